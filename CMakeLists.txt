@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/arcrt/version.h version_line REGEX "define ARC_VERSION_STRING")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(arcrt VERSION ${version} LANGUAGES C
+        DESCRIPTION "Automatic reference counting for C, with leak reports that name the cycle")
+
+option(ARCRT_JEMALLOC "Take pages from jemalloc; OFF takes them from libc, for plugins" ON)
+option(ARCRT_WERROR "Treat warnings as errors" OFF)
+option(ARCRT_BENCH "Build the benchmarks" OFF)
+set(ARCRT_SANITIZE "" CACHE STRING "Instrument everything, for example: address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests and examples" ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Libraries.cmake)
+
+# Optional parts: each is built when its directory is there.
+foreach(part IN ITEMS diag/cli clang)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+include(cmake/Install.cmake OPTIONAL)
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  include(cmake/Testing.cmake)
+  foreach(part IN ITEMS tests/arc tests/weak tests/diag tests/clang tests/trust tests/package examples)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+      add_subdirectory(${part})
+    endif()
+  endforeach()
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND ARCRT_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,88 @@
+# The two profiles, each static and shared. Nothing here changes a parent project's flags.
+
+find_package(Threads REQUIRED)
+
+function(arcrt_require variable library header debian_package)
+  find_library(${variable}_LIBRARY ${library})
+  find_path(${variable}_INCLUDE_DIR ${header})
+  if(NOT ${variable}_LIBRARY OR NOT ${variable}_INCLUDE_DIR)
+    message(FATAL_ERROR "arcrt needs lib${library} and ${header} (Debian: ${debian_package})")
+  endif()
+endfunction()
+
+if(ARCRT_JEMALLOC)
+  arcrt_require(ARCRT_JEMALLOC jemalloc jemalloc/jemalloc.h libjemalloc-dev)
+endif()
+arcrt_require(ARCRT_DW dw elfutils/libdwfl.h libdw-dev)
+arcrt_require(ARCRT_UNWIND unwind libunwind.h libunwind-dev)
+
+add_compile_options(-Wall -Wextra "$<$<BOOL:${ARCRT_WERROR}>:-Werror>")
+if(ARCRT_SANITIZE)
+  add_compile_options(-fsanitize=${ARCRT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${ARCRT_SANITIZE})
+endif()
+
+file(GLOB ARCRT_CORE_SOURCES CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/arc/*.c ${PROJECT_SOURCE_DIR}/weak/*.c)
+file(GLOB ARCRT_DEBUG_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/diag/*.c)
+set(ARCRT_RELEASE_SOURCES ${PROJECT_SOURCE_DIR}/diag/unavailable.c)
+list(REMOVE_ITEM ARCRT_DEBUG_SOURCES ${ARCRT_RELEASE_SOURCES})
+
+# arcrt_add_objects(<target> <release|debug> [definitions...]): the runtime, compiled once.
+function(arcrt_add_objects target profile)
+  string(TOUPPER ${profile} upper)
+  add_library(${target} OBJECT ${ARCRT_CORE_SOURCES} ${ARCRT_${upper}_SOURCES})
+  set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS ON
+                        C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE ${ARGN})
+  target_compile_options(${target} PRIVATE -Wmissing-prototypes -Wstrict-prototypes -Wshadow
+                         -fno-semantic-interposition -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+                         -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
+  if(profile STREQUAL "debug")
+    target_compile_definitions(${target} PRIVATE ARC_DEBUG=1)
+    target_include_directories(${target} SYSTEM PRIVATE ${ARCRT_DW_INCLUDE_DIR}
+                               ${ARCRT_UNWIND_INCLUDE_DIR})
+  elseif(ARCRT_JEMALLOC)
+    target_compile_definitions(${target} PRIVATE ARC_JEMALLOC=1)
+    target_include_directories(${target} SYSTEM PRIVATE ${ARCRT_JEMALLOC_INCLUDE_DIR})
+  endif()
+endfunction()
+
+# arcrt_add_library(<target> <STATIC|SHARED> <release|debug> <objects>)
+function(arcrt_add_library target kind profile objects)
+  add_library(${target} ${kind} $<TARGET_OBJECTS:${objects}>)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${target} PUBLIC Threads::Threads)
+  if(profile STREQUAL "debug")
+    # libunwind has its own _Unwind_ functions. libgcc_s comes first, so that C++ exceptions keep
+    # going through one unwinder even when this library is preloaded.
+    target_link_libraries(${target} PRIVATE "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state"
+                          ${ARCRT_UNWIND_LIBRARY} ${ARCRT_DW_LIBRARY})
+  elseif(ARCRT_JEMALLOC)
+    target_link_libraries(${target} PRIVATE ${ARCRT_JEMALLOC_LIBRARY})
+  endif()
+  # Thread-exit and exit handlers point into this code, so whatever holds it must stay loaded.
+  if(kind STREQUAL "SHARED")
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+    set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
+                          SOVERSION ${PROJECT_VERSION_MAJOR})
+  else()
+    target_link_options(${target} INTERFACE LINKER:-z,nodelete)
+  endif()
+endfunction()
+
+foreach(profile IN ITEMS release debug)
+  arcrt_add_objects(arcrt_${profile}_objects ${profile})
+  arcrt_add_library(arcrt_${profile} SHARED ${profile} arcrt_${profile}_objects)
+  arcrt_add_library(arcrt_${profile}_static STATIC ${profile} arcrt_${profile}_objects)
+  add_library(arcrt::${profile} ALIAS arcrt_${profile})
+  add_library(arcrt::${profile}_static ALIAS arcrt_${profile}_static)
+endforeach()
+set_target_properties(arcrt_release arcrt_release_static PROPERTIES OUTPUT_NAME arcrt)
+set_target_properties(arcrt_debug arcrt_debug_static PROPERTIES OUTPUT_NAME arcrt-debug)
+
+add_library(arcrt_arcrt INTERFACE)
+target_link_libraries(arcrt_arcrt INTERFACE $<IF:$<CONFIG:Debug>,arcrt::debug,arcrt::release>)
+add_library(arcrt::arcrt ALIAS arcrt_arcrt)

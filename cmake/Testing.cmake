@@ -1,0 +1,32 @@
+# How the Check suites are built and registered.
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+set(ARCRT_TEST_LAUNCHER "" CACHE STRING "A command that runs each suite, such as valgrind")
+
+add_library(arcrt_test_support OBJECT ${PROJECT_SOURCE_DIR}/tests/support/support.c)
+target_include_directories(arcrt_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests
+                           ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(arcrt_test_support PUBLIC _GNU_SOURCE)
+target_link_libraries(arcrt_test_support PUBLIC PkgConfig::CHECK)
+
+# arcrt_add_suite(<name> SOURCES ... [PROFILES release debug] [LIBRARIES ...] [LABELS ...])
+# Compiles the suite once, as <name>_objects, and links that object code with each profile's shared
+# library, as <name>_<profile>. The test is called <name>.<profile>, and labelled "suite".
+function(arcrt_add_suite name)
+  cmake_parse_arguments(arg "" "" "SOURCES;PROFILES;LIBRARIES;LABELS" ${ARGN})
+  if(NOT arg_PROFILES)
+    set(arg_PROFILES release debug)
+  endif()
+  add_library(${name}_objects OBJECT ${arg_SOURCES})
+  target_link_libraries(${name}_objects PUBLIC arcrt_test_support ${arg_LIBRARIES})
+  foreach(profile IN LISTS arg_PROFILES)
+    add_executable(${name}_${profile})
+    target_link_libraries(${name}_${profile} PRIVATE ${name}_objects arcrt_test_support
+                          arcrt::${profile})
+    add_test(NAME ${name}.${profile} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
+             $<TARGET_FILE:${name}_${profile}>)
+    set_tests_properties(${name}.${profile} PROPERTIES LABELS "suite;${profile};${arg_LABELS}")
+  endforeach()
+endfunction()

@@ -1,0 +1,206 @@
+/* The weak registry. An observed object's header names an entry; an observer is that entry's index
+ * and generation; one step of the generation invalidates every observer at once.
+ *
+ * Each entry has its own lock, so threads on unrelated objects never meet. A load of a shared
+ * target takes its reference under that lock, and only from a count that is not zero. The last
+ * release decrements without the lock, then takes it to step the generation: so a target's memory
+ * is valid for as long as a load holds the lock and sees the right generation.
+ *
+ * Models: weak_load.pml and first_observer.pml in sanitizer-ci/models. */
+#include "weak/entries.h"
+
+#include "arc/count.h"
+#include "arc/fault.h"
+#include "arc/publish.h"
+#include "arc/region.h"
+#include "arc/registry_seam.h"
+
+#define SHARED_TARGET 1U
+
+static void set_state(arc_impl_entry *entry, uint32_t state) {
+    __atomic_store_n(&entry->state, state, __ATOMIC_RELAXED);
+}
+
+void arc_registry_publish(uint32_t info, bool shared) {
+    arc_impl_entry *entry = arc_impl_entry_at(info & ARC_IMPL_INDEX);
+    set_state(entry, (arc_impl_entry_state(entry) & ~SHARED_TARGET) | shared);
+}
+
+static ARC_NOINLINE void step_generation_locked(arc_impl_entry *entry, uint32_t next) {
+    arc_spin_lock(&entry->lock);
+    set_state(entry, next);
+    arc_spin_unlock(&entry->lock);
+}
+
+uint32_t arc_registry_invalidate(uint32_t info) {
+    ARC_DEBUG_CALL(count_event(ARC_EVENT_WEAK_INVALIDATION));
+    uint32_t index = info & ARC_IMPL_INDEX;
+    arc_impl_entry *entry = arc_impl_entry_at(index);
+    uint32_t state = arc_impl_entry_state(entry);
+    uint32_t next = (state | SHARED_TARGET) + 1;
+    if (ARC_UNLIKELY(state & SHARED_TARGET))
+        step_generation_locked(entry, next);
+    else
+        set_state(entry, next);
+    if (ARC_UNLIKELY((info & ARC_IMPL_STORAGE) == ARC_IMPL_REGION))
+        __atomic_fetch_sub(&arc_observed_in_regions, 1, __ATOMIC_RELAXED);
+    info = (info & ARC_IMPL_STORAGE) | entry->shape;
+    /* An entry that has used up its generations retires, so that no old observer matches again. */
+    if (ARC_LIKELY(next <= ARC_LAST_GENERATION))
+        arc_entry_give(index, entry);
+    return info;
+}
+
+/* Gives an unobserved target an entry, and returns the target's info as it then is. */
+ARC_INLINE uint32_t enrol(arc_header *target, uint32_t info) {
+    uint32_t index = arc_entry_take(target->type);
+    arc_impl_entry *entry = arc_impl_entry_at(index);
+    uint32_t observed = (info & ARC_IMPL_STORAGE) | ARC_IMPL_OBSERVED | index;
+    entry->target = target;
+    entry->shape = (uint16_t)info;
+    if (ARC_LIKELY(!arc_shared(target))) {
+        if (ARC_UNLIKELY((info & ARC_IMPL_STORAGE) == ARC_IMPL_REGION))
+            __atomic_fetch_add(&arc_observed_in_regions, 1, __ATOMIC_RELAXED);
+        __atomic_store_n(&target->info, observed, __ATOMIC_RELAXED);
+    } else {
+        arc_registry_publish(observed, true);
+        /* Another thread may be enrolling it too. The loser acquires the winner's entry. */
+        if (!__atomic_compare_exchange_n(&target->info, &info, observed, false, __ATOMIC_ACQ_REL,
+                                         __ATOMIC_ACQUIRE)) {
+            arc_registry_publish(observed, false);
+            arc_entry_give(index, entry);
+            return info;
+        }
+    }
+    ARC_DEBUG_CALL(count_event(ARC_EVENT_WEAK_REGISTRATION));
+    return observed;
+}
+
+ARC_INLINE uint64_t observe(const void *pointer) {
+    arc_header *target = arc_impl_header(pointer);
+    if (!target)
+        return 0;
+    ARC_DEBUG_CALL(touch(target, "observing"));
+    uint32_t info = __atomic_load_n(&target->info, __ATOMIC_ACQUIRE);
+    if (ARC_UNLIKELY(info == ARC_IMPL_STATIC))
+        return (uintptr_t)target + ARC_IMPL_WEAK_STATIC;
+    if (ARC_UNLIKELY(arc_info_is_dying(info)))
+        return 0;
+    if (!(info & ARC_IMPL_OBSERVED))
+        info = enrol(target, info);
+    uint32_t index = info & ARC_IMPL_INDEX;
+    return arc_impl_weak_bits(index,
+                              arc_impl_entry_state(arc_impl_entry_at(index)) & ~SHARED_TARGET);
+}
+
+arc_weak(arc_weak_make)(const void *target) {
+    ARC_ENTRY();
+    return (arc_weak){observe(target)};
+}
+
+arc_unowned arc_unowned_make(const void *target) {
+    ARC_ENTRY();
+    return (arc_unowned){arc_weak_make(target).bits};
+}
+
+static void store(const arc_header *owner, uint64_t *slot, const void *target) {
+    if (owner)
+        ARC_DEBUG_CALL(touch(owner, "a store of an observer"));
+    uint64_t bits = observe(target);
+    if (bits)
+        arc_publish_into(owner, target);
+    arc_tools_release(slot);
+    /* Release: whoever loads these bits sees the entry, and the target as it was made. */
+    __atomic_store_n(slot, bits, __ATOMIC_RELEASE);
+}
+
+void(arc_weak_store_at)(const void *owner, arc_weak *slot, const void *target) {
+    ARC_ENTRY();
+    store(owner, &slot->bits, target);
+}
+
+void arc_unowned_store_at(const void *owner, arc_unowned *slot, const void *target) {
+    ARC_ENTRY();
+    store(owner, &slot->bits, target);
+}
+
+/* Adds a reference to a shared target, under its entry's lock, unless its count has reached zero.
+ * Relaxed: the lock keeps the memory valid, and the slot ordered the target's contents. */
+ARC_INLINE bool hold_unless_zero(arc_header *target) {
+    uint32_t count = arc_impl_count(target);
+    do {
+        uint32_t number = count & ARC_IMPL_NUMBER;
+        if (ARC_UNLIKELY(number - 1 >= ARC_IMPL_LIMIT - 1)) {
+            if (number != 0 && number < ARC_IMPL_BAND)
+                arc_stick(target);
+            return number != 0;
+        }
+    } while (!__atomic_compare_exchange_n(&target->count, &count, count + 1, true, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED));
+    return true;
+}
+
+/* The live target of an observer, or NULL. Unless `hold` is set, it is only good as a yes or no. */
+ARC_INLINE arc_header *resolve(uint64_t bits, bool hold) {
+    if (ARC_UNLIKELY((bits & ARC_IMPL_WEAK_TAG) != ARC_IMPL_WEAK_ENTRY))
+        return (arc_header *)(uintptr_t)(bits & ~(uint64_t)ARC_IMPL_WEAK_STATIC);
+    arc_impl_entry *entry = arc_impl_entry_at((uint32_t)bits >> 4);
+    uint32_t generation = (uint32_t)(bits >> 32);
+    uint32_t state = arc_impl_entry_state(entry);
+    if (state == generation)
+        return hold ? arc_impl_retain(entry->target) : entry->target;
+    if (state != generation + SHARED_TARGET)
+        return NULL;
+
+    arc_spin_lock(&entry->lock);
+    arc_header *target = arc_impl_entry_state(entry) == state ? entry->target : NULL;
+    if (target && !(hold ? hold_unless_zero(target) : arc_number(target) != 0))
+        target = NULL;
+    arc_spin_unlock(&entry->lock);
+    if (target && hold)
+        ARC_DEBUG_CALL(counting(target, +1, ARC_BY_CALLER));
+    return target;
+}
+
+ARC_INLINE uint64_t read_slot(const uint64_t *slot) {
+    ARC_DEBUG_CALL(count_event(ARC_EVENT_WEAK_LOAD));
+    uint64_t bits = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    arc_tools_acquire(slot);
+    return bits;
+}
+
+void *(arc_weak_load)(const arc_weak *slot) {
+    ARC_ENTRY();
+    return resolve(read_slot(&slot->bits), true);
+}
+
+void *arc_unowned_load_from(const arc_unowned *slot, const char *file, int line) {
+    ARC_ENTRY();
+    uint64_t bits = read_slot(&slot->bits);
+    void *target = resolve(bits, true);
+    if (ARC_LIKELY(target || !bits))
+        return target;
+    if (!file)
+        arc_raise(ARC_FAULT_DEAD_UNOWNED, NULL,
+                  "read of an unowned reference whose target is dead");
+    arc_raise(ARC_FAULT_DEAD_UNOWNED, NULL,
+              "read of an unowned reference whose target is dead, at %s:%d", file, line);
+}
+
+void *(arc_unowned_load)(const arc_unowned *slot) {
+    ARC_ENTRY();
+    return arc_unowned_load_from(slot, NULL, 0);
+}
+
+bool arc_weak_expired(const arc_weak *slot) {
+    return !resolve(__atomic_load_n(&slot->bits, __ATOMIC_ACQUIRE), false);
+}
+
+bool arc_weak_equal(arc_weak a, arc_weak b) {
+    return a.bits == b.bits;
+}
+
+size_t arc_weak_hash(arc_weak weak) {
+    uint64_t mixed = (weak.bits ^ weak.bits >> 32) * UINT64_C(0x9E3779B97F4A7C15);
+    return mixed ^ mixed >> 32;
+}
