@@ -1,0 +1,28 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    name: ${{ matrix.step }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    container: debian:12
+    strategy:
+      fail-fast: false
+      matrix:
+        step: [test, sanitize, coverage, bench, lint]
+    steps:
+      - name: Install git, so that the checkout is a repository
+        run: |
+          apt-get update -qq
+          apt-get install -qq -y --no-install-recommends ca-certificates git
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: actions/checkout@v4
+      - run: bash .ci/run ${{ matrix.step }}
