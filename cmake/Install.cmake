@@ -5,6 +5,7 @@ include(CMakePackageConfigHelpers)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
         FILES_MATCHING PATTERN "*.h")
+install(FILES ${PROJECT_SOURCE_DIR}/tools/arcrt_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/arcrt)
 
 foreach(name IN ITEMS release debug release_static debug_static arcrt)
   set_target_properties(arcrt_${name} PROPERTIES EXPORT_NAME ${name})
