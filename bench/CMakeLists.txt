@@ -1,0 +1,108 @@
+# The workers: one program for each implementation, named bench-<worker>. bench/run builds those
+# that it needs, and reads from manifest.txt what was found.
+
+enable_language(CXX)
+include(CheckCSourceCompiles)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+string(REPLACE GNU gcc compiler ${CMAKE_C_COMPILER_ID})
+set(manifest "tool ${compiler}=${CMAKE_C_COMPILER_VERSION}\n")
+
+add_library(bench_harness STATIC harness/harness.c harness/lru.c harness/threads.c)
+set_target_properties(bench_harness PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_definitions(bench_harness PRIVATE _GNU_SOURCE)
+target_include_directories(bench_harness PUBLIC harness)
+target_link_libraries(bench_harness PUBLIC Threads::Threads)
+
+# bench_worker(<name> <directory of its model> <sources...>)
+function(bench_worker name model)
+  add_executable(bench-${name} ${ARGN})
+  cmake_path(GET model PARENT_PATH language)
+  target_include_directories(bench-${name} PRIVATE ${model} ${language})
+  target_link_libraries(bench-${name} PRIVATE bench_harness)
+endfunction()
+
+set(c_sources c/main.c c/trees.c c/syntax.c c/stores.c)
+set(cxx_sources cxx/main.cpp cxx/basics.cpp cxx/realistic.cpp)
+
+# One set of object files serves all three arcrt libraries.
+add_library(bench_arcrt OBJECT ${c_sources} c/counting.c c/arcrt/tiers.c c/arcrt/memory.c
+            c/arcrt/analysis.c)
+target_include_directories(bench_arcrt PRIVATE c/arcrt c harness ${PROJECT_SOURCE_DIR}/include)
+set(arcrt_workers arcrt arcrt-shared arcrt-debug)
+set(arcrt_libraries arcrt::release_static arcrt::release arcrt::debug)
+foreach(name library IN ZIP_LISTS arcrt_workers arcrt_libraries)
+  bench_worker(${name} c/arcrt)
+  target_link_libraries(bench-${name} PRIVATE bench_arcrt ${library})
+endforeach()
+
+bench_worker(malloc c/malloc ${c_sources})
+bench_worker(shared_ptr cxx/shared_ptr ${cxx_sources} cxx/shared_ptr/sharing.cpp)
+
+set(CMAKE_REQUIRED_FLAGS -fsanitize=address)
+check_c_source_compiles("int main(void) { return 0; }" BENCH_HAS_ASAN)
+if(BENCH_HAS_ASAN)
+  bench_worker(malloc-asan c/malloc ${c_sources})
+  target_compile_options(bench-malloc-asan PRIVATE -fsanitize=address -fno-omit-frame-pointer)
+  target_link_options(bench-malloc-asan PRIVATE -fsanitize=address)
+else()
+  string(APPEND manifest "absent malloc-asan=the compiler's AddressSanitizer runtime\n")
+endif()
+
+find_package(Boost QUIET)
+if(Boost_FOUND)
+  bench_worker(intrusive_ptr cxx/intrusive_ptr ${cxx_sources})
+  target_link_libraries(bench-intrusive_ptr PRIVATE Boost::headers)
+  string(APPEND manifest "tool Boost=${Boost_VERSION_STRING}\n")
+else()
+  string(APPEND manifest "absent intrusive_ptr=libboost-dev\n")
+endif()
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(BENCH_GOBJECT QUIET IMPORTED_TARGET gobject-2.0>=2.70)
+endif()
+if(BENCH_GOBJECT_FOUND)
+  bench_worker(gobject c/gobject ${c_sources} c/counting.c c/gobject/model.c)
+  target_compile_definitions(bench-gobject PRIVATE G_DISABLE_CAST_CHECKS G_DISABLE_ASSERT)
+  target_link_libraries(bench-gobject PRIVATE PkgConfig::BENCH_GOBJECT)
+  string(APPEND manifest "tool GLib=${BENCH_GOBJECT_VERSION}\n")
+else()
+  string(APPEND manifest "absent gobject=libglib2.0-dev\n")
+endif()
+
+find_program(BENCH_RUSTC rustc)
+if(BENCH_RUSTC)
+  execute_process(COMMAND ${BENCH_RUSTC} --version OUTPUT_VARIABLE rust_version)
+  string(REGEX MATCH "[0-9]+\\.[0-9.]+" rust_version "${rust_version}")
+  string(APPEND manifest "tool rustc=${rust_version}\n")
+  file(GLOB rust_sources CONFIGURE_DEPENDS rust/*.rs)
+  set(rust_workers rc arc)
+  set(rust_counts plain atomic)
+  foreach(name count IN ZIP_LISTS rust_workers rust_counts)
+    # The output is a stamp, since Ninja refuses a file that is named like a target.
+    set(program ${CMAKE_CURRENT_BINARY_DIR}/bench-${name})
+    add_custom_command(OUTPUT ${program}.stamp
+      COMMAND ${BENCH_RUSTC} -O --edition 2021 -C codegen-units=1 -C panic=abort --cfg ${count}
+              -L $<TARGET_FILE_DIR:bench_harness> -l static=bench_harness -o ${program}
+              ${CMAKE_CURRENT_SOURCE_DIR}/rust/main.rs
+      COMMAND ${CMAKE_COMMAND} -E touch ${program}.stamp
+      DEPENDS ${rust_sources} bench_harness VERBATIM)
+    add_custom_target(bench-${name} ALL DEPENDS ${program}.stamp)
+  endforeach()
+else()
+  string(APPEND manifest "absent rc=rustc\nabsent arc=rustc\n")
+endif()
+
+foreach(allocator IN ITEMS jemalloc mimalloc)
+  find_library(BENCH_${allocator} lib${allocator}.so)
+  if(BENCH_${allocator})
+    string(APPEND manifest "allocator ${allocator}=${BENCH_${allocator}}\n")
+  else()
+    string(APPEND manifest "absent ${allocator}=lib${allocator}-dev\n")
+  endif()
+endforeach()
+
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/manifest.txt "${manifest}")

@@ -1,0 +1,9 @@
+#include "model.h"
+
+int main(int argc, char **argv) {
+    offer_trees();
+    offer_syntax();
+    offer_stores();
+    offer_model();
+    return bench_main(argc, argv);
+}

@@ -1,0 +1,167 @@
+/* The workloads' objects with hand-written malloc and free. Only the types that a workload shares
+ * have a count, and it is a plain integer. */
+#ifndef BENCH_MALLOC_MODEL_H
+#define BENCH_MALLOC_MODEL_H
+
+#include "workloads.h"
+
+#include <stdlib.h>
+
+typedef struct Leaf {
+    uint64_t value;
+} Leaf;
+
+typedef struct Node {
+    struct Node *left, *right;
+} Node;
+
+typedef struct Expr {
+    uint32_t references;
+    ExprKind kind;
+} Expr;
+
+typedef struct Atom {
+    Expr expr;
+    uint64_t value;
+} Atom;
+
+typedef struct Binary {
+    Expr expr;
+    Expr *left;
+    uint64_t op;
+    Expr *right;
+} Binary;
+
+typedef struct Call {
+    Expr expr;
+    uint32_t count;
+    Expr *arguments[];
+} Call;
+
+typedef struct Blob {
+    uint32_t references;
+    uint64_t words[];
+} Blob;
+
+typedef struct Entry {
+    uint32_t references;
+    uint64_t key;
+    Blob *body;
+} Entry;
+
+typedef struct Record {
+    Blob *own;
+    uint64_t stamp;
+    Blob *borrowed;
+} Record;
+
+static inline void *allocate(size_t size) {
+    void *memory = malloc(size);
+    if (!memory)
+        bench_fail("out of memory");
+    return memory;
+}
+
+static inline Leaf *leaf_new(uint64_t value) {
+    Leaf *leaf = allocate(sizeof *leaf);
+    *leaf = (Leaf){value};
+    return leaf;
+}
+
+static inline Node *node_new(Node *left, Node *right) {
+    Node *node = allocate(sizeof *node);
+    *node = (Node){left, right};
+    return node;
+}
+
+static inline void node_free(Node *node) {
+    if (node->left)
+        node_free(node->left);
+    if (node->right)
+        node_free(node->right);
+    free(node);
+}
+
+static inline Expr *atom_new(ExprKind kind, uint64_t value) {
+    Atom *atom = allocate(sizeof *atom);
+    *atom = (Atom){{1, kind}, value};
+    return &atom->expr;
+}
+
+static inline Expr *binary_new(Expr *left, uint64_t op, Expr *right) {
+    Binary *binary = allocate(sizeof *binary);
+    *binary = (Binary){{1, BINARY}, left, op, right};
+    return &binary->expr;
+}
+
+static inline Expr *call_new(Expr *const *arguments, uint32_t count) {
+    Call *call = allocate(sizeof *call + count * sizeof(Expr *));
+    *call = (Call){{1, CALL}, count};
+    for (uint32_t i = 0; i < count; i++)
+        call->arguments[i] = arguments[i];
+    return &call->expr;
+}
+
+static inline void expr_release(Expr *expr) {
+    if (--expr->references > 0)
+        return;
+    if (expr->kind == BINARY) {
+        expr_release(((Binary *)expr)->left);
+        expr_release(((Binary *)expr)->right);
+    } else if (expr->kind == CALL) {
+        for (uint32_t i = 0; i < ((Call *)expr)->count; i++)
+            expr_release(((Call *)expr)->arguments[i]);
+    }
+    free(expr);
+}
+
+static inline Blob *blob_new(uint32_t length) {
+    Blob *blob = allocate(sizeof *blob + length * sizeof(uint64_t));
+    blob->references = 1;
+    return blob;
+}
+
+#define blob_words(blob) ((blob)->words)
+
+static inline void blob_release(Blob *blob) {
+    if (--blob->references == 0)
+        free(blob);
+}
+
+static inline Entry *entry_new(uint64_t key, Blob *body) {
+    Entry *entry = allocate(sizeof *entry);
+    *entry = (Entry){1, key, body};
+    return entry;
+}
+
+static inline void entry_release(Entry *entry) {
+    if (--entry->references > 0)
+        return;
+    finalized_keys += entry->key;
+    blob_release(entry->body);
+    free(entry);
+}
+
+static inline Record *record_new(Blob *own, uint64_t stamp, Blob *borrowed) {
+    Record *record = allocate(sizeof *record);
+    *record = (Record){own, stamp, borrowed};
+    return record;
+}
+
+static inline void record_free(Record *record) {
+    blob_release(record->own);
+    blob_release(record->borrowed);
+    free(record);
+}
+
+#define retain(p) ((p)->references++, (p))
+#define publish(p) ((void)(p))
+/* clang-format off */
+#define release(p)                                                                                 \
+    _Generic((p), Leaf *: free, Node *: node_free, Expr *: expr_release, Entry *: entry_release,   \
+             Record *: record_free)(p)
+/* clang-format on */
+
+static inline void offer_model(void) {}
+
+#endif

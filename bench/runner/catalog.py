@@ -1,0 +1,179 @@
+"""What is measured, against what, and the limit that each figure is held to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .results import BenchError
+
+PEERS = ("rc", "arc", "intrusive_ptr", "shared_ptr", "gobject")
+WEAK_PEERS = ("rc", "arc", "shared_ptr", "gobject")
+ATOMIC_PEERS = ("arc", "shared_ptr", "gobject")
+FASTEST = "the fastest peer"
+MEMORY_SLACK = 1.02
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A worker running a workload, for the case's iterations divided by `divisor`."""
+
+    name: str
+    worker: str
+    workload: str
+    divisor: int = 1
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The time of `subject`, by default the case's, over that of the fastest of `baselines`."""
+
+    over: str
+    baselines: tuple[str, ...]
+    limit: float | None
+    subject: str | None = None
+
+
+@dataclass(frozen=True)
+class Size:
+    """The bytes that the case's subject reports."""
+
+    title: str
+    limit: float
+
+
+@dataclass(frozen=True)
+class Case:
+    """The first entrant is the subject. Rivals are tried under each allocator."""
+
+    name: str
+    title: str
+    n: int
+    entrants: tuple[Entrant, ...]
+    rivals: tuple[str, ...] = ()
+    ratios: tuple[Ratio, ...] = ()
+    size: Size | None = None
+    operations: int = 1  # in one iteration; 0 if the time is not divided
+    warm: bool = True
+    max_rounds: int | None = None
+
+
+def over(worker: str, limit: float | None) -> Ratio:
+    return Ratio(worker, (worker,), limit)
+
+
+def race(name: str, title: str, n: int, peers: tuple[str, ...], limit: float | None,
+         *more: Ratio, operations: int = 1) -> Case:
+    """arcrt, static and shared, against the counting peers, and malloc if a ratio names it."""
+    entrants = (Entrant("arcrt", "arcrt", name), Entrant("arcrt-shared", "arcrt-shared", name))
+    with_malloc = any(ratio.over == "malloc" for ratio in more)
+    return Case(name, title, n, entrants, peers + ("malloc",) * with_malloc,
+                (Ratio(FASTEST, peers, limit), *more), operations=operations)
+
+
+def duel(name: str, title: str, n: int, subject: Entrant, baseline: Entrant, limit: float,
+         operations: int) -> Case:
+    return Case(name, title, n, (subject, baseline), ratios=(over(baseline.name, limit),),
+                operations=operations)
+
+
+def ours(workload: str) -> Entrant:
+    return Entrant(workload, "arcrt", workload)
+
+
+def analysis(name: str, title: str) -> Case:
+    case = duel(name, title, 10_000_000, Entrant("ten million", "arcrt-debug", name),
+                Entrant("one million", "arcrt-debug", name, divisor=10), 15, 0)
+    return replace(case, size=Size("the report", 1_000_000), warm=False, max_rounds=3)
+
+
+def weighing(name: str, title: str, n: int, size: Size, worker: str = "arcrt") -> Case:
+    return Case(name, title, n, (Entrant(worker, worker, name),), size=size, warm=False,
+                max_rounds=1)
+
+
+def small_object(size: int) -> Case:
+    rounded = (size + 15) // 16 * 16
+    return weighing(f"bytes{size}", f"a {size}-byte object", 256 * MIB // rounded,
+                    Size("each", rounded * MEMORY_SLACK))
+
+
+def nodes(depth: int) -> int:
+    return (2 << depth) - 1
+
+
+def unrelated() -> Case:
+    case = race("unrelated", "two threads, unrelated objects with weak references", 200_000,
+                ATOMIC_PEERS, None, over("one thread", 1.15))
+    alone = Entrant("one thread", "arcrt", "unrelated_alone")
+    return replace(case, entrants=(*case.entrants, alone))
+
+
+SHARED_LIBRARY = Ratio("arcrt", ("arcrt",), 1.3, subject="arcrt-shared")
+MALLOC = over("malloc", None)
+
+GROUPS: dict[str, tuple[Case, ...]] = {
+    "limits": (
+        race("alloc", "allocate and release", 4_000_000, PEERS, 0.60, over("malloc", 0.65)),
+        race("tree10", "binary tree, depth 10", 1200, PEERS, 0.70, over("malloc", 1.0),
+             SHARED_LIBRARY, operations=nodes(10)),
+        race("tree18", "binary tree, depth 18", 4, PEERS, 0.50, over("malloc", 1.25),
+             SHARED_LIBRARY, operations=nodes(18)),
+        race("weak_tree10", "tree with weak parents, depth 10", 500, WEAK_PEERS, 0.90,
+             SHARED_LIBRARY, operations=nodes(10)),
+        race("weak_tree18", "tree with weak parents, depth 18", 2, WEAK_PEERS, 1.0,
+             SHARED_LIBRARY, operations=nodes(18)),
+        race("retain_private", "private retain and release", 15_000_000, PEERS, 1.5),
+        race("weak_private", "private weak load and release", 10_000_000, WEAK_PEERS, 1.9),
+        race("retain_shared", "shared retain and release", 3_000_000, ATOMIC_PEERS, 1.1,
+             over("arc", 1.25)),
+        race("weak_shared", "shared weak load and release", 2_000_000, ATOMIC_PEERS, 2.2,
+             over("shared_ptr", 1.05)),
+        race("contended", "two threads retain and release one object", 1_000_000, ATOMIC_PEERS,
+             1.25),
+        race("handoff", "one thread publishes graphs, another drops them", 80_000, ATOMIC_PEERS,
+             1.0, MALLOC, operations=nodes(3)),
+        unrelated(),
+    ),
+    "realistic": (
+        race("syntax", "syntax tree rewritten in passes", 50, PEERS, 1.0, MALLOC),
+        race("lru", "LRU cache", 800_000, PEERS, 1.0, MALLOC),
+        replace(race("heap", "long-lived heap of many sizes", 300_000, PEERS, 1.0, MALLOC),
+                warm=False),
+    ),
+    "tiers": (
+        duel("region", "depth-10 tree in a closed region", 2000, ours("region_tree10"),
+             ours("tree10"), 0.5, nodes(10)),
+        duel("reuse", "map over a unique list, with reuse", 8000, ours("map_reusing"),
+             ours("map_anew"), 1.0, 1000),
+        replace(duel("drain", "99.9th percentile drain of ten million nodes", 10_000_000,
+                     ours("drop_in_drains"), ours("drop_at_once"), 0.001, 0),
+                warm=False, max_rounds=5),
+    ),
+    "debug": (
+        duel("debug_tree", "Debug: binary tree, depth 10", 200,
+             Entrant("arcrt-debug", "arcrt-debug", "tree10"),
+             Entrant("malloc-asan", "malloc-asan", "tree10"), 1.5, nodes(10)),
+        weighing("bytes_beyond32", "Debug: a live 32-byte object", 2_000_000, Size("added", 64),
+                 "arcrt-debug"),
+        analysis("leak_ring", "Debug: analysis of one leaked ring"),
+        analysis("leak_pairs", "Debug: analysis of leaked pairs"),
+    ),
+    "memory": (
+        small_object(24),
+        small_object(100),
+        small_object(250),
+        weighing("bytes_observed", "an observed object", 4_000_000,
+                 Size("added", 16 * MEMORY_SLACK)),
+        weighing("bytes_idle_thread", "an idle thread", 128, Size("held", 2 * MIB)),
+    ),
+}
+CASES = {case.name: case for group in GROUPS.values() for case in group}
+
+
+def select(names: Sequence[str]) -> list[Case]:
+    """The cases with these names or in these groups, in the catalog's order."""
+    for name in names:
+        if name not in CASES and name not in GROUPS:
+            raise BenchError(f"no workload or group is called {name!r}; --list shows them")
+    return [case for group, cases in GROUPS.items() for case in cases
+            if group in names or case.name in names]

@@ -1,0 +1,70 @@
+"""Rewrites the results in docs/performance.md, and its chart, from a run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import chart, judge, report
+from .catalog import CASES, GROUPS, PEERS, Case
+from .report import Row
+from .results import BenchError, Run, Samples
+
+BEGIN = "<!-- From here to the end mark, bench/run --write-docs writes this page. -->"
+END = "<!-- End of the results. -->"
+CHART = "performance.svg"
+SECTIONS = {"limits": "Core workloads", "realistic": "Realistic workloads",
+            "tiers": "Regions, reuse and drains", "debug": "The Debug library", "memory": "Memory"}
+RACES = [case for case in CASES.values() if case.rivals]
+
+
+def limits_table(cases: Sequence[Case], run: Run) -> str:
+    rows: list[Row] = []
+    for case in cases:
+        for index, row in enumerate(report.limit_rows(case, run["cases"][case.name]["rounds"])):
+            verdict = row[-1].replace("missed", "**missed**")
+            rows.append(("" if index else row[0], *row[1:-1], verdict))
+    return report.markdown(report.LIMIT_HEADINGS, rows)
+
+
+def time_cell(case: Case, samples: Samples, name: str) -> str:
+    key = judge.fastest(samples, case.entrants[0].name, (name,))
+    if key is None:
+        return ""
+    return (f"{report.duration(judge.time_per_operation(case, samples, key))}<br>"
+            f"{judge.peak_mib(samples, key):.0f} MiB<br>{key.partition('/')[2]}"
+            ).removesuffix("<br>")
+
+
+def times_table(run: Run) -> str:
+    names = ("arcrt", "arcrt-shared", *PEERS, "malloc")
+    return report.markdown(("Workload", *names), [
+        (f"`{case.name}`",
+         *(time_cell(case, run["cases"][case.name]["rounds"], name) for name in names))
+        for case in RACES])
+
+
+def results(run: Run) -> str:
+    tools = ", ".join(f"{name} {version}" for name, version in run["tools"].items())
+    parts = [f"Measured by `./dev bench` at commit {run['commit']} on {run['machine']}; {tools}."]
+    if run["absent"]:
+        parts.append(f"Not installed, and so left out: {', '.join(run['absent'])}.")
+    parts.append(f"![arcrt's time over the fastest counting peer's, by workload]({CHART})")
+    for group, heading in SECTIONS.items():
+        parts += [f"### {heading}", limits_table(GROUPS[group], run)]
+    parts += ["### Times and peak memory",
+              "The median time of one operation, the process's peak resident memory, and the "
+              "allocator that was best for each peer.", times_table(run)]
+    return "\n\n".join(parts)
+
+
+def write(run: Run, directory: Path) -> None:
+    if run["quick"] or run["against"] or set(run["cases"]) != set(CASES):
+        raise BenchError("the docs need a full run: one without --quick, --against or --only")
+    page = directory / "performance.md"
+    before, begin, rest = page.read_text(encoding="utf-8").partition(BEGIN)
+    _, end, after = rest.partition(END)
+    if not begin or not end:
+        raise BenchError(f"{page} has lost the two comments that mark its results")
+    bars = [(case.title, found) for case in RACES
+            if (found := judge.compare(case, case.ratios[0], run["cases"][case.name]["rounds"]))]
+    page.write_text(f"{before}{BEGIN}\n\n{results(run)}\n\n{END}{after}", encoding="utf-8")
+    (directory / CHART).write_text(chart.render(bars), encoding="utf-8")

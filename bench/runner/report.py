@@ -1,0 +1,67 @@
+"""Figures as rows of text, for the terminal and for the docs."""
+
+from collections.abc import Sequence
+
+from . import judge
+from .catalog import Case
+from .results import Samples
+from .stats import Estimate
+
+Row = Sequence[str]
+LIMIT_HEADINGS = ("Workload", "Figure", "Measured (95% interval)", "Limit", "Verdict")
+
+
+def number(value: float) -> str:
+    if value >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.2f}" if value >= 0.1 else f"{value:.2g}"
+
+
+def duration(nanoseconds: float) -> str:
+    for unit, scale in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+        if nanoseconds >= scale:
+            return f"{number(nanoseconds / scale)} {unit}"
+    return f"{number(nanoseconds)} ns"
+
+
+def interval(estimate: Estimate) -> str:
+    return f"{number(estimate.value)} ({number(estimate.low)} to {number(estimate.high)})"
+
+
+def entrant_rows(case: Case, samples: Samples) -> list[Row]:
+    """Each entrant's time and peak memory, and the subject's time over it."""
+    subject = case.entrants[0].name
+    return [(key, duration(judge.time_per_operation(case, samples, key)),
+             f"peak {judge.peak_mib(samples, key):.1f} MiB",
+             "" if key == subject
+             else f"{subject} takes {interval(judge.estimate(samples, subject, key))}")
+            for key in sorted(samples, key=lambda key: judge.median_time(samples, key))]
+
+
+def limit_rows(case: Case, samples: Samples) -> list[Row]:
+    """One row, under LIMIT_HEADINGS, for each ratio and size of the case."""
+    rows: list[Row] = []
+    for ratio in case.ratios:
+        limit = "" if ratio.limit is None else f"{ratio.limit:g}"
+        found = judge.compare(case, ratio, samples)
+        if found is None:
+            rows.append((case.title, f"over {ratio.over}", "not installed", limit, "skipped"))
+            continue
+        kind = " (fastest peer)" if len(ratio.baselines) > 1 else ""
+        rows.append((case.title, f"{found.subject} over {found.baseline}{kind}",
+                     interval(found.estimate), limit, found.verdict))
+    if case.size:
+        size = judge.size_of(case, samples)
+        rows.append((case.title, f"bytes, {case.size.title}", number(size), number(case.size.limit),
+                     "met" if size <= case.size.limit else "missed"))
+    return rows
+
+
+def columns(rows: Sequence[Row], indent: str = "") -> str:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def markdown(headings: Row, rows: Sequence[Row]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
