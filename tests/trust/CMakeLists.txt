@@ -1,0 +1,53 @@
+# Tests of the runtime as a whole: under load, short of memory, and inside a process.
+
+# add_static_suite(<name> <profile> [SOURCES ...] [WRAP symbols...] [LIBRARIES ...] [LABELS ...])
+# As arcrt_add_suite, but with the static library, so that the linker can replace parts of it.
+function(add_static_suite name profile)
+  cmake_parse_arguments(arg "" "" "SOURCES;WRAP;LIBRARIES;LABELS" ${ARGN})
+  add_executable(${name}_${profile} ${arg_SOURCES})
+  target_link_libraries(${name}_${profile} PRIVATE ${arg_LIBRARIES} arcrt_test_support
+                        arcrt::${profile}_static)
+  list(TRANSFORM arg_WRAP PREPEND LINKER:--wrap=)
+  target_link_options(${name}_${profile} PRIVATE ${arg_WRAP})
+  add_test(NAME ${name}.${profile} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
+           $<TARGET_FILE:${name}_${profile}>)
+  set_tests_properties(${name}.${profile} PROPERTIES LABELS "suite;${profile};${arg_LABELS}")
+endfunction()
+
+arcrt_add_suite(stress SOURCES stress/main.c stress/items.c stress/operations.c)
+if(ARCRT_SANITIZE AND NOT ARCRT_JEMALLOC)
+  add_static_suite(stress_in_pages release SOURCES keep_pages.c WRAP arc_tools_watch_malloc
+                   LIBRARIES stress_objects)
+endif()
+
+# The sanitizers' own allocators can deadlock in the child of a threaded program.
+arcrt_add_suite(fork SOURCES fork.c LABELS native uninstrumented)
+
+if(ARCRT_JEMALLOC)
+  arcrt_add_suite(memory_returns SOURCES memory_returns.c PROFILES release
+                  LIBRARIES ${ARCRT_JEMALLOC_LIBRARY} LABELS native uninstrumented)
+  target_include_directories(memory_returns_objects SYSTEM PRIVATE ${ARCRT_JEMALLOC_INCLUDE_DIR})
+endif()
+
+file(GLOB registry_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/weak/*.c)
+foreach(profile IN ITEMS release debug)
+  add_static_suite(no_memory ${profile} SOURCES no_memory.c injector.c LABELS native
+                   WRAP malloc calloc realloc reallocarray aligned_alloc mallocx rallocx strdup mmap
+                        pthread_setspecific arc_tools_watch_malloc)
+
+  # Its own build of weak/ takes the place of the library's.
+  add_static_suite(registry_limits ${profile} SOURCES registry_limits.c ${registry_sources})
+  target_include_directories(registry_limits_${profile} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(registry_limits_${profile} PRIVATE
+                             $<TARGET_PROPERTY:arcrt_${profile}_objects,COMPILE_DEFINITIONS>
+                             ARC_LAST_INDEX=600 ARC_LAST_GENERATION=4)
+endforeach()
+
+# sanitizer-ci/run starts these, and knows what each tool must make of them.
+foreach(profile IN ITEMS release debug)
+  add_executable(planted_${profile} EXCLUDE_FROM_ALL
+                 ${PROJECT_SOURCE_DIR}/sanitizer-ci/planted/planted.c)
+  target_link_libraries(planted_${profile} PRIVATE arcrt::${profile})
+endforeach()
+
+add_subdirectory(plugin)

@@ -1,0 +1,109 @@
+#include "injector.h"
+
+#include "support/support.h"
+
+#include <errno.h>
+#include <setjmp.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    NOTHING_FAILED = 77
+};
+
+static struct {
+    unsigned successes_left;
+    bool for_good;
+    bool from_malloc;
+    bool failed;
+} plan;
+
+static __thread bool armed;
+static __thread jmp_buf escape;
+
+static bool fails(void) {
+    if (!armed || (!plan.failed && plan.successes_left-- > 0))
+        return false;
+    plan.failed = true;
+    armed = plan.for_good;
+    errno = ENOMEM;
+    return true;
+}
+
+/* The names are in CMakeLists.txt too. Weak: not every build has every one. */
+#define WRAP(result, name, failure, parameters, arguments)                                         \
+    result real_##name parameters __asm__("__real_" #name) __attribute__((weak));                  \
+    result wrap_##name parameters __asm__("__wrap_" #name);                                        \
+    result wrap_##name parameters {                                                                \
+        return fails() ? (failure) : real_##name arguments;                                        \
+    }
+
+WRAP(void *, malloc, NULL, (size_t size), (size))
+WRAP(void *, calloc, NULL, (size_t count, size_t size), (count, size))
+WRAP(void *, realloc, NULL, (void *old, size_t size), (old, size))
+WRAP(void *, reallocarray, NULL, (void *old, size_t count, size_t size), (old, count, size))
+WRAP(void *, aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
+WRAP(void *, mallocx, NULL, (size_t size, int flags), (size, flags))
+WRAP(void *, rallocx, NULL, (void *old, size_t size, int flags), (old, size, flags))
+WRAP(char *, strdup, NULL, (const char *text), (text))
+WRAP(void *, mmap, MAP_FAILED, (void *at, size_t size, int access, int flags, int file, off_t from),
+     (at, size, access, flags, file, from))
+WRAP(int, pthread_setspecific, ENOMEM, (pthread_key_t key, const void *value), (key, value))
+
+bool real_tools_watch_malloc(void) __asm__("__real_arc_tools_watch_malloc");
+bool wrap_tools_watch_malloc(void) __asm__("__wrap_arc_tools_watch_malloc");
+
+bool wrap_tools_watch_malloc(void) {
+    return plan.from_malloc || real_tools_watch_malloc();
+}
+
+static void leave_the_call(const arc_fault *fault) {
+    armed = false;
+    ck_assert_msg(fault->kind == ARC_FAULT_OUT_OF_MEMORY && plan.failed, "%s", fault->message);
+    ck_assert_contains(fault->message, "out of memory");
+    longjmp(escape, 1);
+}
+
+bool attempt(void (*call)(void)) {
+    arc_set_fault_handler(leave_the_call);
+    if (setjmp(escape))
+        return false;
+    armed = !plan.failed;
+    call();
+    armed = false;
+    arc_set_fault_handler(NULL);
+    return true;
+}
+
+bool allocation_failed(void) {
+    return plan.failed;
+}
+
+/* Returns whether the scenario came as far as the allocation that was to fail. */
+static bool run_plan(void (*scenario)(void)) {
+    pid_t child = fork();
+    if (child == 0) {
+        scenario();
+        ck_assert(!arc_diag_enabled() || arc_diag_expect_no_leaks(0));
+        exit(plan.failed ? EXIT_SUCCESS : NOTHING_FAILED);
+    }
+    int status = 0;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_msg(status == 0 || (WIFEXITED(status) && WEXITSTATUS(status) == NOTHING_FAILED),
+                  "wait status %#x when allocation %u failed %s, with objects %s", (unsigned)status,
+                  plan.successes_left, plan.for_good ? "for good" : "once",
+                  plan.from_malloc ? "from malloc" : "where they usually are");
+    return status == 0;
+}
+
+void fail_each_allocation_of(void (*scenario)(void)) {
+    unsigned failures = 0;
+    for (unsigned variant = 0; variant < (arc_diag_enabled() ? 2U : 4U); variant++) {
+        plan.for_good = variant & 1;
+        plan.from_malloc = variant & 2;
+        for (plan.successes_left = 0; run_plan(scenario); plan.successes_left++)
+            failures++;
+    }
+    ck_assert_uint_gt(failures, 0);
+}

@@ -1,0 +1,246 @@
+/* Each allocation that the runtime makes fails in turn. The call must work without it, or fault
+ * having changed nothing, and then work when it is made again. */
+#include "counted.h"
+#include "injector.h"
+
+#include "support/support.h"
+
+typedef struct Vector {
+    arc_header arc;
+    size_t length;
+    Node *items[];
+} Vector;
+
+static ARC_TYPE(Vector, ARC_FIELDS(ARC_STRONG_ARRAY(Vector, items, length)));
+
+/* Longer than the queue that publication keeps on the stack, and than that queue doubled. */
+enum {
+    LONG = 150
+};
+
+/* The operands are static, since longjmp may spoil automatic ones. */
+static Node *list, *owner, *result;
+static Vector *vector;
+static size_t size;
+static arc_weak observer;
+static arc_atomic cell;
+static arc_region *region;
+static arc_reuse token;
+static arc_type dynamic_type;
+
+/* Defines a call for `attempt`. */
+#define CALL(name, statement)                                                                      \
+    static void name(void) {                                                                       \
+        statement;                                                                                 \
+    }
+
+/* Makes the call. If it faults, `unchanged` must hold, and it is made again. */
+#define INSIST(call, unchanged)                                                                    \
+    do {                                                                                           \
+        if (!attempt(call)) {                                                                      \
+            ck_assert(unchanged);                                                                  \
+            call();                                                                                \
+        }                                                                                          \
+    } while (0)
+
+#define SCENARIO(name)                                                                             \
+    static void name##_scenario(void);                                                             \
+    static void name##_to_the_end(void) {                                                          \
+        name##_scenario();                                                                         \
+        ck_assert_int_eq(live_nodes(), 0);                                                         \
+    }                                                                                              \
+    START_TEST(name)                                                                               \
+    { fail_each_allocation_of(name##_to_the_end); }                                                \
+    static void name##_scenario(void)
+
+static size_t shared_nodes(const Node *node) {
+    size_t count = 0;
+    for (; node; node = node->next)
+        count += arc_is_shared(node);
+    return count;
+}
+
+static bool list_is_untouched(void) {
+    return shared_nodes(list) == 0 && arc_count(list) == 1;
+}
+
+CALL(allocate, result = counted(arc_alloc(&Node_arc_type, size)))
+CALL(try_to_allocate, result = counted(arc_try_alloc(&Node_arc_type, size)))
+
+SCENARIO(allocation_faults_and_works_the_next_time) {
+    for (size = sizeof(Node); size < 100000; size *= 6) {
+        INSIST(allocate, !result);
+        arc_release(arc_take(&result));
+    }
+}
+
+SCENARIO(the_try_form_returns_null_and_never_faults) {
+    for (size = sizeof(Node); size < 100000; size *= 6) {
+        ck_assert(attempt(try_to_allocate));
+        ck_assert(result || allocation_failed());
+        arc_release(arc_take(&result));
+    }
+}
+
+CALL(make_instance, result = counted(arc_alloc(&dynamic_type, sizeof(Node))))
+
+SCENARIO(a_failed_instance_does_not_hold_the_owner_of_its_type) {
+    list = new_list(LONG, false);
+    dynamic_type = (arc_type){.name = "Instance",
+                              .size = sizeof(Node),
+                              .base = &Node_arc_type,
+                              .flags = ARC_TYPE_SHARED,
+                              .owner = list};
+    INSIST(make_instance, arc_count(list) == 1 && shared_nodes(list) % LONG == 0);
+    ck_assert_uint_eq(shared_nodes(list), LONG);
+    arc_release(arc_take(&list));
+    arc_release(arc_take(&result));
+}
+
+CALL(publish, arc_publish(list))
+
+SCENARIO(a_failed_publication_takes_all_of_its_marks_back) {
+    list = new_list(LONG, true);
+    observer = arc_weak_make(list->next);
+    INSIST(publish, list_is_untouched() && !arc_weak_expired(&observer));
+    ck_assert_uint_eq(shared_nodes(list), LONG);
+    arc_release(arc_take(&list));
+    ck_assert(arc_weak_expired(&observer));
+}
+
+CALL(store, arc_store(owner, next, list))
+CALL(store_weakly, arc_weak_store(owner, peer, list))
+CALL(store_atomically, arc_atomic_store(&cell, list))
+
+SCENARIO(a_failed_store_leaves_the_slot_and_the_value_alone) {
+    owner = arc_publish(new_list(2, false));
+    list = new_list(LONG, false);
+    INSIST(store, list_is_untouched() && live_nodes() == LONG + 2 && owner->next != list);
+    arc_release(arc_take(&list));
+    list = new_list(LONG, false);
+    INSIST(store_atomically, list_is_untouched() && !arc_atomic_load(&cell));
+    arc_release(arc_take(&list));
+    ck_assert_int_eq(live_nodes(), 2 * LONG + 1);
+    arc_atomic_store(&cell, NULL);
+    arc_release(arc_take(&owner));
+}
+
+SCENARIO(a_failed_weak_store_leaves_the_slot_empty_and_the_target_whole) {
+    owner = arc_publish(new_list(1, false));
+    list = new_list(LONG, false);
+    INSIST(store_weakly, arc_weak_expired(&owner->peer) && shared_nodes(list) % LONG == 0);
+    ck_assert(!arc_weak_expired(&owner->peer) && shared_nodes(list) == LONG);
+    arc_release(arc_take(&list));
+    ck_assert(arc_weak_expired(&owner->peer));
+    arc_release(arc_take(&owner));
+}
+
+CALL(observe, observer = arc_weak_make(list))
+
+SCENARIO(a_failed_first_observer_leaves_the_target_unique) {
+    list = new_list(1, false);
+    INSIST(observe, arc_is_unique(list));
+    ck_assert(!arc_weak_expired(&observer));
+    arc_release(arc_take(&list));
+    ck_assert(arc_weak_expired(&observer));
+}
+
+CALL(resize, vector = arc_resize_move(vector, items, size))
+
+SCENARIO(a_failed_resize_keeps_the_object_and_its_elements) {
+    static const size_t sizes[] = {2, 30, 1000, 50000, 100, 1};
+    vector = arc_new_flex(Vector, items, 1);
+    vector->items[vector->length++] = new_list(1, false);
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        size = sizes[i];
+        INSIST(resize, arc_is_unique(vector) && vector->length == 1);
+        ck_assert(live_nodes() == 1 && arc_is_a(vector->items[0], &Node_arc_type));
+        ck_assert(size == 1 || !vector->items[size - 1]);
+    }
+    arc_release(arc_take(&vector));
+}
+
+CALL(reuse, result = counted(arc_alloc_reusing(&Node_arc_type, size, token)))
+
+SCENARIO(a_failed_reuse_does_not_consume_its_token) {
+    for (size = sizeof(Node); size < 5000; size *= 40) {
+        token = arc_release_for_reuse(new_list(1, false));
+        INSIST(reuse, !result);
+        arc_release(arc_take(&result));
+    }
+}
+
+CALL(begin_region, region = arc_region_begin(0))
+CALL(fill_region, vector = arc_region_alloc(region, &dynamic_type))
+CALL(end_region, arc_region_end(arc_take(&region)))
+
+SCENARIO(a_region_survives_a_failed_allocation_and_ends_without_one) {
+    INSIST(begin_region, !region);
+    dynamic_type = (arc_type){.name = "Wide", .size = 8000, .base = &Vector_arc_type};
+    for (int i = 0; i < 6; i++) {
+        INSIST(fill_region, !vector);
+        vector->items[vector->length++] = new_list(1, false);
+        arc_release(arc_take(&vector));
+    }
+    ck_assert_int_eq(live_nodes(), 6);
+    ck_assert(attempt(end_region));
+}
+
+static Node storage;
+
+static void use_the_stack(void) {
+    ARC_LOCAL(Node, local);
+    counted(local);
+}
+
+CALL(initialize, result = counted(arc_init(&storage, &Node_arc_type)))
+CALL(lint, size = arc_type_lint((const arc_type *[]){&Node_arc_type, &Vector_arc_type}, 2, NULL))
+
+SCENARIO(callers_storage_and_the_lint_fault_cleanly) {
+    INSIST(initialize, !result);
+    arc_release(arc_take(&result));
+    INSIST(use_the_stack, live_nodes() == 0);
+    INSIST(lint, size == 0);
+    ck_assert_uint_eq(size, 2);
+}
+
+CALL(release, arc_release(arc_take(&list)))
+
+static void *attempt_the_release(void *unused) {
+    ck_assert(attempt(release));
+    return unused;
+}
+
+/* The thread is new, so it has no heap to take the pages into, and no place for the entries. */
+SCENARIO(a_release_needs_no_memory_even_on_a_new_thread) {
+    list = arc_publish(new_list(3000, true));
+    join_thread(start_thread(attempt_the_release, NULL));
+    arc_release(new_list(3000, true));
+}
+
+CALL(unlink_the_rest, arc_store(owner, next, NULL))
+
+/* The nodes are too large for pages, so the record of the waiting death is the first to need one.
+ */
+SCENARIO(a_death_that_cannot_wait_is_not_lost) {
+    owner = counted(arc_alloc(&Node_arc_type, 4000));
+    owner->next = counted(arc_alloc(&Node_arc_type, 4000));
+    arc_publish(owner);
+    arc_defer_scope scope = arc_defer_begin();
+    INSIST(unlink_the_rest, owner->next != NULL);
+    arc_defer_end(scope);
+    ck_assert_int_eq(live_nodes(), 1);
+    arc_release(arc_take(&owner));
+}
+
+SUITE("no memory", allocation_faults_and_works_the_next_time,
+      the_try_form_returns_null_and_never_faults,
+      a_failed_instance_does_not_hold_the_owner_of_its_type,
+      a_failed_publication_takes_all_of_its_marks_back,
+      a_failed_store_leaves_the_slot_and_the_value_alone,
+      a_failed_weak_store_leaves_the_slot_empty_and_the_target_whole,
+      a_failed_first_observer_leaves_the_target_unique,
+      a_failed_resize_keeps_the_object_and_its_elements, a_failed_reuse_does_not_consume_its_token,
+      a_region_survives_a_failed_allocation_and_ends_without_one,
+      callers_storage_and_the_lint_fault_cleanly, a_release_needs_no_memory_even_on_a_new_thread,
+      a_death_that_cannot_wait_is_not_lost)
