@@ -49,8 +49,8 @@ def estimate(samples: Samples, subject: str, baseline: str) -> Estimate:
 
 def fastest(samples: Samples, subject: str, names: Collection[str]) -> str | None:
     """Of the entrants with these names, the one that the subject compares worst with."""
-    return max((key for key in samples if name_of(key) in names), default=None,
-               key=lambda key: estimate(samples, subject, key).value)
+    keys = [key for key in samples if name_of(key) in names]
+    return max(keys, key=lambda key: estimate(samples, subject, key).value) if keys else None
 
 
 def compare(case: Case, ratio: Ratio, samples: Samples) -> Comparison | None:

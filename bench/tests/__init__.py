@@ -1,0 +1,1 @@
+"""Tests of the runner. In bench/: python3 -m unittest"""
