@@ -1,0 +1,14 @@
+# arcrt_add_core_suite(<name> [arcrt_add_suite arguments...]): the suite in <name>.c, here or in
+# tests/weak. In Debug, a test that leaks fails by the exit report's status.
+function(arcrt_add_core_suite name)
+  get_filename_component(module ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  arcrt_add_suite(${module}_${name} SOURCES ${name}.c ${ARGN})
+  set_tests_properties(${module}_${name}.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23)
+endfunction()
+
+foreach(name IN ITEMS alloc count death defer depth fault heap hooks lint local macros process
+                      publish region reuse store type)
+  arcrt_add_core_suite(${name})
+endforeach()
+arcrt_add_core_suite(model oracle.c)
+arcrt_add_core_suite(memory LABELS native uninstrumented)

@@ -1,0 +1,305 @@
+/* Seeded random programs, run on the runtime and on the oracle side by side. Each profile must give
+ * the oracle's order of finalization, and so both give the same. */
+#include "arc/fixtures.h"
+#include "arc/oracle.h"
+
+/* One struct under several descriptors, so that every way of owning an edge is in the mix. */
+typedef struct Cell {
+    arc_header arc;
+    void *slots[EDGES];
+    arc_weak observed;
+    void **buffer;
+    int length;
+    int id;
+} Cell;
+
+typedef enum timing {
+    AT_ONCE,
+    EACH_STEP_DEFERRED, /* in a scope of its own, which is drained in random slices */
+    INTERLEAVED         /* the program goes on while graphs are half drained */
+} timing;
+
+/* The program that is running. */
+static struct {
+    uint64_t seed, random;
+    int step;
+    model oracle;
+    Cell *cells[MAX_OBJECTS];
+    Cell *handles[HANDLES];
+    int order[MAX_OBJECTS];
+    size_t order_length, order_checked;
+    bool lagging; /* a scope is open, so the runtime may be behind the oracle */
+    bool lagged;  /* it has been, so a dead object may have passed a publication on */
+} run;
+
+#define agree(condition)                                                                           \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            ck_abort_msg("seed %d, step %d: '%s' failed", (int)run.seed, run.step, #condition);    \
+    } while (0)
+
+static void cell_finalize(void *self) {
+    run.order[run.order_length++] = ((Cell *)self)->id;
+}
+
+static void cell_traverse(const void *self, arc_visitor *visitor) {
+    const Cell *cell = self;
+    for (size_t i = 0; i < EDGES; i++)
+        arc_visit(visitor, cell->slots[i], "slot");
+    arc_visit_weak(visitor, &cell->observed, "observed");
+}
+
+static void cell_clear(void *self) {
+    for (size_t i = 0; i < EDGES; i++)
+        arc_release_tagged(arc_take(&((Cell *)self)->slots[i]));
+}
+
+#define SLOT(i) ARC_STRONG(Cell, slots[i])
+#define OBSERVED ARC_WEAK(Cell, observed)
+
+typedef Cell Plain, Finalized, BornShared, Backwards, Array, Buffered, Hooked;
+static ARC_TYPE(Plain, ARC_FIELDS(SLOT(0), SLOT(1), SLOT(2), OBSERVED));
+static ARC_SUBTYPE(Finalized, Plain, .finalize = cell_finalize);
+static ARC_SUBTYPE(BornShared, Finalized, .flags = ARC_TYPE_SHARED);
+static ARC_TYPE(Backwards, ARC_FIELDS(SLOT(2), OBSERVED, SLOT(1), SLOT(0)),
+                .finalize = cell_finalize);
+static ARC_TYPE(Array, ARC_FIELDS(ARC_STRONG_ARRAY(Cell, slots, length), OBSERVED));
+static ARC_TYPE(Buffered, ARC_FIELDS(OBSERVED, ARC_STRONG_BUFFER(Cell, buffer, length)),
+                .finalize = cell_finalize);
+static ARC_TYPE(Hooked, .traverse = cell_traverse, .finalize = cell_finalize, .clear = cell_clear);
+
+/* The slot that is released `index`th. */
+static void **slot_of(Cell *cell, size_t index) {
+    if (cell->buffer)
+        return &cell->buffer[index];
+    return &cell->slots[arc_is_a(cell, &Backwards_arc_type) ? EDGES - 1 - index : index];
+}
+
+static size_t below(size_t bound) {
+    return next_random(&run.random) % bound;
+}
+
+static int any_handle(void) {
+    return run.oracle.handles[below(HANDLES)];
+}
+
+/* Any live object, garbage too, or now and then none. */
+static int any_object(void) {
+    for (int tries = 0; tries < 8; tries++) {
+        int id = (int)below((size_t)run.oracle.made + 1);
+        if (run.oracle.objects[id].count)
+            return id;
+    }
+    return 0;
+}
+
+/* Puts a reference, which the runtime has counted and the oracle has not, in a handle. */
+static void keep(size_t handle, int id) {
+    int old = run.oracle.handles[handle];
+    run.oracle.handles[handle] = id;
+    run.oracle.objects[id].count += id != 0;
+    run.handles[handle] = run.cells[id];
+    model_release(&run.oracle, old);
+    arc_release(run.cells[old]);
+}
+
+static void make(void) {
+    static const arc_type *const others[] = {&BornShared_arc_type, &Backwards_arc_type,
+                                             &Array_arc_type, &Buffered_arc_type, &Hooked_arc_type};
+    if (run.oracle.made + 1 == MAX_OBJECTS)
+        return;
+    size_t kind = below(COUNT_OF(others) + 4);
+    Cell *cell = kind < COUNT_OF(others) ? arc_alloc(others[kind], sizeof(Cell))
+                 : kind % 2              ? arc_new(Plain)
+                                         : arc_new(Finalized);
+    const arc_type *type = arc_type_of(cell);
+    cell->id = ++run.oracle.made;
+    cell->length = EDGES;
+    cell->buffer = type == &Buffered_arc_type ? calloc(EDGES, sizeof(void *)) : NULL;
+    run.cells[cell->id] = cell;
+    run.oracle.objects[cell->id] =
+        (model_object){.shared = type == &BornShared_arc_type,
+                       .finalizes = type != &Plain_arc_type && type != &Array_arc_type,
+                       .has_clear = type == &Hooked_arc_type};
+    keep(below(HANDLES), cell->id);
+}
+
+static void retain(void) {
+    int id = any_object();
+    arc_retain(run.cells[id]);
+    keep(below(HANDLES), id);
+}
+
+static void release(void) {
+    keep(below(HANDLES), 0);
+}
+
+static void store(void) {
+    int owner = any_handle();
+    int value = below(4) ? any_handle() : any_object();
+    size_t index = below(EDGES);
+    if (!owner)
+        return;
+    model_object *object = &run.oracle.objects[owner];
+    int old = object->edges[index];
+    object->edges[index] = value;
+    run.oracle.objects[value].count += value != 0;
+    if (object->shared)
+        model_publish(&run.oracle, value);
+    model_release(&run.oracle, old);
+    Cell *cell = run.cells[owner];
+    void *word = value || below(2) ? run.cells[value] : IMMEDIATE(index);
+    if (below(2))
+        arc_store_at(cell, slot_of(cell, index), word);
+    else
+        arc_store_at_move(cell, slot_of(cell, index), arc_retain_tagged(word));
+}
+
+static void observe(void) {
+    int owner = any_handle();
+    int target = any_object();
+    if (!owner)
+        return;
+    run.oracle.objects[owner].observed = target;
+    if (run.oracle.objects[owner].shared)
+        model_publish(&run.oracle, target);
+    arc_weak_store(run.cells[owner], observed, run.cells[target]);
+}
+
+static void load(void) {
+    int owner = any_object();
+    int target = run.oracle.objects[owner].observed;
+    target = run.oracle.objects[target].count ? target : 0;
+    if (!owner || (run.lagging && !target))
+        return;
+    agree(arc_weak_load(&run.cells[owner]->observed) == run.cells[target]);
+    keep(below(HANDLES), target);
+}
+
+static void publish(void) {
+    int id = below(3) ? 0 : any_handle();
+    model_publish(&run.oracle, id);
+    arc_publish(run.cells[id]);
+}
+
+static void tear_down(int id) {
+    if (run.oracle.objects[id].count == 0)
+        return;
+    model_teardown(&run.oracle, id);
+    arc_teardown(run.cells[id]);
+}
+
+static void tear_any_down(void) {
+    tear_down(any_object());
+}
+
+/* Nothing that was finalized since the last check is reachable, or out of the oracle's order. */
+static void check_finalized(void) {
+    bool reachable[MAX_OBJECTS] = {false};
+    model_mark_handles(&run.oracle, 0, HANDLES, reachable);
+    for (; run.order_checked < run.order_length; run.order_checked++) {
+        int id = run.order[run.order_checked];
+        agree(!reachable[id] && run.oracle.objects[id].count == 0);
+        agree(run.lagged || id == run.oracle.order[run.order_checked]);
+    }
+    agree(run.lagging || run.order_length == run.oracle.order_length);
+}
+
+static arc_diag_counts classes_met;
+
+static void check_live_objects(void) {
+    for (int id = 1; id <= run.oracle.made; id++) {
+        const model_object *object = &run.oracle.objects[id];
+        if (object->count == 0)
+            continue;
+        bool shared = arc_is_shared(run.cells[id]);
+        agree(run.cells[id]->id == id && arc_count(run.cells[id]) == object->count);
+        agree(shared == object->shared || (shared && run.lagged));
+    }
+    arc_diag_counts expected = model_classify(&run.oracle);
+    classes_met.rooted += expected.rooted;
+    classes_met.outstanding += expected.outstanding;
+    classes_met.cycle += expected.cycle;
+    classes_met.held_by_cycle += expected.held_by_cycle;
+    if (!arc_diag_enabled())
+        return;
+    arc_diag_counts found;
+    arc_diag_result result = arc_diag_check(NULL, &found);
+    agree(result == (expected.cycle ? ARC_DIAG_LEAKS : ARC_DIAG_CLEAN));
+    agree(found.live == expected.live && found.unexamined == 0);
+    agree(found.rooted == expected.rooted && found.outstanding == expected.outstanding);
+    agree(found.cycle == expected.cycle && found.held_by_cycle == expected.held_by_cycle);
+}
+
+static void take_a_step(void) {
+    static void (*const steps[])(void) = {make,  make,    make,  retain,  release,
+                                          store, store,   store, store,   store,
+                                          store, observe, load,  publish, tear_any_down};
+    run.step++;
+    steps[below(COUNT_OF(steps))]();
+}
+
+static void take_steps_in_a_scope(size_t count, bool to_the_end) {
+    arc_defer_scope scope = arc_defer_begin();
+    run.lagging = !to_the_end;
+    run.lagged |= run.lagging;
+    for (; count > 0; count--) {
+        take_a_step();
+        while (arc_defer_drain(below(4)) && to_the_end)
+            ;
+        check_finalized();
+    }
+    arc_defer_end(scope);
+    run.lagging = false;
+}
+
+static void run_program(uint64_t seed, timing mode) {
+    memset(&run, 0, sizeof run);
+    run.seed = run.random = seed;
+    run.oracle.deferring = mode == EACH_STEP_DEFERRED;
+    for (int round = 0; round < 30; round++) {
+        if (mode != AT_ONCE)
+            take_steps_in_a_scope(30, mode == EACH_STEP_DEFERRED);
+        for (int i = 0; mode == AT_ONCE && i < 30; i++) {
+            take_a_step();
+            check_finalized();
+        }
+        check_finalized();
+        check_live_objects();
+    }
+    run.oracle.deferring = false;
+    for (size_t handle = 0; handle < HANDLES; handle++)
+        keep(handle, 0);
+    check_live_objects();
+    for (int id = 1; id <= run.oracle.made; id++)
+        tear_down(id);
+    check_finalized();
+    check_live_objects();
+    agree(model_classify(&run.oracle).live == 0);
+}
+
+static void run_programs(timing mode) {
+    for (size_t i = 0; i < ROOTED_HANDLES; i++)
+        arc_diag_root(&run.handles[i]);
+    for (uint64_t seed = 1; seed <= 5 + scaled(200); seed++)
+        run_program(seed, mode);
+    ck_assert_msg(classes_met.rooted && classes_met.outstanding && classes_met.cycle &&
+                      classes_met.held_by_cycle,
+                  "the programs must leave objects of every class");
+}
+
+START_TEST(random_programs_agree_with_the_oracle)
+{ run_programs(AT_ONCE); }
+END_TEST
+
+START_TEST(random_programs_keep_the_order_when_each_step_is_deferred)
+{ run_programs(EACH_STEP_DEFERRED); }
+END_TEST
+
+START_TEST(random_programs_stay_sound_while_graphs_are_half_drained)
+{ run_programs(INTERLEAVED); }
+END_TEST
+
+SUITE("model", random_programs_agree_with_the_oracle,
+      random_programs_keep_the_order_when_each_step_is_deferred,
+      random_programs_stay_sound_while_graphs_are_half_drained)

@@ -1,0 +1,92 @@
+#include "arc/oracle.h"
+
+static void die(model *self, int id);
+
+static bool drop(model *self, int id) {
+    return id && --self->objects[id].count == 0;
+}
+
+/* Empties the object's edges and releases them, and then `last`. */
+static void release_edges(model *self, int id, int last, bool counts_first) {
+    int waiting[EDGES + 1];
+    size_t waiting_count = 0;
+    for (size_t i = 0; i <= EDGES; i++) {
+        int child = i < EDGES ? self->objects[id].edges[i] : last;
+        if (i < EDGES)
+            self->objects[id].edges[i] = 0;
+        if (!counts_first)
+            model_release(self, child);
+        else if (drop(self, child))
+            waiting[waiting_count++] = child;
+    }
+    for (size_t i = 0; i < waiting_count; i++)
+        die(self, waiting[i]);
+}
+
+static void die(model *self, int id) {
+    if (self->objects[id].finalizes)
+        self->order[self->order_length++] = id;
+    release_edges(self, id, 0, self->deferring && self->objects[id].has_clear);
+}
+
+void model_release(model *self, int id) {
+    if (drop(self, id))
+        die(self, id);
+}
+
+void model_teardown(model *self, int id) {
+    self->objects[id].count++;
+    release_edges(self, id, id, self->deferring);
+}
+
+void model_publish(model *self, int id) {
+    model_object *object = &self->objects[id];
+    if (object->count == 0 || object->shared)
+        return;
+    object->shared = true;
+    for (size_t i = 0; i < EDGES; i++)
+        model_publish(self, object->edges[i]);
+    model_publish(self, object->observed);
+}
+
+static void mark(const model *self, int id, bool *marks) {
+    if (!id || marks[id])
+        return;
+    marks[id] = true;
+    for (size_t i = 0; i < EDGES; i++)
+        mark(self, self->objects[id].edges[i], marks);
+}
+
+void model_mark_handles(const model *self, size_t first, size_t end, bool *marks) {
+    for (size_t i = first; i < end; i++)
+        mark(self, self->handles[i], marks);
+}
+
+static bool reaches_itself(const model *self, int id) {
+    bool marks[MAX_OBJECTS] = {false};
+    for (size_t i = 0; i < EDGES; i++)
+        mark(self, self->objects[id].edges[i], marks);
+    return marks[id];
+}
+
+arc_diag_counts model_classify(const model *self) {
+    bool rooted[MAX_OBJECTS] = {false};
+    bool held[MAX_OBJECTS] = {false};
+    model_mark_handles(self, 0, ROOTED_HANDLES, rooted);
+    model_mark_handles(self, ROOTED_HANDLES, HANDLES, held);
+    arc_diag_counts counts = {0};
+    for (int id = 1; id <= self->made; id++) {
+        if (self->objects[id].count == 0)
+            continue;
+        counts.live++;
+        if (rooted[id])
+            counts.rooted++;
+        else if (held[id])
+            counts.outstanding++;
+        else if (reaches_itself(self, id))
+            counts.cycle++;
+        else
+            counts.held_by_cycle++;
+    }
+    return counts;
+}

@@ -1,0 +1,3 @@
+foreach(name IN ITEMS entries races registry)
+  arcrt_add_core_suite(${name})
+endforeach()
