@@ -36,7 +36,8 @@ void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary s
     arc_header *object = block.memory;
     uint32_t mode = summary.shared ? arc_shared_mode() : ARC_BORN_MODE;
     uint32_t references = tier == ARC_TIER_REGION ? 2 : 1;
-    *object = (arc_header){type, mode | references, block.storage | summary.shape};
+    uint32_t longer = size > type->size ? ARC_IMPL_LONGER : 0;
+    *object = (arc_header){type, mode | references, block.storage | longer | summary.shape};
     if (ARC_DEBUG && !arc_debug_born(object, size, tier))
         return NULL;
     if (ARC_UNLIKELY(summary.owner))

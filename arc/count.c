@@ -42,6 +42,7 @@ bool arc_drop_checked(arc_header *object, arc_holder holder) {
     if ((__atomic_fetch_sub(&object->count, 1, __ATOMIC_ACQ_REL) & ARC_IMPL_NUMBER) != 1)
         return false;
     arc_tools_acquire(&object->count);
+    arc_restore_count(object);
     return true;
 }
 

@@ -8,13 +8,21 @@
 
 /* The mode bits of a shared object. Under TSan its decrements must be annotated. */
 ARC_INLINE uint32_t arc_shared_mode(void) {
-    return ARC_IMPL_SHARED | (ARC_DEBUG || arc_under_tsan() ? ARC_IMPL_CHECKED : 0);
+    return ARC_IMPL_SHARED |
+           (ARC_DEBUG || (!ARC_BUILT_WITH_TSAN && arc_under_tsan()) ? ARC_IMPL_CHECKED : 0);
 }
 
 /* Makes a count stick for good, in the mode that it has. */
 void arc_stick(arc_header *object);
 
 void arc_hold(arc_header *object, arc_holder holder);
+
+/* A dying object has a count of 1, the runtime's, so that hooks may retain and release it in
+ * balance. A shared count that reached 0 gets it back once no observer can take a reference. */
+ARC_INLINE void arc_restore_count(arc_header *object) {
+    if (!(arc_info(object) & ARC_IMPL_OBSERVED))
+        __atomic_store_n(&object->count, arc_impl_count(object) | 1, __ATOMIC_RELAXED);
+}
 
 /* Gives up a reference, and returns true if it was the last. The caller must then destroy the
  * object; its number is 0 or 1 until it does. */

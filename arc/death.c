@@ -69,15 +69,13 @@ static ARC_NOINLINE _Noreturn void refuse_death(const arc_header *object, uint32
                                                 : "its region still holds");
 }
 
-/* From here on the runtime holds one count, so that hooks may retain and release in balance. It is
- * restored only now, when no observer can take a reference any more. */
 ARC_INLINE uint32_t mark_dying(arc_header *object, uint32_t info) {
     ARC_DEBUG_CALL(dying(object));
     if (info & ARC_IMPL_OBSERVED)
         info = arc_registry_invalidate(info);
-    uint32_t mode = arc_impl_count(object) & ~ARC_IMPL_NUMBER;
-    __atomic_store_n(&object->count, mode | 1, __ATOMIC_RELAXED);
     set_info(object, info | ARC_IMPL_DYING);
+    if (ARC_UNLIKELY(arc_number(object) == 0))
+        arc_restore_count(object);
     return info | ARC_IMPL_DYING;
 }
 
@@ -250,12 +248,12 @@ bool arc_death_resume(arc_death *death, size_t *budget) {
 }
 
 static ARC_NOINLINE void destroy(arc_header *object) {
-    if (ARC_UNLIKELY(arc_impl_thread.waiting)) {
-        arc_defer_add(object);
+    if (ARC_UNLIKELY(arc_impl_count(object) == ARC_IMPL_SHARED))
+        arc_restore_count(object);
+    if (ARC_UNLIKELY(arc_impl_thread.waiting) && arc_defer_add(object))
         begin_at_zero(object, object->info);
-    } else {
+    else
         walk(&(arc_death){object, NULL, 0}, enter(object), NULL);
-    }
 }
 
 /* An object with nothing to release needs no walk, nor the registers that the walk saves. */
@@ -264,7 +262,8 @@ void arc_impl_destroy(const void *pointer) {
     arc_header *object = arc_impl_header(pointer);
     ARC_DEBUG_CALL(touch(object, "release"));
     uint32_t info = object->info;
-    if ((info & ~(ARC_IMPL_MASK | ARC_IMPL_OBSERVES)) || arc_impl_thread.waiting) {
+    if ((info & ~(ARC_IMPL_MASK | ARC_IMPL_OBSERVES | ARC_IMPL_LONGER)) ||
+        arc_impl_thread.waiting) {
         destroy(object);
         return;
     }

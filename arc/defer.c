@@ -25,17 +25,15 @@ static void append(arc_queue more) {
     queue->last = more.last;
 }
 
-void arc_defer_add(arc_header *object) {
+bool arc_defer_add(arc_header *object) {
     arc_pending *pending = arc_record_new(sizeof *pending);
-    if (ARC_UNLIKELY(!pending)) {
-        __atomic_fetch_or(&object->count, 1, __ATOMIC_RELAXED);
-        arc_raise(ARC_FAULT_OUT_OF_MEMORY, object->type,
-                  "out of memory while deferring the death of a %s", arc_name_of(object));
-    }
+    if (ARC_UNLIKELY(!pending))
+        return false;
     *pending = (arc_pending){NULL, {object, NULL, 0}};
     append((arc_queue){pending, pending});
     if (arc_thread.scopes)
         ARC_DEBUG_CALL(count_event(ARC_EVENT_DEFERRED));
+    return true;
 }
 
 bool arc_defer_drain(size_t budget) {
@@ -49,6 +47,9 @@ bool arc_defer_drain(size_t budget) {
         else
             append((arc_queue){pending, pending});
         append(rest);
+        /* A hook may have ended the last scope, after which nothing may be left waiting. */
+        if (!arc_impl_thread.waiting)
+            budget = SIZE_MAX;
     }
     return arc_thread.pending.first != NULL;
 }

@@ -225,8 +225,8 @@ static void *refill(arc_heap *heap, uint32_t size_class) {
     while (!page || !page->free) {
         if (page && !let_go(page)) {
             collect(page, 0);
-            file(heap, page);
             set_owner(page, arc_thread.id);
+            file(heap, page);
         }
         heap->current[size_class] = page = next_page(heap, size_class);
         if (!page)

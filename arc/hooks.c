@@ -55,12 +55,21 @@ void arc_require_unreferenced(const arc_header *object) {
                         arc_name_of(object));
 }
 
+/* Other threads may be replacing the value meanwhile. */
+static void empty_atomic(arc_atomic *slot) {
+    for (bool emptied = false; !emptied;) {
+        void *value = arc_atomic_load(slot);
+        emptied = !arc_impl_is_object(value) || arc_atomic_compare_exchange(slot, value, NULL);
+        arc_release_tagged(value);
+    }
+}
+
 void arc_empty(arc_header *object) {
     bool dying = arc_info_is_dying(arc_info(object));
     const arc_field *field = NULL;
     for (size_t index = 0; (field = arc_field_at(object->type, index)); index++) {
-        if (field->kind == ARC_FIELD_ATOMIC && arc_storage(object) != ARC_IMPL_STATIC) {
-            arc_atomic_store(arc_member(object, field->offset), NULL);
+        if (field->kind == ARC_FIELD_ATOMIC) {
+            empty_atomic(arc_member(object, field->offset));
             continue;
         }
         /* A finalizer may grow or shrink the field, so each turn looks it up again. */

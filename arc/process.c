@@ -85,6 +85,13 @@ static void start(void) {
               pthread_atfork(arc_lock, arc_unlock, after_fork_in_child) == 0;
 }
 
+/* Fork handlers run in reverse order of registration, and the program's must be able to wait for
+ * threads that are using the runtime: so ours come first. They touch only this copy's own state,
+ * which makes them harmless in a Release library that a preloaded Debug has replaced. */
+__attribute__((constructor(101))) static void start_early(void) {
+    pthread_once(&once, start);
+}
+
 void arc_thread_attach_slow(void) {
     arc_tools_hide_begin();
     pthread_once(&once, start);

@@ -7,8 +7,7 @@
 
 #include "arc/core.h"
 
-/* Arranges for the calling thread's end to be noticed, and gives it an id. Release has no
- * constructors, since it stays loaded when Debug is preloaded: it starts here. */
+/* Arranges for the calling thread's end to be noticed, and gives it an id. */
 void arc_thread_attach_slow(void);
 
 ARC_INLINE void arc_thread_attach(void) {

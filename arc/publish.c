@@ -95,7 +95,7 @@ static void find_all(arc_header *root, bool adopting) {
     find(&self, root, NULL);
     for (size_t next = 0; next < self.count && !self.failed; next++) {
         arc_header *object = self.found[next];
-        uint32_t info = object->info;
+        uint32_t info = object->info & ~ARC_IMPL_LONGER;
         if (ARC_UNLIKELY(info & ~ARC_IMPL_MASK)) {
             arc_visit_edges(object, &self.visitor);
             continue;

@@ -155,9 +155,7 @@ static bool is_referenced_from_outside(const arc_region *region) {
 
 static void begin_death(arc_header *object, void *unused) {
     (void)unused;
-    uint32_t count = object->count;
     arc_death_begin(object);
-    __atomic_store_n(&object->count, count, __ATOMIC_RELAXED);
 }
 
 typedef struct promise {

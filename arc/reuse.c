@@ -29,6 +29,12 @@ void arc_local_end(void *pointer) {
     arc_release_held(arc_type_owner(object->type));
 }
 
+static size_t capacity_of(const arc_header *object) {
+    if (arc_storage(object) == ARC_IMPL_SMALL)
+        return (size_t)arc_page_of(object)->size_class * ARC_IMPL_GRAIN;
+    return arc_memory_capacity(object);
+}
+
 arc_reuse(arc_release_for_reuse)(const void *pointer) {
     ARC_ENTRY();
     arc_header *object = arc_impl_header(pointer);
@@ -43,7 +49,10 @@ arc_reuse(arc_release_for_reuse)(const void *pointer) {
     arc_dismantle(object);
     arc_require_unreferenced(object);
     ARC_DEBUG_CALL(gone(object));
-    arc_reuse token = arc_impl_token(object, type->size);
+    /* The storage of a long flexible array would be wasted on a small object, so nothing fits. */
+    size_t most =
+        arc_storage(object) == ARC_IMPL_SMALL ? arc_impl_round(type->size) : 2 * type->size;
+    arc_reuse token = arc_impl_token(object, capacity_of(object) <= most ? type->size : 0);
     arc_release_held(arc_type_owner(type));
     return token;
 }
@@ -54,17 +63,10 @@ void arc_reuse_discard(arc_reuse token) {
         arc_block_free(token.storage, arc_storage(token.storage));
 }
 
-static size_t capacity_of(const arc_header *object) {
-    if (arc_storage(object) == ARC_IMPL_SMALL)
-        return (size_t)arc_page_of(object)->size_class * ARC_IMPL_GRAIN;
-    return arc_memory_capacity(object);
-}
-
 void *arc_alloc_reusing(const arc_type *type, size_t size, arc_reuse token) {
     ARC_ENTRY();
     arc_summary summary = arc_prepare(type, size);
-    /* The storage of a long flexible array would be wasted on a small object. */
-    if (arc_impl_token_fits(token, size) && capacity_of(token.storage) / 2 <= size) {
+    if (arc_impl_token_fits(token, size)) {
         arc_block block = {token.storage, arc_storage(token.storage)};
         size_t capacity = capacity_of(token.storage);
         memset((arc_header *)block.memory + 1, 0, capacity - sizeof(arc_header));
@@ -131,7 +133,7 @@ void *arc_resize_flex_move(void *pointer, size_t offset, size_t element_size, si
     if (!block.memory)
         return object;
     memcpy(block.memory, object, capacity);
-    ((arc_header *)block.memory)->info = object->info | block.storage;
+    ((arc_header *)block.memory)->info = object->info | block.storage | ARC_IMPL_LONGER;
     arc_heap_free(object);
     return block.memory;
 }

@@ -38,7 +38,6 @@ static struct { uint16_t lock __attribute__((aligned(64))); } stripes[1 << STRIP
 static uint16_t *lock_slot(const arc_atomic *slot) {
     uint64_t hash = (uintptr_t)slot * UINT64_C(0x9E3779B97F4A7C15);
     uint16_t *lock = &stripes[hash >> (64 - STRIPE_BITS)].lock;
-    arc_thread_attach();
     arc_spin_lock(lock);
     arc_tools_acquire(slot);
     return lock;

@@ -38,3 +38,13 @@ void arc_tools_hide_end(void) {
         tsan_ignore_sync_end(__FILE__, __LINE__);
     }
 }
+
+void arc_tools_peek_begin(void) {
+    if (arc_under_tsan())
+        tsan_ignore_begin(__FILE__, __LINE__);
+}
+
+void arc_tools_peek_end(void) {
+    if (arc_under_tsan())
+        tsan_ignore_end(__FILE__, __LINE__);
+}

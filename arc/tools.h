@@ -21,8 +21,8 @@ void arc_tsan_acquire(const void *address) ARC_WEAK_SYMBOL(__tsan_acquire);
 void arc_tsan_release(const void *address) ARC_WEAK_SYMBOL(__tsan_release);
 void arc_lsan_ignore(const void *block) ARC_WEAK_SYMBOL(__lsan_ignore_object);
 void arc_asan_poison(const void *start, size_t size) ARC_WEAK_SYMBOL(__asan_poison_memory_region);
-void arc_asan_unpoison(const void *start, size_t size)
-    ARC_WEAK_SYMBOL(__asan_unpoison_memory_region);
+void *arc_asan_find_poison(const void *start, size_t size)
+    ARC_WEAK_SYMBOL(__asan_region_is_poisoned);
 
 ARC_INLINE bool arc_under_tsan(void) {
     return arc_tsan_acquire != NULL;
@@ -49,5 +49,10 @@ bool arc_tools_watch_malloc(void);
  * locks would otherwise order the program's threads, and hide its races. They nest. */
 void arc_tools_hide_begin(void);
 void arc_tools_hide_end(void);
+
+/* Between these, TSan sees none of this thread's accesses, even in an instrumented build. They
+ * surround reads that race with the program on purpose, and are checked afterwards. */
+void arc_tools_peek_begin(void);
+void arc_tools_peek_end(void);
 
 #endif

@@ -106,9 +106,9 @@ arc_unowned arc_unowned_make(const void *target) {
 static void store(const arc_header *owner, uint64_t *slot, const void *target) {
     if (owner)
         ARC_DEBUG_CALL(touch(owner, "a store of an observer"));
-    uint64_t bits = observe(target);
-    if (bits)
+    if (target && !arc_info_is_dying(arc_info(target)))
         arc_publish_into(owner, target);
+    uint64_t bits = observe(target);
     arc_tools_release(slot);
     /* Release: whoever loads these bits sees the entry, and the target as it was made. */
     __atomic_store_n(slot, bits, __ATOMIC_RELEASE);
@@ -128,15 +128,16 @@ void arc_unowned_store_at(const void *owner, arc_unowned *slot, const void *targ
  * Relaxed: the lock keeps the memory valid, and the slot ordered the target's contents. */
 ARC_INLINE bool hold_unless_zero(arc_header *target) {
     uint32_t count = arc_impl_count(target);
+    uint32_t number = 0;
     do {
-        uint32_t number = count & ARC_IMPL_NUMBER;
-        if (ARC_UNLIKELY(number - 1 >= ARC_IMPL_LIMIT - 1)) {
-            if (number != 0 && number < ARC_IMPL_BAND)
-                arc_stick(target);
+        number = count & ARC_IMPL_NUMBER;
+        if (ARC_UNLIKELY(number == 0 || number >= ARC_IMPL_BAND))
             return number != 0;
-        }
     } while (!__atomic_compare_exchange_n(&target->count, &count, count + 1, true, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED));
+    /* Only now, with a reference in hand, can this store not overwrite a zero. */
+    if (ARC_UNLIKELY(number >= ARC_IMPL_LIMIT))
+        arc_stick(target);
     return true;
 }
 

@@ -94,7 +94,7 @@ ARC_API void arc_teardown(void *object);
 
 /* Makes the object, and all that it reaches by strong, weak and unowned edges, shared. Returns its
  * argument, which may be an immediate, and changes no count. Reaching a stack or region object is
- * a fault, and so is having no memory; nothing has been published then. */
+ * a fault. So is having no memory, and nothing has been published then. */
 ARC_API void *arc_publish(const void *object);
 
 /* Publishes the object and pins it for good. Returns its argument. Weak references keep working. */

@@ -56,7 +56,8 @@ typedef struct arc_field {
 typedef struct arc_visitor arc_visitor;
 
 /* A type descriptor. It is plain data, so it may be built at run time: zero it, then fill it in.
- * It must not change or go away while an instance lives; `owner` can see to that.
+ * It must not change or go away while an instance lives; `owner` can see to that. Debug
+ * checks that it is well formed.
  *
  * Every hook is optional, and must return: no longjmp, exception or thread exit may leave one.
  * With a `base`, the base's fields come first and its flags apply; traverse, finalize and clear
@@ -78,7 +79,8 @@ struct arc_type {
     void (*traverse)(const void *self, arc_visitor *visitor) ARC_IMPL_ZERO;
 
     /* Runs once, at count zero, after observers are invalidated and before any field is released.
-     * It may use the whole API, but a reference to `self` that outlives it is a fault. */
+     * It may use the whole API, but a reference to `self` that outlives it is a fault. An owner
+     * that is dying with it may be read through a plain pointer, but not changed or kept. */
     void (*finalize)(void *self) ARC_IMPL_ZERO;
 
     /* Empties, then releases, exactly the strong edges that this level's `traverse` reports.

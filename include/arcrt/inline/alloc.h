@@ -77,7 +77,8 @@ ARC_IMPL_INLINE void *arc_impl_alloc(const arc_type *type, size_t size,
     void *block =
         shape < ARC_IMPL_NO_SHAPE && size <= ARC_IMPL_SMALL_MAX ? arc_impl_pop(size) : NULL;
     if (ARC_IMPL_LIKELY(block))
-        return arc_impl_format(block, arc_impl_round(size), type, 1, shape);
+        return arc_impl_format(block, arc_impl_round(size), type, 1,
+                               size > type->size ? shape | ARC_IMPL_LONGER : shape);
     block = otherwise(type, size);
     ARC_IMPL_KEEP_FRAME();
     return block;

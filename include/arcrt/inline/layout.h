@@ -37,6 +37,7 @@
 #define ARC_IMPL_OBSERVED 0x10000000U
 #define ARC_IMPL_INDEX 0x0FFFFFFFU
 #define ARC_IMPL_DYING 0x08000000U
+#define ARC_IMPL_LONGER 0x04000000U /* than its type says: inline code must not reuse it */
 
 /* The shape lets death and publication skip the descriptor for most types. */
 #define ARC_IMPL_SHAPE 0xFFFFU

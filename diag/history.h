@@ -1,0 +1,33 @@
+/* history=: for each object of the chosen types, its retains and releases, counted by call site. */
+#ifndef DIAG_HISTORY_H
+#define DIAG_HISTORY_H
+
+#include "arc/debug.h"
+#include "diag/live.h"
+#include "diag/symbols.h"
+
+/* Further sites of one object share an entry, which bounds its memory at about 1.5 KiB. */
+enum {
+    DIAG_HISTORY_SITES = 64
+};
+
+/* Takes the mutex. */
+void diag_history_note(const diag_record *record, int change, arc_holder holder);
+
+/* The rest are under the mutex. */
+void diag_history_forget(const diag_record *record);
+
+typedef struct diag_balance {
+    const char *what; /* "made", "retained", "stored", "released" or "released by a field" */
+    int64_t times;    /* negative for releases */
+    int64_t left;     /* how many of those found no partner, with the same sign */
+    diag_frames at;   /* empty for the sites that did not fit */
+} diag_balance;
+
+typedef DIAG_VECTOR(diag_balance) diag_ledger;
+
+/* Pairs off the history of an object that `edges` fields point to. False for want of memory. */
+bool diag_history_balance(diag_symbols *symbols, const diag_record *record, size_t edges,
+                          diag_ledger *ledger);
+
+#endif

@@ -1,0 +1,28 @@
+/* Holding hooks to their contract: they return, and clear matches traverse. */
+#ifndef DIAG_HOOK_CHECK_H
+#define DIAG_HOOK_CHECK_H
+
+#include "arc/debug.h"
+
+/* The innermost hook that the thread is in. */
+typedef struct diag_open_hook {
+    const void *frame; /* of its caller, or NULL if there is none */
+    const void *returns_to;
+    const arc_header *object;
+    const arc_type *level;
+    arc_hook hook;
+    struct diag_clearing *clearing; /* for a clear hook */
+} diag_open_hook;
+
+ARC_HIDDEN ARC_THREAD_LOCAL diag_open_hook diag_hook;
+
+/* A count changed during the innermost hook, which is a clear. */
+void diag_hook_note_count(const arc_header *object, int change);
+
+/* Faults if a traverse hook reports strong edges and has no clear to release them. */
+void diag_hook_check_uncleared(const arc_header *object);
+
+/* At exit: faults if a hook was left, rather than being the caller of exit. */
+void diag_hook_check_at_exit(void);
+
+#endif

@@ -1,0 +1,93 @@
+/* Open addressing with linear probing, at most half full. */
+#include "diag/map.h"
+
+#include <string.h>
+
+static size_t home(const diag_map *map, uint64_t key) {
+    return diag_mix(0, key) & (map->capacity - 1);
+}
+
+static diag_pair *probe(const diag_map *map, uint64_t key) {
+    size_t at = home(map, key);
+    while (map->pairs[at].value && map->pairs[at].key != key)
+        at = (at + 1) & (map->capacity - 1);
+    return &map->pairs[at];
+}
+
+void *diag_map_get(const diag_map *map, uint64_t key) {
+    return map->count ? probe(map, key)->value : NULL;
+}
+
+static bool grow(diag_arena *arena, diag_map *map) {
+    diag_map larger = {NULL, map->count, map->capacity ? 2 * map->capacity : 16};
+    larger.pairs = diag_arena_new(arena, larger.capacity, sizeof(diag_pair));
+    if (!larger.pairs)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->pairs[i].value)
+            *probe(&larger, map->pairs[i].key) = map->pairs[i];
+    diag_arena_free(arena, map->pairs);
+    *map = larger;
+    return true;
+}
+
+bool diag_map_put(diag_arena *arena, diag_map *map, uint64_t key, void *value) {
+    if (2 * map->count >= map->capacity && !grow(arena, map))
+        return false;
+    diag_pair *pair = probe(map, key);
+    map->count += !pair->value;
+    *pair = (diag_pair){key, value};
+    return true;
+}
+
+void *diag_map_remove(diag_map *map, uint64_t key) {
+    void *value = diag_map_get(map, key);
+    if (!value)
+        return NULL;
+    size_t mask = map->capacity - 1;
+    size_t hole = (size_t)(probe(map, key) - map->pairs);
+    /* Moves back each later pair that the hole would cut off from its home. */
+    for (size_t at = (hole + 1) & mask; map->pairs[at].value; at = (at + 1) & mask) {
+        if (((at - home(map, map->pairs[at].key)) & mask) >= ((at - hole) & mask)) {
+            map->pairs[hole] = map->pairs[at];
+            hole = at;
+        }
+    }
+    map->pairs[hole].value = NULL;
+    map->count--;
+    return value;
+}
+
+static uint64_t hash_bytes(const char *bytes, size_t length) {
+    uint64_t hash = length;
+    size_t at = 0;
+    for (uint64_t word = 0; at + sizeof word <= length; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        hash = diag_mix(hash, word);
+    }
+    for (; at < length; at++)
+        hash = diag_mix(hash, (unsigned char)bytes[at]);
+    return hash;
+}
+
+diag_atom *diag_intern(diag_arena *arena, diag_atoms *atoms, const void *bytes, size_t length) {
+    uint64_t hash = hash_bytes(bytes, length);
+    diag_atom *first = diag_map_get(&atoms->by_hash, hash);
+    for (diag_atom *atom = first; atom; atom = atom->next)
+        if (atom->length == length && memcmp(atom->bytes, bytes, length) == 0)
+            return atom;
+
+    diag_atom *atom = diag_arena_new(arena, 1, sizeof *atom + length + 1);
+    diag_atom **listed = atom ? DIAG_APPEND(arena, atoms->all) : NULL;
+    if (!listed || !diag_map_put(arena, &atoms->by_hash, hash, atom)) {
+        atoms->all.count -= listed != NULL;
+        diag_arena_free(arena, atom);
+        return NULL;
+    }
+    *listed = atom;
+    atom->next = first;
+    atom->length = length;
+    atom->number = (uint32_t)atoms->all.count;
+    memcpy(atom->bytes, bytes, length);
+    return atom;
+}

@@ -1,0 +1,16 @@
+/* Checks on each use of an object, and the messages of their faults. */
+#ifndef DIAG_MISUSE_H
+#define DIAG_MISUSE_H
+
+#include "diag/live.h"
+
+/* The record of a live object that this thread may use; NULL for a static one; else a fault. */
+diag_record *diag_require_live(const arc_header *object, const char *action);
+
+/* Faults unless `value`, a live or static object, may be in that field of `owner`. */
+void diag_require_target(const arc_header *owner, const arc_field *field, const arc_header *value);
+
+/* Under the mutex: remembers an object that is going, for the sake of a later message. */
+void diag_bury(const arc_header *object, const diag_record *record);
+
+#endif

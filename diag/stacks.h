@@ -1,0 +1,38 @@
+/* The program's call stacks, as return addresses, and the sites where objects are made. */
+#ifndef DIAG_STACKS_H
+#define DIAG_STACKS_H
+
+#include "diag/options.h"
+#include "diag/types.h"
+
+/* The call into the runtime that the thread is in. A hook starts afresh. */
+typedef struct diag_entry {
+    const void *caller; /* its return address, or NULL outside the runtime */
+    const void *frame;
+    uint32_t death_site; /* one stack serves all the deaths of one call; 0 until the first */
+} diag_entry;
+
+ARC_HIDDEN ARC_THREAD_LOCAL diag_entry diag_entered;
+
+/* A stack, innermost first, and the type made there (NULL for any other event). */
+typedef struct diag_site {
+    const diag_type *type;
+    size_t depth;
+    const void *frames[DIAG_MAX_STACK_DEPTH];
+} diag_site;
+
+/* Fills in up to `depth` of the program's frames, starting with its call into the runtime. */
+void diag_capture(diag_site *site, size_t depth);
+
+/* Under the mutex. Sites are numbered from 1, and last for good; 0 means no memory, or no site.
+ * A stored site has room for `depth` frames only. */
+uint32_t diag_site_number(const diag_site *site);
+const diag_site *diag_site_at(uint32_t number);
+
+/* The number of the current stack. Takes the mutex. */
+uint32_t diag_current_site(size_t depth);
+
+/* Whether a call that returns to `address` is still under way. True also if that is unclear. */
+bool diag_stack_returns_to(const void *address);
+
+#endif

@@ -1,0 +1,26 @@
+/* Debug's copies of descriptors. A leaked object's own may be gone by the time of the report. */
+#ifndef DIAG_TYPES_H
+#define DIAG_TYPES_H
+
+#include "arc/core.h"
+
+typedef struct diag_type {
+    const arc_type *original;
+    arc_type image; /* its bytes; the pointers in them are not to be followed */
+    const struct diag_type *base;
+    const char *name;
+    const arc_field *own_images; /* the bytes of this level's table */
+    const arc_field *fields;     /* the whole table, bases first, with copied names */
+    size_t field_count;
+    const void *owner;
+    void (*describe)(const void *self, char *buffer, size_t size);
+    bool has_traverse;
+    bool has_buffer;
+    bool has_targets; /* some field is an ARC_STRONG_OF */
+    bool has_history; /* history= names it or a base */
+} diag_type;
+
+/* Under the mutex. Faults on a malformed descriptor; NULL for want of memory. */
+const diag_type *diag_type_of(const arc_type *type);
+
+#endif

@@ -1,0 +1,13 @@
+/* watch=1: a look for new cycles whenever the live set has doubled. */
+#ifndef DIAG_WATCH_H
+#define DIAG_WATCH_H
+
+#include <stdbool.h>
+
+/* Under the mutex, at each birth. */
+bool diag_watch_is_due(void);
+
+/* Without the mutex. */
+void diag_watch(void);
+
+#endif
