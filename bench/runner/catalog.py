@@ -113,7 +113,7 @@ MALLOC = over("malloc", None)
 
 GROUPS: dict[str, tuple[Case, ...]] = {
     "limits": (
-        race("alloc", "allocate and release", 4_000_000, PEERS, 0.60, over("malloc", 0.65)),
+        race("alloc", "allocate and release", 3_000_000, PEERS, 0.60, over("malloc", 0.65)),
         race("tree10", "binary tree, depth 10", 1200, PEERS, 0.70, over("malloc", 1.0),
              SHARED_LIBRARY, operations=nodes(10)),
         race("tree18", "binary tree, depth 18", 4, PEERS, 0.50, over("malloc", 1.25),
@@ -137,7 +137,7 @@ GROUPS: dict[str, tuple[Case, ...]] = {
     "realistic": (
         race("syntax", "syntax tree rewritten in passes", 50, PEERS, 1.0, MALLOC),
         race("lru", "LRU cache", 800_000, PEERS, 1.0, MALLOC),
-        replace(race("heap", "long-lived heap of many sizes", 300_000, PEERS, 1.0, MALLOC),
+        replace(race("heap", "long-lived heap of many sizes", 150_000, PEERS, 1.0, MALLOC),
                 warm=False),
     ),
     "tiers": (

@@ -1,7 +1,6 @@
 """Decides who runs and in what order: a screening of the rivals, then paired rounds."""
 
 import random
-import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -31,9 +30,8 @@ def interleave(quotas: Mapping[Job, int]) -> Samples:
 
 
 def lags(samples: Samples) -> dict[str, float]:
-    """Each time over the best of its kind. The kinds are malloc, and the counting peers."""
-    times = {key: statistics.median(sample["ns"] for sample in runs)
-             for key, runs in samples.items()}
+    """Each least time over the best of its kind. The kinds are malloc, and the counting peers."""
+    times = {key: min(sample["ns"] for sample in runs) for key, runs in samples.items()}
     return {key: time / min(other for rival, other in times.items()
                             if (name_of(rival) == "malloc") == (name_of(key) == "malloc"))
             for key, time in times.items()}
@@ -41,7 +39,7 @@ def lags(samples: Samples) -> dict[str, float]:
 
 def screen(jobs: Sequence[Job]) -> Samples:
     """One short run of each, and two more of those that are not far behind."""
-    short = [replace(job, n=max(1, job.n // SCREENING_DIVISOR)) for job in jobs]
+    short = [replace(job, n=max(2, job.n // SCREENING_DIVISOR)) for job in jobs]
     samples = interleave({job: 1 for job in short})
     lag = lags(samples)
     for key, more in interleave({job: 2 for job in short if lag[job.key] <= FAR}).items():

@@ -12,9 +12,11 @@ LIMIT_HEADINGS = ("Workload", "Figure", "Measured (95% interval)", "Limit", "Ver
 
 
 def number(value: float) -> str:
-    if value >= 100:
+    if value >= 1000:
         return f"{value:,.0f}"
-    return f"{value:.2f}" if value >= 0.1 else f"{value:.2g}"
+    if value >= 100:
+        return f"{value:.1f}"
+    return f"{value:.2f}" if value >= 0.1 else f"{value:#.2g}"
 
 
 def duration(nanoseconds: float) -> str:

@@ -107,6 +107,7 @@ static inline void expr_release(Expr *expr) {
         return;
     if (expr->kind == BINARY) {
         expr_release(((Binary *)expr)->left);
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow the counts */
         expr_release(((Binary *)expr)->right);
     } else if (expr->kind == CALL) {
         for (uint32_t i = 0; i < ((Call *)expr)->count; i++)

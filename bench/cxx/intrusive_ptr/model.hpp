@@ -31,6 +31,7 @@ struct alignas(uint64_t) BlobHeader : Counted<BlobHeader> {
     static void *operator new(size_t size, uint32_t length) {
         return ::operator new(size + length * sizeof(uint64_t));
     }
+    // NOLINTNEXTLINE(cert-dcl54-cpp,misc-new-delete-overloads): it frees what the above makes
     static void operator delete(void *block) {
         ::operator delete(block);
     }
