@@ -32,6 +32,10 @@ const char *diag_text(diag_analysis *self, const char *bytes) {
     char *from = (char *)(uintptr_t)bytes;
     char *to = text;
     (void)iconv(self->to_utf8, &from, &left, &to, &room);
+    /* glibc's UTF-8 has 31 bits, and Unicode's ends at F4 8F BF BF. */
+    for (unsigned char *at = (unsigned char *)text; *at; at++)
+        if (at[0] > 0xF4 || (at[0] == 0xF4 && at[1] > 0x8F))
+            memset(at, '?', (size_t)__builtin_clz(~((unsigned)at[0] << 24)));
     return text;
 }
 

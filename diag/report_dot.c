@@ -2,7 +2,7 @@
 #include "diag/model.h"
 
 enum {
-    FINDINGS_DRAWN = 12
+    FINDINGS_DRAWN = 8
 };
 
 #define CYCLE_COLOR "\"#c62828\""
@@ -95,7 +95,7 @@ static void put_finding(FILE *out, size_t number, const diag_finding *finding) {
 void diag_write_dot(const diag_report *report, FILE *out) {
     (void)fputs("digraph leaks {\n"
                 "  graph [fontname=\"sans-serif\", fontsize=12, labelloc=t, style=rounded, "
-                "color=\"#9e9e9e\", pack=12, packmode=\"array_tu4\"];\n"
+                "color=\"#9e9e9e\"];\n"
                 "  node [fontname=\"sans-serif\", fontsize=11, shape=box, "
                 "style=\"rounded,filled\", color=\"#9e9e9e\", fillcolor=\"#f5f5f5\"];\n"
                 "  edge [fontname=\"sans-serif\", fontsize=11, color=\"#757575\"];\n",

@@ -181,6 +181,13 @@ static void put_list(page *self, const diag_texts *texts, size_t most) {
     }
 }
 
+static bool starts_like_an_earlier(const diag_texts *examples, size_t index) {
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(examples[i].items[0], examples[index].items[0]) == 0)
+            return true;
+    return false;
+}
+
 static void put_details(page *self, const diag_finding *finding) {
     if (finding->also_weaken.count) {
         put_styled(self, YELLOW, "   hint: other cycles among these objects close through ");
@@ -195,6 +202,8 @@ static void put_details(page *self, const diag_finding *finding) {
     if (finding->holds.count)
         end_line(self);
     for (size_t i = 1; i < finding->examples.count && i <= EXAMPLES_SHOWN; i++) {
+        if (starts_like_an_earlier(finding->examples.items, i))
+            continue;
         put(self, "   likewise: ");
         put_list(self, &finding->examples.items[i], LABELS_SHOWN);
         end_line(self);

@@ -53,8 +53,12 @@ static void add_from_unit(job *self, diag_frames *frames, Dwarf_Die *unit, Dwarf
         dwarf_getscopes(unit, address, &lexical) > 0 ? dwarf_getscopes_die(lexical, &scopes) : 0;
     for (int i = 0; i < count; i++) {
         int tag = dwarf_tag(&scopes[i]);
-        if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-            add_frame(self, frames, dwarf_diename(&scopes[i]), path, line);
+        const char *name = dwarf_diename(&scopes[i]);
+        /* gcc may split a function, and inline the parts into one another. */
+        bool again =
+            name && frames->count && !strcmp(name, frames->items[frames->count - 1].function);
+        if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) && !again)
+            add_frame(self, frames, name, path, line);
         if (tag == DW_TAG_subprogram)
             break;
         if (tag == DW_TAG_inlined_subroutine) {

@@ -1,0 +1,16 @@
+add_executable(arc-leaks main.c launch.c collect.c ../suppress.c ../arena.c)
+target_include_directories(arc-leaks PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(arc-leaks PROPERTIES C_STANDARD 11 C_EXTENSIONS ON
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(arc-leaks arcrt_debug)
+
+# The program finds the library from its own place, so that an installation can be moved.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(arc-leaks PRIVATE _GNU_SOURCE BIN_TO_LIB="${bin_to_lib}"
+                           DEBUG_LIBRARY="$<TARGET_SONAME_FILE_NAME:arcrt_debug>")
+target_compile_options(arc-leaks PRIVATE -Wmissing-prototypes -Wshadow
+                       -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+                       -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
+
+install(TARGETS arc-leaks RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+install(FILES arc-leaks.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -1,0 +1,42 @@
+/* arc-leaks: runs a program under the Debug library, and gathers the reports of its processes. */
+#ifndef DIAG_CLI_H
+#define DIAG_CLI_H
+
+#include <stdbool.h>
+
+enum {
+    STATUS_USAGE = 2,
+    STATUS_LEAKS = 23,
+    STATUS_UNCHECKED = 24,
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNAL = 128
+};
+
+typedef struct invocation {
+    const char *format;
+    const char *output;
+    const char *suppressions;
+    const char *svg;
+    char **program;
+} invocation;
+
+/* A string that lasts until the process ends. Ends it if there is no memory. */
+__attribute__((format(printf, 1, 2))) char *text_of(const char *format, ...);
+
+/* Sets the variables that make the program load Debug and report to `directory`. */
+void prepare_environment(const invocation *self, const char *directory);
+
+typedef struct outcome {
+    int pid;    /* 0 if it did not start */
+    int status; /* as a shell would give it */
+    int signal;
+} outcome;
+
+/* Runs a command to its end, passing on the signals that would end this process. */
+outcome run_command(char *const *arguments);
+
+/* Delivers the reports in `directory`, and returns the status for arc-leaks to exit with. */
+int collect_reports(const invocation *self, const char *directory, outcome program);
+
+#endif

@@ -1,0 +1,135 @@
+/* Gathering what the program's processes left in the run's directory (see diag/cli_protocol.h). */
+#include "diag/cli/cli.h"
+#include "diag/cli_protocol.h"
+
+#include <dirent.h>
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct process {
+    int pid;
+    const char *stem; /* the path of its files, without the suffix */
+    const char *state;
+    bool first; /* its report goes to the very file that was asked for */
+} process;
+
+static const char *suffix_of(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot ? dot : "";
+}
+
+static int is_state_file(const struct dirent *entry) {
+    const char *suffix = suffix_of(entry->d_name);
+    return !strcmp(suffix, DIAG_STARTED) || !strcmp(suffix, DIAG_CLEAN) ||
+           !strcmp(suffix, DIAG_LEAKS);
+}
+
+static const char *destination(const char *pattern, const process *owner) {
+    const char *mark = strstr(pattern, "%p");
+    if (mark)
+        return text_of("%.*s%d%s", (int)(mark - pattern), pattern, owner->pid, mark + 2);
+    return owner->first || !strncmp(pattern, "/dev/", strlen("/dev/"))
+               ? pattern
+               : text_of("%s.%d", pattern, owner->pid);
+}
+
+static bool copy(const char *path, FILE *out) {
+    FILE *in = fopen(path, "re");
+    char buffer[BUFSIZ];
+    bool copied = in != NULL;
+    for (size_t size = 0; copied && (size = fread(buffer, 1, sizeof buffer, in)) > 0;)
+        copied = fwrite(buffer, 1, size, out) == size;
+    if (in)
+        (void)fclose(in);
+    return copied && fflush(out) == 0;
+}
+
+/* A report that cannot go where it should goes to standard error. */
+static bool deliver_report(const invocation *self, const process *owner, bool several) {
+    const char *report = text_of("%s" DIAG_REPORT, owner->stem);
+    if (self->output) {
+        const char *path = destination(self->output, owner);
+        FILE *out = fopen(path, "we");
+        bool written = out && copy(report, out);
+        if (out && fclose(out) == 0 && written) {
+            if (!strcmp(owner->state, DIAG_LEAKS))
+                warnx("process %d has leaks: see %s", owner->pid, path);
+            return true;
+        }
+        warn("cannot write the report to %s", path);
+    }
+    struct stat file;
+    if (several && !strcmp(self->format, "text") && stat(report, &file) == 0 && file.st_size > 0)
+        warnx("process %d:", owner->pid);
+    return copy(report, stderr) && !self->output;
+}
+
+static bool draw(const invocation *self, const process *owner) {
+    const char *path = destination(self->svg, owner);
+    char *arguments[] = {"dot", "-Tsvg", text_of("-o%s", path),
+                         text_of("%s" DIAG_PICTURE, owner->stem), NULL};
+    unsetenv("LD_PRELOAD");
+    bool drawn = run_command(arguments).status == 0;
+    if (!drawn)
+        warnx("cannot draw %s, which needs Graphviz's dot and a file that can be written", path);
+    return drawn;
+}
+
+static process process_of(const char *directory, const char *name) {
+    const char *state = suffix_of(name);
+    return (process){(int)strtol(name, NULL, 10),
+                     text_of("%s/%.*s", directory, (int)(state - name), name), text_of("%s", state),
+                     false};
+}
+
+/* The program's own report comes first. If it has none, as a shell has none, the earliest does. */
+static void choose_first(process *all, int count, int program) {
+    process *first = NULL;
+    for (process *next = all; next < all + count; next++)
+        if (strcmp(next->state, DIAG_STARTED) != 0 && (!first || next->pid == program))
+            first = next;
+    if (first)
+        first->first = true;
+}
+
+int collect_reports(const invocation *self, const char *directory, outcome program) {
+    struct dirent **entries = NULL;
+    int count = scandir(directory, &entries, is_state_file, versionsort);
+    process *all = count < 0 ? NULL : calloc((size_t)count + 1, sizeof *all);
+    if (!all)
+        err(STATUS_UNCHECKED, "cannot read the reports in %s", directory);
+    for (int i = 0; i < count; i++) {
+        all[i] = process_of(directory, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    choose_first(all, count, program.pid);
+
+    bool leaks = false;
+    bool complete = count > 0;
+    if (program.signal)
+        warnx("%s was killed by signal %d (%s)", self->program[0], program.signal,
+              strsignal(program.signal));
+    if (count == 0)
+        warnx(
+            "nothing was checked: %s does not use arcrt, or is linked to it statically (then link "
+            "it to arcrt-debug instead)",
+            self->program[0]);
+    for (const process *next = all; next < all + count; next++) {
+        if (!strcmp(next->state, DIAG_STARTED)) {
+            warnx("process %d was not checked: it was killed, called _exit or exec, or still runs",
+                  next->pid);
+            complete = false;
+            continue;
+        }
+        leaks |= !strcmp(next->state, DIAG_LEAKS);
+        complete &= deliver_report(self, next, count > 1);
+        if (self->svg)
+            complete &= draw(self, next);
+    }
+    free(all);
+    return leaks ? STATUS_LEAKS : program.status ? program.status : complete ? 0 : STATUS_UNCHECKED;
+}

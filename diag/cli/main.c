@@ -1,0 +1,111 @@
+#include "diag/cli/cli.h"
+#include "diag/suppress.h"
+
+#include <arcrt/version.h>
+#include <err.h>
+#include <ftw.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: arc-leaks [options] -- program [arguments]\n"
+    "Runs a program that is linked to libarcrt.so under the Debug library, and reports its leaks.\n"
+    "\n"
+    "  --format text|json|dot  the form of the report (default: text)\n"
+    "  --output FILE           write it to FILE, not to standard error; %p is the process id\n"
+    "  --suppressions FILE     findings that are no leaks, as cycle:GLOB or outstanding:GLOB\n"
+    "  --svg FILE              also draw it, with Graphviz's dot\n"
+    "  --help, --version\n"
+    "\n"
+    "A child process's report goes to FILE.PID. Other options are taken from ARC_OPTIONS.\n"
+    "Exit status: 23 for leaks; else the program's own, if that is not 0; else 24 if something\n"
+    "could not be checked or written; else 0. Bad usage is 2.\n";
+
+static diag_arena strings;
+static char *directory;
+
+char *text_of(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    char *kept = length < 0 ? NULL : diag_arena_copy(&strings, text, (size_t)length);
+    if (!kept)
+        errx(STATUS_UNCHECKED, "out of memory");
+    free(text);
+    return kept;
+}
+
+static invocation parse_arguments(int count, char **arguments) {
+    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"suppressions", required_argument, NULL, 's'},
+                                            {"svg", required_argument, NULL, 'g'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'v'},
+                                            {NULL, 0, NULL, 0}};
+    invocation self = {.format = "text"};
+    for (int option = 0; (option = getopt_long(count, arguments, "+h", options, NULL)) != -1;) {
+        if (option == 'h' || option == 'v')
+            exit(fputs(option == 'h' ? help : "arc-leaks " ARC_VERSION_STRING "\n", stdout) < 0);
+        if (option == '?')
+            errx(STATUS_USAGE, "see arc-leaks --help");
+        if (!*optarg)
+            errx(STATUS_USAGE, "an option's value is empty; see arc-leaks --help");
+        *(option == 'f'   ? &self.format
+          : option == 'o' ? &self.output
+          : option == 's' ? &self.suppressions
+                          : &self.svg) = optarg;
+    }
+    if (strcmp(self.format, "text") != 0 && strcmp(self.format, "json") != 0 &&
+        strcmp(self.format, "dot") != 0)
+        errx(STATUS_USAGE, "unknown format \"%s\": it must be text, json or dot", self.format);
+    if (optind == count)
+        errx(STATUS_USAGE, "no program to run; see arc-leaks --help");
+    self.program = arguments + optind;
+    return self;
+}
+
+/* Each process reads the file itself, perhaps in another directory. A bad one is refused first. */
+static const char *checked_suppressions(const char *path) {
+    diag_suppressions set = {0};
+    size_t bad = diag_suppressions_load(&set, path, stderr);
+    diag_arena_free_all(&set.arena);
+    if (bad)
+        exit(STATUS_USAGE);
+    char *absolute = realpath(path, NULL);
+    if (!absolute)
+        err(STATUS_USAGE, "the suppressions must be in a file: %s", path);
+    path = text_of("%s", absolute);
+    free(absolute);
+    return path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+static void remove_directory(void) {
+    nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    free(directory);
+}
+
+int main(int count, char **arguments) {
+    invocation self = parse_arguments(count, arguments);
+    if (self.suppressions)
+        self.suppressions = checked_suppressions(self.suppressions);
+    const char *temporary = getenv("TMPDIR");
+    char *pattern = text_of("%s/arc-leaks-XXXXXX", temporary && *temporary ? temporary : P_tmpdir);
+    if (!mkdtemp(pattern) || !(directory = realpath(pattern, NULL)) ||
+        atexit(remove_directory) != 0)
+        err(STATUS_UNCHECKED, "cannot make the directory %s", pattern);
+    prepare_environment(&self, directory);
+    outcome program = run_command(self.program);
+    return program.pid ? collect_reports(&self, directory, program) : program.status;
+}
