@@ -12,3 +12,6 @@ foreach(name IN ITEMS alloc count death defer depth fault heap hooks lint local 
 endforeach()
 arcrt_add_core_suite(model oracle.c)
 arcrt_add_core_suite(memory LABELS native uninstrumented)
+
+# Whole allocation stacks for fifty million objects would be much of the suites' time.
+set_tests_properties(arc_depth.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23:stack_depth=1)

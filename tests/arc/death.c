@@ -189,6 +189,7 @@ START_TEST(the_hooks_of_a_half_built_object_see_nulls)
 END_TEST
 
 static void borrow_context(Node *self) {
+    arc_release(arc_retain(self->context));
     arc_weak observer = arc_weak_make(self->context);
     note(arc_weak_expired(&observer) && !arc_is_unique(self->context) ? '-' : '?');
 }

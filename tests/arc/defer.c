@@ -98,6 +98,20 @@ START_TEST(a_drain_releases_at_most_its_budget_of_a_long_array)
 }
 END_TEST
 
+START_TEST(a_drain_goes_over_an_array_of_dying_elements_only_once)
+{
+    ARC_AUTO List *list = arc_new(List);
+    while (list->length < 1000)
+        append(list, leaf(0));
+    arc_defer_scope scope = arc_defer_begin();
+    arc_release(arc_take(&list));
+    /* For each: the element, the finalizer, two fields and the storage. Then the list's storage. */
+    ck_assert(!arc_defer_drain(5 * 1000 + 1));
+    ck_assert_uint_eq(finalized, 1000);
+    arc_defer_end(scope);
+}
+END_TEST
+
 START_TEST(empty_elements_count_against_the_budget_too)
 {
     Vector *vector = arc_new_flex(Vector, items, 1001);
@@ -286,6 +300,7 @@ SUITE("defer", inside_a_scope_observers_expire_at_once_and_the_rest_waits,
       only_the_outermost_end_drains_and_it_ends_the_scopes_inside_it,
       ending_a_scope_twice_is_a_fault, a_graph_dies_in_the_undeferred_order_whatever_the_budget,
       a_drain_releases_at_most_its_budget_of_a_long_array,
+      a_drain_goes_over_an_array_of_dying_elements_only_once,
       empty_elements_count_against_the_budget_too, what_a_hook_releases_waits_for_a_later_step,
       a_child_may_be_saved_from_a_graph_that_is_half_drained,
       a_drain_called_by_a_hook_covers_only_what_that_hook_released,

@@ -103,11 +103,12 @@ static void keep(size_t handle, int id) {
     arc_release(run.cells[old]);
 }
 
-static void make(void) {
+/* An object with a reference that the oracle has not counted yet, or none if there are too many. */
+static int create(void) {
     static const arc_type *const others[] = {&BornShared_arc_type, &Backwards_arc_type,
                                              &Array_arc_type, &Buffered_arc_type, &Hooked_arc_type};
     if (run.oracle.made + 1 == MAX_OBJECTS)
-        return;
+        return 0;
     size_t kind = below(COUNT_OF(others) + 4);
     Cell *cell = kind < COUNT_OF(others) ? arc_alloc(others[kind], sizeof(Cell))
                  : kind % 2              ? arc_new(Plain)
@@ -121,7 +122,11 @@ static void make(void) {
         (model_object){.shared = type == &BornShared_arc_type,
                        .finalizes = type != &Plain_arc_type && type != &Array_arc_type,
                        .has_clear = type == &Hooked_arc_type};
-    keep(below(HANDLES), cell->id);
+    return cell->id;
+}
+
+static void make(void) {
+    keep(below(HANDLES), create());
 }
 
 static void retain(void) {
@@ -134,12 +139,7 @@ static void release(void) {
     keep(below(HANDLES), 0);
 }
 
-static void store(void) {
-    int owner = any_handle();
-    int value = below(4) ? any_handle() : any_object();
-    size_t index = below(EDGES);
-    if (!owner)
-        return;
+static void link_to(int owner, size_t index, int value, bool moved) {
     model_object *object = &run.oracle.objects[owner];
     int old = object->edges[index];
     object->edges[index] = value;
@@ -149,10 +149,29 @@ static void store(void) {
     model_release(&run.oracle, old);
     Cell *cell = run.cells[owner];
     void *word = value || below(2) ? run.cells[value] : IMMEDIATE(index);
-    if (below(2))
-        arc_store_at(cell, slot_of(cell, index), word);
+    if (moved)
+        arc_store_at_move(cell, slot_of(cell, index), word);
     else
-        arc_store_at_move(cell, slot_of(cell, index), arc_retain_tagged(word));
+        arc_store_at(cell, slot_of(cell, index), word);
+}
+
+static void store(void) {
+    int owner = any_handle();
+    int value = below(4) ? any_handle() : any_object();
+    if (owner)
+        link_to(owner, below(EDGES), value, false);
+}
+
+/* Grows a tree below a handle, so that one release has much to put in order. */
+static void grow(void) {
+    int owner = any_handle();
+    size_t index = below(EDGES);
+    for (int depth = 0; depth < 6 && run.oracle.objects[owner].edges[index]; depth++) {
+        owner = run.oracle.objects[owner].edges[index];
+        index = below(EDGES);
+    }
+    if (owner)
+        link_to(owner, index, create(), true);
 }
 
 static void observe(void) {
@@ -232,9 +251,9 @@ static void check_live_objects(void) {
 }
 
 static void take_a_step(void) {
-    static void (*const steps[])(void) = {make,  make,    make,  retain,  release,
-                                          store, store,   store, store,   store,
-                                          store, observe, load,  publish, tear_any_down};
+    static void (*const steps[])(void) = {make,  make,    grow,   grow,    grow,         grow,
+                                          grow,  grow,    retain, release, store,        store,
+                                          store, observe, load,   publish, tear_any_down};
     run.step++;
     steps[below(COUNT_OF(steps))]();
 }
@@ -245,7 +264,7 @@ static void take_steps_in_a_scope(size_t count, bool to_the_end) {
     run.lagged |= run.lagging;
     for (; count > 0; count--) {
         take_a_step();
-        while (arc_defer_drain(below(4)) && to_the_end)
+        while (arc_defer_drain(below(8) ? below(4) : 100) && to_the_end)
             ;
         check_finalized();
     }

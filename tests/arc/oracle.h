@@ -6,7 +6,7 @@
 #include <arcrt.h>
 
 enum {
-    MAX_OBJECTS = 200,
+    MAX_OBJECTS = 400,
     EDGES = 3,
     HANDLES = 10,
     ROOTED_HANDLES = 2 /* the first ones are given to arc_diag_root */

@@ -102,10 +102,10 @@ START_TEST(resizing_keeps_the_common_elements_and_zeroes_new_ones)
             size_t next = next_random(&seed) % ((size_t)8 << next_random(&seed) % 12);
             size_t common = next < length ? next : length;
             bytes = arc_resize_move(bytes, data, next);
+            require(bytes && (uintptr_t)bytes % 16 == 0);
             require(all_bytes_are(bytes->data, common, 0xAB));
             require(all_bytes_are(bytes->data + common, next - common, 0));
             require(arc_is_unique(bytes) && arc_is_shared(bytes) == run % 2);
-            require((uintptr_t)bytes % 16 == 0);
             memset(bytes->data, 0xAB, length = next);
         }
     }

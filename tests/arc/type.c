@@ -234,8 +234,10 @@ START_TEST(a_type_smaller_than_the_header_is_a_fault_even_with_no_name)
 }
 END_TEST
 
-START_TEST(a_malformed_field_table_is_a_fault)
+START_TEST(a_malformed_field_table_is_a_fault_in_debug)
 {
+    if (!arc_diag_enabled())
+        return;
     const arc_field bad[] = {
         {"no kind", 0, 0, 16, 0, NULL},
         {"unknown kind", 99, 0, 16, 0, NULL},
@@ -266,4 +268,4 @@ SUITE("type", the_macros_fill_in_a_plain_descriptor,
       publishing_an_instance_or_bearing_a_shared_one_publishes_the_owner,
       a_type_may_have_the_most_fields_and_no_more, a_type_may_have_the_most_levels_and_no_more,
       a_type_smaller_than_the_header_is_a_fault_even_with_no_name,
-      a_malformed_field_table_is_a_fault)
+      a_malformed_field_table_is_a_fault_in_debug)
