@@ -60,10 +60,8 @@ typedef struct Expr {
 } Expr;
 static ARC_TYPE(Expr);
 
-typedef struct Atom {
-    Expr expr;
-    uint64_t value;
-} Atom;
+#include "expressions.h"
+
 static ARC_SUBTYPE(Atom, Expr);
 
 static inline Expr *atom_new(ExprKind kind, uint64_t value) {
@@ -73,12 +71,6 @@ static inline Expr *atom_new(ExprKind kind, uint64_t value) {
     return &atom->expr;
 }
 
-typedef struct Binary {
-    Expr expr;
-    Expr *left;
-    uint64_t op;
-    Expr *right;
-} Binary;
 static ARC_SUBTYPE(Binary, Expr, ARC_FIELDS(ARC_STRONG(Binary, left), ARC_STRONG(Binary, right)));
 
 static inline Expr *binary_new(Expr *left, uint64_t op, Expr *right) {

@@ -20,17 +20,7 @@ typedef struct Expr {
     ExprKind kind;
 } Expr;
 
-typedef struct Atom {
-    Expr expr;
-    uint64_t value;
-} Atom;
-
-typedef struct Binary {
-    Expr expr;
-    Expr *left;
-    uint64_t op;
-    Expr *right;
-} Binary;
+#include "expressions.h"
 
 typedef struct Call {
     Expr expr;
