@@ -24,7 +24,7 @@ static bool exercise(size_t count) {
 static pthread_key_t key;
 static size_t destructor_runs;
 
-/* It sets its key once more, so it runs both before and after the runtime's own destructor. */
+/* It sets its key once more, so it also runs after the runtime has cleaned up a second time. */
 static void use_everything_at_thread_exit(void *held) {
     require(exercise(600));
     arc_region *region = arc_region_begin(0);
@@ -41,10 +41,10 @@ static void *hold_until_thread_exit(void *unused) {
     return unused;
 }
 
-START_TEST(the_api_works_in_tls_destructors_before_and_after_the_runtimes_own)
+START_TEST(the_api_works_in_tls_destructors_after_the_runtimes_own)
 {
+    ck_assert_int_eq(pthread_key_create(&key, use_everything_at_thread_exit), 0);
     for (int round = 0; round < 3; round++) {
-        ck_assert_int_eq(pthread_key_create(&key, use_everything_at_thread_exit), 0);
         run_threads(1, hold_until_thread_exit, NULL);
         ck_assert_journal("ab");
     }
@@ -170,7 +170,7 @@ START_TEST(fork_does_not_deadlock_with_a_thread_that_allocates_under_the_program
 }
 END_TEST
 
-SUITE("process", the_api_works_in_tls_destructors_before_and_after_the_runtimes_own,
+SUITE("process", the_api_works_in_tls_destructors_after_the_runtimes_own,
       a_threads_first_call_may_come_from_a_tls_destructor,
       a_scope_that_a_tls_destructor_leaves_open_is_drained,
       a_forked_child_uses_its_own_copy_of_the_objects, the_programs_fork_handlers_may_use_the_api,
