@@ -50,6 +50,7 @@ bool arc_diag_expect_no_leaks(uint64_t since) {
 
 bool arc_diag_expect_dead(arc_weak observer) {
     ARC_ENTRY();
+    diag_entered.unrecorded = true;
     ARC_AUTO const arc_header *subject = arc_weak_load(&observer);
     if (!subject)
         return true;

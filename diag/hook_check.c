@@ -2,7 +2,6 @@
 
 #include "arc/fault.h"
 #include "arc/type.h"
-#include "diag/live.h"
 #include "diag/map.h"
 #include "diag/probe.h"
 #include "diag/state.h"
@@ -31,7 +30,7 @@ static ARC_NOINLINE void check_for_jump(const void *frame) {
 bool arc_debug_enter(const void *return_address, const void *frame) {
     if (diag_entered.caller && (uintptr_t)frame <= (uintptr_t)diag_entered.frame)
         return false;
-    diag_entered = (diag_entry){return_address, frame, 0};
+    diag_entered = (diag_entry){.caller = return_address, .frame = frame};
     if (ARC_UNLIKELY(diag_hook.frame && (uintptr_t)frame > (uintptr_t)diag_hook.frame))
         check_for_jump(frame);
     return true;
@@ -88,8 +87,19 @@ static void owe(diag_clearing *self, const arc_header *child, const diag_record 
     debt->releases += arc_number(child) < ARC_IMPL_BAND ? change : 0;
 }
 
-void diag_hook_note_count(const arc_header *object, int change) {
-    owe(diag_hook.clearing, object, diag_find(object), change);
+/* Beyond the hook's own retains, releases and stores, the runtime may be emptying some other
+ * object for it, in a teardown or a drain: that can settle a reported edge, but is no lie. */
+void diag_hook_note_count(const arc_header *object, const diag_record *record, int change,
+                          arc_holder holder) {
+    diag_clearing *self = diag_hook.clearing;
+    bool own = holder == ARC_BY_CALLER || diag_entered.stores;
+    if (!diag_entered.cascades && (own || diag_map_get(&self->children, record->serial)))
+        owe(self, object, record, change);
+}
+
+/* A hook may move its edges into a temporary, and release that. */
+void diag_hook_note_death(const diag_record *record) {
+    diag_entered.cascades |= record->serial <= diag_hook.clearing->last_serial;
 }
 
 static _Noreturn void refuse_hooks(const diag_clearing *self, const char *problem,

@@ -3,6 +3,7 @@
 #define DIAG_HOOK_CHECK_H
 
 #include "arc/debug.h"
+#include "diag/live.h"
 
 /* The innermost hook that the thread is in. */
 typedef struct diag_open_hook {
@@ -16,8 +17,10 @@ typedef struct diag_open_hook {
 
 ARC_HIDDEN ARC_THREAD_LOCAL diag_open_hook diag_hook;
 
-/* A count changed during the innermost hook, which is a clear. */
-void diag_hook_note_count(const arc_header *object, int change);
+/* A count changed, or an object died, during the innermost hook, which is a clear. */
+void diag_hook_note_count(const arc_header *object, const diag_record *record, int change,
+                          arc_holder holder);
+void diag_hook_note_death(const diag_record *record);
 
 /* Faults if a traverse hook reports strong edges and has no clear to release them. */
 void diag_hook_check_uncleared(const arc_header *object);

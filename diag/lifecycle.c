@@ -49,20 +49,24 @@ bool arc_debug_born(arc_header *object, size_t size, arc_tier tier) {
     return record != NULL;
 }
 
+/* Racing threads may lose a step, but each leaves it changed. */
+ARC_INLINE void note_change(diag_record *record) {
+    uint16_t version = __atomic_load_n(&record->version, __ATOMIC_RELAXED);
+    __atomic_store_n(&record->version, (uint16_t)(version + 1), __ATOMIC_RELAXED);
+}
+
 void arc_debug_counting(arc_header *object, int change, arc_holder holder) {
     diag_record *record = diag_require_live(object, change > 0 ? "retain" : "release");
     if (!record)
         return;
-    /* Racing threads may lose a step, but each leaves it changed. */
-    uint16_t version = __atomic_load_n(&record->version, __ATOMIC_RELAXED);
-    __atomic_store_n(&record->version, (uint16_t)(version + 1), __ATOMIC_RELAXED);
+    note_change(record);
     if (ARC_UNLIKELY(diag_settings.stats) && arc_number(object) < ARC_IMPL_BAND)
         arc_debug_count_event(arc_shared(object) ? ARC_EVENT_ATOMIC_COUNT
                                                  : ARC_EVENT_PRIVATE_COUNT);
-    if (ARC_UNLIKELY(record->flags & DIAG_HAS_HISTORY))
+    if (ARC_UNLIKELY(record->flags & DIAG_HAS_HISTORY) && !diag_entered.unrecorded)
         diag_history_note(record, change, holder);
     if (ARC_UNLIKELY(diag_hook.clearing))
-        diag_hook_note_count(object, change);
+        diag_hook_note_count(object, record, change, holder);
 }
 
 /* A static object is a root, and this is the first that Debug hears of it. */
@@ -79,9 +83,12 @@ static void enrol_static(const arc_header *object) {
 
 void arc_debug_storing(const arc_header *owner, const void *slot, const void *value, bool moved) {
     bool is_static = owner && !diag_require_live(owner, "store into a field");
+    diag_entered.stores = true;
     if (!arc_impl_is_object(value))
         return;
-    const diag_record *record = diag_require_live(value, "store");
+    diag_record *record = diag_require_live(value, "store");
+    if (record)
+        note_change(record);
     const arc_field *field = NULL;
     for (size_t index = 0; owner && (field = arc_field_at(owner->type, index)); index++)
         if (arc_member(owner, field->offset) == slot)
@@ -113,6 +120,8 @@ void arc_debug_dying(arc_header *object) {
     __atomic_store_n(&record->death_site, diag_entered.death_site, __ATOMIC_RELAXED);
     if (record->flags & DIAG_HAS_TARGETS)
         check_targets(object);
+    if (ARC_UNLIKELY(diag_hook.clearing))
+        diag_hook_note_death(record);
     diag_hook_check_uncleared(object);
 }
 

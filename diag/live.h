@@ -12,7 +12,7 @@ typedef struct diag_record {
     uint32_t size_low;
     uint8_t size_high;
     uint8_t flags;    /* set at birth, or once the object is gone */
-    uint16_t version; /* atomic: changes with each retain and release */
+    uint16_t version; /* atomic: changes with each retain, release and store of it */
     uint32_t site;
     uint32_t thread;     /* atomic: whose it is, while private */
     uint32_t death_site; /* atomic */

@@ -10,6 +10,9 @@ typedef struct diag_entry {
     const void *caller; /* its return address, or NULL outside the runtime */
     const void *frame;
     uint32_t death_site; /* one stack serves all the deaths of one call; 0 until the first */
+    bool stores;         /* it is a strong store */
+    bool cascades;       /* its releases are by now those of a dying object's fields */
+    bool unrecorded;     /* Debug made the call itself: history and stats leave it out */
 } diag_entry;
 
 ARC_HIDDEN ARC_THREAD_LOCAL diag_entry diag_entered;

@@ -1,6 +1,7 @@
 #include "diag/stats.h"
 
 #include "diag/map.h"
+#include "diag/stacks.h"
 #include "diag/state.h"
 
 const char *const diag_tier_names[ARC_TIERS] = {
@@ -25,7 +26,7 @@ static size_t events[ARC_EVENTS]; /* atomic, and not under the mutex */
 static diag_map sites;            /* a call that makes objects on two tiers is a site of each */
 
 void arc_debug_count_event(arc_event event) {
-    if (diag_settings.stats)
+    if (diag_settings.stats && !diag_entered.unrecorded)
         __atomic_fetch_add(&events[event], 1, __ATOMIC_RELAXED);
 }
 
