@@ -1,0 +1,33 @@
+# arcrt as its users meet it: installed, fetched, packaged and debugged. Each test is one script.
+
+if(ARCRT_SANITIZE OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+set(environment ARCRT_SOURCE=${PROJECT_SOURCE_DIR} ARCRT_BUILD=${PROJECT_BINARY_DIR}
+                ARCRT_LIBDIR=${CMAKE_INSTALL_LIBDIR} ARCRT_WORK=${CMAKE_CURRENT_BINARY_DIR}/work
+                CMAKE_GENERATOR=${CMAKE_GENERATOR} CMAKE_BUILD_PARALLEL_LEVEL=1)
+
+# arcrt_add_package_test(<name> [test properties...])
+function(arcrt_add_package_test name)
+  add_test(NAME package.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh)
+  set_tests_properties(package.${name} PROPERTIES LABELS package ENVIRONMENT "${environment}" ${ARGN})
+endfunction()
+
+arcrt_add_package_test(install FIXTURES_SETUP package_installed)
+foreach(name IN ITEMS pkg_config find_package abi docs gdb)
+  arcrt_add_package_test(${name} FIXTURES_REQUIRED package_installed)
+endforeach()
+
+# A cost has ctest start the long ones first.
+arcrt_add_package_test(reproducible FIXTURES_SETUP package_built_twice COST 60)
+arcrt_add_package_test(fetch_content COST 40)
+arcrt_add_package_test(libc_pages)
+arcrt_add_package_test(includes)
+
+find_program(ARCRT_DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(ARCRT_DPKG_SHLIBDEPS)
+  arcrt_add_package_test(debian FIXTURES_REQUIRED package_built_twice)
+else()
+  message(STATUS "arcrt: no dpkg-shlibdeps, so the Debian package is not tested")
+endif()

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Holds the installed libraries and headers against the records in abi/.
+# shellcheck source=tests/package/common.sh
+source "$(dirname "$0")/common.sh"
+
+# held RECORD: the file of that name here must equal the one in abi/.
+held() {
+    diff -u "$here/abi/$1" "$1" && return
+    fail "the ABI changed. An addition is recorded by copying $work/$1 to $here/abi/;" \
+        "anything else needs a new major version."
+}
+
+# Names, and the sizes of variables, which a program's copy relocations depend on.
+symbols_of() {
+    readelf --dyn-syms --wide "$libdir/$1" |
+        awk '$1 ~ /^[0-9]+:$/ && $5 != "LOCAL" && $7 != "UND" {
+                 print $8, tolower($4) ($4 == "FUNC" ? "" : " " $3) }' | sort
+}
+
+for name in arcrt arcrt-debug; do
+    symbols_of lib$name.so >symbols.txt
+    held symbols.txt
+done
+
+echo '#include <arcrt.h>' >all.c
+gcc -I "$prefix/include" -g -fno-eliminate-unused-debug-types -aux-info declared -c all.c
+{
+    gcc -I "$prefix/include" -dM -E all.c | grep -v ARC_VERSION_ |
+        sed -nE 's/^#define (ARC_[A-Z_]+ \(*[0-9A].*)/\1/p' | sort
+    gdb -nx -batch -ex "source $here/abi/layouts.py" all.o
+} >layouts.txt
+held layouts.txt
+
+sed -nE 's|^/\* .*/arcrt/.* \*/ extern ||p' declared | sort >prototypes.txt
+held prototypes.txt
+
+while read -r symbol _; do
+    [[ $symbol == arc_impl_* ]] || grep -qw "$symbol" "$ARCRT_SOURCE/docs/codegen.md" ||
+        fail "docs/codegen.md lacks $symbol"
+done <symbols.txt
+
+# Hidden symbols of an archive can still collide with the program's.
+for name in arcrt arcrt-debug; do
+    nm --extern-only --defined-only --format=just-symbols "$libdir/lib$name.a" >globals
+    holds globals '^arc_alloc$'
+    if grep -vE '^(arc_|DW\.ref\.|$)' globals; then fail "lib$name.a has globals without arc_"; fi
+done

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# The Debian package, made from the builds of reproducible.sh, unpacked and used.
+# shellcheck source=tests/package/common.sh
+source "$(dirname "$0")/common.sh"
+
+export SOURCE_DATE_EPOCH=1700000000
+quietly cpack --config "$ARCRT_WORK/reproducible/source/build/CPackConfig.cmake" -B first
+quietly cpack --config "$ARCRT_WORK/reproducible/elsewhere/CPackConfig.cmake" -B second
+cmp first/*.deb second/*.deb || fail "the two packages differ"
+
+dpkg-deb --field first/*.deb Depends | tr ',' '\n' | awk '{print $1}' | sort -u >depends
+printf '%s\n' libc6 libc6-dev libdw-dev libdw1 libgcc-s1 libjemalloc-dev libjemalloc2 \
+    libunwind-dev libunwind8 | diff - depends || fail "the dependencies are not the expected ones"
+dpkg-deb --control first/*.deb control
+holds control/postinst ldconfig
+holds control/shlibs '^libarcrt 1 '
+dpkg-deb --contents first/*.deb >contents
+if grep -vE '^[^ ]+ root/root .* \./usr/' contents; then fail "a file is not root's, or not in /usr"; fi
+
+dpkg-deb --extract first/*.deb root
+LD_LIBRARY_PATH=$work/root/usr/lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
+export LD_LIBRARY_PATH PKG_CONFIG_PATH=$LD_LIBRARY_PATH/pkgconfig
+for compiler in "${compilers[@]}"; do
+    try_pkg_config "$compiler"
+    try_pkg_config "$(cxx_of "$compiler")"
+done
+exits 23 root/usr/bin/arc-leaks -- ./app
+reported
