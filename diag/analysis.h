@@ -9,66 +9,68 @@
 #include <iconv.h>
 #include <setjmp.h>
 
-typedef enum diag_occasion {
+typedef enum arc_dbg_occasion {
     DIAG_CHECK,   /* the program runs on: outstanding objects are no leaks */
     DIAG_VERDICT, /* the exit report and the assertions: they are */
     DIAG_WATCH    /* a mutation may be under way: no hook is called and no buffer read */
-} diag_occasion;
+} arc_dbg_occasion;
 
-typedef struct diag_request {
-    diag_occasion occasion;
+typedef struct arc_dbg_request {
+    arc_dbg_occasion occasion;
     bool quiescent;
     bool detailed; /* somebody will read the findings */
     uint64_t since;
     const arc_header *subject; /* if set, only what holds it is found; the caller holds it once */
-} diag_request;
+} arc_dbg_request;
 
-typedef struct diag_analysis {
-    diag_request request;
-    diag_report report;
-    diag_graph graph;
-    diag_arena arena;
-    diag_atoms names; /* of edges and of steps */
-    diag_atoms problems;
-    diag_symbols symbols;
-    diag_probe probe;
+typedef struct arc_dbg_analysis {
+    arc_dbg_request request;
+    arc_dbg_report report;
+    arc_dbg_graph graph;
+    arc_dbg_arena arena;
+    arc_dbg_atoms names; /* of edges and of steps */
+    arc_dbg_atoms problems;
+    arc_dbg_symbols symbols;
+    arc_dbg_probe probe;
     iconv_t to_utf8;
     bool others_run;
     jmp_buf no_memory;
-} diag_analysis;
+} arc_dbg_analysis;
 
 /* The finished analysis, or NULL for want of memory. Its report may be read without the mutex. */
-diag_analysis *diag_analyze(diag_request request);
-void diag_analysis_free(diag_analysis *analysis);
+arc_dbg_analysis *arc_dbg_analyze(arc_dbg_request request);
+void arc_dbg_analysis_free(arc_dbg_analysis *analysis);
 
 /* The rest is for its stages. These end the analysis if there is no memory. */
-void *diag_need(diag_analysis *self, void *memory);
+void arc_dbg_require_memory(arc_dbg_analysis *self, bool enough);
+__attribute__((returns_nonnull)) void *arc_dbg_need(arc_dbg_analysis *self, void *memory);
 #define DIAG_NEW(self, T, count)                                                                   \
-    ((T *)diag_need(self, diag_arena_new(&(self)->arena, count, sizeof(T))))
+    ((T *)arc_dbg_need(self, arc_dbg_arena_new(&(self)->arena, count, sizeof(T))))
 #define DIAG_PUSH(self, vector)                                                                    \
-    ((__typeof__((vector).items))diag_need(self, DIAG_APPEND(&(self)->arena, vector)))
+    ((__typeof__((vector).items))arc_dbg_need(self, DIAG_APPEND(&(self)->arena, vector)))
 
 /* A copy without the bytes that are not UTF-8. All text enters the report through this. */
-const char *diag_text(diag_analysis *self, const char *bytes);
-__attribute__((format(printf, 2, 3))) char *diag_format(diag_analysis *self, const char *format,
-                                                        ...);
-diag_frames diag_frames_of(diag_analysis *self, uint32_t site);
-void diag_clean_frames(diag_analysis *self, diag_frames *frames);
+const char *arc_dbg_text(arc_dbg_analysis *self, const char *bytes);
+__attribute__((format(printf, 2, 3))) char *arc_dbg_format(arc_dbg_analysis *self,
+                                                           const char *format, ...);
+arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t site);
+void arc_dbg_clean_frames(arc_dbg_analysis *self, arc_dbg_frames *frames);
 
 /* The stages, in order. */
-void diag_build_graph(diag_analysis *self);
-void diag_classify(diag_analysis *self);
-void diag_find_components(diag_analysis *self);
-void diag_collect_findings(diag_analysis *self);
-void diag_explain_holder(diag_analysis *self);
+void arc_dbg_build_graph(arc_dbg_analysis *self);
+void arc_dbg_classify(arc_dbg_analysis *self);
+void arc_dbg_confirm(arc_dbg_analysis *self); /* only while other threads run */
+void arc_dbg_find_components(arc_dbg_analysis *self);
+void arc_dbg_collect_findings(arc_dbg_analysis *self);
+void arc_dbg_explain_holder(arc_dbg_analysis *self);
 
 /* For findings: gives one the shortest cycle through a node, with the hints, or the node alone. */
-void diag_trace(diag_analysis *self, diag_finding *finding, uint32_t node);
+void arc_dbg_trace(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node);
 
 /* "Type.field", from the number that an edge has. */
-const char *diag_step_name(diag_analysis *self, uint32_t step);
+const char *arc_dbg_step_name(arc_dbg_analysis *self, uint32_t step);
 
 /* What the node's describe hook says, or NULL if it has none or that is not safe to call. */
-const char *diag_label(diag_analysis *self, uint32_t node);
+const char *arc_dbg_label(arc_dbg_analysis *self, uint32_t node);
 
 #endif

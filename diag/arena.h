@@ -5,15 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef struct diag_arena {
-    struct diag_block *blocks;
-} diag_arena;
+typedef struct arc_dbg_arena {
+    struct arc_dbg_block *blocks;
+} arc_dbg_arena;
 
 /* A zeroed array, or NULL for want of memory. */
-void *diag_arena_new(diag_arena *arena, size_t count, size_t size);
-char *diag_arena_copy(diag_arena *arena, const char *text, size_t length);
-void diag_arena_free(diag_arena *arena, void *memory);
-void diag_arena_free_all(diag_arena *arena);
+void *arc_dbg_arena_new(arc_dbg_arena *arena, size_t count, size_t size);
+char *arc_dbg_arena_copy(arc_dbg_arena *arena, const char *text, size_t length);
+void arc_dbg_arena_free(arc_dbg_arena *arena, void *memory);
+void arc_dbg_arena_free_all(arc_dbg_arena *arena);
 
 /* A growable array. All zero is empty. */
 #define DIAG_VECTOR(T)                                                                             \
@@ -26,11 +26,11 @@ void diag_arena_free_all(diag_arena *arena);
 /* Adds a zeroed item and gives its address, or NULL for want of memory. */
 #define DIAG_APPEND(arena, vector)                                                                 \
     ((vector).count < (vector).capacity ||                                                         \
-             diag_arena_grow(arena, &(vector).items, &(vector).capacity,                           \
-                             sizeof(__typeof__(*(vector).items)))                                  \
+             arc_dbg_arena_grow(arena, &(vector).items, &(vector).capacity,                        \
+                                sizeof(__typeof__(*(vector).items)))                               \
          ? &(vector).items[(vector).count++]                                                       \
          : NULL)
 
-bool diag_arena_grow(diag_arena *arena, void *items, size_t *capacity, size_t size);
+bool arc_dbg_arena_grow(arc_dbg_arena *arena, void *items, size_t *capacity, size_t size);
 
 #endif

@@ -9,9 +9,9 @@ bool arc_diag_enabled(void) {
 }
 
 uint64_t arc_diag_checkpoint(void) {
-    diag_lock();
-    uint64_t next = diag_last_serial + 1;
-    diag_unlock();
+    arc_dbg_lock();
+    uint64_t next = arc_dbg_last_serial + 1;
+    arc_dbg_unlock();
     return next;
 }
 
@@ -20,77 +20,79 @@ arc_diag_result arc_diag_check(const arc_diag_options *options, arc_diag_counts 
     if ((unsigned)given.format > ARC_FORMAT_DOT)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_diag_check: unknown format %d",
                   (int)given.format);
-    diag_analysis *analysis = diag_analyze(
-        (diag_request){DIAG_CHECK, given.quiescent, given.out != NULL, given.since, NULL});
+    arc_dbg_analysis *analysis = arc_dbg_analyze(
+        (arc_dbg_request){DIAG_CHECK, given.quiescent, given.out != NULL, given.since, NULL});
     if (counts)
         *counts = analysis ? analysis->report.counts : (arc_diag_counts){0};
     if (!analysis)
         return ARC_DIAG_UNAVAILABLE;
     if (given.out)
-        diag_deliver(&analysis->report, given.format, given.out,
-                     "the stream given to arc_diag_check");
+        arc_dbg_deliver(&analysis->report, given.format, given.out,
+                        "the stream given to arc_diag_check");
     bool leaks = analysis->report.has_leaks;
-    diag_analysis_free(analysis);
+    arc_dbg_analysis_free(analysis);
     return leaks ? ARC_DIAG_LEAKS : ARC_DIAG_CLEAN;
 }
 
 bool arc_diag_expect_no_leaks(uint64_t since) {
-    diag_analysis *analysis = diag_analyze((diag_request){DIAG_VERDICT, false, true, since, NULL});
+    arc_dbg_analysis *analysis =
+        arc_dbg_analyze((arc_dbg_request){DIAG_VERDICT, false, true, since, NULL});
     if (!analysis) {
         (void)fputs(DIAG_NO_MEMORY, stderr);
         return false;
     }
-    const diag_report *report = &analysis->report;
+    const arc_dbg_report *report = &analysis->report;
     bool clean = !report->has_leaks && !report->counts.unexamined && !report->problems.count;
     if (!clean)
-        diag_write(report, ARC_FORMAT_TEXT, stderr);
-    diag_analysis_free(analysis);
+        arc_dbg_write(report, ARC_FORMAT_TEXT, stderr);
+    arc_dbg_analysis_free(analysis);
     return clean;
 }
 
 bool arc_diag_expect_dead(arc_weak observer) {
     ARC_ENTRY();
-    diag_entered.unrecorded = true;
+    arc_dbg_entered.unrecorded = true;
     ARC_AUTO const arc_header *subject = arc_weak_load(&observer);
     if (!subject)
         return true;
-    diag_analysis *analysis = diag_analyze((diag_request){DIAG_VERDICT, false, true, 0, subject});
+    arc_dbg_analysis *analysis =
+        arc_dbg_analyze((arc_dbg_request){DIAG_VERDICT, false, true, 0, subject});
     if (analysis)
-        diag_write_holder(&analysis->report, stderr);
+        arc_dbg_write_holder(&analysis->report, stderr);
     else
         (void)fputs(DIAG_NO_MEMORY, stderr);
-    diag_analysis_free(analysis);
+    arc_dbg_analysis_free(analysis);
     return false;
 }
 
 typedef struct census {
-    diag_arena arena;
-    diag_map by_name; /* Debug keeps one copy of each name */
+    arc_dbg_arena arena;
+    arc_dbg_map by_name; /* Debug keeps one copy of each name */
     uint64_t since;
     bool failed;
 } census;
 
-static void count_object(arc_header *object, diag_record *record, void *context) {
+static void count_object(arc_header *object, arc_dbg_record *record, void *context) {
     (void)object;
     census *self = context;
-    if (record->serial < self->since || record->serial <= diag_fork_serial)
+    if (record->serial < self->since || record->serial <= arc_dbg_fork_serial)
         return;
-    const char *name = diag_record_type(record)->name;
-    arc_diag_usage *row = diag_map_get(&self->by_name, (uintptr_t)name);
+    const char *name = arc_dbg_record_type(record)->name;
+    arc_diag_usage *row = arc_dbg_map_get(&self->by_name, (uintptr_t)name);
     if (!row) {
-        row = diag_arena_new(&self->arena, 1, sizeof *row);
-        if (!row || !diag_map_put(&self->arena, &self->by_name, (uintptr_t)name, row)) {
+        row = arc_dbg_arena_new(&self->arena, 1, sizeof *row);
+        if (!row || !arc_dbg_map_put(&self->arena, &self->by_name, (uintptr_t)name, row)) {
             self->failed = true;
             return;
         }
     }
-    *row = (arc_diag_usage){name, row->objects + 1, row->bytes + diag_size(record)};
+    *row = (arc_diag_usage){name, row->objects + 1, row->bytes + arc_dbg_size(record)};
 }
 
 /* Unused pairs go last. */
 static int by_bytes(const void *first, const void *second) {
-    const arc_diag_usage *a = ((const diag_pair *)first)->value;
-    const arc_diag_usage *b = ((const diag_pair *)second)->value;
+    const arc_diag_usage *a = ((const arc_dbg_pair *)first)->value;
+    const arc_diag_usage *b = ((const arc_dbg_pair *)second)->value;
     if (!a || !b)
         return !a - !b;
     return a->bytes != b->bytes ? (a->bytes < b->bytes ? 1 : -1) : strcmp(a->type, b->type);
@@ -98,14 +100,14 @@ static int by_bytes(const void *first, const void *second) {
 
 ptrdiff_t arc_diag_census(uint64_t since, arc_diag_usage *rows, size_t capacity) {
     census self = {.since = since};
-    diag_lock();
-    diag_live_each(count_object, &self);
-    diag_unlock();
-    const diag_map *found = &self.by_name;
+    arc_dbg_lock();
+    arc_dbg_live_each(count_object, &self);
+    arc_dbg_unlock();
+    const arc_dbg_map *found = &self.by_name;
     if (found->pairs)
-        qsort(found->pairs, found->capacity, sizeof(diag_pair), by_bytes);
+        qsort(found->pairs, found->capacity, sizeof(arc_dbg_pair), by_bytes);
     for (size_t i = 0; found->pairs && i < found->count && i < capacity; i++)
         rows[i] = *(arc_diag_usage *)found->pairs[i].value;
-    diag_arena_free_all(&self.arena);
+    arc_dbg_arena_free_all(&self.arena);
     return self.failed ? -1 : (ptrdiff_t)found->count;
 }

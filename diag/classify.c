@@ -1,16 +1,16 @@
 /* The class of each node, and the strongly connected components of the leaked ones. */
 #include "diag/analysis.h"
 
-static bool is_source(const diag_graph *graph, const diag_node *node, diag_class class) {
+static bool is_source(const arc_dbg_graph *graph, const arc_dbg_node *node, arc_dbg_class class) {
     if (class == DIAG_ROOTED)
         return node->root;
     if (class == DIAG_OUTSTANDING)
-        return diag_held_from_outside(node);
+        return arc_dbg_held_from_outside(node);
     /* An edge that was not read looks like a reference from outside. */
-    return node->doubtful || (diag_held_from_outside(node) && (node->foreign || graph->unread));
+    return node->doubtful || (arc_dbg_held_from_outside(node) && (node->foreign || graph->unread));
 }
 
-static void spread(diag_graph *graph, diag_class class) {
+static void spread(arc_dbg_graph *graph, arc_dbg_class class) {
     uint32_t queued = 0;
     for (uint32_t i = 0; i < graph->count; i++) {
         if (graph->nodes[i].class == DIAG_GARBAGE && is_source(graph, &graph->nodes[i], class)) {
@@ -28,7 +28,7 @@ static void spread(diag_graph *graph, diag_class class) {
     }
 }
 
-void diag_classify(diag_analysis *self) {
+void arc_dbg_classify(arc_dbg_analysis *self) {
     spread(&self->graph, DIAG_ROOTED);
     spread(&self->graph, DIAG_UNEXAMINED);
     spread(&self->graph, DIAG_OUTSTANDING);
@@ -45,13 +45,13 @@ typedef struct visit {
 } visit;
 
 typedef struct search {
-    diag_graph *graph;
+    arc_dbg_graph *graph;
     visit *path;
     uint32_t depth;
     uint32_t open; /* how many nodes are in the graph's queue */
 } search;
 
-static bool is_leaked(const diag_node *node) {
+static bool is_leaked(const arc_dbg_node *node) {
     return node->class != DIAG_ROOTED && node->class != DIAG_UNEXAMINED;
 }
 
@@ -62,13 +62,13 @@ static void open_node(search *self, uint32_t node) {
 }
 
 static void close_component(search *self, uint32_t root) {
-    diag_graph *graph = self->graph;
+    arc_dbg_graph *graph = self->graph;
     uint32_t first = graph->nodes[root].mark;
     bool cyclic = self->open - first > 1;
     DIAG_EACH_EDGE (edge, graph, root)
         cyclic |= edge->target == root;
     while (self->open > first) {
-        diag_node *member = &graph->nodes[graph->queue[--self->open]];
+        arc_dbg_node *member = &graph->nodes[graph->queue[--self->open]];
         member->mark = CLOSED;
         member->component = cyclic ? graph->components : DIAG_NONE;
         if (cyclic && member->class == DIAG_GARBAGE)
@@ -78,7 +78,7 @@ static void close_component(search *self, uint32_t root) {
 }
 
 static void search_from(search *self, uint32_t start) {
-    diag_node *nodes = self->graph->nodes;
+    arc_dbg_node *nodes = self->graph->nodes;
     open_node(self, start);
     while (self->depth > 0) {
         visit *top = &self->path[self->depth - 1];
@@ -98,13 +98,13 @@ static void search_from(search *self, uint32_t start) {
     }
 }
 
-void diag_find_components(diag_analysis *self) {
-    diag_graph *graph = &self->graph;
+void arc_dbg_find_components(arc_dbg_analysis *self) {
+    arc_dbg_graph *graph = &self->graph;
     search tarjan = {graph, DIAG_NEW(self, visit, graph->count), 0, 0};
     for (uint32_t i = 0; i < graph->count; i++)
         if (graph->nodes[i].mark == DIAG_NONE && is_leaked(&graph->nodes[i]))
             search_from(&tarjan, i);
     for (uint32_t i = 0; i < graph->count; i++)
         graph->nodes[i].mark = DIAG_NONE;
-    diag_arena_free(&self->arena, tarjan.path);
+    arc_dbg_arena_free(&self->arena, tarjan.path);
 }

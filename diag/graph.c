@@ -5,6 +5,7 @@
 #include "arc/tools.h"
 #include "diag/roots.h"
 #include "diag/state.h"
+#include "diag/threads.h"
 
 enum {
     MAX_PROBLEMS = 50,
@@ -13,17 +14,17 @@ enum {
 
 /* What this analysis knows about a type. */
 typedef struct known_type {
-    const diag_type *type;
+    const arc_dbg_type *type;
     bool remains;     /* its hooks can still be called */
     uint32_t steps[]; /* for each field, and then for the owner */
 } known_type;
 
 typedef struct reader {
     arc_visitor visitor;
-    diag_analysis *analysis;
-    diag_map types;
+    arc_dbg_analysis *analysis;
+    arc_dbg_map types;
     const known_type *known; /* of the current node */
-    diag_node *node;
+    arc_dbg_node *node;
     bool failed; /* a hook must return, so want of memory waits to be acted on */
 } reader;
 
@@ -31,32 +32,32 @@ static uint32_t step_of(reader *self, const char *type, const char *field) {
     char bytes[2 * (MAX_EDGE_NAME + 1)];
     int length = snprintf(bytes, sizeof bytes, "%.*s%c%.*s", MAX_EDGE_NAME, type, '\0',
                           MAX_EDGE_NAME, field ? field : "(unnamed)");
-    const diag_atom *atom =
-        diag_intern(&self->analysis->arena, &self->analysis->names, bytes, (size_t)length);
+    const arc_dbg_atom *atom =
+        arc_dbg_intern(&self->analysis->arena, &self->analysis->names, bytes, (size_t)length);
     self->failed |= !atom;
     return atom ? atom->number : 0;
 }
 
 static void note_problem(reader *self, const char *type, const char *field, const char *problem,
                          const char *other) {
-    diag_analysis *analysis = self->analysis;
+    arc_dbg_analysis *analysis = self->analysis;
     if (analysis->request.occasion == DIAG_WATCH || analysis->problems.all.count == MAX_PROBLEMS)
         return;
     char text[1024];
     (void)snprintf(text, sizeof text, "%s.%s %s%s", type, field ? field : "(unnamed)", problem,
                    other);
-    self->failed |= !diag_intern(&analysis->arena, &analysis->problems, text, strlen(text));
+    self->failed |= !arc_dbg_intern(&analysis->arena, &analysis->problems, text, strlen(text));
 }
 
-static void note_private_edge(reader *self, const diag_node *target, const char *field) {
+static void note_private_edge(reader *self, const arc_dbg_node *target, const char *field) {
     /* Another thread's object may be half way through publication. */
     if (!target->foreign && arc_shared(self->node->object) && !arc_shared(target->object))
         note_problem(self, self->known->type->name, field,
                      "of a shared object was assigned, without arc_store, a private ",
-                     diag_record_type(target->record)->name);
+                     arc_dbg_record_type(target->record)->name);
 }
 
-static bool is_a(const diag_type *type, const arc_type *wanted) {
+static bool is_a(const arc_dbg_type *type, const arc_type *wanted) {
     while (type && type->original != wanted)
         type = type->base;
     return type != NULL;
@@ -64,28 +65,28 @@ static bool is_a(const diag_type *type, const arc_type *wanted) {
 
 static void add_edge(reader *self, const void *child, uint32_t step, const char *field,
                      const arc_type *declared) {
-    diag_analysis *analysis = self->analysis;
+    arc_dbg_analysis *analysis = self->analysis;
     if (!arc_impl_is_object(child))
         return;
-    const diag_record *record = diag_find(child);
+    const arc_dbg_record *record = arc_dbg_find(child);
     const char *type = self->known->type->name;
     if (!record) {
-        if (self->node->readable && !diag_probe_is_static(&analysis->probe, child))
+        if (self->node->readable && !arc_dbg_probe_is_static(&analysis->probe, child))
             note_problem(self, type, field, "holds something that is not a live object", "");
         return;
     }
-    diag_node *target = &analysis->graph.nodes[record->node];
+    arc_dbg_node *target = &analysis->graph.nodes[record->node];
     if (!target->doubtful)
         note_private_edge(self, target, field);
-    if (declared && !self->node->foreign && !is_a(diag_record_type(record), declared))
+    if (declared && !self->node->foreign && !is_a(arc_dbg_record_type(record), declared))
         note_problem(self, type, field, "is declared to own another type, but holds a ",
-                     diag_record_type(record)->name);
-    diag_edge *edge = analysis->graph.edges.count < DIAG_NONE
-                          ? DIAG_APPEND(&analysis->arena, analysis->graph.edges)
-                          : NULL;
+                     arc_dbg_record_type(record)->name);
+    arc_dbg_edge *edge = analysis->graph.edges.count < DIAG_NONE
+                             ? DIAG_APPEND(&analysis->arena, analysis->graph.edges)
+                             : NULL;
     self->failed |= !edge;
     if (edge)
-        *edge = (diag_edge){record->node, step};
+        *edge = (arc_dbg_edge){record->node, step};
     target->incoming++;
 }
 
@@ -98,31 +99,31 @@ static void visit_observer(arc_visitor *visitor, const uint64_t *slot, const cha
     reader *self = (reader *)visitor;
     if (!self->node->readable || !arc_shared(self->node->object))
         return;
-    const diag_record *record = diag_find(arc_impl_private_target(slot));
+    const arc_dbg_record *record = arc_dbg_find(arc_impl_private_target(slot));
     if (record)
         note_private_edge(self, &self->analysis->graph.nodes[record->node], name);
 }
 
-static const known_type *know(reader *self, const diag_type *type) {
-    diag_analysis *analysis = self->analysis;
-    known_type *known = diag_map_get(&self->types, (uintptr_t)type);
+static const known_type *know(reader *self, const arc_dbg_type *type) {
+    arc_dbg_analysis *analysis = self->analysis;
+    known_type *known = arc_dbg_map_get(&self->types, (uintptr_t)type);
     if (known)
         return known;
-    known = diag_arena_new(&analysis->arena, 1,
-                           sizeof *known + (type->field_count + 1) * sizeof(uint32_t));
-    if (!known || !diag_map_put(&analysis->arena, &self->types, (uintptr_t)type, known))
+    known = arc_dbg_arena_new(&analysis->arena, 1,
+                              sizeof *known + (type->field_count + 1) * sizeof(uint32_t));
+    if (!known || !arc_dbg_map_put(&analysis->arena, &self->types, (uintptr_t)type, known))
         return NULL;
     known->type = type;
-    known->remains =
-        !(type->has_traverse || type->describe) || diag_descriptor_remains(&analysis->probe, type);
+    known->remains = !(type->has_traverse || type->describe) ||
+                     arc_dbg_descriptor_remains(&analysis->probe, type);
     for (size_t i = 0; i <= type->field_count; i++)
         known->steps[i] = step_of(self, type->name,
                                   i < type->field_count ? type->fields[i].name : ARC_OWNER_EDGE);
     return known;
 }
 
-static void read_edges(reader *self, diag_node *node) {
-    const diag_type *type = diag_record_type(node->record);
+static void read_edges(reader *self, arc_dbg_node *node) {
+    const arc_dbg_type *type = arc_dbg_record_type(node->record);
     if (!self->known || self->known->type != type)
         self->known = know(self, type);
     self->failed |= !self->known;
@@ -138,36 +139,25 @@ static void read_edges(reader *self, diag_node *node) {
             visit_observer(&self->visitor, arc_member(node->object, field->offset), field->name);
         arc_slots slots = field->kind == ARC_FIELD_STRONG_BUFFER && node->readable
                               ? arc_slots_of(node->object, field)
-                              : diag_inline_slots(node->object, node->record, field);
+                              : arc_dbg_inline_slots(node->object, node->record, field);
         for (size_t k = 0; k < slots.count; k++)
             add_edge(self, __atomic_load_n(&slots.first[k], __ATOMIC_RELAXED),
                      self->known->steps[i], field->name, field->target);
     }
-    for (const diag_type *level = type; level && node->readable; level = level->base)
+    for (const arc_dbg_type *level = type; level && node->readable; level = level->base)
         if (level->image.traverse)
             level->image.traverse(node->object, &self->visitor);
     if (node->record->serial)
         add_edge(self, type->owner, self->known->steps[type->field_count], ARC_OWNER_EDGE, NULL);
 }
 
-/* The program's own storage may have been freed or reused with the object still in it. */
-static bool storage_remains(diag_analysis *self, const arc_header *object,
-                            const diag_record *record) {
-    arc_header header = {0};
-    char last = 0;
-    return diag_probe_read(&self->probe, &header, object, sizeof header) &&
-           diag_probe_read(&self->probe, &last, (const char *)object + diag_size(record) - 1, 1) &&
-           header.type == diag_record_type(record)->original &&
-           (record->serial ? header.count & ARC_IMPL_CHECKED : diag_is_static(&header));
-}
-
-static void add_node(arc_header *object, diag_record *record, void *context) {
-    diag_analysis *self = context;
+static void add_node(arc_header *object, arc_dbg_record *record, void *context) {
+    arc_dbg_analysis *self = context;
     record->node = self->graph.count++;
-    diag_node *node = &self->graph.nodes[record->node];
-    *node =
-        (diag_node){.record = record, .component = DIAG_NONE, .mark = DIAG_NONE, .doubtful = true};
-    if (record->flags & DIAG_IN_TABLE && !storage_remains(self, object, record))
+    arc_dbg_node *node = &self->graph.nodes[record->node];
+    *node = (arc_dbg_node){
+        .record = record, .component = DIAG_NONE, .mark = DIAG_NONE, .doubtful = true};
+    if (!arc_dbg_storage_remains(&self->probe, object, record))
         return;
     uint32_t info = arc_info(object);
     uint32_t storage = info & ARC_IMPL_STORAGE;
@@ -175,57 +165,59 @@ static void add_node(arc_header *object, diag_record *record, void *context) {
     node->count = arc_number(object) - (object == self->request.subject);
     node->doubtful = arc_number(object) == 0 || arc_info_is_dying(info);
     node->root = node->count >= ARC_IMPL_BAND || storage >= ARC_IMPL_STACK;
-    node->foreign =
-        self->others_run && (arc_shared(object) ||
-                             __atomic_load_n(&record->thread, __ATOMIC_RELAXED) != diag_my_number);
+    bool mine = !arc_shared(object) &&
+                __atomic_load_n(&record->thread, __ATOMIC_RELAXED) == arc_dbg_my_number;
+    bool stranded = arc_dbg_stranded_serial && record->serial <= arc_dbg_stranded_serial &&
+                    !self->request.quiescent;
+    node->foreign = !mine && (self->others_run || stranded);
     node->readable = !node->doubtful && !node->foreign && self->request.occasion != DIAG_WATCH;
 }
 
 static void add_root(const void *slot, void *context) {
-    diag_analysis *self = context;
+    arc_dbg_analysis *self = context;
     const void *value = NULL;
-    const diag_record *record =
-        diag_probe_read(&self->probe, &value, slot, sizeof value) ? diag_find(value) : NULL;
+    const arc_dbg_record *record =
+        arc_dbg_probe_read(&self->probe, &value, slot, sizeof value) ? arc_dbg_find(value) : NULL;
     if (record)
         self->graph.nodes[record->node].root = true;
 }
 
 /* More edges than references: a hook lies, a retain is missing, or another thread is moving one. */
 static void check_counts(reader *self) {
-    diag_graph *graph = &self->analysis->graph;
+    arc_dbg_graph *graph = &self->analysis->graph;
     for (uint32_t source = 0; source < graph->count; source++) {
         DIAG_EACH_EDGE (edge, graph, source) {
-            diag_node *target = &graph->nodes[edge->target];
+            arc_dbg_node *target = &graph->nodes[edge->target];
             if (!target->object || target->incoming <= target->count)
                 continue;
             target->doubtful = true;
-            const char *type = diag_atom_at(&self->analysis->names, edge->step)->bytes;
+            const char *type = arc_dbg_atom_at(&self->analysis->names, edge->step)->bytes;
             if (!target->foreign && !graph->nodes[source].foreign)
                 note_problem(
                     self, type, type + strlen(type) + 1,
                     "is one of more edges than there are references (a missing retain, or a "
                     "traverse that repeats or invents one) to a ",
-                    diag_record_type(target->record)->name);
+                    arc_dbg_record_type(target->record)->name);
         }
     }
 }
 
-void diag_build_graph(diag_analysis *self) {
-    diag_graph *graph = &self->graph;
-    diag_arena_free(&self->arena, graph->nodes);
-    diag_arena_free(&self->arena, graph->edges.items);
-    diag_arena_free(&self->arena, graph->queue);
-    size_t count = diag_live_count();
-    diag_need(self, count < DIAG_NONE ? self : NULL);
-    *graph = (diag_graph){.nodes = DIAG_NEW(self, diag_node, count + 1)};
+void arc_dbg_build_graph(arc_dbg_analysis *self) {
+    arc_dbg_graph *graph = &self->graph;
+    arc_dbg_arena_free(&self->arena, graph->nodes);
+    arc_dbg_arena_free(&self->arena, graph->edges.items);
+    arc_dbg_arena_free(&self->arena, graph->queue);
+    size_t count = arc_dbg_live_count();
+    arc_dbg_require_memory(self, count < DIAG_NONE);
+    *graph = (arc_dbg_graph){.nodes = DIAG_NEW(self, arc_dbg_node, count + 1)};
     graph->queue = DIAG_NEW(self, uint32_t, count + 1);
-    graph->edges.items = DIAG_NEW(self, diag_edge, count + 1);
+    graph->edges.items = DIAG_NEW(self, arc_dbg_edge, count + 1);
     graph->edges.capacity = count + 1;
 
     reader edges = {.visitor = {visit_strong, visit_observer}, .analysis = self};
     arc_tools_peek_begin();
-    diag_live_each(add_node, self);
-    diag_each_root(add_root, self);
+    arc_dbg_live_each(add_node, self);
+    arc_dbg_each_root(add_root, self);
     for (size_t i = 0; i <= count; i++) {
         graph->nodes[i].first_edge = (uint32_t)graph->edges.count;
         if (graph->nodes[i].object)
@@ -234,5 +226,5 @@ void diag_build_graph(diag_analysis *self) {
     arc_tools_peek_end();
     if (!edges.failed)
         check_counts(&edges);
-    diag_need(self, edges.failed ? NULL : self);
+    arc_dbg_require_memory(self, !edges.failed);
 }

@@ -9,17 +9,17 @@
 
 #define DIAG_NONE UINT32_MAX
 
-typedef enum diag_class {
+typedef enum arc_dbg_class {
     DIAG_GARBAGE, /* unreachable: until components are known, then held by a cycle */
     DIAG_ROOTED,
     DIAG_UNEXAMINED,
     DIAG_OUTSTANDING,
     DIAG_CYCLE
-} diag_class;
+} arc_dbg_class;
 
-typedef struct diag_node {
+typedef struct arc_dbg_node {
     arc_header *object;
-    diag_record *record;
+    arc_dbg_record *record;
     uint32_t first_edge; /* its edges end where the next node's start */
     uint32_t count;
     uint32_t incoming;
@@ -27,40 +27,40 @@ typedef struct diag_node {
     uint32_t mark;      /* each stage's own; DIAG_NONE between stages */
     uint8_t class;
     bool root : 1;
-    bool foreign : 1;  /* another running thread may be using it */
+    bool foreign : 1;  /* another thread may be using it, or was at a fork */
     bool doubtful : 1; /* dying, gone, miscounted, or changing under the analysis */
     bool readable : 1; /* its hooks may be called */
-} diag_node;
+} arc_dbg_node;
 
-typedef struct diag_edge {
+typedef struct arc_dbg_edge {
     uint32_t target;
     uint32_t step; /* the atom of "Type\0field" */
-} diag_edge;
+} arc_dbg_edge;
 
-typedef struct diag_graph {
-    diag_node *nodes; /* and one more, which ends the last one's edges */
+typedef struct arc_dbg_graph {
+    arc_dbg_node *nodes; /* and one more, which ends the last one's edges */
     uint32_t count;
-    DIAG_VECTOR(diag_edge) edges;
+    DIAG_VECTOR(arc_dbg_edge) edges;
     uint32_t *queue;     /* room for every node, for any stage to use */
     uint32_t components; /* are numbered below this */
     bool unread;         /* some hooks or buffers were not read, so edges are missing */
-} diag_graph;
+} arc_dbg_graph;
 
 #define DIAG_EACH_EDGE(edge, graph, node)                                                          \
-    for (const diag_edge *edge = (graph)->edges.items + (graph)->nodes[node].first_edge;           \
+    for (const arc_dbg_edge *edge = (graph)->edges.items + (graph)->nodes[node].first_edge;        \
          (edge) < (graph)->edges.items + (graph)->nodes[(node) + 1].first_edge; (edge)++)
 
-ARC_INLINE bool diag_held_from_outside(const diag_node *node) {
+ARC_INLINE bool arc_dbg_held_from_outside(const arc_dbg_node *node) {
     return node->count > node->incoming;
 }
 
 /* The strong slots of a field that lie inside the object. Safe while another thread changes it. */
-ARC_INLINE arc_slots diag_inline_slots(const arc_header *object, const diag_record *record,
-                                       const arc_field *field) {
+ARC_INLINE arc_slots arc_dbg_inline_slots(const arc_header *object, const arc_dbg_record *record,
+                                          const arc_field *field) {
     if (field->kind == ARC_FIELD_STRONG_BUFFER)
         return (arc_slots){NULL, 0};
     arc_slots slots = arc_slots_of(object, field);
-    size_t room = (diag_size(record) - field->offset) / sizeof(void *);
+    size_t room = (arc_dbg_size(record) - field->offset) / sizeof(void *);
     return (arc_slots){slots.first, slots.count < room ? slots.count : room};
 }
 

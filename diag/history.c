@@ -27,16 +27,16 @@ typedef struct history {
     int64_t elsewhere;
 } history;
 
-static diag_map by_serial;
+static arc_dbg_map by_serial;
 
-static history *history_of(const diag_record *record) {
-    history *found = diag_map_get(&by_serial, record->serial);
+static history *history_of(const arc_dbg_record *record) {
+    history *found = arc_dbg_map_get(&by_serial, record->serial);
     if (found)
         return found;
-    found = diag_arena_new(&diag_lasting, 1, sizeof *found);
-    if (found && diag_map_put(&diag_lasting, &by_serial, record->serial, found))
+    found = arc_dbg_arena_new(&arc_dbg_lasting, 1, sizeof *found);
+    if (found && arc_dbg_map_put(&arc_dbg_lasting, &by_serial, record->serial, found))
         return found;
-    diag_arena_free(&diag_lasting, found);
+    arc_dbg_arena_free(&arc_dbg_lasting, found);
     return NULL;
 }
 
@@ -44,30 +44,31 @@ static entry *entry_for(history *self, const char *what, uint32_t site) {
     for (size_t i = 0; i < self->entries.count; i++)
         if (self->entries.items[i].site == site && self->entries.items[i].what == what)
             return &self->entries.items[i];
-    entry *added =
-        self->entries.count < DIAG_HISTORY_SITES ? DIAG_APPEND(&diag_lasting, self->entries) : NULL;
+    entry *added = self->entries.count < DIAG_HISTORY_SITES
+                       ? DIAG_APPEND(&arc_dbg_lasting, self->entries)
+                       : NULL;
     if (added)
         *added = (entry){what, 0, site};
     return added;
 }
 
-void diag_history_note(const diag_record *record, int change, arc_holder holder) {
+void arc_dbg_history_note(const arc_dbg_record *record, int change, arc_holder holder) {
     static const char *const names[2][2] = {{"released", "retained"}, {by_field, stored}};
-    uint32_t site = diag_current_site(HISTORY_DEPTH);
-    diag_lock();
+    uint32_t site = arc_dbg_current_site(HISTORY_DEPTH);
+    arc_dbg_lock();
     history *self = history_of(record);
     if (self) {
         entry *found = entry_for(self, names[holder == ARC_BY_SLOT][change > 0], site);
         *(found ? &found->times : &self->elsewhere) += change;
     }
-    diag_unlock();
+    arc_dbg_unlock();
 }
 
-void diag_history_forget(const diag_record *record) {
-    history *self = diag_map_remove(&by_serial, record->serial);
+void arc_dbg_history_forget(const arc_dbg_record *record) {
+    history *self = arc_dbg_map_remove(&by_serial, record->serial);
     if (self)
-        diag_arena_free(&diag_lasting, self->entries.items);
-    diag_arena_free(&diag_lasting, self);
+        arc_dbg_arena_free(&arc_dbg_lasting, self->entries.items);
+    arc_dbg_arena_free(&arc_dbg_lasting, self);
 }
 
 static void cancel(int64_t *retains, int64_t *releases) {
@@ -79,7 +80,7 @@ static void cancel(int64_t *retains, int64_t *releases) {
 /* Lower is likelier: the calls from each site up to a function that they share; then a retain that
  * ran as often as the release; then the birth, so that of equals it is the extra retain that shows.
  */
-static size_t distance(const diag_balance *retain, const diag_balance *release) {
+static size_t distance(const arc_dbg_balance *retain, const arc_dbg_balance *release) {
     size_t calls = (size_t)4 * DIAG_MAX_STACK_DEPTH;
     for (size_t i = 0; i < retain->at.count; i++)
         for (size_t k = 0; k < release->at.count; k++)
@@ -89,14 +90,14 @@ static size_t distance(const diag_balance *retain, const diag_balance *release) 
     return 4 * calls + (retain->times != -release->times ? 2 : 0) + (retain->what != made);
 }
 
-static bool cancel_nearest(diag_ledger *ledger) {
-    diag_balance *end = ledger->items + ledger->count;
-    diag_balance *best[2] = {NULL, NULL};
+static bool cancel_nearest(arc_dbg_ledger *ledger) {
+    arc_dbg_balance *end = ledger->items + ledger->count;
+    arc_dbg_balance *best[2] = {NULL, NULL};
     size_t least = SIZE_MAX;
-    for (diag_balance *release = ledger->items; release < end; release++) {
+    for (arc_dbg_balance *release = ledger->items; release < end; release++) {
         if (release->left >= 0 || release->what == by_field)
             continue;
-        for (diag_balance *retain = ledger->items; retain < end; retain++) {
+        for (arc_dbg_balance *retain = ledger->items; retain < end; retain++) {
             size_t apart = retain->left > 0 ? distance(retain, release) : SIZE_MAX;
             if (apart < least) {
                 least = apart;
@@ -111,7 +112,7 @@ static bool cancel_nearest(diag_ledger *ledger) {
 }
 
 /* Sets the fields' releases, and then the fields that still hold the object, against `what`. */
-static void cancel_fields(diag_ledger *ledger, const char *what, int64_t *edges) {
+static void cancel_fields(arc_dbg_ledger *ledger, const char *what, int64_t *edges) {
     for (size_t i = 0; i < ledger->count; i++) {
         if (ledger->items[i].what != what)
             continue;
@@ -122,16 +123,16 @@ static void cancel_fields(diag_ledger *ledger, const char *what, int64_t *edges)
     }
 }
 
-static bool add_balance(diag_symbols *symbols, diag_ledger *ledger, entry counted) {
-    diag_balance *added = DIAG_APPEND(symbols->arena, *ledger);
+static bool add_balance(arc_dbg_symbols *symbols, arc_dbg_ledger *ledger, entry counted) {
+    arc_dbg_balance *added = DIAG_APPEND(symbols->arena, *ledger);
     if (added)
-        *added = (diag_balance){counted.what, counted.times, counted.times, {0}};
-    return added && diag_symbolize(symbols, diag_site_at(counted.site), &added->at);
+        *added = (arc_dbg_balance){counted.what, counted.times, counted.times, {0}};
+    return added && arc_dbg_symbolize(symbols, arc_dbg_site_at(counted.site), &added->at);
 }
 
-bool diag_history_balance(diag_symbols *symbols, const diag_record *record, size_t edges,
-                          diag_ledger *ledger) {
-    const history *self = diag_map_get(&by_serial, record->serial);
+bool arc_dbg_history_balance(arc_dbg_symbols *symbols, const arc_dbg_record *record, size_t edges,
+                             arc_dbg_ledger *ledger) {
+    const history *self = arc_dbg_map_get(&by_serial, record->serial);
     bool complete = add_balance(symbols, ledger, (entry){made, 1, record->site});
     for (size_t i = 0; self && i < self->entries.count; i++)
         complete = complete && add_balance(symbols, ledger, self->entries.items[i]);

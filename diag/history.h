@@ -12,22 +12,22 @@ enum {
 };
 
 /* Takes the mutex. */
-void diag_history_note(const diag_record *record, int change, arc_holder holder);
+void arc_dbg_history_note(const arc_dbg_record *record, int change, arc_holder holder);
 
 /* The rest are under the mutex. */
-void diag_history_forget(const diag_record *record);
+void arc_dbg_history_forget(const arc_dbg_record *record);
 
-typedef struct diag_balance {
-    const char *what; /* "made", "retained", "stored", "released" or "released by a field" */
-    int64_t times;    /* negative for releases */
-    int64_t left;     /* how many of those found no partner, with the same sign */
-    diag_frames at;   /* empty for the sites that did not fit */
-} diag_balance;
+typedef struct arc_dbg_balance {
+    const char *what;  /* "made", "retained", "stored", "released" or "released by a field" */
+    int64_t times;     /* negative for releases */
+    int64_t left;      /* how many of those found no partner, with the same sign */
+    arc_dbg_frames at; /* empty for the sites that did not fit */
+} arc_dbg_balance;
 
-typedef DIAG_VECTOR(diag_balance) diag_ledger;
+typedef DIAG_VECTOR(arc_dbg_balance) arc_dbg_ledger;
 
 /* Pairs off the history of an object that `edges` fields point to. False for want of memory. */
-bool diag_history_balance(diag_symbols *symbols, const diag_record *record, size_t edges,
-                          diag_ledger *ledger);
+bool arc_dbg_history_balance(arc_dbg_symbols *symbols, const arc_dbg_record *record, size_t edges,
+                             arc_dbg_ledger *ledger);
 
 #endif

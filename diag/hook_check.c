@@ -5,13 +5,14 @@
 #include "diag/map.h"
 #include "diag/probe.h"
 #include "diag/state.h"
+#include "diag/threads.h"
 
-ARC_THREAD_LOCAL diag_open_hook diag_hook;
+ARC_THREAD_LOCAL arc_dbg_open_hook arc_dbg_hook;
 
 static _Noreturn void refuse_left_hook(void) {
     static const char *const names[] = {"finalize", "clear", "reclaim"};
-    diag_open_hook left = diag_hook;
-    diag_hook = (diag_open_hook){0};
+    arc_dbg_open_hook left = arc_dbg_hook;
+    arc_dbg_hook = (arc_dbg_open_hook){0};
 #define LEFT "the %s hook of %s did not return: a longjmp, an exception or a thread exit left it"
     if (left.hook == ARC_HOOK_RECLAIM)
         arc_raise(ARC_FAULT_BAD_HOOK, left.level, LEFT, names[left.hook],
@@ -22,33 +23,33 @@ static _Noreturn void refuse_left_hook(void) {
 
 /* The runtime is entered from above an open hook's frame. On another stack, that is a coroutine. */
 static ARC_NOINLINE void check_for_jump(const void *frame) {
-    diag_bounds stack = diag_stack_bounds();
-    if (stack.low <= (uintptr_t)diag_hook.frame && (uintptr_t)frame < stack.high)
+    arc_dbg_bounds stack = arc_dbg_stack_bounds();
+    if (stack.low <= (uintptr_t)arc_dbg_hook.frame && (uintptr_t)frame < stack.high)
         refuse_left_hook();
 }
 
 bool arc_debug_enter(const void *return_address, const void *frame) {
-    if (diag_entered.caller && (uintptr_t)frame <= (uintptr_t)diag_entered.frame)
+    if (arc_dbg_entered.caller && (uintptr_t)frame <= (uintptr_t)arc_dbg_entered.frame)
         return false;
-    diag_entered = (diag_entry){.caller = return_address, .frame = frame};
-    if (ARC_UNLIKELY(diag_hook.frame && (uintptr_t)frame > (uintptr_t)diag_hook.frame))
+    arc_dbg_entered = (arc_dbg_entry){.caller = return_address, .frame = frame};
+    if (ARC_UNLIKELY(arc_dbg_hook.frame && (uintptr_t)frame > (uintptr_t)arc_dbg_hook.frame))
         check_for_jump(frame);
     return true;
 }
 
 void arc_debug_leave(const bool *outermost) {
     if (*outermost)
-        diag_entered.caller = NULL;
+        arc_dbg_entered.caller = NULL;
 }
 
 void arc_debug_thread_ends(void) {
-    if (diag_hook.frame)
+    if (arc_dbg_hook.frame)
         refuse_left_hook();
-    diag_mark_thread_ended();
+    arc_dbg_mark_thread_ended();
 }
 
-void diag_hook_check_at_exit(void) {
-    if (diag_hook.frame && !diag_stack_returns_to(diag_hook.returns_to))
+void arc_dbg_hook_check_at_exit(void) {
+    if (arc_dbg_hook.frame && !arc_dbg_stack_returns_to(arc_dbg_hook.returns_to))
         refuse_left_hook();
 }
 
@@ -59,50 +60,50 @@ typedef struct owed {
     const char *type;
 } owed;
 
-typedef struct diag_clearing {
+typedef struct arc_dbg_clearing {
     arc_visitor visitor;
-    diag_arena arena;
-    diag_map children; /* by serial */
+    arc_dbg_arena arena;
+    arc_dbg_map children; /* by serial */
     const arc_header *object;
     const arc_type *level;
     uint64_t last_serial; /* objects made later are the hook's own temporaries */
     bool incomplete;      /* for want of memory: nothing is concluded */
-} diag_clearing;
+} arc_dbg_clearing;
 
-static void owe(diag_clearing *self, const arc_header *child, const diag_record *record,
+static void owe(arc_dbg_clearing *self, const arc_header *child, const arc_dbg_record *record,
                 int change) {
     if (record->serial == 0 || record->serial > self->last_serial)
         return;
-    owed *debt = diag_map_get(&self->children, record->serial);
+    owed *debt = arc_dbg_map_get(&self->children, record->serial);
     if (!debt) {
-        debt = diag_arena_new(&self->arena, 1, sizeof *debt);
-        if (!debt || !diag_map_put(&self->arena, &self->children, record->serial, debt)) {
+        debt = arc_dbg_arena_new(&self->arena, 1, sizeof *debt);
+        if (!debt || !arc_dbg_map_put(&self->arena, &self->children, record->serial, debt)) {
             self->incomplete = true;
             return;
         }
-        diag_lock();
-        *debt = (owed){0, record->serial, diag_record_type(record)->name};
-        diag_unlock();
+        arc_dbg_lock();
+        *debt = (owed){0, record->serial, arc_dbg_record_type(record)->name};
+        arc_dbg_unlock();
     }
     debt->releases += arc_number(child) < ARC_IMPL_BAND ? change : 0;
 }
 
 /* Beyond the hook's own retains, releases and stores, the runtime may be emptying some other
  * object for it, in a teardown or a drain: that can settle a reported edge, but is no lie. */
-void diag_hook_note_count(const arc_header *object, const diag_record *record, int change,
-                          arc_holder holder) {
-    diag_clearing *self = diag_hook.clearing;
-    bool own = holder == ARC_BY_CALLER || diag_entered.stores;
-    if (!diag_entered.cascades && (own || diag_map_get(&self->children, record->serial)))
+void arc_dbg_hook_note_count(const arc_header *object, const arc_dbg_record *record, int change,
+                             arc_holder holder) {
+    arc_dbg_clearing *self = arc_dbg_hook.clearing;
+    bool own = holder == ARC_BY_CALLER || arc_dbg_entered.stores;
+    if (!arc_dbg_entered.cascades && (own || arc_dbg_map_get(&self->children, record->serial)))
         owe(self, object, record, change);
 }
 
 /* A hook may move its edges into a temporary, and release that. */
-void diag_hook_note_death(const diag_record *record) {
-    diag_entered.cascades |= record->serial <= diag_hook.clearing->last_serial;
+void arc_dbg_hook_note_death(const arc_dbg_record *record) {
+    arc_dbg_entered.cascades |= record->serial <= arc_dbg_hook.clearing->last_serial;
 }
 
-static _Noreturn void refuse_hooks(const diag_clearing *self, const char *problem,
+static _Noreturn void refuse_hooks(const arc_dbg_clearing *self, const char *problem,
                                    const char *what) {
     arc_raise_about(ARC_FAULT_BAD_HOOK, self->object,
                     "the traverse and clear hooks of %s disagree: %s %s",
@@ -110,15 +111,15 @@ static _Noreturn void refuse_hooks(const diag_clearing *self, const char *proble
 }
 
 static void expect_release(arc_visitor *visitor, arc_header *child, const char *name) {
-    diag_clearing *self = (diag_clearing *)visitor;
-    const diag_record *record = diag_find(child);
+    arc_dbg_clearing *self = (arc_dbg_clearing *)visitor;
+    const arc_dbg_record *record = arc_dbg_find(child);
     if (record) {
         owe(self, child, record, +1);
         return;
     }
-    diag_probe probe = {0};
-    bool is_static = diag_probe_is_static(&probe, child);
-    diag_probe_close(&probe);
+    arc_dbg_probe probe = {0};
+    bool is_static = arc_dbg_probe_is_static(&probe, child);
+    arc_dbg_probe_close(&probe);
     if (!is_static)
         refuse_hooks(self, "traverse reports something that is not a live object as the edge",
                      name);
@@ -126,15 +127,15 @@ static void expect_release(arc_visitor *visitor, arc_header *child, const char *
 
 static void refuse_remaining(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)child;
-    refuse_hooks((diag_clearing *)visitor, "after clear, traverse still reports the edge", name);
+    refuse_hooks((arc_dbg_clearing *)visitor, "after clear, traverse still reports the edge", name);
 }
 
 static void refuse_uncleared(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)child;
-    refuse_hooks((diag_clearing *)visitor, "there is no clear to release the edge", name);
+    refuse_hooks((arc_dbg_clearing *)visitor, "there is no clear to release the edge", name);
 }
 
-static void traverse(diag_clearing *self,
+static void traverse(arc_dbg_clearing *self,
                      void (*strong)(arc_visitor *, arc_header *, const char *)) {
     self->visitor.strong = strong;
     if (self->level->traverse)
@@ -142,31 +143,34 @@ static void traverse(diag_clearing *self,
 }
 
 /* Before finalize, which may free what such a traverse reads. */
-void diag_hook_check_uncleared(const arc_header *object) {
+void arc_dbg_hook_check_uncleared(const arc_header *object) {
     for (const arc_type *level = object->type; level; level = level->base)
         if (level->traverse && !level->clear)
-            traverse(&(diag_clearing){.object = object, .level = level}, refuse_uncleared);
+            traverse(&(arc_dbg_clearing){.object = object, .level = level}, refuse_uncleared);
 }
 
 static ARC_NOINLINE void run(arc_hook hook, const arc_type *level, arc_header *object,
-                             diag_clearing *clearing) {
-    diag_open_hook outer = diag_hook;
-    diag_entry entry = diag_entered;
-    diag_hook = (diag_open_hook){
+                             arc_dbg_clearing *clearing) {
+    arc_dbg_open_hook outer = arc_dbg_hook;
+    arc_dbg_entry entry = arc_dbg_entered;
+    arc_dbg_hook = (arc_dbg_open_hook){
         __builtin_frame_address(0), __builtin_return_address(0), object, level, hook, clearing};
-    diag_entered = (diag_entry){0};
-    (hook == ARC_HOOK_FINALIZE ? level->finalize
-     : hook == ARC_HOOK_CLEAR  ? level->clear
-                               : level->reclaim)(object);
+    arc_dbg_entered = (arc_dbg_entry){0};
+    if (hook == ARC_HOOK_FINALIZE)
+        level->finalize(object);
+    else if (hook == ARC_HOOK_CLEAR)
+        level->clear(object);
+    else
+        level->reclaim(object);
     /* A jump from an inner hook into this one. */
-    if (diag_hook.frame != __builtin_frame_address(0))
+    if (arc_dbg_hook.frame != __builtin_frame_address(0))
         refuse_left_hook();
-    diag_entered = entry;
-    diag_hook = outer;
+    arc_dbg_entered = entry;
+    arc_dbg_hook = outer;
 }
 
 static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
-    diag_clearing self = {
+    arc_dbg_clearing self = {
         .object = object, .level = level, .last_serial = arc_diag_checkpoint() - 1};
     traverse(&self, expect_release);
     run(ARC_HOOK_CLEAR, level, object, &self);
@@ -180,7 +184,7 @@ static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
                          debt->type);
     }
     traverse(&self, refuse_remaining);
-    diag_arena_free_all(&self.arena);
+    arc_dbg_arena_free_all(&self.arena);
 }
 
 void arc_debug_call_hook(arc_hook hook, const arc_type *level, arc_header *object) {

@@ -7,7 +7,7 @@
 
 /* In front of a heap or region object, and in a table for any other. The atomic members change
  * without the mutex. */
-typedef struct diag_record {
+typedef struct arc_dbg_record {
     uint64_t serial; /* 0 for a static object, which is known only as a root */
     uint32_t size_low;
     uint8_t size_high;
@@ -17,9 +17,9 @@ typedef struct diag_record {
     uint32_t thread;     /* atomic: whose it is, while private */
     uint32_t death_site; /* atomic */
     uint32_t node;       /* its place in the graph of the analysis that holds the mutex */
-} diag_record;
+} arc_dbg_record;
 
-_Static_assert(sizeof(diag_record) == 32, "objects stay 16-byte aligned");
+_Static_assert(sizeof(arc_dbg_record) == 32, "objects stay 16-byte aligned");
 
 enum {
     DIAG_HAS_HISTORY = 1,
@@ -30,40 +30,40 @@ enum {
 
 #define DIAG_MAX_SIZE (((size_t)1 << 40) - 1)
 
-ARC_INLINE size_t diag_size(const diag_record *record) {
+ARC_INLINE size_t arc_dbg_size(const arc_dbg_record *record) {
     return (size_t)record->size_high << 32 | record->size_low;
 }
 
-ARC_INLINE void diag_set_size(diag_record *record, size_t size) {
+ARC_INLINE void arc_dbg_set_size(arc_dbg_record *record, size_t size) {
     record->size_low = (uint32_t)size;
     record->size_high = (uint8_t)(size >> 32);
 }
 
-ARC_INLINE diag_record *diag_record_before(const void *object) {
-    return (diag_record *)arc_impl_header(object) - 1;
+ARC_INLINE arc_dbg_record *arc_dbg_record_before(const void *object) {
+    return (arc_dbg_record *)arc_impl_header(object) - 1;
 }
 
 /* Under the mutex. */
-ARC_INLINE const diag_type *diag_record_type(const diag_record *record) {
-    return diag_site_at(record->site)->type;
+ARC_INLINE const arc_dbg_type *arc_dbg_record_type(const arc_dbg_record *record) {
+    return arc_dbg_site_at(record->site)->type;
 }
 
 /* Whether readable memory holds an ARC_STATIC header. */
-ARC_INLINE bool diag_is_static(const arc_header *header) {
+ARC_INLINE bool arc_dbg_is_static(const arc_header *header) {
     return arc_impl_count(header) == (ARC_IMPL_SHARED | ARC_IMPL_STUCK) &&
            arc_info(header) == ARC_IMPL_STATIC;
 }
 
 /* The record of a live object, or NULL. Any word may be passed: it is not followed. */
-diag_record *diag_find(const void *address);
+arc_dbg_record *arc_dbg_find(const void *address);
 
 /* The rest are under the mutex. Adding returns the record to fill in, or NULL for want of memory;
- * it cannot fail for a heap object just after diag_live_reserve has succeeded. */
-bool diag_live_reserve(void);
-diag_record *diag_live_add(const arc_header *object, bool in_table);
-void diag_live_remove(const arc_header *object, diag_record *record);
-size_t diag_live_count(void);
-void diag_live_each(void (*action)(arc_header *object, diag_record *record, void *context),
-                    void *context);
+ * it cannot fail for a heap object just after arc_dbg_live_reserve has succeeded. */
+bool arc_dbg_live_reserve(void);
+arc_dbg_record *arc_dbg_live_add(const arc_header *object, bool in_table);
+void arc_dbg_live_remove(const arc_header *object, arc_dbg_record *record);
+size_t arc_dbg_live_count(void);
+void arc_dbg_live_each(void (*action)(arc_header *object, arc_dbg_record *record, void *context),
+                       void *context);
 
 #endif

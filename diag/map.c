@@ -3,45 +3,45 @@
 
 #include <string.h>
 
-static size_t home(const diag_map *map, uint64_t key) {
-    return diag_mix(0, key) & (map->capacity - 1);
+static size_t home(const arc_dbg_map *map, uint64_t key) {
+    return arc_dbg_mix(0, key) & (map->capacity - 1);
 }
 
-static diag_pair *probe(const diag_map *map, uint64_t key) {
+static arc_dbg_pair *probe(const arc_dbg_map *map, uint64_t key) {
     size_t at = home(map, key);
     while (map->pairs[at].value && map->pairs[at].key != key)
         at = (at + 1) & (map->capacity - 1);
     return &map->pairs[at];
 }
 
-void *diag_map_get(const diag_map *map, uint64_t key) {
+void *arc_dbg_map_get(const arc_dbg_map *map, uint64_t key) {
     return map->count ? probe(map, key)->value : NULL;
 }
 
-static bool grow(diag_arena *arena, diag_map *map) {
-    diag_map larger = {NULL, map->count, map->capacity ? 2 * map->capacity : 16};
-    larger.pairs = diag_arena_new(arena, larger.capacity, sizeof(diag_pair));
+static bool grow(arc_dbg_arena *arena, arc_dbg_map *map) {
+    arc_dbg_map larger = {NULL, map->count, map->capacity ? 2 * map->capacity : 16};
+    larger.pairs = arc_dbg_arena_new(arena, larger.capacity, sizeof(arc_dbg_pair));
     if (!larger.pairs)
         return false;
     for (size_t i = 0; i < map->capacity; i++)
         if (map->pairs[i].value)
             *probe(&larger, map->pairs[i].key) = map->pairs[i];
-    diag_arena_free(arena, map->pairs);
+    arc_dbg_arena_free(arena, map->pairs);
     *map = larger;
     return true;
 }
 
-bool diag_map_put(diag_arena *arena, diag_map *map, uint64_t key, void *value) {
+bool arc_dbg_map_put(arc_dbg_arena *arena, arc_dbg_map *map, uint64_t key, void *value) {
     if (2 * map->count >= map->capacity && !grow(arena, map))
         return false;
-    diag_pair *pair = probe(map, key);
+    arc_dbg_pair *pair = probe(map, key);
     map->count += !pair->value;
-    *pair = (diag_pair){key, value};
+    *pair = (arc_dbg_pair){key, value};
     return true;
 }
 
-void *diag_map_remove(diag_map *map, uint64_t key) {
-    void *value = diag_map_get(map, key);
+void *arc_dbg_map_remove(arc_dbg_map *map, uint64_t key) {
+    void *value = arc_dbg_map_get(map, key);
     if (!value)
         return NULL;
     size_t mask = map->capacity - 1;
@@ -63,25 +63,26 @@ static uint64_t hash_bytes(const char *bytes, size_t length) {
     size_t at = 0;
     for (uint64_t word = 0; at + sizeof word <= length; at += sizeof word) {
         memcpy(&word, bytes + at, sizeof word);
-        hash = diag_mix(hash, word);
+        hash = arc_dbg_mix(hash, word);
     }
     for (; at < length; at++)
-        hash = diag_mix(hash, (unsigned char)bytes[at]);
+        hash = arc_dbg_mix(hash, (unsigned char)bytes[at]);
     return hash;
 }
 
-diag_atom *diag_intern(diag_arena *arena, diag_atoms *atoms, const void *bytes, size_t length) {
+arc_dbg_atom *arc_dbg_intern(arc_dbg_arena *arena, arc_dbg_atoms *atoms, const void *bytes,
+                             size_t length) {
     uint64_t hash = hash_bytes(bytes, length);
-    diag_atom *first = diag_map_get(&atoms->by_hash, hash);
-    for (diag_atom *atom = first; atom; atom = atom->next)
+    arc_dbg_atom *first = arc_dbg_map_get(&atoms->by_hash, hash);
+    for (arc_dbg_atom *atom = first; atom; atom = atom->next)
         if (atom->length == length && memcmp(atom->bytes, bytes, length) == 0)
             return atom;
 
-    diag_atom *atom = diag_arena_new(arena, 1, sizeof *atom + length + 1);
-    diag_atom **listed = atom ? DIAG_APPEND(arena, atoms->all) : NULL;
-    if (!listed || !diag_map_put(arena, &atoms->by_hash, hash, atom)) {
+    arc_dbg_atom *atom = arc_dbg_arena_new(arena, 1, sizeof *atom + length + 1);
+    arc_dbg_atom **listed = atom ? DIAG_APPEND(arena, atoms->all) : NULL;
+    if (!listed || !arc_dbg_map_put(arena, &atoms->by_hash, hash, atom)) {
         atoms->all.count -= listed != NULL;
-        diag_arena_free(arena, atom);
+        arc_dbg_arena_free(arena, atom);
         return NULL;
     }
     *listed = atom;

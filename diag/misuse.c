@@ -5,6 +5,7 @@
 #include "diag/graph.h"
 #include "diag/state.h"
 #include "diag/symbols.h"
+#include "diag/threads.h"
 
 #include <string.h>
 
@@ -22,23 +23,23 @@ typedef struct grave {
 static grave graves[GRAVES];
 static size_t buried;
 
-void diag_bury(const arc_header *object, const diag_record *record) {
-    graves[buried++ % GRAVES] = (grave){diag_hide(object), record->site, record->death_site};
+void arc_dbg_bury(const arc_header *object, const arc_dbg_record *record) {
+    graves[buried++ % GRAVES] = (grave){arc_dbg_hide(object), record->site, record->death_site};
 }
 
 static const grave *grave_of(const arc_header *object) {
     for (size_t age = 1; age <= GRAVES && age <= buried; age++)
-        if (graves[(buried - age) % GRAVES].hidden_address == diag_hide(object))
+        if (graves[(buried - age) % GRAVES].hidden_address == arc_dbg_hide(object))
             return &graves[(buried - age) % GRAVES];
     return NULL;
 }
 
-static void append_site(diag_symbols *symbols, const char *verb, const diag_site *site, char *text,
-                        size_t size) {
-    diag_frames frames;
-    diag_symbolize(symbols, site, &frames);
+static void append_site(arc_dbg_symbols *symbols, const char *verb, const arc_dbg_site *site,
+                        char *text, size_t size) {
+    arc_dbg_frames frames;
+    arc_dbg_symbolize(symbols, site, &frames);
     for (size_t i = 0; i < frames.count && i < FRAMES_SHOWN; i++) {
-        const diag_frame *frame = &frames.items[i];
+        const arc_dbg_frame *frame = &frames.items[i];
         size_t used = strlen(text);
         (void)snprintf(text + used, size - used, "\n  %9s %s, %s%s%.0d", i ? "from" : verb,
                        frame->function, frame->file, frame->line ? ":" : "", frame->line);
@@ -46,39 +47,39 @@ static void append_site(diag_symbols *symbols, const char *verb, const diag_site
 }
 
 static void append_life(uint32_t site, uint32_t death_site, char *text, size_t size) {
-    diag_arena arena = {0};
-    diag_symbols symbols = {.arena = &arena};
-    diag_site here;
-    diag_capture(&here, diag_settings.stack_depth);
+    arc_dbg_arena arena = {0};
+    arc_dbg_symbols symbols = {.arena = &arena};
+    arc_dbg_site here;
+    arc_dbg_capture(&here, arc_dbg_settings.stack_depth);
     append_site(&symbols, "in", &here, text, size);
-    append_site(&symbols, "made in", diag_site_at(site), text, size);
-    append_site(&symbols, "died in", diag_site_at(death_site), text, size);
-    diag_symbols_close(&symbols);
-    diag_arena_free_all(&arena);
+    append_site(&symbols, "made in", arc_dbg_site_at(site), text, size);
+    append_site(&symbols, "died in", arc_dbg_site_at(death_site), text, size);
+    arc_dbg_symbols_close(&symbols);
+    arc_dbg_arena_free_all(&arena);
 }
 
 void arc_debug_explain(const arc_header *object, char *text, size_t size) {
     if (object) {
-        diag_lock();
-        const diag_record *record = diag_find(object);
+        arc_dbg_lock();
+        const arc_dbg_record *record = arc_dbg_find(object);
         append_life(record ? record->site : 0, record ? record->death_site : 0, text, size);
-        diag_unlock();
+        arc_dbg_unlock();
     }
     /* The handler may jump out of the runtime. */
-    diag_entered = (diag_entry){0};
+    arc_dbg_entered = (arc_dbg_entry){0};
 }
 
 static ARC_NOINLINE _Noreturn void refuse_stranger(const arc_header *object, const char *action) {
     char life[3072] = "";
-    diag_lock();
+    arc_dbg_lock();
     const grave *dead = grave_of(object);
-    const diag_type *type = dead ? diag_site_at(dead->site)->type : NULL;
+    const arc_dbg_type *type = dead ? arc_dbg_site_at(dead->site)->type : NULL;
     append_life(dead ? dead->site : 0, dead ? dead->death_site : 0, life, sizeof life);
-    diag_probe probe = {0};
+    arc_dbg_probe probe = {0};
     const arc_type *original =
-        type && diag_descriptor_remains(&probe, type) ? type->original : NULL;
-    diag_probe_close(&probe);
-    diag_unlock();
+        type && arc_dbg_descriptor_remains(&probe, type) ? type->original : NULL;
+    arc_dbg_probe_close(&probe);
+    arc_dbg_unlock();
     if (type)
         arc_raise(ARC_FAULT_USE_AFTER_DEATH, original,
                   "%s of a dead %s: too many releases, or a missing retain%s", action, type->name,
@@ -93,13 +94,13 @@ typedef struct search {
     const char *field;
 } search;
 
-static void find_shared_holder(arc_header *object, diag_record *record, void *context) {
+static void find_shared_holder(arc_header *object, arc_dbg_record *record, void *context) {
     search *self = context;
     if (record->flags & DIAG_IN_TABLE || !arc_shared(object))
         return;
-    const diag_type *type = diag_record_type(record);
+    const arc_dbg_type *type = arc_dbg_record_type(record);
     for (const arc_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        arc_slots slots = diag_inline_slots(object, record, field);
+        arc_slots slots = arc_dbg_inline_slots(object, record, field);
         for (size_t i = 0; i < slots.count; i++)
             if (slots.first[i] == self->wanted)
                 *self = (search){self->wanted, type->name, field->name};
@@ -107,25 +108,25 @@ static void find_shared_holder(arc_header *object, diag_record *record, void *co
 }
 
 /* The object is another thread's. That is no misuse if the other thread has ended. */
-static ARC_NOINLINE void take_over(const arc_header *object, diag_record *record,
+static ARC_NOINLINE void take_over(const arc_header *object, arc_dbg_record *record,
                                    const char *action) {
-    uint32_t me = diag_thread();
-    diag_lock();
+    uint32_t me = arc_dbg_thread();
+    arc_dbg_lock();
     uint32_t owner = __atomic_load_n(&record->thread, __ATOMIC_RELAXED);
-    if (diag_thread_has_ended(owner)) {
+    if (arc_dbg_thread_has_ended(owner)) {
         __atomic_store_n(&record->thread, me, __ATOMIC_RELAXED);
-        diag_unlock();
+        arc_dbg_unlock();
         return;
     }
     search holder = {object, NULL, NULL};
     arc_tools_peek_begin();
-    diag_live_each(find_shared_holder, &holder);
+    arc_dbg_live_each(find_shared_holder, &holder);
     arc_tools_peek_end();
     char threads[128];
     (void)snprintf(threads, sizeof threads,
                    "by thread %u (tid %d), but it belongs to thread %u (tid %d)", me,
-                   diag_thread_tid(me), owner, diag_thread_tid(owner));
-    diag_unlock();
+                   arc_dbg_thread_tid(me), owner, arc_dbg_thread_tid(owner));
+    arc_dbg_unlock();
     if (holder.type)
         arc_raise_about(
             ARC_FAULT_PRIVATE_EDGE, object,
@@ -137,40 +138,41 @@ static ARC_NOINLINE void take_over(const arc_header *object, diag_record *record
                     action, arc_name_of(object), threads);
 }
 
-static diag_record *require_record(const arc_header *object, const char *action) {
+static arc_dbg_record *require_record(const arc_header *object, const char *action) {
     if (ARC_UNLIKELY(!arc_impl_is_object(object)))
         refuse_stranger(object, action);
-    diag_record *record = diag_find(object);
+    arc_dbg_record *record = arc_dbg_find(object);
     if (ARC_LIKELY(record && record->serial))
         return record;
-    if (!diag_is_static(object))
+    if (!arc_dbg_is_static(object))
         refuse_stranger(object, action);
     return NULL;
 }
 
-diag_record *diag_require_live(const arc_header *object, const char *action) {
-    diag_record *record = require_record(object, action);
+arc_dbg_record *arc_dbg_require_live(const arc_header *object, const char *action) {
+    arc_dbg_record *record = require_record(object, action);
     if (record && !arc_shared(object) &&
-        ARC_UNLIKELY(__atomic_load_n(&record->thread, __ATOMIC_RELAXED) != diag_thread()))
+        ARC_UNLIKELY(__atomic_load_n(&record->thread, __ATOMIC_RELAXED) != arc_dbg_thread()))
         take_over(object, record, action);
     return record;
 }
 
 void arc_debug_touch(const arc_header *object, const char *action) {
-    diag_require_live(object, action);
+    arc_dbg_require_live(object, action);
 }
 
 /* Under the mutex, so that the old thread's analysis is not reading the object's buffers. */
 void arc_debug_adopt(arc_header *object) {
-    diag_record *record = require_record(object, "arc_adopt");
-    uint32_t me = diag_thread();
-    diag_lock();
+    arc_dbg_record *record = require_record(object, "arc_adopt");
+    uint32_t me = arc_dbg_thread();
+    arc_dbg_lock();
     if (record)
         __atomic_store_n(&record->thread, me, __ATOMIC_RELAXED);
-    diag_unlock();
+    arc_dbg_unlock();
 }
 
-void diag_require_target(const arc_header *owner, const arc_field *field, const arc_header *value) {
+void arc_dbg_require_target(const arc_header *owner, const arc_field *field,
+                            const arc_header *value) {
     if (field->target && !arc_is_a(value, field->target))
         arc_raise_about(ARC_FAULT_WRONG_TYPE, owner,
                         "%s.%s is declared to own a %s, but was given a %s", arc_name_of(owner),

@@ -5,12 +5,13 @@
 #include "diag/live.h"
 
 /* The record of a live object that this thread may use; NULL for a static one; else a fault. */
-diag_record *diag_require_live(const arc_header *object, const char *action);
+arc_dbg_record *arc_dbg_require_live(const arc_header *object, const char *action);
 
 /* Faults unless `value`, a live or static object, may be in that field of `owner`. */
-void diag_require_target(const arc_header *owner, const arc_field *field, const arc_header *value);
+void arc_dbg_require_target(const arc_header *owner, const arc_field *field,
+                            const arc_header *value);
 
 /* Under the mutex: remembers an object that is going, for the sake of a later message. */
-void diag_bury(const arc_header *object, const diag_record *record);
+void arc_dbg_bury(const arc_header *object, const arc_dbg_record *record);
 
 #endif

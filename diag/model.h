@@ -14,24 +14,24 @@ enum {
 };
 
 /* An object on a path, and the field by which the path leaves it. */
-typedef struct diag_step {
+typedef struct arc_dbg_step {
     const char *type;
     const char *field; /* NULL at the end of a path that is no cycle */
     const char *label; /* or NULL */
-    diag_frames made_at;
+    arc_dbg_frames made_at;
     size_t repeat; /* this step and the `span` - 1 after it come this many times in a row */
     size_t span;
     bool weaken;
-} diag_step;
+} arc_dbg_step;
 
-typedef struct diag_held {
+typedef struct arc_dbg_held {
     const char *type;
     size_t objects;
-} diag_held;
+} arc_dbg_held;
 
-typedef DIAG_VECTOR(const char *) diag_texts;
+typedef DIAG_VECTOR(const char *) arc_dbg_texts;
 
-typedef struct diag_finding {
+typedef struct arc_dbg_finding {
     const char *kind; /* "cycle" or "outstanding" */
     const char *signature;
     const char *suppression; /* the line that would suppress it */
@@ -40,58 +40,60 @@ typedef struct diag_finding {
     size_t instances;
     size_t objects;
     size_t bytes;
-    DIAG_VECTOR(diag_held) holds;     /* what the instances keep alive, by type, most first */
-    DIAG_VECTOR(diag_texts) examples; /* the labels in each of a few instances, the oldest first */
+    DIAG_VECTOR(arc_dbg_held) holds; /* what the instances keep alive, by type, most first */
+    DIAG_VECTOR(arc_dbg_texts)
+    examples; /* the labels in each of a few instances, the oldest first */
 
     /* The rest describes the oldest instance. */
-    DIAG_VECTOR(diag_step) path;
-    size_t path_length;     /* before repeats were collapsed and the end was cut */
-    bool path_cut;          /* steps are left out before the last one */
-    bool on_cycle;          /* the path ends where it starts */
-    diag_texts also_weaken; /* steps that close other cycles among the same objects */
-    size_t outside;         /* references from outside any object */
-    diag_ledger history;
-} diag_finding;
+    DIAG_VECTOR(arc_dbg_step) path;
+    size_t path_length;        /* before repeats were collapsed and the end was cut */
+    bool path_cut;             /* steps are left out before the last one */
+    bool on_cycle;             /* the path ends where it starts */
+    arc_dbg_texts also_weaken; /* steps that close other cycles among the same objects */
+    size_t outside;            /* references from outside any object */
+    arc_dbg_ledger history;
+} arc_dbg_finding;
 
-typedef struct diag_suppression_use {
+typedef struct arc_dbg_suppression_use {
     const char *entry;
     size_t line;
     size_t findings;
-} diag_suppression_use;
+} arc_dbg_suppression_use;
 
-typedef struct diag_report {
+typedef struct arc_dbg_report {
     arc_diag_counts counts;
-    DIAG_VECTOR(diag_finding *) findings; /* the largest first */
-    diag_texts problems;                  /* misuse that the analysis came across */
-    DIAG_VECTOR(diag_suppression_use) suppressions;
+    DIAG_VECTOR(arc_dbg_finding *) findings; /* the largest first */
+    arc_dbg_texts problems;                  /* misuse that the analysis came across */
+    DIAG_VECTOR(arc_dbg_suppression_use) suppressions;
     bool has_leaks;
     bool has_stats;
-    diag_stats stats;
+    arc_dbg_stats stats;
 
     /* Instead of all that, for a request with a subject: the path to it, and where that starts. */
-    diag_finding holder;
+    arc_dbg_finding holder;
     const char *origin;
-} diag_report;
+} arc_dbg_report;
 
 /* Text is left out when there is nothing to say. */
-void diag_write(const diag_report *report, arc_diag_format format, FILE *out);
+void arc_dbg_write(const arc_dbg_report *report, arc_diag_format format, FILE *out);
 
-void diag_write_text(const diag_report *report, FILE *out);
-void diag_write_json(const diag_report *report, FILE *out);
-void diag_write_dot(const diag_report *report, FILE *out);
+bool arc_dbg_wants_color(FILE *out);
+void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out);
+void arc_dbg_write_json(const arc_dbg_report *report, FILE *out);
+void arc_dbg_write_dot(const arc_dbg_report *report, FILE *out);
 
 /* In text: one finding under a heading, or the holder. */
-void diag_write_finding(const diag_finding *finding, const char *heading, FILE *out);
-void diag_write_holder(const diag_report *report, FILE *out);
+void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, FILE *out);
+void arc_dbg_write_holder(const arc_dbg_report *report, FILE *out);
 
 /* "164 KiB". */
-typedef struct diag_size_text {
+typedef struct arc_dbg_size_text {
     char text[24];
-} diag_size_text;
+} arc_dbg_size_text;
 
-diag_size_text diag_format_size(size_t bytes);
+arc_dbg_size_text arc_dbg_format_size(size_t bytes);
 
-static inline const char *diag_plural(size_t count) {
+static inline const char *arc_dbg_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 

@@ -13,16 +13,16 @@ typedef struct option {
 } option;
 
 static const option known[] = {
-    {"format", offsetof(diag_options, format), {"text", "json", "dot"}, 0},
-    {"color", offsetof(diag_options, color), {"auto", "always", "never"}, 0},
-    {"log_path", offsetof(diag_options, log_path), {NULL}, 0},
-    {"exitcode", offsetof(diag_options, exitcode), {NULL}, 255},
-    {"suppressions", offsetof(diag_options, suppressions), {NULL}, 0},
-    {"stack_depth", offsetof(diag_options, stack_depth), {NULL}, DIAG_MAX_STACK_DEPTH},
-    {"quiescent", offsetof(diag_options, quiescent), {NULL}, 1},
-    {"history", offsetof(diag_options, history), {NULL}, 0},
-    {"watch", offsetof(diag_options, watch), {NULL}, 1},
-    {"stats", offsetof(diag_options, stats), {NULL}, 1},
+    {"format", offsetof(arc_dbg_options, format), {"text", "json", "dot"}, 0},
+    {"color", offsetof(arc_dbg_options, color), {"auto", "always", "never"}, 0},
+    {"log_path", offsetof(arc_dbg_options, log_path), {NULL}, 0},
+    {"exitcode", offsetof(arc_dbg_options, exitcode), {NULL}, 255},
+    {"suppressions", offsetof(arc_dbg_options, suppressions), {NULL}, 0},
+    {"stack_depth", offsetof(arc_dbg_options, stack_depth), {NULL}, DIAG_MAX_STACK_DEPTH},
+    {"quiescent", offsetof(arc_dbg_options, quiescent), {NULL}, 1},
+    {"history", offsetof(arc_dbg_options, history), {NULL}, 0},
+    {"watch", offsetof(arc_dbg_options, watch), {NULL}, 1},
+    {"stats", offsetof(arc_dbg_options, stats), {NULL}, 1},
 };
 
 enum {
@@ -47,7 +47,7 @@ static const char *read_item(const char **cursor, char *item, size_t size) {
     return quote ? "its quote is not closed" : NULL;
 }
 
-static bool set(diag_options *options, const option *which, const char *value, char *why,
+static bool set(arc_dbg_options *options, const option *which, const char *value, char *why,
                 size_t size) {
     void *member = (char *)options + which->offset;
     size_t length = strlen(value);
@@ -76,7 +76,7 @@ static bool set(diag_options *options, const option *which, const char *value, c
     return false;
 }
 
-static bool apply(diag_options *options, const char *item, char *why, size_t size) {
+static bool apply(arc_dbg_options *options, const char *item, char *why, size_t size) {
     size_t name_length = strcspn(item, "=");
     for (const option *which = known; which < known + KNOWN; which++) {
         if (strlen(which->name) != name_length || strncmp(which->name, item, name_length) != 0)
@@ -89,7 +89,7 @@ static bool apply(diag_options *options, const char *item, char *why, size_t siz
     return false;
 }
 
-size_t diag_options_parse(diag_options *options, const char *text, FILE *errors) {
+size_t arc_dbg_options_parse(arc_dbg_options *options, const char *text, FILE *errors) {
     memset(options, 0, sizeof *options);
     options->stack_depth = 8;
     size_t bad = 0;

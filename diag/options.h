@@ -9,15 +9,15 @@ enum {
     DIAG_MAX_VALUE = 4096
 };
 
-typedef enum diag_color {
+typedef enum arc_dbg_color {
     DIAG_COLOR_AUTO,
     DIAG_COLOR_ALWAYS,
     DIAG_COLOR_NEVER
-} diag_color;
+} arc_dbg_color;
 
-typedef struct diag_options {
+typedef struct arc_dbg_options {
     unsigned format; /* an arc_diag_format */
-    unsigned color;  /* a diag_color */
+    unsigned color;  /* a arc_dbg_color */
     unsigned exitcode;
     unsigned stack_depth;
     unsigned quiescent;
@@ -26,10 +26,10 @@ typedef struct diag_options {
     char log_path[DIAG_MAX_VALUE];
     char suppressions[DIAG_MAX_VALUE];
     char history[DIAG_MAX_VALUE];
-} diag_options;
+} arc_dbg_options;
 
 /* Fills in the defaults, then applies `text`, which may be NULL; a later option overrides an
  * earlier one. Each bad one gets a line on `errors` and is ignored. Returns how many were bad. */
-size_t diag_options_parse(diag_options *options, const char *text, FILE *errors);
+size_t arc_dbg_options_parse(arc_dbg_options *options, const char *text, FILE *errors);
 
 #endif

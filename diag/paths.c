@@ -19,14 +19,14 @@ typedef struct route {
 /* Breadth first from the `queued` nodes in the queue, within `component` unless that is DIAG_NONE,
  * to the first edge into `goal`. A node's mark is the node that it was reached from. Returns how
  * many nodes it marked, all of them in the queue. */
-static uint32_t search(diag_graph *graph, uint32_t queued, uint32_t component, uint32_t goal,
+static uint32_t search(arc_dbg_graph *graph, uint32_t queued, uint32_t component, uint32_t goal,
                        uint32_t *last) {
     for (uint32_t i = 0; i < queued; i++)
         graph->nodes[graph->queue[i]].mark = START;
     for (uint32_t next = 0; next < queued; next++) {
         uint32_t node = graph->queue[next];
         DIAG_EACH_EDGE (edge, graph, node) {
-            diag_node *target = &graph->nodes[edge->target];
+            arc_dbg_node *target = &graph->nodes[edge->target];
             if (edge->target == goal && *last == DIAG_NONE)
                 *last = node;
             if (target->mark == DIAG_NONE &&
@@ -39,15 +39,15 @@ static uint32_t search(diag_graph *graph, uint32_t queued, uint32_t component, u
     return queued;
 }
 
-static uint32_t edge_between(const diag_graph *graph, uint32_t from, uint32_t to) {
+static uint32_t edge_between(const arc_dbg_graph *graph, uint32_t from, uint32_t to) {
     uint32_t edge = graph->nodes[from].first_edge;
     while (graph->edges.items[edge].target != to)
         edge++;
     return edge;
 }
 
-static route route_back(diag_analysis *self, uint32_t last, uint32_t goal) {
-    const diag_graph *graph = &self->graph;
+static route route_back(arc_dbg_analysis *self, uint32_t last, uint32_t goal) {
+    const arc_dbg_graph *graph = &self->graph;
     route found = {goal, NULL, 0};
     for (uint32_t at = last; at < START; at = graph->nodes[at].mark)
         found.length++;
@@ -60,39 +60,39 @@ static route route_back(diag_analysis *self, uint32_t last, uint32_t goal) {
     return found;
 }
 
-static void unmark(diag_graph *graph, uint32_t queued) {
+static void unmark(arc_dbg_graph *graph, uint32_t queued) {
     for (uint32_t i = 0; i < queued; i++)
         graph->nodes[graph->queue[i]].mark = DIAG_NONE;
 }
 
-static uint32_t node_at(const diag_graph *graph, route path, size_t index) {
+static uint32_t node_at(const arc_dbg_graph *graph, route path, size_t index) {
     return index ? graph->edges.items[path.edges[index - 1]].target : path.start;
 }
 
-static uint32_t step_at(const diag_graph *graph, route path, size_t index) {
+static uint32_t step_at(const arc_dbg_graph *graph, route path, size_t index) {
     return graph->edges.items[path.edges[index]].step;
 }
 
-static const char *field_of(const diag_analysis *self, uint32_t step) {
-    const char *type = diag_atom_at(&self->names, step)->bytes;
+static const char *field_of(const arc_dbg_analysis *self, uint32_t step) {
+    const char *type = arc_dbg_atom_at(&self->names, step)->bytes;
     return type + strlen(type) + 1;
 }
 
-static diag_step *add_step(diag_analysis *self, diag_finding *finding, uint32_t node,
-                           uint32_t step) {
-    const diag_record *record = self->graph.nodes[node].record;
-    diag_step added = {
-        .type = diag_text(self, diag_record_type(record)->name), .repeat = 1, .span = 1};
-    added.field = step ? diag_text(self, field_of(self, step)) : NULL;
-    added.label = diag_label(self, node);
-    added.made_at = diag_frames_of(self, record->site);
-    diag_step *place = DIAG_PUSH(self, finding->path);
+static arc_dbg_step *add_step(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node,
+                              uint32_t step) {
+    const arc_dbg_record *record = self->graph.nodes[node].record;
+    arc_dbg_step added = {
+        .type = arc_dbg_text(self, arc_dbg_record_type(record)->name), .repeat = 1, .span = 1};
+    added.field = step ? arc_dbg_text(self, field_of(self, step)) : NULL;
+    added.label = arc_dbg_label(self, node);
+    added.made_at = arc_dbg_frames_of(self, record->site);
+    arc_dbg_step *place = DIAG_PUSH(self, finding->path);
     *place = added;
     return place;
 }
 
 /* How often the `*span` steps from `index` on come in a row, for the span that covers the most. */
-static size_t repeats_at(const diag_graph *graph, route path, size_t index, size_t *span) {
+static size_t repeats_at(const arc_dbg_graph *graph, route path, size_t index, size_t *span) {
     size_t best = 1;
     *span = 1;
     for (size_t tried = 1; tried <= MAX_SPAN; tried++) {
@@ -110,11 +110,11 @@ static size_t repeats_at(const diag_graph *graph, route path, size_t index, size
 
 /* Objects with labels of their own are no repeats, as long as all of them fit. The step at index
  * `weaken` is marked, and shown even if the path must be cut. */
-static void add_route(diag_analysis *self, diag_finding *finding, route path, size_t weaken) {
-    const diag_graph *graph = &self->graph;
+static void add_route(arc_dbg_analysis *self, arc_dbg_finding *finding, route path, size_t weaken) {
+    const arc_dbg_graph *graph = &self->graph;
     bool labelled = false;
     for (size_t i = 0; i < path.length && path.length < DIAG_MAX_STEPS; i++)
-        labelled |= diag_label(self, node_at(graph, path, i)) != NULL;
+        labelled |= arc_dbg_label(self, node_at(graph, path, i)) != NULL;
     finding->path_length = path.length;
     for (size_t index = 0; index < path.length;) {
         size_t span = 1;
@@ -130,8 +130,8 @@ static void add_route(diag_analysis *self, diag_finding *finding, route path, si
             return;
         }
         for (size_t i = 0; i < span; i++) {
-            diag_step *step = add_step(self, finding, node_at(graph, path, index + i),
-                                       step_at(graph, path, index + i));
+            arc_dbg_step *step = add_step(self, finding, node_at(graph, path, index + i),
+                                          step_at(graph, path, index + i));
             step->repeat = i ? 1 : repeat;
             step->span = i ? 1 : span;
             step->weaken = weaken >= index && weaken < end && (weaken - index) % span == i;
@@ -140,15 +140,15 @@ static void add_route(diag_analysis *self, diag_finding *finding, route path, si
     }
 }
 
-static bool can_weaken(const diag_analysis *self, uint32_t step) {
+static bool can_weaken(const arc_dbg_analysis *self, uint32_t step) {
     return strcmp(field_of(self, step), ARC_OWNER_EDGE) != 0;
 }
 
 /* Takes the hinted step out of the component, whose nodes are in the queue, and peels off what is
  * then on no cycle. Every cycle in what is left has an edge to an object that is no younger. */
-static void hint_further(diag_analysis *self, diag_finding *finding, uint32_t size,
+static void hint_further(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t size,
                          uint32_t hinted) {
-    diag_graph *graph = &self->graph;
+    arc_dbg_graph *graph = &self->graph;
     uint32_t *peeled = DIAG_NEW(self, uint32_t, size);
     uint32_t count = 0;
     for (uint32_t i = 0; i < size; i++)
@@ -165,25 +165,25 @@ static void hint_further(diag_analysis *self, diag_finding *finding, uint32_t si
             if (edge->step != hinted && graph->nodes[edge->target].mark != DIAG_NONE &&
                 --graph->nodes[edge->target].mark == 0)
                 peeled[count++] = edge->target;
-    diag_arena_free(&self->arena, peeled);
+    arc_dbg_arena_free(&self->arena, peeled);
 
     for (uint32_t i = 0; count < size && i < size; i++) {
-        const diag_node *node = &graph->nodes[graph->queue[i]];
+        const arc_dbg_node *node = &graph->nodes[graph->queue[i]];
         DIAG_EACH_EDGE (edge, graph, graph->queue[i]) {
-            const diag_node *target = &graph->nodes[edge->target];
+            const arc_dbg_node *target = &graph->nodes[edge->target];
             bool fresh = node->mark && target->mark && target->mark != DIAG_NONE &&
                          edge->step != hinted && target->record->serial <= node->record->serial &&
                          can_weaken(self, edge->step);
             for (size_t k = 0; fresh && k < finding->also_weaken.count; k++)
-                fresh = finding->also_weaken.items[k] != diag_step_name(self, edge->step);
+                fresh = finding->also_weaken.items[k] != arc_dbg_step_name(self, edge->step);
             if (fresh && finding->also_weaken.count < MAX_HINTS)
-                *DIAG_PUSH(self, finding->also_weaken) = diag_step_name(self, edge->step);
+                *DIAG_PUSH(self, finding->also_weaken) = arc_dbg_step_name(self, edge->step);
         }
     }
 }
 
-static void trace_cycle(diag_analysis *self, diag_finding *finding, uint32_t node) {
-    diag_graph *graph = &self->graph;
+static void trace_cycle(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node) {
+    arc_dbg_graph *graph = &self->graph;
     uint32_t last = DIAG_NONE;
     graph->queue[0] = node;
     uint32_t size = search(graph, 1, graph->nodes[node].component, node, &last);
@@ -204,23 +204,22 @@ static void trace_cycle(diag_analysis *self, diag_finding *finding, uint32_t nod
     add_route(self, finding, path, weaken);
     hint_further(self, finding, size, step_at(graph, path, weaken));
     unmark(graph, size);
-    diag_arena_free(&self->arena, path.edges);
+    arc_dbg_arena_free(&self->arena, path.edges);
 }
 
-static void add_history(diag_analysis *self, diag_finding *finding, const diag_node *node) {
+static void add_history(arc_dbg_analysis *self, arc_dbg_finding *finding,
+                        const arc_dbg_node *node) {
     finding->outside =
-        diag_held_from_outside(node) && !node->root ? node->count - node->incoming : 0;
+        arc_dbg_held_from_outside(node) && !node->root ? node->count - node->incoming : 0;
     if (!finding->outside || !(node->record->flags & DIAG_HAS_HISTORY))
         return;
-    diag_need(self,
-              diag_history_balance(&self->symbols, node->record, node->incoming, &finding->history)
-                  ? self
-                  : NULL);
+    arc_dbg_require_memory(self, arc_dbg_history_balance(&self->symbols, node->record,
+                                                         node->incoming, &finding->history));
     for (size_t i = 0; i < finding->history.count; i++)
-        diag_clean_frames(self, &finding->history.items[i].at);
+        arc_dbg_clean_frames(self, &finding->history.items[i].at);
 }
 
-void diag_trace(diag_analysis *self, diag_finding *finding, uint32_t node) {
+void arc_dbg_trace(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node) {
     if (self->graph.nodes[node].component != DIAG_NONE)
         trace_cycle(self, finding, node);
     else
@@ -228,13 +227,13 @@ void diag_trace(diag_analysis *self, diag_finding *finding, uint32_t node) {
     add_history(self, finding, &self->graph.nodes[node]);
 }
 
-static bool is_origin(const diag_node *node, diag_class class) {
+static bool is_origin(const arc_dbg_node *node, arc_dbg_class class) {
     if (class == DIAG_ROOTED || class == DIAG_GARBAGE)
         return class == DIAG_ROOTED ? node->root : node->class == DIAG_CYCLE;
-    return node->class == class && (node->doubtful || diag_held_from_outside(node));
+    return node->class == class && (node->doubtful || arc_dbg_held_from_outside(node));
 }
 
-void diag_explain_holder(diag_analysis *self) {
+void arc_dbg_explain_holder(arc_dbg_analysis *self) {
     static const char *const origins[] = {
         [DIAG_GARBAGE] = "a leaked cycle",
         [DIAG_ROOTED] =
@@ -243,16 +242,16 @@ void diag_explain_holder(diag_analysis *self) {
         [DIAG_OUTSTANDING] = "a reference from outside any object",
         [DIAG_CYCLE] = "a strong cycle that it is on",
     };
-    diag_graph *graph = &self->graph;
-    diag_finding *holder = &self->report.holder;
-    const diag_record *record = diag_find(self->request.subject);
-    diag_class class = record ? graph->nodes[record->node].class : DIAG_ROOTED;
+    arc_dbg_graph *graph = &self->graph;
+    arc_dbg_finding *holder = &self->report.holder;
+    const arc_dbg_record *record = arc_dbg_find(self->request.subject);
+    arc_dbg_class class = record ? graph->nodes[record->node].class : DIAG_ROOTED;
     self->report.origin = origins[class];
     if (!record)
         return;
     uint32_t goal = record->node;
     if (class == DIAG_CYCLE || is_origin(&graph->nodes[goal], class)) {
-        diag_trace(self, holder, goal);
+        arc_dbg_trace(self, holder, goal);
         return;
     }
     uint32_t queued = 0;

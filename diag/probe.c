@@ -3,14 +3,13 @@
 #include "diag/probe.h"
 
 #include "arc/tools.h"
-#include "diag/live.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-bool diag_probe_read(diag_probe *probe, void *to, const void *from, size_t size) {
+bool arc_dbg_probe_read(arc_dbg_probe *probe, void *to, const void *from, size_t size) {
     if (arc_asan_find_poison && arc_asan_find_poison(from, size))
         return false;
     if (!probe->open)
@@ -19,20 +18,32 @@ bool diag_probe_read(diag_probe *probe, void *to, const void *from, size_t size)
     return sent > 0 && syscall(SYS_read, probe->pipe[0], to, size) == (long)size;
 }
 
-bool diag_probe_is_static(diag_probe *probe, const void *address) {
+bool arc_dbg_probe_is_static(arc_dbg_probe *probe, const void *address) {
     arc_header header = {0};
-    return diag_probe_read(probe, &header, address, sizeof header) && diag_is_static(&header);
+    return arc_dbg_probe_read(probe, &header, address, sizeof header) && arc_dbg_is_static(&header);
 }
 
-static bool is_mapped(diag_probe *probe, uintptr_t code) {
+bool arc_dbg_storage_remains(arc_dbg_probe *probe, const arc_header *object,
+                             const arc_dbg_record *record) {
+    if (!(record->flags & DIAG_IN_TABLE))
+        return true;
+    arc_header header = {0};
+    char last = 0;
+    return arc_dbg_probe_read(probe, &header, object, sizeof header) &&
+           arc_dbg_probe_read(probe, &last, (const char *)object + arc_dbg_size(record) - 1, 1) &&
+           header.type == arc_dbg_record_type(record)->original &&
+           (record->serial ? header.count & ARC_IMPL_CHECKED : arc_dbg_is_static(&header));
+}
+
+static bool is_mapped(arc_dbg_probe *probe, uintptr_t code) {
     char byte = 0;
-    return !code || diag_probe_read(probe, &byte, (const void *)code, 1);
+    return !code || arc_dbg_probe_read(probe, &byte, (const void *)code, 1);
 }
 
-bool diag_descriptor_remains(diag_probe *probe, const diag_type *type) {
+bool arc_dbg_descriptor_remains(arc_dbg_probe *probe, const arc_dbg_type *type) {
     for (; type; type = type->base) {
         arc_type now = {0};
-        if (!diag_probe_read(probe, &now, type->original, sizeof now) ||
+        if (!arc_dbg_probe_read(probe, &now, type->original, sizeof now) ||
             memcmp(&now, &type->image, sizeof now) != 0 ||
             !is_mapped(probe, (uintptr_t)now.traverse) ||
             !is_mapped(probe, (uintptr_t)now.describe))
@@ -41,7 +52,7 @@ bool diag_descriptor_remains(diag_probe *probe, const diag_type *type) {
     return true;
 }
 
-void diag_probe_close(diag_probe *probe) {
+void arc_dbg_probe_close(arc_dbg_probe *probe) {
     if (probe->open) {
         syscall(SYS_close, probe->pipe[0]);
         syscall(SYS_close, probe->pipe[1]);

@@ -2,22 +2,26 @@
 #ifndef DIAG_PROBE_H
 #define DIAG_PROBE_H
 
-#include "diag/types.h"
+#include "diag/live.h"
 
 /* All zero is ready for use. */
-typedef struct diag_probe {
+typedef struct arc_dbg_probe {
     int pipe[2];
     bool open;
-} diag_probe;
+} arc_dbg_probe;
 
 /* Copies at most 4096 bytes, and returns false if they cannot be read. */
-bool diag_probe_read(diag_probe *probe, void *to, const void *from, size_t size);
+bool arc_dbg_probe_read(arc_dbg_probe *probe, void *to, const void *from, size_t size);
 
-bool diag_probe_is_static(diag_probe *probe, const void *address);
+bool arc_dbg_probe_is_static(arc_dbg_probe *probe, const void *address);
+
+/* The program's own storage may have been freed or reused with the object still in it. */
+bool arc_dbg_storage_remains(arc_dbg_probe *probe, const arc_header *object,
+                             const arc_dbg_record *record);
 
 /* Whether the descriptor and its bases are as they were, and their hooks' code is still mapped. */
-bool diag_descriptor_remains(diag_probe *probe, const diag_type *type);
+bool arc_dbg_descriptor_remains(arc_dbg_probe *probe, const arc_dbg_type *type);
 
-void diag_probe_close(diag_probe *probe);
+void arc_dbg_probe_close(arc_dbg_probe *probe);
 
 #endif

@@ -22,8 +22,8 @@ static void put(FILE *out, const char *before, const char *text) {
     }
 }
 
-static void put_object(FILE *out, size_t number, size_t index, const diag_finding *finding) {
-    const diag_step *step = &finding->path.items[index];
+static void put_object(FILE *out, size_t number, size_t index, const arc_dbg_finding *finding) {
+    const arc_dbg_step *step = &finding->path.items[index];
     (void)fprintf(out, "    n%zu_%zu [", number, index);
     put(out, "label=\"", step->type);
     if (step->label) {
@@ -42,11 +42,11 @@ static void put_object(FILE *out, size_t number, size_t index, const diag_findin
                 out);
 }
 
-static void put_cycle(FILE *out, size_t number, const diag_finding *finding) {
+static void put_cycle(FILE *out, size_t number, const arc_dbg_finding *finding) {
     size_t count = finding->path.count;
     size_t repeat = 1;
     for (size_t i = 0, repeated_until = 0; i < count; i++) {
-        const diag_step *step = &finding->path.items[i];
+        const arc_dbg_step *step = &finding->path.items[i];
         if (i >= repeated_until) {
             repeat = step->repeat;
             repeated_until = i + step->span;
@@ -63,13 +63,13 @@ static void put_cycle(FILE *out, size_t number, const diag_finding *finding) {
     }
 }
 
-static void put_finding(FILE *out, size_t number, const diag_finding *finding) {
+static void put_finding(FILE *out, size_t number, const arc_dbg_finding *finding) {
     (void)fprintf(out,
                   "  subgraph cluster_%zu {\n    label=\"#%zu %s, %zu time%s\\nkeeping %zu "
                   "object%s (%s)\";\n",
                   number, number, finding->outside ? "held from outside" : "strong cycle",
-                  finding->instances, diag_plural(finding->instances), finding->objects,
-                  diag_plural(finding->objects), diag_format_size(finding->bytes).text);
+                  finding->instances, arc_dbg_plural(finding->instances), finding->objects,
+                  arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->bytes).text);
     for (size_t i = 0; i < finding->path.count; i++)
         put_object(out, number, i, finding);
     if (finding->on_cycle)
@@ -79,7 +79,7 @@ static void put_finding(FILE *out, size_t number, const diag_finding *finding) {
             out,
             "    outside%zu [label=\"%zu reference%s not released\", shape=plain, style=\"\"];\n"
             "    outside%zu -> n%zu_0 [color=\"#ef6c00\", penwidth=2];\n",
-            number, finding->outside, diag_plural(finding->outside), number, number);
+            number, finding->outside, arc_dbg_plural(finding->outside), number, number);
     if (finding->holds.count) {
         (void)fprintf(out, "    held%zu [label=\"also holds", number);
         for (size_t i = 0; i < finding->holds.count; i++) {
@@ -92,7 +92,7 @@ static void put_finding(FILE *out, size_t number, const diag_finding *finding) {
     (void)fputs("  }\n", out);
 }
 
-void diag_write_dot(const diag_report *report, FILE *out) {
+void arc_dbg_write_dot(const arc_dbg_report *report, FILE *out) {
     (void)fputs("digraph leaks {\n"
                 "  graph [fontname=\"sans-serif\", fontsize=12, labelloc=t, style=rounded, "
                 "color=\"#9e9e9e\"];\n"
@@ -108,7 +108,7 @@ void diag_write_dot(const diag_report *report, FILE *out) {
         report->problems.count)
         (void)fprintf(
             out, "  note [label=\"%zu finding%s, %zu drawn\\n%zu unexamined, %zu misused\"];\n",
-            number, diag_plural(number), number < FINDINGS_DRAWN ? number : FINDINGS_DRAWN,
+            number, arc_dbg_plural(number), number < FINDINGS_DRAWN ? number : FINDINGS_DRAWN,
             report->counts.unexamined, report->problems.count);
     (void)fputs("}\n", out);
 }

@@ -29,17 +29,17 @@ static const char *truth(bool value) {
     return value ? "true" : "false";
 }
 
-static void put_texts(FILE *out, const char *before, const diag_texts *texts) {
+static void put_texts(FILE *out, const char *before, const arc_dbg_texts *texts) {
     (void)fprintf(out, "%s[", before);
     for (size_t i = 0; i < texts->count; i++)
         put_string(out, comma(i), texts->items[i]);
     (void)fputc(']', out);
 }
 
-static void put_frames(FILE *out, const char *before, const diag_frames *frames) {
+static void put_frames(FILE *out, const char *before, const arc_dbg_frames *frames) {
     (void)fprintf(out, "%s[", before);
     for (size_t i = 0; i < frames->count; i++) {
-        const diag_frame *frame = &frames->items[i];
+        const arc_dbg_frame *frame = &frames->items[i];
         put_string(out, i ? ", {\"function\": " : "{\"function\": ", frame->function);
         put_string(out, ", \"file\": ", frame->file);
         put_string(out, ", \"path\": ", frame->path);
@@ -48,12 +48,12 @@ static void put_frames(FILE *out, const char *before, const diag_frames *frames)
     (void)fputc(']', out);
 }
 
-static void put_path(FILE *out, const diag_finding *finding) {
+static void put_path(FILE *out, const arc_dbg_finding *finding) {
     (void)fprintf(out,
                   ",\n   \"on_cycle\": %s, \"path_length\": %zu, \"path_cut\": %s, \"path\": [",
                   truth(finding->on_cycle), finding->path_length, truth(finding->path_cut));
     for (size_t i = 0; i < finding->path.count; i++) {
-        const diag_step *step = &finding->path.items[i];
+        const arc_dbg_step *step = &finding->path.items[i];
         put_string(out, i ? ",\n    {\"type\": " : "\n    {\"type\": ", step->type);
         put_string(out, ", \"field\": ", step->field);
         put_string(out, ", \"label\": ", step->label);
@@ -65,7 +65,7 @@ static void put_path(FILE *out, const diag_finding *finding) {
     put_texts(out, "],\n   \"also_weaken\": ", &finding->also_weaken);
 }
 
-static void put_finding(FILE *out, const diag_finding *finding) {
+static void put_finding(FILE *out, const arc_dbg_finding *finding) {
     put_string(out, "\n  {\"kind\": ", finding->kind);
     put_string(out, ", \"signature\": ", finding->signature);
     put_string(out, ", \"suppression\": ", finding->suppression);
@@ -81,13 +81,13 @@ static void put_finding(FILE *out, const diag_finding *finding) {
         (void)fprintf(out, ", \"objects\": %zu}", finding->holds.items[i].objects);
     }
     put_texts(out, "],\n   \"members\": ",
-              finding->examples.count ? finding->examples.items : &(diag_texts){0});
+              finding->examples.count ? finding->examples.items : &(arc_dbg_texts){0});
     (void)fputs(", \"examples\": [", out);
     for (size_t i = 0; i < finding->examples.count; i++)
         put_texts(out, comma(i), &finding->examples.items[i]);
     (void)fputs("],\n   \"history\": [", out);
     for (size_t i = 0; i < finding->history.count; i++) {
-        const diag_balance *entry = &finding->history.items[i];
+        const arc_dbg_balance *entry = &finding->history.items[i];
         put_string(out, i ? ",\n    {\"event\": " : "\n    {\"event\": ", entry->what);
         (void)fprintf(out, ", \"change\": %lld, \"unbalanced\": %lld", (long long)entry->times,
                       (long long)entry->left);
@@ -97,11 +97,11 @@ static void put_finding(FILE *out, const diag_finding *finding) {
     (void)fputs("]}", out);
 }
 
-static void put_suppressions(FILE *out, const diag_report *report) {
+static void put_suppressions(FILE *out, const arc_dbg_report *report) {
     size_t used = 0;
     (void)fputs(",\n \"suppressions\": {\"entries\": [", out);
     for (size_t i = 0; i < report->suppressions.count; i++) {
-        const diag_suppression_use *use = &report->suppressions.items[i];
+        const arc_dbg_suppression_use *use = &report->suppressions.items[i];
         put_string(out, i ? ",\n  {\"entry\": " : "\n  {\"entry\": ", use->entry);
         (void)fprintf(out, ", \"line\": %zu, \"findings\": %zu}", use->line, use->findings);
         used += use->findings > 0;
@@ -110,19 +110,19 @@ static void put_suppressions(FILE *out, const diag_report *report) {
                   report->suppressions.count - used);
 }
 
-static void put_stats(FILE *out, const diag_stats *stats) {
+static void put_stats(FILE *out, const arc_dbg_stats *stats) {
     (void)fputs(",\n \"stats\": {\"tiers\": {", out);
     for (size_t i = 0; i < ARC_TIERS; i++)
         (void)fprintf(out, "%s\"%s\": {\"objects\": %zu, \"sites\": %zu}", comma(i),
-                      diag_tier_names[i], stats->tiers[i].objects, stats->tiers[i].sites);
+                      arc_dbg_tier_names[i], stats->tiers[i].objects, stats->tiers[i].sites);
     (void)fprintf(out, "},\n  \"total\": {\"objects\": %zu, \"sites\": %zu},\n  \"events\": {",
                   stats->total.objects, stats->total.sites);
     for (size_t i = 0; i < ARC_EVENTS; i++)
-        (void)fprintf(out, "%s\"%s\": %zu", comma(i), diag_event_names[i], stats->events[i]);
+        (void)fprintf(out, "%s\"%s\": %zu", comma(i), arc_dbg_event_names[i], stats->events[i]);
     (void)fputs("}}", out);
 }
 
-void diag_write_json(const diag_report *report, FILE *out) {
+void arc_dbg_write_json(const arc_dbg_report *report, FILE *out) {
     const arc_diag_counts *counts = &report->counts;
     (void)fprintf(
         out,

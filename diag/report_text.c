@@ -1,10 +1,7 @@
 /* The report for a terminal. */
 #include "diag/model.h"
 
-#include "diag/state.h"
-
 #include <string.h>
-#include <unistd.h>
 
 enum {
     NOTE_COLUMN = 28,
@@ -26,13 +23,6 @@ typedef struct page {
     bool color;
     size_t column; /* counted as far as the notes need it */
 } page;
-
-static page page_for(FILE *out) {
-    const char *no_color = getenv("NO_COLOR");
-    bool automatic =
-        diag_settings.color == DIAG_COLOR_AUTO && !(no_color && *no_color) && isatty(fileno(out));
-    return (page){out, automatic || diag_settings.color == DIAG_COLOR_ALWAYS, 0};
-}
 
 static void style(const page *self, const char *code) {
     if (self->color)
@@ -70,7 +60,7 @@ static void start_note(page *self) {
     while (self->column < NOTE_COLUMN);
 }
 
-static void put_frame(page *self, const diag_frame *frame) {
+static void put_frame(page *self, const arc_dbg_frame *frame) {
     put(self, frame->function);
     put(self, ", ");
     put(self, frame->file);
@@ -78,7 +68,7 @@ static void put_frame(page *self, const diag_frame *frame) {
         (void)fprintf(self->out, ":%d", frame->line);
 }
 
-static void put_callers(page *self, const diag_frames *frames) {
+static void put_callers(page *self, const arc_dbg_frames *frames) {
     for (size_t i = 1; i < frames->count && i <= CALLERS_SHOWN; i++) {
         start_note(self);
         style(self, DIM);
@@ -89,7 +79,7 @@ static void put_callers(page *self, const diag_frames *frames) {
     }
 }
 
-static void put_object(page *self, const char *margin, const diag_step *step) {
+static void put_object(page *self, const char *margin, const arc_dbg_step *step) {
     put_styled(self, RED, margin);
     put_styled(self, BOLD, step->type);
     if (step->label) {
@@ -106,8 +96,8 @@ static void put_object(page *self, const char *margin, const diag_step *step) {
 }
 
 /* `group` is the first step of the repeat that this one ends, or NULL. */
-static void put_field(page *self, const char *margin, const diag_step *step, const diag_step *group,
-                      size_t path_length) {
+static void put_field(page *self, const char *margin, const arc_dbg_step *step,
+                      const arc_dbg_step *group, size_t path_length) {
     put_styled(self, RED, margin);
     style(self, CYAN);
     put(self, ".");
@@ -128,12 +118,12 @@ static void put_field(page *self, const char *margin, const diag_step *step, con
     end_line(self);
 }
 
-static void put_path(page *self, const diag_finding *finding) {
+static void put_path(page *self, const arc_dbg_finding *finding) {
     bool ring = finding->on_cycle;
-    const diag_step *first = finding->path.items;
-    const diag_step *group = NULL;
+    const arc_dbg_step *first = finding->path.items;
+    const arc_dbg_step *group = NULL;
     for (size_t i = 0; i < finding->path.count; i++) {
-        const diag_step *step = first + i;
+        const arc_dbg_step *step = first + i;
         bool last = i + 1 == finding->path.count;
         if (last && finding->path_cut) {
             put_styled(self, RED, ring ? "   │   " : "       ");
@@ -155,11 +145,11 @@ static void put_path(page *self, const diag_finding *finding) {
     }
 }
 
-static void put_history(page *self, const diag_finding *finding) {
+static void put_history(page *self, const arc_dbg_finding *finding) {
     if (finding->history.count)
         (void)fputs("   left unbalanced:\n", self->out);
     for (size_t i = 0; i < finding->history.count; i++) {
-        const diag_balance *entry = &finding->history.items[i];
+        const arc_dbg_balance *entry = &finding->history.items[i];
         if (!entry->left)
             continue;
         style(self, YELLOW);
@@ -174,21 +164,21 @@ static void put_history(page *self, const diag_finding *finding) {
     }
 }
 
-static void put_list(page *self, const diag_texts *texts, size_t most) {
+static void put_list(page *self, const arc_dbg_texts *texts, size_t most) {
     for (size_t i = 0; i < texts->count && i <= most; i++) {
         put(self, i ? ", " : "");
         put(self, i < most ? texts->items[i] : "...");
     }
 }
 
-static bool starts_like_an_earlier(const diag_texts *examples, size_t index) {
+static bool starts_like_an_earlier(const arc_dbg_texts *examples, size_t index) {
     for (size_t i = 0; i < index; i++)
         if (strcmp(examples[i].items[0], examples[index].items[0]) == 0)
             return true;
     return false;
 }
 
-static void put_details(page *self, const diag_finding *finding) {
+static void put_details(page *self, const arc_dbg_finding *finding) {
     if (finding->also_weaken.count) {
         put_styled(self, YELLOW, "   hint: other cycles among these objects close through ");
         put_list(self, &finding->also_weaken, SIZE_MAX);
@@ -211,7 +201,7 @@ static void put_details(page *self, const diag_finding *finding) {
     put_history(self, finding);
 }
 
-static void put_finding(page *self, const diag_finding *finding, const char *heading) {
+static void put_finding(page *self, const arc_dbg_finding *finding, const char *heading) {
     style(self, BOLD);
     (void)fprintf(self->out, "%s %s", heading,
                   !finding->outside   ? "strong cycle"
@@ -219,15 +209,19 @@ static void put_finding(page *self, const diag_finding *finding, const char *hea
                                       : "held from outside");
     style(self, PLAIN);
     (void)fprintf(self->out, ", %zu time%s, keeping %zu object%s (%s)\n", finding->instances,
-                  diag_plural(finding->instances), finding->objects, diag_plural(finding->objects),
-                  diag_format_size(finding->bytes).text);
+                  arc_dbg_plural(finding->instances), finding->objects,
+                  arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->bytes).text);
     put_path(self, finding);
     put_details(self, finding);
     if (finding->outside && !finding->history.count) {
         (void)fprintf(self->out,
                       "   %zu reference%s not released; to see whose, add to ARC_OPTIONS: history=",
-                      finding->outside, diag_plural(finding->outside));
-        put(self, finding->path.items[0].type);
+                      finding->outside, arc_dbg_plural(finding->outside));
+        const char *type = finding->path.items[0].type;
+        const char *quote = strpbrk(type, ": ") ? "\"" : "";
+        put(self, quote);
+        put(self, type);
+        put(self, quote);
         end_line(self);
     }
     put(self, "   signature: ");
@@ -240,23 +234,23 @@ static void put_finding(page *self, const diag_finding *finding, const char *hea
     end_line(self);
 }
 
-void diag_write_finding(const diag_finding *finding, const char *heading, FILE *out) {
-    page self = page_for(out);
+void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, FILE *out) {
+    page self = {out, arc_dbg_wants_color(out), 0};
     put_finding(&self, finding, heading);
 }
 
-void diag_write_holder(const diag_report *report, FILE *out) {
-    page self = page_for(out);
+void arc_dbg_write_holder(const arc_dbg_report *report, FILE *out) {
+    page self = {out, arc_dbg_wants_color(out), 0};
     (void)fprintf(out, "arcrt: the object is not dead; it is held by %s\n", report->origin);
     put_path(&self, &report->holder);
     put_details(&self, &report->holder);
 }
 
 /* Returns whether there was any finding to sum up. */
-static bool put_summary(page *self, const diag_report *report, bool leaks) {
-    diag_finding sum = {0};
+static bool put_summary(page *self, const arc_dbg_report *report, bool leaks) {
+    arc_dbg_finding sum = {0};
     for (size_t i = 0; i < report->findings.count; i++) {
-        const diag_finding *finding = report->findings.items[i];
+        const arc_dbg_finding *finding = report->findings.items[i];
         if (finding->suppressed || finding->is_leak != leaks)
             continue;
         sum.instances++;
@@ -267,14 +261,14 @@ static bool put_summary(page *self, const diag_report *report, bool leaks) {
         return false;
     style(self, leaks ? RED : BOLD);
     (void)fprintf(self->out, "arcrt: %zu object%s (%s) %s, %zu finding%s", sum.objects,
-                  diag_plural(sum.objects), diag_format_size(sum.bytes).text,
-                  leaks ? "leaked" : "outstanding", sum.instances, diag_plural(sum.instances));
+                  arc_dbg_plural(sum.objects), arc_dbg_format_size(sum.bytes).text,
+                  leaks ? "leaked" : "outstanding", sum.instances, arc_dbg_plural(sum.instances));
     style(self, PLAIN);
     end_line(self);
     return true;
 }
 
-static void put_suppressions(page *self, const diag_report *report) {
+static void put_suppressions(page *self, const arc_dbg_report *report) {
     size_t used = 0;
     size_t suppressed = 0;
     for (size_t i = 0; i < report->suppressions.count; i++)
@@ -283,7 +277,7 @@ static void put_suppressions(page *self, const diag_report *report) {
         suppressed += report->findings.items[i]->suppressed;
     (void)fprintf(self->out,
                   "\narcrt: %zu finding%s suppressed; suppressions: %zu used, %zu unused\n",
-                  suppressed, diag_plural(suppressed), used, report->suppressions.count - used);
+                  suppressed, arc_dbg_plural(suppressed), used, report->suppressions.count - used);
     for (size_t i = 0, shown = 0; i < report->suppressions.count && shown < EXAMPLES_SHOWN; i++) {
         if (report->suppressions.items[i].findings)
             continue;
@@ -294,20 +288,20 @@ static void put_suppressions(page *self, const diag_report *report) {
     }
 }
 
-static void put_stats(FILE *out, const diag_stats *stats) {
+static void put_stats(FILE *out, const arc_dbg_stats *stats) {
     (void)fprintf(out, "arcrt: %-18s %12s %8s\n", "tier", "objects", "sites");
     for (size_t i = 0; i <= ARC_TIERS; i++) {
-        diag_tally tally = i < ARC_TIERS ? stats->tiers[i] : stats->total;
+        arc_dbg_tally tally = i < ARC_TIERS ? stats->tiers[i] : stats->total;
         (void)fprintf(out, "       %-18s %12zu %8zu\n",
-                      i < ARC_TIERS ? diag_tier_names[i] : "total", tally.objects, tally.sites);
+                      i < ARC_TIERS ? arc_dbg_tier_names[i] : "total", tally.objects, tally.sites);
     }
     (void)fprintf(out, "arcrt: %-18s %12s\n", "event", "times");
     for (size_t i = 0; i < ARC_EVENTS; i++)
-        (void)fprintf(out, "       %-18s %12zu\n", diag_event_names[i], stats->events[i]);
+        (void)fprintf(out, "       %-18s %12zu\n", arc_dbg_event_names[i], stats->events[i]);
 }
 
-void diag_write_text(const diag_report *report, FILE *out) {
-    page self = page_for(out);
+void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
+    page self = {out, color, 0};
     bool any = put_summary(&self, report, true);
     any |= put_summary(&self, report, false);
     if (report->counts.unexamined)
@@ -315,7 +309,7 @@ void diag_write_text(const diag_report *report, FILE *out) {
             out,
             "arcrt: %zu object%s unexamined: dying, unreadable, or within reach of another "
             "running thread (if the others are idle, use quiescent)\n",
-            report->counts.unexamined, diag_plural(report->counts.unexamined));
+            report->counts.unexamined, arc_dbg_plural(report->counts.unexamined));
     for (size_t i = 0; i < report->problems.count; i++) {
         put_styled(&self, RED, "arcrt: misuse: ");
         put(&self, report->problems.items[i]);

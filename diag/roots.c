@@ -4,25 +4,25 @@
 #include "diag/map.h"
 #include "diag/state.h"
 
-static diag_map roots;
+static arc_dbg_map roots;
 
 void arc_diag_root(const void *slot) {
-    diag_start();
-    diag_lock();
-    bool added = !slot || diag_map_put(&diag_lasting, &roots, diag_hide(slot), &roots);
-    diag_unlock();
+    arc_dbg_start();
+    arc_dbg_lock();
+    bool added = !slot || arc_dbg_map_put(&arc_dbg_lasting, &roots, arc_dbg_hide(slot), &roots);
+    arc_dbg_unlock();
     if (!added)
         arc_raise(ARC_FAULT_OUT_OF_MEMORY, NULL, "out of memory in arc_diag_root");
 }
 
 void arc_diag_unroot(const void *slot) {
-    diag_lock();
-    diag_map_remove(&roots, diag_hide(slot));
-    diag_unlock();
+    arc_dbg_lock();
+    arc_dbg_map_remove(&roots, arc_dbg_hide(slot));
+    arc_dbg_unlock();
 }
 
-void diag_each_root(void (*action)(const void *, void *), void *context) {
+void arc_dbg_each_root(void (*action)(const void *, void *), void *context) {
     for (size_t i = 0; i < roots.capacity; i++)
         if (roots.pairs[i].value)
-            action(diag_unhide(roots.pairs[i].key), context);
+            action(arc_dbg_unhide(roots.pairs[i].key), context);
 }

@@ -2,6 +2,6 @@
 #define DIAG_ROOTS_H
 
 /* Under the mutex: each slot given to arc_diag_root. */
-void diag_each_root(void (*action)(const void *slot, void *context), void *context);
+void arc_dbg_each_root(void (*action)(const void *slot, void *context), void *context);
 
 #endif

@@ -1,4 +1,4 @@
-/* Debug's process-wide state: its settings, its mutex, and the threads that it knows. */
+/* Debug's process-wide state: its settings and its mutex. */
 #ifndef DIAG_STATE_H
 #define DIAG_STATE_H
 
@@ -6,46 +6,24 @@
 #include "diag/options.h"
 #include "diag/suppress.h"
 
-/* Set once by diag_start, with paths made absolute. */
-ARC_HIDDEN diag_options diag_settings;
-ARC_HIDDEN diag_suppressions diag_suppressed;
+/* Set once by arc_dbg_start, with paths made absolute. */
+ARC_HIDDEN arc_dbg_options arc_dbg_settings;
+ARC_HIDDEN arc_dbg_suppressions arc_dbg_suppressed;
 
 /* Under the mutex. The arena holds what lasts as long as the process. */
-ARC_HIDDEN diag_arena diag_lasting;
-ARC_HIDDEN uint64_t diag_last_serial; /* objects are numbered from 1, in order of birth */
-ARC_HIDDEN uint64_t diag_fork_serial; /* the last one made before this process was forked */
-ARC_HIDDEN bool diag_forked;
+ARC_HIDDEN arc_dbg_arena arc_dbg_lasting;
+ARC_HIDDEN uint64_t arc_dbg_last_serial; /* objects are numbered from 1, in order of birth */
+ARC_HIDDEN uint64_t arc_dbg_fork_serial; /* the last one made before this process was forked */
+ARC_HIDDEN bool arc_dbg_forked;
 
-void diag_start(void);
+/* The last one made before a fork that left threads behind, perhaps in the middle of a change. */
+ARC_HIDDEN uint64_t arc_dbg_stranded_serial;
+
+void arc_dbg_start(void);
 
 /* The mutex over all of Debug's tables. It is recursive, since the analysis calls hooks under it.
  * TSan sees neither it nor what is done under it. */
-void diag_lock(void);
-void diag_unlock(void);
-
-ARC_HIDDEN ARC_THREAD_LOCAL uint32_t diag_my_number;
-uint32_t diag_enrol_thread(void);
-
-/* The calling thread's number, from 1; or 0 if there is no memory to record it. */
-ARC_INLINE uint32_t diag_thread(void) {
-    return ARC_LIKELY(diag_my_number) ? diag_my_number : diag_enrol_thread();
-}
-
-void diag_mark_thread_ended(void);
-
-/* Under the mutex. */
-bool diag_thread_has_ended(uint32_t number);
-int diag_thread_tid(uint32_t number);
-
-/* Whether any other thread is running, including those that never called the runtime. */
-bool diag_other_threads_run(void);
-
-/* The calling thread's stack, or all of memory if that cannot be found out. */
-typedef struct diag_bounds {
-    uintptr_t low;
-    uintptr_t high;
-} diag_bounds;
-
-diag_bounds diag_stack_bounds(void);
+void arc_dbg_lock(void);
+void arc_dbg_unlock(void);
 
 #endif

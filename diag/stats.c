@@ -4,14 +4,14 @@
 #include "diag/stacks.h"
 #include "diag/state.h"
 
-const char *const diag_tier_names[ARC_TIERS] = {
+const char *const arc_dbg_tier_names[ARC_TIERS] = {
     [ARC_TIER_HEAP] = "heap",
     [ARC_TIER_REUSED] = "reused",
     [ARC_TIER_STACK] = "stack",
     [ARC_TIER_REGION] = "region",
 };
 
-const char *const diag_event_names[ARC_EVENTS] = {
+const char *const arc_dbg_event_names[ARC_EVENTS] = {
     [ARC_EVENT_PRIVATE_COUNT] = "private_counts",
     [ARC_EVENT_ATOMIC_COUNT] = "atomic_counts",
     [ARC_EVENT_PUBLICATION_VISIT] = "publication_visits",
@@ -21,26 +21,26 @@ const char *const diag_event_names[ARC_EVENTS] = {
     [ARC_EVENT_DEFERRED] = "deferred_objects",
 };
 
-static diag_tally tiers[ARC_TIERS];
+static arc_dbg_tally tiers[ARC_TIERS];
 static size_t events[ARC_EVENTS]; /* atomic, and not under the mutex */
-static diag_map sites;            /* a call that makes objects on two tiers is a site of each */
+static arc_dbg_map sites;         /* a call that makes objects on two tiers is a site of each */
 
 void arc_debug_count_event(arc_event event) {
-    if (diag_settings.stats && !diag_entered.unrecorded)
+    if (arc_dbg_settings.stats && !arc_dbg_entered.unrecorded)
         __atomic_fetch_add(&events[event], 1, __ATOMIC_RELAXED);
 }
 
-bool diag_stats_count_birth(arc_tier tier, const void *caller) {
+bool arc_dbg_stats_count_birth(arc_tier tier, const void *caller) {
     size_t before = sites.count;
-    if (!diag_map_put(&diag_lasting, &sites, (uintptr_t)caller * ARC_TIERS + tier, &sites))
+    if (!arc_dbg_map_put(&arc_dbg_lasting, &sites, (uintptr_t)caller * ARC_TIERS + tier, &sites))
         return false;
     tiers[tier].sites += sites.count - before;
     tiers[tier].objects++;
     return true;
 }
 
-diag_stats diag_stats_now(void) {
-    diag_stats stats = {.total = {diag_last_serial - diag_fork_serial, sites.count}};
+arc_dbg_stats arc_dbg_stats_now(void) {
+    arc_dbg_stats stats = {.total = {arc_dbg_last_serial - arc_dbg_fork_serial, sites.count}};
     for (size_t tier = 0; tier < ARC_TIERS; tier++)
         stats.tiers[tier] = tiers[tier];
     for (size_t event = 0; event < ARC_EVENTS; event++)
@@ -48,11 +48,11 @@ diag_stats diag_stats_now(void) {
     return stats;
 }
 
-void diag_stats_reset(void) {
+void arc_dbg_stats_reset(void) {
     for (size_t tier = 0; tier < ARC_TIERS; tier++)
-        tiers[tier] = (diag_tally){0};
+        tiers[tier] = (arc_dbg_tally){0};
     for (size_t event = 0; event < ARC_EVENTS; event++)
         __atomic_store_n(&events[event], 0, __ATOMIC_RELAXED);
-    diag_arena_free(&diag_lasting, sites.pairs);
-    sites = (diag_map){0};
+    arc_dbg_arena_free(&arc_dbg_lasting, sites.pairs);
+    sites = (arc_dbg_map){0};
 }

@@ -4,23 +4,23 @@
 
 #include "arc/debug.h"
 
-typedef struct diag_tally {
+typedef struct arc_dbg_tally {
     size_t objects;
     size_t sites;
-} diag_tally;
+} arc_dbg_tally;
 
-typedef struct diag_stats {
-    diag_tally tiers[ARC_TIERS];
-    diag_tally total;
+typedef struct arc_dbg_stats {
+    arc_dbg_tally tiers[ARC_TIERS];
+    arc_dbg_tally total;
     size_t events[ARC_EVENTS];
-} diag_stats;
+} arc_dbg_stats;
 
-ARC_HIDDEN const char *const diag_tier_names[ARC_TIERS];
-ARC_HIDDEN const char *const diag_event_names[ARC_EVENTS];
+ARC_HIDDEN const char *const arc_dbg_tier_names[ARC_TIERS];
+ARC_HIDDEN const char *const arc_dbg_event_names[ARC_EVENTS];
 
 /* Counts an object made by the call that returns to `caller`. False for want of memory. */
-bool diag_stats_count_birth(arc_tier tier, const void *caller);
-diag_stats diag_stats_now(void);
-void diag_stats_reset(void);
+bool arc_dbg_stats_count_birth(arc_tier tier, const void *caller);
+arc_dbg_stats arc_dbg_stats_now(void);
+void arc_dbg_stats_reset(void);
 
 #endif

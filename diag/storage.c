@@ -13,66 +13,66 @@ enum {
     QUARANTINE_BYTES = 32 << 20
 };
 
-static diag_record *quarantine[QUARANTINE_BLOCKS];
+static arc_dbg_record *quarantine[QUARANTINE_BLOCKS];
 static size_t oldest;
 static size_t waiting;
 static size_t waiting_bytes;
 
 static void free_oldest(void) {
-    diag_record *record = arc_take(&quarantine[oldest]);
+    arc_dbg_record *record = arc_take(&quarantine[oldest]);
     oldest = (oldest + 1) % QUARANTINE_BLOCKS;
     waiting--;
-    waiting_bytes -= diag_size(record);
+    waiting_bytes -= arc_dbg_size(record);
     free(record);
     /* The next one has long left the cache. */
     __builtin_prefetch(quarantine[(oldest + 8) % QUARANTINE_BLOCKS]);
 }
 
 void *arc_debug_allocate(size_t size) {
-    diag_record *record = size <= DIAG_MAX_SIZE ? calloc(1, sizeof *record + size) : NULL;
+    arc_dbg_record *record = size <= DIAG_MAX_SIZE ? calloc(1, sizeof *record + size) : NULL;
     if (!record)
         return NULL;
-    diag_set_size(record, size);
+    arc_dbg_set_size(record, size);
     return record + 1;
 }
 
 size_t arc_debug_capacity(const arc_header *object) {
-    return diag_size(diag_record_before(object));
+    return arc_dbg_size(arc_dbg_record_before(object));
 }
 
 arc_header *arc_debug_reallocate(arc_header *object, size_t size) {
-    diag_lock();
-    diag_record *resized = NULL;
-    if (size <= DIAG_MAX_SIZE && diag_live_reserve()) {
-        diag_record *record = diag_record_before(object);
-        size_t before = diag_size(record);
-        diag_live_remove(object, record);
+    arc_dbg_lock();
+    arc_dbg_record *resized = NULL;
+    if (size <= DIAG_MAX_SIZE && arc_dbg_live_reserve()) {
+        arc_dbg_record *record = arc_dbg_record_before(object);
+        size_t before = arc_dbg_size(record);
+        arc_dbg_live_remove(object, record);
         resized = realloc(record, sizeof *record + size);
         if (resized) {
-            diag_set_size(resized, size);
+            arc_dbg_set_size(resized, size);
             object = (arc_header *)(resized + 1);
             if (size > before)
                 memset((char *)object + before, 0, size - before);
         }
-        diag_live_add(object, false);
+        arc_dbg_live_add(object, false);
     }
-    diag_unlock();
+    arc_dbg_unlock();
     return resized ? object : NULL;
 }
 
 void arc_debug_deallocate(void *storage) {
-    diag_record *record = diag_record_before(storage);
-    diag_lock();
-    if (record->flags & DIAG_FREED || diag_find(storage) == record)
+    arc_dbg_record *record = arc_dbg_record_before(storage);
+    arc_dbg_lock();
+    if (record->flags & DIAG_FREED || arc_dbg_find(storage) == record)
         arc_raise(ARC_FAULT_USE_AFTER_DEATH, NULL,
                   "the storage of a %s was given back twice, by arc_free or through a reuse token",
-                  diag_record_type(record)->name);
+                  arc_dbg_record_type(record)->name);
     record->flags |= DIAG_FREED;
     /* Valgrind has a quarantine of its own, and sees uses of what is in it. */
     if (arc_under_valgrind()) {
         free(record);
     } else {
-        size_t size = diag_size(record);
+        size_t size = arc_dbg_size(record);
         while (waiting == QUARANTINE_BLOCKS || (waiting && waiting_bytes + size > QUARANTINE_BYTES))
             free_oldest();
         if (arc_asan_poison)
@@ -80,5 +80,5 @@ void arc_debug_deallocate(void *storage) {
         quarantine[(oldest + waiting++) % QUARANTINE_BLOCKS] = record;
         waiting_bytes += size;
     }
-    diag_unlock();
+    arc_dbg_unlock();
 }

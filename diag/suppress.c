@@ -53,7 +53,7 @@ static const char *kind_named(span name) {
 }
 
 /* Returns what is wrong with the line, or NULL. */
-static const char *add_line(diag_suppressions *set, span line, size_t number) {
+static const char *add_line(arc_dbg_suppressions *set, span line, size_t number) {
     if (memchr(line.start, '\0', length_of(line)))
         return "it holds a zero byte; the file must be UTF-8";
     line = content_of(line);
@@ -66,16 +66,16 @@ static const char *add_line(diag_suppressions *set, span line, size_t number) {
     span glob = trim((span){colon + 1, line.end});
     if (length_of(glob) == 0)
         return "the glob after the colon is missing";
-    const char *copy = diag_arena_copy(&set->arena, glob.start, length_of(glob));
-    diag_suppression *entry = copy ? DIAG_APPEND(&set->arena, set->entries) : NULL;
+    const char *copy = arc_dbg_arena_copy(&set->arena, glob.start, length_of(glob));
+    arc_dbg_suppression *entry = copy ? DIAG_APPEND(&set->arena, set->entries) : NULL;
     if (!entry)
         return "out of memory";
-    *entry = (diag_suppression){kind, copy, number};
+    *entry = (arc_dbg_suppression){kind, copy, number};
     return NULL;
 }
 
-size_t diag_suppressions_parse(diag_suppressions *set, const char *text, size_t size,
-                               const char *name, FILE *errors) {
+size_t arc_dbg_suppressions_parse(arc_dbg_suppressions *set, const char *text, size_t size,
+                                  const char *name, FILE *errors) {
     size_t bad = 0;
     for (size_t start = 0, number = 1; start < size; number++) {
         size_t end = start;
@@ -92,9 +92,9 @@ size_t diag_suppressions_parse(diag_suppressions *set, const char *text, size_t 
     return bad;
 }
 
-size_t diag_suppressions_load(diag_suppressions *set, const char *path, FILE *errors) {
+size_t arc_dbg_suppressions_load(arc_dbg_suppressions *set, const char *path, FILE *errors) {
     FILE *file = fopen(path, "re");
-    char *text = file ? diag_arena_new(&set->arena, MAX_FILE + 1, 1) : NULL;
+    char *text = file ? arc_dbg_arena_new(&set->arena, MAX_FILE + 1, 1) : NULL;
     size_t size = text ? fread(text, 1, MAX_FILE + 1, file) : 0;
     size_t bad = 1;
     if (!text || ferror(file))
@@ -103,20 +103,20 @@ size_t diag_suppressions_load(diag_suppressions *set, const char *path, FILE *er
     else if (size > MAX_FILE)
         (void)fprintf(errors, "arcrt: the suppressions in %s exceed the limit of 16 MiB\n", path);
     else
-        bad = diag_suppressions_parse(set, text, size, path, errors);
-    diag_arena_free(&set->arena, text);
+        bad = arc_dbg_suppressions_parse(set, text, size, path, errors);
+    arc_dbg_arena_free(&set->arena, text);
     if (file)
         (void)fclose(file);
     return bad;
 }
 
-bool diag_suppression_matches(const diag_suppression *entry, const char *kind,
-                              const char *signature) {
+bool arc_dbg_suppression_matches(const arc_dbg_suppression *entry, const char *kind,
+                                 const char *signature) {
     return strcmp(entry->kind, kind) == 0 && fnmatch(entry->glob, signature, 0) == 0;
 }
 
-char *diag_suppression_for(diag_arena *arena, const char *kind, const char *signature) {
-    char *line = diag_arena_new(arena, strlen(kind) + 2 * strlen(signature) + 2, 1);
+char *arc_dbg_suppression_for(arc_dbg_arena *arena, const char *kind, const char *signature) {
+    char *line = arc_dbg_arena_new(arena, strlen(kind) + 2 * strlen(signature) + 2, 1);
     if (!line)
         return NULL;
     char *out = stpcpy(stpcpy(line, kind), ":");

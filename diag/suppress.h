@@ -6,29 +6,29 @@
 
 #include <stdio.h>
 
-typedef struct diag_suppression {
+typedef struct arc_dbg_suppression {
     const char *kind; /* "cycle" or "outstanding" */
     const char *glob;
     size_t line;
-} diag_suppression;
+} arc_dbg_suppression;
 
-typedef struct diag_suppressions {
-    diag_arena arena;
-    DIAG_VECTOR(diag_suppression) entries;
-} diag_suppressions;
+typedef struct arc_dbg_suppressions {
+    arc_dbg_arena arena;
+    DIAG_VECTOR(arc_dbg_suppression) entries;
+} arc_dbg_suppressions;
 
 /* Adds the entries of a file's contents. Each bad line is named on `errors`, by `name` and number,
  * and is ignored. Returns how many were bad. */
-size_t diag_suppressions_parse(diag_suppressions *set, const char *text, size_t size,
-                               const char *name, FILE *errors);
+size_t arc_dbg_suppressions_parse(arc_dbg_suppressions *set, const char *text, size_t size,
+                                  const char *name, FILE *errors);
 
 /* The same for a file of at most 16 MiB. One that cannot be read counts as one bad line. */
-size_t diag_suppressions_load(diag_suppressions *set, const char *path, FILE *errors);
+size_t arc_dbg_suppressions_load(arc_dbg_suppressions *set, const char *path, FILE *errors);
 
-bool diag_suppression_matches(const diag_suppression *entry, const char *kind,
-                              const char *signature);
+bool arc_dbg_suppression_matches(const arc_dbg_suppression *entry, const char *kind,
+                                 const char *signature);
 
 /* The line that suppresses this finding, or NULL for want of memory. */
-char *diag_suppression_for(diag_arena *arena, const char *kind, const char *signature);
+char *arc_dbg_suppression_for(arc_dbg_arena *arena, const char *kind, const char *signature);
 
 #endif

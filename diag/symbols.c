@@ -2,6 +2,7 @@
 
 #include "arc/tools.h"
 #include "diag/state.h"
+#include "diag/threads.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -16,18 +17,18 @@ enum {
 };
 
 typedef struct job {
-    diag_symbols *symbols;
-    const diag_site *site;
-    diag_frames *frames;
+    arc_dbg_symbols *symbols;
+    const arc_dbg_site *site;
+    arc_dbg_frames *frames;
     bool failed;
 } job;
 
-static void add_frame(job *self, diag_frames *frames, const char *function, const char *path,
+static void add_frame(job *self, arc_dbg_frames *frames, const char *function, const char *path,
                       int line) {
-    diag_frame *frame = DIAG_APPEND(self->symbols->arena, *frames);
+    arc_dbg_frame *frame = DIAG_APPEND(self->symbols->arena, *frames);
     path = path ? path : "?";
     if (frame)
-        *frame = (diag_frame){function ? function : "?", path, basename(path), line};
+        *frame = (arc_dbg_frame){function ? function : "?", path, basename(path), line};
     self->failed |= !frame;
 }
 
@@ -38,7 +39,7 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name) {
     return number;
 }
 
-static void add_from_unit(job *self, diag_frames *frames, Dwarf_Die *unit, Dwarf_Addr address) {
+static void add_from_unit(job *self, arc_dbg_frames *frames, Dwarf_Die *unit, Dwarf_Addr address) {
     Dwarf_Line *row = dwarf_getsrc_die(unit, address);
     const char *path = dwarf_linesrc(row, NULL, NULL);
     int line = 0;
@@ -70,7 +71,7 @@ static void add_from_unit(job *self, diag_frames *frames, Dwarf_Die *unit, Dwarf
     free(scopes);
 }
 
-static void add_from_address(job *self, diag_frames *frames, Dwarf_Addr address) {
+static void add_from_address(job *self, arc_dbg_frames *frames, Dwarf_Addr address) {
     Dwfl_Module *module = dwfl_addrmodule(self->symbols->modules, address);
     /* The units are asked one by one, since clang writes no index of their address ranges. */
     Dwarf_Addr bias = 0;
@@ -82,19 +83,19 @@ static void add_from_address(job *self, diag_frames *frames, Dwarf_Addr address)
         return;
     /* A suffix such as ".constprop.0" would make signatures depend on the optimizer. */
     const char *name = module ? dwfl_module_addrname(module, address) : NULL;
-    name = name ? diag_arena_copy(self->symbols->arena, name, strcspn(name, ".@")) : NULL;
+    name = name ? arc_dbg_arena_copy(self->symbols->arena, name, strcspn(name, ".@")) : NULL;
     add_frame(self, frames, name,
               dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL), 0);
 }
 
-static const diag_frames *frames_at(job *self, const void *return_address) {
-    diag_symbols *symbols = self->symbols;
+static const arc_dbg_frames *frames_at(job *self, const void *return_address) {
+    arc_dbg_symbols *symbols = self->symbols;
     Dwarf_Addr address = (uintptr_t)return_address - 1;
-    diag_frames *frames = diag_map_get(&symbols->by_address, address);
+    arc_dbg_frames *frames = arc_dbg_map_get(&symbols->by_address, address);
     if (frames)
         return frames;
-    frames = diag_arena_new(symbols->arena, 1, sizeof *frames);
-    if (!frames || !diag_map_put(symbols->arena, &symbols->by_address, address, frames))
+    frames = arc_dbg_arena_new(symbols->arena, 1, sizeof *frames);
+    if (!frames || !arc_dbg_map_put(symbols->arena, &symbols->by_address, address, frames))
         return NULL;
     add_from_address(self, frames, address);
     return frames;
@@ -102,7 +103,8 @@ static const diag_frames *frames_at(job *self, const void *return_address) {
 
 /* The inline code of the headers, and the adapter for clang. */
 static bool is_runtime(const char *function) {
-    static const char *const prefixes[] = {"arc_impl_", "arc_clang_", "objc_", "_Block_"};
+    static const char *const prefixes[] = {"arc_impl_", "arc_clang_", "objc_", "_Block_",
+                                           "__copy_helper_block_"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         if (strncmp(function, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
@@ -110,7 +112,7 @@ static bool is_runtime(const char *function) {
 }
 
 /* Separate debug files are found by build id. The standard lookup could go to the network. */
-static void open_modules(diag_symbols *symbols) {
+static void open_modules(arc_dbg_symbols *symbols) {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = dwfl_build_id_find_debuginfo};
     symbols->modules = dwfl_begin(&callbacks);
@@ -124,10 +126,10 @@ static void symbolize(job *self) {
     if (!self->symbols->modules)
         open_modules(self->symbols);
     for (size_t i = 0; i < self->site->depth; i++) {
-        const diag_frames *found = frames_at(self, self->site->frames[i]);
+        const arc_dbg_frames *found = frames_at(self, self->site->frames[i]);
         self->failed |= !found;
         for (size_t k = 0; found && k < found->count; k++) {
-            const diag_frame *frame = &found->items[k];
+            const arc_dbg_frame *frame = &found->items[k];
             if (self->frames->count || !is_runtime(frame->function))
                 add_frame(self, self->frames, frame->function, frame->path, frame->line);
             if (strcmp(frame->function, "main") == 0)
@@ -159,16 +161,16 @@ static void symbolize_on_own_thread(job *self) {
 }
 
 static bool has_stack_room(void) {
-    static ARC_THREAD_LOCAL diag_bounds stack;
+    static ARC_THREAD_LOCAL arc_dbg_bounds stack;
     if (!stack.high)
-        stack = diag_stack_bounds();
+        stack = arc_dbg_stack_bounds();
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     return here > stack.low + STACK_NEEDED && here < stack.high;
 }
 
-bool diag_symbolize(diag_symbols *symbols, const diag_site *site, diag_frames *frames) {
+bool arc_dbg_symbolize(arc_dbg_symbols *symbols, const arc_dbg_site *site, arc_dbg_frames *frames) {
     job self = {symbols, site, frames, false};
-    *frames = (diag_frames){0};
+    *frames = (arc_dbg_frames){0};
     if (site->depth == 0)
         return true;
     if (has_stack_room())
@@ -178,7 +180,7 @@ bool diag_symbolize(diag_symbols *symbols, const diag_site *site, diag_frames *f
     return !self.failed;
 }
 
-void diag_symbols_close(diag_symbols *symbols) {
+void arc_dbg_symbols_close(arc_dbg_symbols *symbols) {
     dwfl_end(symbols->modules);
     symbols->modules = NULL;
 }

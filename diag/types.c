@@ -6,13 +6,13 @@
 #include "diag/state.h"
 
 /* The latest copy for each address: a program may build another descriptor in the same place. */
-static diag_map copies;
+static arc_dbg_map copies;
 
 static const char *name_of(const arc_field *field) {
     return field->name ? field->name : "(unnamed)";
 }
 
-static bool is_copy_of(const diag_type *copy, const arc_type *type) {
+static bool is_copy_of(const arc_dbg_type *copy, const arc_type *type) {
     for (; copy && type; copy = copy->base, type = type->base) {
         size_t count = type->field_count;
         if (memcmp(&copy->image, type, sizeof *type) != 0 ||
@@ -79,17 +79,17 @@ static bool is_listed(const char *list, const char *name) {
 }
 
 static const char *copy_name(const char *name) {
-    static diag_atoms names;
-    const diag_atom *atom = diag_intern(&diag_lasting, &names, name, strlen(name));
+    static arc_dbg_atoms names;
+    const arc_dbg_atom *atom = arc_dbg_intern(&arc_dbg_lasting, &names, name, strlen(name));
     return atom ? atom->bytes : NULL;
 }
 
-static const diag_type *copy_level(const arc_type *type, const diag_type *base) {
+static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *base) {
     validate(type);
     size_t inherited = base ? base->field_count : 0;
     size_t own = type->field_count;
-    diag_type *copy =
-        diag_arena_new(&diag_lasting, 1, sizeof *copy + (inherited + 2 * own) * sizeof(arc_field));
+    arc_dbg_type *copy = arc_dbg_arena_new(
+        &arc_dbg_lasting, 1, sizeof *copy + (inherited + 2 * own) * sizeof(arc_field));
     if (!copy)
         return NULL;
     arc_field *fields = (arc_field *)(copy + 1);
@@ -106,7 +106,7 @@ static const diag_type *copy_level(const arc_type *type, const diag_type *base) 
     copy->owner = arc_type_owner(type);
     copy->describe = type->describe ? type->describe : copy->describe;
     copy->has_traverse |= type->traverse != NULL;
-    copy->has_history |= is_listed(diag_settings.history, arc_type_name(type));
+    copy->has_history |= is_listed(arc_dbg_settings.history, arc_type_name(type));
     bool named = (copy->name = copy_name(arc_type_name(type))) != NULL;
     for (size_t i = 0; i < own; i++) {
         arc_field *field = &fields[inherited + i];
@@ -115,16 +115,16 @@ static const diag_type *copy_level(const arc_type *type, const diag_type *base) 
         copy->has_buffer |= field->kind == ARC_FIELD_STRONG_BUFFER;
         copy->has_targets |= field->target != NULL;
     }
-    if (named && diag_map_put(&diag_lasting, &copies, diag_hide(type), copy))
+    if (named && arc_dbg_map_put(&arc_dbg_lasting, &copies, arc_dbg_hide(type), copy))
         return copy;
-    diag_arena_free(&diag_lasting, copy);
+    arc_dbg_arena_free(&arc_dbg_lasting, copy);
     return NULL;
 }
 
-const diag_type *diag_type_of(const arc_type *type) {
-    const diag_type *copy = diag_map_get(&copies, diag_hide(type));
+const arc_dbg_type *arc_dbg_type_of(const arc_type *type) {
+    const arc_dbg_type *copy = arc_dbg_map_get(&copies, arc_dbg_hide(type));
     if (ARC_LIKELY(is_copy_of(copy, type)))
         return copy;
-    const diag_type *base = type->base ? diag_type_of(type->base) : NULL;
+    const arc_dbg_type *base = type->base ? arc_dbg_type_of(type->base) : NULL;
     return type->base && !base ? NULL : copy_level(type, base);
 }

@@ -4,10 +4,10 @@
 
 #include "arc/core.h"
 
-typedef struct diag_type {
+typedef struct arc_dbg_type {
     const arc_type *original;
     arc_type image; /* its bytes; the pointers in them are not to be followed */
-    const struct diag_type *base;
+    const struct arc_dbg_type *base;
     const char *name;
     const arc_field *own_images; /* the bytes of this level's table */
     const arc_field *fields;     /* the whole table, bases first, with copied names */
@@ -18,9 +18,9 @@ typedef struct diag_type {
     bool has_buffer;
     bool has_targets; /* some field is an ARC_STRONG_OF */
     bool has_history; /* history= names it or a base */
-} diag_type;
+} arc_dbg_type;
 
 /* Under the mutex. Faults on a malformed descriptor; NULL for want of memory. */
-const diag_type *diag_type_of(const arc_type *type);
+const arc_dbg_type *arc_dbg_type_of(const arc_type *type);
 
 #endif

@@ -11,33 +11,33 @@ enum {
 };
 
 static size_t baseline = FIRST_BASELINE;
-static diag_atoms reported;
+static arc_dbg_atoms reported;
 
-bool diag_watch_is_due(void) {
-    size_t live = diag_live_count();
+bool arc_dbg_watch_is_due(void) {
+    size_t live = arc_dbg_live_count();
     bool due = live >= 2 * baseline;
     if (due || (live < baseline && live >= LOWEST_RETURN))
         baseline = live;
     return due;
 }
 
-static bool is_news(const diag_finding *finding) {
-    diag_lock();
+static bool is_news(const arc_dbg_finding *finding) {
+    arc_dbg_lock();
     size_t before = reported.all.count;
-    bool known =
-        diag_intern(&diag_lasting, &reported, finding->signature, strlen(finding->signature)) &&
-        reported.all.count == before;
-    diag_unlock();
+    bool known = arc_dbg_intern(&arc_dbg_lasting, &reported, finding->signature,
+                                strlen(finding->signature)) &&
+                 reported.all.count == before;
+    arc_dbg_unlock();
     return !known;
 }
 
-void diag_watch(void) {
-    diag_analysis *analysis =
-        diag_analyze((diag_request){.occasion = DIAG_WATCH, .detailed = true});
+void arc_dbg_watch(void) {
+    arc_dbg_analysis *analysis =
+        arc_dbg_analyze((arc_dbg_request){.occasion = DIAG_WATCH, .detailed = true});
     for (size_t i = 0; analysis && i < analysis->report.findings.count; i++) {
-        const diag_finding *finding = analysis->report.findings.items[i];
+        const arc_dbg_finding *finding = analysis->report.findings.items[i];
         if (finding->is_leak && is_news(finding))
-            diag_write_finding(finding, "arcrt: watch: new", stderr);
+            arc_dbg_write_finding(finding, "arcrt: watch: new", stderr);
     }
-    diag_analysis_free(analysis);
+    arc_dbg_analysis_free(analysis);
 }

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 
 /* Under the mutex, at each birth. */
-bool diag_watch_is_due(void);
+bool arc_dbg_watch_is_due(void);
 
 /* Without the mutex. */
-void diag_watch(void);
+void arc_dbg_watch(void);
 
 #endif

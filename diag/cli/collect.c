@@ -27,13 +27,16 @@ static int is_state_file(const struct dirent *entry) {
            !strcmp(suffix, DIAG_LEAKS);
 }
 
-static const char *destination(const char *pattern, const process *owner) {
+static const char *with_pid(const char *pattern, int pid) {
     const char *mark = strstr(pattern, "%p");
-    if (mark)
-        return text_of("%.*s%d%s", (int)(mark - pattern), pattern, owner->pid, mark + 2);
-    return owner->first || !strncmp(pattern, "/dev/", strlen("/dev/"))
-               ? pattern
-               : text_of("%s.%d", pattern, owner->pid);
+    return mark ? text_of("%.*s%d%s", (int)(mark - pattern), pattern, pid, with_pid(mark + 2, pid))
+                : pattern;
+}
+
+static const char *destination(const char *pattern, const process *owner) {
+    if (owner->first || strstr(pattern, "%p") || !strncmp(pattern, "/dev/", strlen("/dev/")))
+        return with_pid(pattern, owner->pid);
+    return text_of("%s.%d", pattern, owner->pid);
 }
 
 static bool copy(const char *path, FILE *out) {

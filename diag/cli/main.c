@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char help[] =
     "Usage: arc-leaks [options] -- program [arguments]\n"
@@ -23,7 +24,7 @@ static const char help[] =
     "Exit status: 23 for leaks; else the program's own, if that is not 0; else 24 if something\n"
     "could not be checked or written; else 0. Bad usage is 2.\n";
 
-static diag_arena strings;
+static arc_dbg_arena strings;
 static char *directory;
 
 char *text_of(const char *format, ...) {
@@ -32,7 +33,7 @@ char *text_of(const char *format, ...) {
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    char *kept = length < 0 ? NULL : diag_arena_copy(&strings, text, (size_t)length);
+    char *kept = length < 0 ? NULL : arc_dbg_arena_copy(&strings, text, (size_t)length);
     if (!kept)
         errx(STATUS_UNCHECKED, "out of memory");
     free(text);
@@ -55,10 +56,14 @@ static invocation parse_arguments(int count, char **arguments) {
             errx(STATUS_USAGE, "see arc-leaks --help");
         if (!*optarg)
             errx(STATUS_USAGE, "an option's value is empty; see arc-leaks --help");
-        *(option == 'f'   ? &self.format
-          : option == 'o' ? &self.output
-          : option == 's' ? &self.suppressions
-                          : &self.svg) = optarg;
+        if (option == 'f')
+            self.format = optarg;
+        else if (option == 'o')
+            self.output = optarg;
+        else if (option == 's')
+            self.suppressions = optarg;
+        else
+            self.svg = optarg;
     }
     if (strcmp(self.format, "text") != 0 && strcmp(self.format, "json") != 0 &&
         strcmp(self.format, "dot") != 0)
@@ -71,9 +76,9 @@ static invocation parse_arguments(int count, char **arguments) {
 
 /* Each process reads the file itself, perhaps in another directory. A bad one is refused first. */
 static const char *checked_suppressions(const char *path) {
-    diag_suppressions set = {0};
-    size_t bad = diag_suppressions_load(&set, path, stderr);
-    diag_arena_free_all(&set.arena);
+    arc_dbg_suppressions set = {0};
+    size_t bad = arc_dbg_suppressions_load(&set, path, stderr);
+    arc_dbg_arena_free_all(&set.arena);
     if (bad)
         exit(STATUS_USAGE);
     char *absolute = realpath(path, NULL);
@@ -96,6 +101,14 @@ static void remove_directory(void) {
     free(directory);
 }
 
+/* An earlier run's clean report must not pass for that of a run which leaves none. */
+static void empty_if_present(const char *path) {
+    struct stat file;
+    if (path && strncmp(path, "/dev/", strlen("/dev/")) != 0 && stat(path, &file) == 0 &&
+        S_ISREG(file.st_mode) && truncate(path, 0) != 0)
+        warn("cannot empty %s", path);
+}
+
 int main(int count, char **arguments) {
     invocation self = parse_arguments(count, arguments);
     if (self.suppressions)
@@ -106,6 +119,8 @@ int main(int count, char **arguments) {
         atexit(remove_directory) != 0)
         err(STATUS_UNCHECKED, "cannot make the directory %s", pattern);
     prepare_environment(&self, directory);
+    empty_if_present(self.output);
+    empty_if_present(self.svg);
     outcome program = run_command(self.program);
     return program.pid ? collect_reports(&self, directory, program) : program.status;
 }
