@@ -21,11 +21,12 @@ fail() {
     failed=$((failed + 1))
     echo "FAIL  $1"
     tail -n 80 "$log" | sed 's/^/      /'
+    return 1
 }
 
 # step NAME COMMAND...: a preparation, which counts only if it fails.
 step() {
-    "${@:2}" >"$log" 2>&1 || { fail "$1" && false; }
+    "${@:2}" >"$log" 2>&1 || fail "$1"
 }
 
 # succeeds NAME COMMAND...

@@ -15,8 +15,8 @@ proctype owner() {
     release()
 }
 
-/* It has no reference of its own, so its decision and its update must be one step. The entry's
- * lock, which keeps the memory valid meanwhile, is the subject of weak_load.pml. */
+/* It has no reference until its compare-exchange succeeds, and may stick the count only then. The
+ * entry's lock, which keeps the memory valid meanwhile, is the subject of weak_load.pml. */
 proctype weak_loader() {
     byte n;
     do
@@ -24,19 +24,22 @@ proctype weak_loader() {
         if
         :: n == 0 -> goto done
         :: n >= BAND -> pinned = true; break
-#ifdef BROKEN_LOADER_STICKS_WITH_A_PLAIN_STORE
-        :: n >= LIMIT && n < BAND -> stick(); break
+#ifdef BROKEN_LOADER_STICKS_WITHOUT_A_REFERENCE
+        :: n >= LIMIT && n < BAND -> break
 #endif
         :: else ->
             atomic {
                 if
-                :: count == n && n >= LIMIT -> stick(); break
-                :: count == n && n < LIMIT -> count++; break
+                :: count == n -> count++; break
                 :: else
                 fi
             }
         fi
     od;
+    if
+    :: n >= LIMIT && n < BAND -> stick()
+    :: else
+    fi;
     assert(!dead);
     release();
 done:

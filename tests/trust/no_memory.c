@@ -128,7 +128,8 @@ SCENARIO(a_failed_store_leaves_the_slot_and_the_value_alone) {
 SCENARIO(a_failed_weak_store_leaves_the_slot_empty_and_the_target_whole) {
     owner = arc_publish(new_list(1, false));
     list = new_list(LONG, false);
-    INSIST(store_weakly, arc_weak_expired(&owner->peer) && shared_nodes(list) % LONG == 0);
+    INSIST(store_weakly,
+           arc_weak_expired(&owner->peer) && arc_is_unique(list) && shared_nodes(list) % LONG == 0);
     ck_assert(!arc_weak_expired(&owner->peer) && shared_nodes(list) == LONG);
     arc_release(arc_take(&list));
     ck_assert(arc_weak_expired(&owner->peer));
@@ -227,14 +228,36 @@ SCENARIO(a_death_that_cannot_wait_is_not_lost) {
     owner->next = counted(arc_alloc(&Node_arc_type, 4000));
     arc_publish(owner);
     arc_defer_scope scope = arc_defer_begin();
-    INSIST(unlink_the_rest, owner->next != NULL);
+    ck_assert(attempt(unlink_the_rest));
     arc_defer_end(scope);
     ck_assert_int_eq(live_nodes(), 1);
     arc_release(arc_take(&owner));
 }
 
-SUITE("no memory", allocation_faults_and_works_the_next_time,
-      the_try_form_returns_null_and_never_faults,
+static arc_diag_result verdict;
+static arc_diag_counts counts;
+static FILE *report;
+
+static void observe_and_check(void) {
+    observe();
+    verdict = arc_diag_check(&(arc_diag_options){.out = report}, &counts);
+}
+
+SCENARIO(a_leak_check_is_right_or_unavailable_but_never_clean) {
+    report = tmpfile();
+    list = new_list(3, false);
+    list->next->next->next = list;
+    INSIST(observe_and_check, arc_is_unique(list));
+    if (verdict == ARC_DIAG_UNAVAILABLE)
+        ck_assert(allocation_failed() || !arc_diag_enabled());
+    else
+        ck_assert(verdict == ARC_DIAG_LEAKS && counts.cycle == 3 && ftell(report) > 0);
+    arc_teardown(arc_take(&list));
+    (void)fclose(report);
+}
+
+SUITE("no memory", a_leak_check_is_right_or_unavailable_but_never_clean,
+      allocation_faults_and_works_the_next_time, the_try_form_returns_null_and_never_faults,
       a_failed_instance_does_not_hold_the_owner_of_its_type,
       a_failed_publication_takes_all_of_its_marks_back,
       a_failed_store_leaves_the_slot_and_the_value_alone,
