@@ -1,0 +1,52 @@
+# The adapter is plain C, and any compiler builds it. It is linked with neither profile: the program
+# names one after it.
+
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(STATUS "arcrt-clang is left out: it needs 64-bit pointers")
+  return()
+endif()
+
+# -ObjC, unlike -x objective-c, may stand anywhere in a command and leaves object files alone.
+set(flags -ObjC -fobjc-arc -fblocks -fno-objc-exceptions -fobjc-runtime=macosx-fragile-10.15)
+set(ARCRT_CLANG_FLAGS ${flags} PARENT_SCOPE)
+set(headers ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include)
+
+add_library(arcrt_clang_objects OBJECT block.c cell.c pool.c strong.c weak.c)
+set_target_properties(arcrt_clang_objects PROPERTIES C_STANDARD 11 C_EXTENSIONS ON
+                      C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+target_include_directories(arcrt_clang_objects PRIVATE ${headers})
+target_compile_definitions(arcrt_clang_objects PRIVATE _GNU_SOURCE)
+target_compile_options(arcrt_clang_objects PRIVATE -Wmissing-prototypes -Wstrict-prototypes -Wshadow
+                       -fno-semantic-interposition -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+                       -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
+
+add_library(arcrt_clang SHARED $<TARGET_OBJECTS:arcrt_clang_objects>)
+add_library(arcrt_clang_static STATIC $<TARGET_OBJECTS:arcrt_clang_objects>)
+set_target_properties(arcrt_clang PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR})
+# A thread-exit handler points into this code, so whatever holds it must stay loaded.
+target_link_options(arcrt_clang PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+target_link_options(arcrt_clang_static INTERFACE LINKER:-z,nodelete)
+
+foreach(name IN ITEMS clang clang_static)
+  set_target_properties(arcrt_${name} PROPERTIES OUTPUT_NAME arcrt-clang EXPORT_NAME ${name})
+  target_include_directories(arcrt_${name} INTERFACE "$<BUILD_INTERFACE:${headers}>"
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  # Another compiler gets no flags, so that it reaches the header's explanation.
+  target_compile_options(arcrt_${name} INTERFACE
+                         "$<$<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANGUAGE:OBJC>>:${flags}>")
+  target_link_libraries(arcrt_${name} PUBLIC Threads::Threads)
+  add_library(arcrt::${name} ALIAS arcrt_${name})
+  install(TARGETS arcrt_${name} EXPORT arcrtTargets)
+endforeach()
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+set(prefix ${CMAKE_INSTALL_PREFIX})
+set(includedir ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set(libdir ${CMAKE_INSTALL_FULL_LIBDIR})
+cmake_path(RELATIVE_PATH prefix BASE_DIRECTORY ${libdir}/pkgconfig)
+cmake_path(RELATIVE_PATH includedir BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
+cmake_path(RELATIVE_PATH libdir BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
+list(JOIN flags " " flags)
+configure_file(arcrt-clang.pc.in ${PROJECT_BINARY_DIR}/arcrt-clang.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/arcrt-clang.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# usage: installed.sh CLANG BUILD_DIRECTORY CMAKE
+# A moved installation serves pkg-config and CMake users, with either profile.
+# shellcheck source=tests/clang/common.sh
+source "$(dirname "$0")/common.sh"
+
+clang=$1 cmake=$3
+"$cmake" --install "$2" --prefix "$PWD/first" >/dev/null
+mv first prefix
+PKG_CONFIG_PATH=$(dirname "$(find "$PWD/prefix" -name arcrt-clang.pc)")
+LD_LIBRARY_PATH=${PKG_CONFIG_PATH%/*}
+export PKG_CONFIG_PATH LD_LIBRARY_PATH
+cp "$here/sample.c.in" sample.c
+
+reports_the_cycle() {
+    "$@" 2>report
+    grep -qF 'signature: Node.on_click,block.capture' report || fail "$* said: $(cat report)"
+}
+
+# An object file after the flags stays an object file.
+echo 'int other;' | "$clang" -x c -c - -o other.o
+for profile in arcrt arcrt-debug; do
+    read -ra flags <<<"$(pkg-config --cflags --libs arcrt-clang $profile)"
+    "$clang" -w sample.c "${flags[@]}" other.o -o $profile
+done
+reports_the_cycle ./arcrt-debug
+[[ -z $(./arcrt 2>&1) ]] || fail "Release printed something"
+reports_the_cycle env LD_PRELOAD="$LD_LIBRARY_PATH/libarcrt-debug.so" ./arcrt
+
+library=$LD_LIBRARY_PATH/libarcrt-clang.so
+! readelf -d "$library" | grep 'NEEDED.*libarcrt' || fail "the adapter names a profile"
+nm -D --defined-only "$library" | awk '{ print $3 }' | LC_ALL=C sort | diff "$here/exports" -
+
+cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.21)
+project(user C)
+find_package(arcrt REQUIRED)
+add_executable(shared sample.c)
+target_link_libraries(shared arcrt::clang arcrt::debug)
+add_executable(static sample.c)
+target_link_libraries(static arcrt::clang_static arcrt::debug_static)
+END
+for compiler in "$clang" gcc; do
+    "$cmake" -S . -B "by-${compiler##*/}" -DCMAKE_C_COMPILER="$compiler" \
+        -DCMAKE_C_FLAGS="-w -fno-pic -no-pie" -DCMAKE_PREFIX_PATH="$PWD/prefix" >/dev/null
+done
+"$cmake" --build "by-${clang##*/}"
+reports_the_cycle "by-${clang##*/}/shared"
+reports_the_cycle "by-${clang##*/}/static"
+! "$cmake" --build by-gcc >errors 2>&1 || fail "gcc compiled the sample"
+grep -qF 'needs clang 14 or later' errors || fail "gcc said: $(cat errors)"
