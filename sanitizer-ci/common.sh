@@ -50,7 +50,7 @@ configure() {
 
 # build NAME TARGET...
 build() {
-    step "$1: build" cmake --build "$builds/$1" --parallel "$jobs" --target "${@:2}"
+    step "$1: build" ninja --quiet -C "$builds/$1" -j "$jobs" "${@:2}"
 }
 
 # run_suites NAME EXCLUDED-LABELS SCALE-DOWN: builds and runs the suites; each counts once.

@@ -3,11 +3,11 @@
 
 #include "diag/options.h"
 
-static diag_options options;
+static arc_dbg_options options;
 
 static size_t parse(const char *text) {
     complaints said;
-    size_t bad = diag_options_parse(&options, text, listen_for(&said));
+    size_t bad = arc_dbg_options_parse(&options, text, listen_for(&said));
     require_complaints_for(&said, bad);
     assert(options.format <= ARC_FORMAT_DOT && options.exitcode <= 255);
     assert(options.stack_depth <= DIAG_MAX_STACK_DEPTH && options.quiescent <= 1);

@@ -4,32 +4,32 @@
 
 #include "diag/suppress.h"
 
-static size_t parse(diag_suppressions *set, const char *text, size_t size) {
+static size_t parse(arc_dbg_suppressions *set, const char *text, size_t size) {
     complaints said;
-    size_t bad = diag_suppressions_parse(set, text, size, "input", listen_for(&said));
+    size_t bad = arc_dbg_suppressions_parse(set, text, size, "input", listen_for(&said));
     require_complaints_for(&said, bad);
     return bad;
 }
 
 static void try_as_a_file(const char *text, size_t size) {
-    diag_suppressions set = {0};
+    arc_dbg_suppressions set = {0};
     parse(&set, text, size);
     for (size_t i = 0, last_line = 0; i < set.entries.count; i++) {
-        const diag_suppression *entry = &set.entries.items[i];
+        const arc_dbg_suppression *entry = &set.entries.items[i];
         assert(entry->line > last_line && *entry->glob && !strpbrk(entry->glob, "\r\n"));
-        assert(!diag_suppression_matches(entry, "neither", entry->glob));
-        (void)diag_suppression_matches(entry, entry->kind, "Toolbar.owner,Window.toolbar");
+        assert(!arc_dbg_suppression_matches(entry, "neither", entry->glob));
+        (void)arc_dbg_suppression_matches(entry, entry->kind, "Toolbar.owner,Window.toolbar");
         last_line = entry->line;
     }
-    diag_arena_free_all(&set.arena);
+    arc_dbg_arena_free_all(&set.arena);
 }
 
 static void try_as_a_signature(const char *signature) {
-    diag_suppressions set = {0};
-    const char *line = diag_suppression_for(&set.arena, "cycle", signature);
+    arc_dbg_suppressions set = {0};
+    const char *line = arc_dbg_suppression_for(&set.arena, "cycle", signature);
     assert(line && parse(&set, line, strlen(line)) == 0 && set.entries.count == 1);
-    assert(diag_suppression_matches(set.entries.items, "cycle", signature));
-    diag_arena_free_all(&set.arena);
+    assert(arc_dbg_suppression_matches(set.entries.items, "cycle", signature));
+    arc_dbg_arena_free_all(&set.arena);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -16,8 +16,9 @@ static pthread_mutex_t guards[GUARDS] = {[0 ... GUARDS - 1] = PTHREAD_MUTEX_INIT
 
 /* Consumes the item, which may be NULL. */
 static void keep(Item *item) {
-    if (!use(item))
+    if (!item)
         return;
+    use(item);
     hand *place = &self->hands[below(HANDS)];
     Item *old = place->item;
     *place = (hand){item, item->serial};
