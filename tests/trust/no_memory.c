@@ -97,7 +97,7 @@ SCENARIO(a_failed_instance_does_not_hold_the_owner_of_its_type) {
     arc_release(arc_take(&result));
 }
 
-CALL(publish, arc_publish(list))
+CALL(publish, (void)arc_publish(list))
 
 SCENARIO(a_failed_publication_takes_all_of_its_marks_back) {
     list = new_list(LONG, true);
