@@ -9,6 +9,8 @@ endif()
 # -ObjC, unlike -x objective-c, may stand anywhere in a command and leaves object files alone.
 set(flags -ObjC -fobjc-arc -fblocks -fno-objc-exceptions -fobjc-runtime=macosx-fragile-10.15)
 set(ARCRT_CLANG_FLAGS ${flags} PARENT_SCOPE)
+# It counts as unused where a build names the language itself, which must not fail under -Werror.
+list(TRANSFORM flags REPLACE "^-ObjC$" "--start-no-unused-arguments;-ObjC;--end-no-unused-arguments")
 set(headers ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include)
 
 add_library(arcrt_clang_objects OBJECT block.c cell.c pool.c strong.c weak.c)
@@ -28,13 +30,16 @@ set_target_properties(arcrt_clang PROPERTIES VERSION ${PROJECT_VERSION}
 target_link_options(arcrt_clang PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 target_link_options(arcrt_clang_static INTERFACE LINKER:-z,nodelete)
 
+# Another compiler gets no flags, so that it reaches the header's explanation. Nor does a target that
+# has the property ARCRT_WITHOUT_ARC.
+set(is_clang "$<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANGUAGE:OBJC>>")
+set(wants_arc "$<NOT:$<BOOL:$<TARGET_PROPERTY:ARCRT_WITHOUT_ARC>>>")
+
 foreach(name IN ITEMS clang clang_static)
   set_target_properties(arcrt_${name} PROPERTIES OUTPUT_NAME arcrt-clang EXPORT_NAME ${name})
   target_include_directories(arcrt_${name} INTERFACE "$<BUILD_INTERFACE:${headers}>"
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  # Another compiler gets no flags, so that it reaches the header's explanation.
-  target_compile_options(arcrt_${name} INTERFACE
-                         "$<$<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANGUAGE:OBJC>>:${flags}>")
+  target_compile_options(arcrt_${name} INTERFACE "$<$<AND:${is_clang},${wants_arc}>:${flags}>")
   target_link_libraries(arcrt_${name} PUBLIC Threads::Threads)
   add_library(arcrt::${name} ALIAS arcrt_${name})
   install(TARGETS arcrt_${name} EXPORT arcrtTargets)

@@ -226,6 +226,7 @@ END_TEST
 START_TEST(a_cycle_through_a_struct_variable_is_reported)
 {
     capture_the_owner_in_a_struct_variable();
+    expect_cycle(3, "__block              made in capture_the_owner_in_a_struct_variable");
     expect_cycle(3, "signature: Node.action,__block.value,block.capture\n");
     same(leaked)->action = NULL;
     ck_assert_str_eq(deaths, "a");

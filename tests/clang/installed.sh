@@ -23,6 +23,7 @@ for profile in arcrt arcrt-debug; do
     read -ra flags <<<"$(pkg-config --cflags --libs arcrt-clang $profile)"
     "$clang" -w sample.c "${flags[@]}" other.o -o $profile
 done
+pkg-config --cflags arcrt-clang | xargs "$clang" -Werror -fsyntax-only -x objective-c "$here/exit.m"
 reports_the_cycle ./arcrt-debug
 [[ -z $(./arcrt 2>&1) ]] || fail "Release printed something"
 reports_the_cycle env LD_PRELOAD="$LD_LIBRARY_PATH/libarcrt-debug.so" ./arcrt
@@ -39,6 +40,19 @@ add_executable(shared sample.c)
 target_link_libraries(shared arcrt::clang arcrt::debug)
 add_executable(static sample.c)
 target_link_libraries(static arcrt::clang_static arcrt::debug_static)
+add_executable(manual manual.c)
+target_link_libraries(manual arcrt::clang arcrt::release)
+target_compile_options(manual PRIVATE -fblocks)
+set_target_properties(manual PROPERTIES ARCRT_WITHOUT_ARC ON)
+END
+cat >manual.c <<'END'
+#include <arcrt/block.h>
+int main(int count, char **arguments) {
+    int (^copy)(void) = Block_copy(^{ return count - 1; });
+    int status = copy();
+    Block_release(copy);
+    return status;
+}
 END
 for compiler in "$clang" gcc; do
     "$cmake" -S . -B "by-${compiler##*/}" -DCMAKE_C_COMPILER="$compiler" \
@@ -47,5 +61,6 @@ done
 "$cmake" --build "by-${clang##*/}"
 reports_the_cycle "by-${clang##*/}/shared"
 reports_the_cycle "by-${clang##*/}/static"
-! "$cmake" --build by-gcc >errors 2>&1 || fail "gcc compiled the sample"
+"by-${clang##*/}/manual"
+! "$cmake" --build by-gcc --target shared >errors 2>&1 || fail "gcc compiled the sample"
 grep -qF 'needs clang 14 or later' errors || fail "gcc said: $(cat errors)"
