@@ -71,6 +71,6 @@ void arc_dbg_trace(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t no
 const char *arc_dbg_step_name(arc_dbg_analysis *self, uint32_t step);
 
 /* What the node's describe hook says, or NULL if it has none or that is not safe to call. */
-const char *arc_dbg_label(arc_dbg_analysis *self, uint32_t node);
+const char *arc_dbg_label(arc_dbg_analysis *self, uint32_t index);
 
 #endif

@@ -67,7 +67,7 @@ typedef struct arc_dbg_clearing {
     const arc_header *object;
     const arc_type *level;
     uint64_t last_serial; /* objects made later are the hook's own temporaries */
-    bool incomplete;      /* for want of memory: nothing is concluded */
+    bool incomplete;      /* not every release was followed, so nothing is concluded */
 } arc_dbg_clearing;
 
 static void owe(arc_dbg_clearing *self, const arc_header *child, const arc_dbg_record *record,
@@ -88,19 +88,22 @@ static void owe(arc_dbg_clearing *self, const arc_header *child, const arc_dbg_r
     debt->releases += arc_number(child) < ARC_IMPL_BAND ? change : 0;
 }
 
-/* Beyond the hook's own retains, releases and stores, the runtime may be emptying some other
- * object for it, in a teardown or a drain: that can settle a reported edge, but is no lie. */
+/* Beyond the hook's own retains, releases and stores, the runtime may be emptying some other object
+ * for it, in a drain or in a teardown, which starts by holding that object. That is no lie. */
 void arc_dbg_hook_note_count(const arc_header *object, const arc_dbg_record *record, int change,
                              arc_holder holder) {
     arc_dbg_clearing *self = arc_dbg_hook.clearing;
     bool own = holder == ARC_BY_CALLER || arc_dbg_entered.stores;
+    arc_dbg_entered.cascades |= !own && change > 0;
     if (!arc_dbg_entered.cascades && (own || arc_dbg_map_get(&self->children, record->serial)))
         owe(self, object, record, change);
 }
 
-/* A hook may move its edges into a temporary, and release that. */
+/* A hook may move its edges into a temporary and release that, which cannot be followed. */
 void arc_dbg_hook_note_death(const arc_dbg_record *record) {
-    arc_dbg_entered.cascades |= record->serial <= arc_dbg_hook.clearing->last_serial;
+    arc_dbg_clearing *self = arc_dbg_hook.clearing;
+    arc_dbg_entered.cascades = true;
+    self->incomplete |= record->serial > self->last_serial;
 }
 
 static _Noreturn void refuse_hooks(const arc_dbg_clearing *self, const char *problem,

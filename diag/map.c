@@ -58,12 +58,13 @@ void *arc_dbg_map_remove(arc_dbg_map *map, uint64_t key) {
     return value;
 }
 
+/* Each allocation hashes its stack. No multiplication here waits for the one before. */
 static uint64_t hash_bytes(const char *bytes, size_t length) {
     uint64_t hash = length;
     size_t at = 0;
     for (uint64_t word = 0; at + sizeof word <= length; at += sizeof word) {
         memcpy(&word, bytes + at, sizeof word);
-        hash = arc_dbg_mix(hash, word);
+        hash = (hash << 7 | hash >> 57) + arc_dbg_mix(0, word);
     }
     for (; at < length; at++)
         hash = arc_dbg_mix(hash, (unsigned char)bytes[at]);

@@ -7,7 +7,8 @@ enum {
 
 #define CYCLE_COLOR "\"#c62828\""
 
-/* Inside a quoted label. Graphviz reads backslash escapes and HTML entities there. */
+/* Inside a quoted label. Graphviz reads backslash escapes and HTML entities there, and SVG
+ * cannot hold control characters, U+FFFE or U+FFFF. */
 static void put(FILE *out, const char *before, const char *text) {
     (void)fputs(before, out);
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
@@ -17,6 +18,8 @@ static void put(FILE *out, const char *before, const char *text) {
             (void)fprintf(out, "\\%c", *at);
         else if (*at == '&')
             (void)fputs("&amp;", out);
+        else if (at[0] == 0xEF && at[1] == 0xBF && at[2] >= 0xBE)
+            (void)fprintf(out, "\\\\ufff%c", *(at += 2) == 0xBE ? 'e' : 'f');
         else
             (void)fputc(*at, out);
     }

@@ -30,20 +30,38 @@ void arc_dbg_run_announce(void) {
     memcpy(run_stem, path, (size_t)length - (sizeof DIAG_STARTED - 1));
 }
 
-static int is_named(struct dl_phdr_info *module, size_t size, void *name) {
+/* Whether a module is linked to either shared library. glibc has relocated its dynamic section,
+ * unless that is read-only. */
+static int needs_arcrt(struct dl_phdr_info *module, size_t size, void *unused) {
     (void)size;
-    return strncmp(basename(module->dlpi_name), name, strlen(name)) == 0;
+    (void)unused;
+    const ElfW(Dyn) *dynamic = NULL;
+    for (size_t i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            dynamic = (const ElfW(Dyn) *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
+    uintptr_t names = 0;
+    for (const ElfW(Dyn) *entry = dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_STRTAB)
+            names = entry->d_un.d_ptr;
+    if (names < module->dlpi_addr)
+        names += module->dlpi_addr;
+    for (const ElfW(Dyn) *entry = dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED &&
+            strstr((const char *)(names + entry->d_un.d_val), "libarcrt"))
+            return true;
+    return false;
 }
 
-/* A process that uses arcrt has the Release library loaded too, or will make an object. */
+/* A process that gets to arcrt in another way shows it by making an object. */
 void arc_dbg_run_start(void) {
     const char *directory = secure_getenv(DIAG_RUN_VARIABLE);
     const char *preload = secure_getenv("LD_PRELOAD");
     (void)snprintf(run_directory, sizeof run_directory, "%s", directory ? directory : "");
-    if (dl_iterate_phdr(is_named, "libarcrt.so"))
+    if (!preload || !strstr(preload, "libarcrt-debug"))
+        return;
+    preloaded_in_vain = !dl_iterate_phdr(needs_arcrt, NULL);
+    if (!preloaded_in_vain)
         arc_dbg_run_announce();
-    else
-        preloaded_in_vain = preload && strstr(preload, "libarcrt-debug");
 }
 
 void arc_dbg_run_after_fork(void) {

@@ -35,10 +35,10 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
 }
 
 /* Under the mutex, so that no thread is inside libunwind's or the loader's locks at a fork.
- * libunwind is ten times as fast as the compiler's unwinder, but it has cancellation points, and
- * frees its cache so late in a thread's exit that TSan crashes. */
+ * libunwind is ten times as fast as the compiler's unwinder, but it has cancellation points, probes
+ * addresses in a way that Valgrind reports, and frees its cache so late that TSan crashes. */
 ARC_INLINE size_t unwind(void **frames, size_t most) {
-    if (ARC_UNLIKELY(arc_under_tsan())) {
+    if (ARC_UNLIKELY(arc_under_tsan() || arc_under_valgrind())) {
         trace found = {frames, 0, most};
         _Unwind_Backtrace(add_frame, &found);
         return found.count;

@@ -11,7 +11,7 @@ typedef struct arc_dbg_entry {
     const void *frame;
     uint32_t death_site; /* one stack serves all the deaths of one call; 0 until the first */
     bool stores;         /* it is a strong store */
-    bool cascades;       /* its releases are by now those of a dying object's fields */
+    bool cascades;       /* its releases are by now those of some object's fields */
     bool unrecorded;     /* Debug made the call itself: history and stats leave it out */
 } arc_dbg_entry;
 

@@ -39,6 +39,14 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name) {
     return number;
 }
 
+/* A function that the compiler generated may have only its symbol's name. */
+static const char *name_of(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_diename(die);
+    return name ? name
+                : dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+}
+
 static void add_from_unit(job *self, arc_dbg_frames *frames, Dwarf_Die *unit, Dwarf_Addr address) {
     Dwarf_Line *row = dwarf_getsrc_die(unit, address);
     const char *path = dwarf_linesrc(row, NULL, NULL);
@@ -54,7 +62,7 @@ static void add_from_unit(job *self, arc_dbg_frames *frames, Dwarf_Die *unit, Dw
         dwarf_getscopes(unit, address, &lexical) > 0 ? dwarf_getscopes_die(lexical, &scopes) : 0;
     for (int i = 0; i < count; i++) {
         int tag = dwarf_tag(&scopes[i]);
-        const char *name = dwarf_diename(&scopes[i]);
+        const char *name = name_of(&scopes[i]);
         /* gcc may split a function, and inline the parts into one another. */
         bool again =
             name && frames->count && !strcmp(name, frames->items[frames->count - 1].function);

@@ -1,4 +1,5 @@
 #include "diag/cli/cli.h"
+#include "diag/options.h"
 #include "diag/suppress.h"
 
 #include <arcrt/version.h>
@@ -111,6 +112,10 @@ static void empty_if_present(const char *path) {
 
 int main(int count, char **arguments) {
     invocation self = parse_arguments(count, arguments);
+    /* Once, and not in each process; and an open quote would swallow the options added here. */
+    static arc_dbg_options theirs;
+    if (arc_dbg_options_parse(&theirs, getenv("ARC_OPTIONS"), stderr))
+        return STATUS_USAGE;
     if (self.suppressions)
         self.suppressions = checked_suppressions(self.suppressions);
     const char *temporary = getenv("TMPDIR");
