@@ -1,0 +1,26 @@
+# Whole programs, run by the Python tests here: alone, under a preload, and under arc-leaks.
+enable_language(CXX)
+
+add_library(diag_scenarios OBJECT scenarios.c)
+target_include_directories(diag_scenarios PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(diag_scenarios PRIVATE _GNU_SOURCE)
+target_compile_options(diag_scenarios PRIVATE -g)
+foreach(library IN ITEMS debug debug_static release release_static)
+  add_executable(scenarios_${library})
+  target_link_libraries(scenarios_${library} PRIVATE diag_scenarios arcrt::${library})
+endforeach()
+
+add_library(scenario_plugin MODULE plugin.c)
+target_link_libraries(scenario_plugin PRIVATE arcrt::debug)
+
+add_executable(scenario_exceptions exceptions.cpp)
+target_compile_features(scenario_exceptions PRIVATE cxx_std_17)
+target_link_libraries(scenario_exceptions PRIVATE arcrt::release)
+
+foreach(name IN ITEMS exit_report formats process arc_leaks)
+  add_test(NAME diag.${name} COMMAND python3 -B -m unittest test_${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_property(TEST diag.${name} PROPERTY ENVIRONMENT
+               SCENARIOS=$<TARGET_FILE_DIR:scenarios_debug> ARC_LEAKS=$<TARGET_FILE:arc-leaks>
+               DEBUG_LIBRARY=$<TARGET_FILE:arcrt_debug>)
+endforeach()
