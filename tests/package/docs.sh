@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 # Each sample starts with #line, so that errors point into the page.
 awk '/^ *```(c|cpp|objc)$/ {
-         sample = "sample" ++count "." substr($1, 4)
+         sample = "sample" ++count "." substr($1, 4) ($1 ~ /objc/ ? ".c" : "")
          printf "#line %d \"%s\"\n", FNR + 1, FILENAME >sample
          next
      }
@@ -20,10 +20,10 @@ for sample in "${samples[@]}"; do
     for compiler in "${compilers[@]}"; do
         package=arcrt
         case $compiler:$sample in
-        *.c) language=(-x c -std=gnu11) ;;
-        *.cpp) language=(-x c++ -std=c++17) ;;
-        clang:*.objc) language=(-x objective-c) package=arcrt-clang ;;
-        *) continue ;;
+        gcc:*.objc.c) continue ;;
+        *.objc.c) language=() package=arcrt-clang ;;
+        *.c) language=(-std=gnu11) ;;
+        *) language=(-std=c++17) ;;
         esac
         pkg-config --cflags $package |
             xargs "$compiler" "${language[@]}" "${strict[@]}" -c "$sample" -o sample.o
