@@ -25,6 +25,8 @@ arc_block arc_block_new(size_t size) {
 }
 
 arc_summary arc_prepare(const arc_type *type, size_t size) {
+    if (ARC_UNLIKELY(!type))
+        arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
     arc_summary summary = arc_summarize(type, size);
     if (ARC_UNLIKELY(summary.shared && summary.owner))
         arc_publish(summary.owner);
@@ -97,7 +99,7 @@ void *arc_init(void *memory, const arc_type *type) {
 }
 
 void arc_require_private_type(const arc_type *type, const char *where) {
-    if (arc_summarize(type, SIZE_MAX).shared)
+    if (type && arc_summarize(type, SIZE_MAX).shared)
         arc_raise(ARC_FAULT_BAD_TYPE, type, "a %s is born shared, so it cannot be made %s",
                   arc_type_name(type), where);
 }

@@ -6,7 +6,12 @@
 
 #define ARC_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define ARC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* Unoptimized, each inlined call would keep stack of its own, and nested hooks would overflow. */
+#ifdef __OPTIMIZE__
 #define ARC_INLINE static inline __attribute__((always_inline, unused))
+#else
+#define ARC_INLINE static inline __attribute__((unused))
+#endif
 #define ARC_NOINLINE __attribute__((noinline))
 #define ARC_HIDDEN extern __attribute__((visibility("hidden")))
 #define ARC_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))

@@ -5,8 +5,8 @@
 void arc_stick(arc_header *object) {
     uint32_t mode = arc_impl_count(object) & ~ARC_IMPL_NUMBER;
     __atomic_store_n(&object->count, mode | ARC_IMPL_STUCK, __ATOMIC_RELAXED);
-    if (arc_lsan_ignore && arc_storage(object) == ARC_IMPL_LARGE)
-        arc_lsan_ignore(object);
+    if (arc_storage(object) == ARC_IMPL_LARGE)
+        arc_tools_keep(object);
 }
 
 void arc_hold(arc_header *object, arc_holder holder) {

@@ -30,10 +30,10 @@ bool arc_drop_checked(arc_header *object, arc_holder holder);
 
 /* The same for a reference that a slot held. */
 ARC_INLINE bool arc_drop(arc_header *object) {
-    /* Acquire: if this finds a shared count of 1, the other owners' writes precede the death. */
-    uint32_t count = __atomic_load_n(&object->count, __ATOMIC_ACQUIRE);
     if (ARC_DEBUG)
         return arc_drop_checked(object, ARC_BY_SLOT);
+    /* Acquire: if this finds a shared count of 1, the other owners' writes precede the death. */
+    uint32_t count = __atomic_load_n(&object->count, __ATOMIC_ACQUIRE);
     if (ARC_LIKELY(count == 1))
         return true;
     if (ARC_LIKELY(arc_impl_in_range(count, 2))) {

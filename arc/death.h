@@ -1,21 +1,29 @@
-/* Death: invalidate observers, finalize, release the table's fields, clear, reclaim. */
+/* The first and last steps of a death, which every tier shares. */
 #ifndef ARC_DEATH_H
 #define ARC_DEATH_H
 
-#include "arc/core.h"
+#include "arc/debug.h"
 
-/* Where the destruction of a graph has got to. The rest is in the dying objects themselves. */
-typedef struct arc_death {
-    arc_header *object;
-    arc_header *parent; /* the dying object to go back to, or NULL */
-    size_t element;     /* the next slot of the object's current field */
-} arc_death;
+/* A live object is plain if its info has no other bits: small, unobserved, and without hooks. */
+#define ARC_PLAIN_INFO (ARC_IMPL_MASK | ARC_IMPL_OBSERVES | ARC_IMPL_LONGER)
 
-/* Invalidates the observers of an object whose last reference is gone, and marks it as dying. */
-void arc_death_begin(arc_header *object);
+/* Atomic only for the sake of Debug's analysis, which may be reading it. */
+ARC_INLINE void arc_set_info(arc_header *object, uint32_t info) {
+    if (ARC_DEBUG)
+        __atomic_store_n(&object->info, info, __ATOMIC_RELAXED);
+    else
+        object->info = info;
+}
 
-/* Goes on until the graph is gone, and returns true; or until `*budget` is spent or a hook has put
- * deaths in the thread's queue, which must come first. */
-bool arc_death_resume(arc_death *death, size_t *budget);
+/* Invalidates the object's observers, marks it as dying, and returns its new info. */
+uint32_t arc_death_begin(arc_header *object);
+
+/* The same for an object whose count has reached zero, which is a fault if something still owns it.
+ */
+uint32_t arc_death_at_zero(arc_header *object);
+
+/* Returns the storage of an object that is not plain. Its type's owner is the result, if that has
+ * now lost its last reference. */
+arc_header *arc_death_finish(arc_header *object);
 
 #endif

@@ -3,18 +3,18 @@
  * in the order that it would have had if those releases had completed on the spot. */
 #include "arc/defer.h"
 
-#include "arc/death.h"
 #include "arc/debug.h"
 #include "arc/fault.h"
 #include "arc/heap.h"
 #include "arc/process.h"
 #include "arc/tools.h"
+#include "arc/walk.h"
 
 #include <stdlib.h>
 
 typedef struct arc_pending {
     struct arc_pending *next;
-    arc_death death;
+    arc_walk position;
 } arc_pending;
 
 static void append(arc_queue more) {
@@ -42,7 +42,7 @@ bool arc_defer_drain(size_t budget) {
         arc_pending *pending = arc_thread.pending.first;
         arc_queue rest = {pending->next, arc_thread.pending.last};
         arc_thread.pending.first = pending->next = NULL;
-        if (arc_death_resume(&pending->death, &budget))
+        if (arc_walk_resume(&pending->position, &budget))
             arc_record_free(pending);
         else
             append((arc_queue){pending, pending});

@@ -22,8 +22,7 @@ const char *arc_type_name(const arc_type *type) {
 
 static _Noreturn void deliver(arc_fault_kind kind, const arc_type *type, const arc_header *object,
                               char *message) {
-    size_t used = strlen(message);
-    ARC_DEBUG_CALL(explain(object, message + used, MESSAGE_SIZE - used));
+    ARC_DEBUG_CALL(explain(object, message + strlen(message), MESSAGE_SIZE - strlen(message)));
     arc_fault_handler current = __atomic_load_n(&handler, __ATOMIC_ACQUIRE);
     if (current)
         current(&(arc_fault){kind, message, type});

@@ -39,6 +39,7 @@ typedef struct arc_heap {
     arc_page *sweep_next; /* one of those, or NULL to start over */
     arc_page *spare[SPARE_PAGES];
     size_t spare_count;
+    bool shrinking; /* the spares overflowed, and no page has been needed since */
 } arc_heap;
 
 static arc_page *orphans[ARC_IMPL_CLASSES];
@@ -74,11 +75,17 @@ static bool has_remote_blocks(const arc_page *page) {
     return __atomic_load_n(&page->remote, __ATOMIC_RELAXED) != 0;
 }
 
+static void give_spares(arc_heap *heap) {
+    while (heap->spare_count)
+        arc_pool_give(heap->spare[--heap->spare_count]);
+}
+
+/* A heap that is shrinking keeps no spares, since each could pin a segment. */
 static void shelve(arc_heap *heap, arc_page *page) {
-    if (heap->spare_count < SPARE_PAGES)
-        heap->spare[heap->spare_count++] = page;
-    else
-        arc_pool_give(page);
+    heap->spare[heap->spare_count++] = page;
+    heap->shrinking |= heap->spare_count == SPARE_PAGES;
+    if (heap->shrinking)
+        give_spares(heap);
 }
 
 /* Puts an owned page that is on no list where its use belongs. An alarm of zero means roomy. */
@@ -89,6 +96,7 @@ static void file(arc_heap *heap, arc_page *page) {
     }
     uint32_t roomy_at = page->capacity - page->capacity / ROOMY_FRACTION;
     page->alarm = page->used > roomy_at ? roomy_at : 0;
+    page->used -= page->alarm;
     arc_list_push(&heap->owned, page, ARC_BY_OWNER);
     if (page->alarm == 0)
         arc_list_push(&heap->roomy[page->size_class], page, ARC_BY_CLASS);
@@ -97,6 +105,7 @@ static void file(arc_heap *heap, arc_page *page) {
 static void unfile(arc_heap *heap, arc_page *page) {
     if (heap->sweep_next == page)
         heap->sweep_next = page->links[ARC_BY_OWNER].next;
+    page->used += page->alarm;
     arc_list_remove(&heap->owned, page, ARC_BY_OWNER);
     if (page->alarm == 0)
         arc_list_remove(&heap->roomy[page->size_class], page, ARC_BY_CLASS);
@@ -153,8 +162,7 @@ static void abandon(arc_heap *heap) {
         unfile(heap, page);
         orphan(page);
     }
-    while (heap->spare_count)
-        arc_pool_give(heap->spare[--heap->spare_count]);
+    give_spares(heap);
     arc_thread.heap = NULL;
 }
 
@@ -184,6 +192,7 @@ static void divide(arc_page *page, uint32_t size_class) {
 }
 
 static arc_page *empty_page(arc_heap *heap) {
+    heap->shrinking = false;
     return heap->spare_count ? heap->spare[--heap->spare_count] : arc_pool_take();
 }
 

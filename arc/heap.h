@@ -17,7 +17,7 @@ ARC_INLINE void arc_block_push(void **list, void *block) {
 
 ARC_INLINE void arc_heap_free_owned(arc_page *page, void *block) {
     arc_block_push(&page->free, block);
-    if (ARC_UNLIKELY(--page->used == page->alarm))
+    if (ARC_UNLIKELY(--page->used == 0))
         arc_heap_refile(page);
 }
 

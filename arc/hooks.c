@@ -73,24 +73,19 @@ void arc_empty(arc_header *object) {
             continue;
         }
         /* A finalizer may grow or shrink the field, so each turn looks it up again. */
-        for (size_t i = 0; i < arc_slots_of(object, field).count; i++) {
-            arc_impl_slot *slot = &arc_slots_of(object, field).first[i];
-            if (arc_impl_is_object(*slot))
-                arc_release_held(arc_impl_take(slot));
-        }
+        arc_slots slots;
+        for (size_t i = 0; i < (slots = arc_slots_of(object, field)).count; i++)
+            if (arc_impl_is_object(slots.first[i]))
+                arc_release_held(arc_impl_take(&slots.first[i]));
         if (dying && field->kind == ARC_FIELD_STRONG_BUFFER)
             arc_free_buffer(object, field);
     }
-    for (const arc_type *level = object->type; level; level = level->base)
-        if (level->clear)
-            arc_call_hook(ARC_HOOK_CLEAR, level, object);
+    arc_call_hooks(ARC_HOOK_CLEAR, object);
 }
 
 void arc_dismantle(arc_header *object) {
     arc_death_begin(object);
-    for (const arc_type *level = object->type; level; level = level->base)
-        if (level->finalize)
-            arc_call_hook(ARC_HOOK_FINALIZE, level, object);
+    arc_call_hooks(ARC_HOOK_FINALIZE, object);
     arc_empty(object);
 }
 

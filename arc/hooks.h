@@ -7,6 +7,13 @@
 /* Calls a hook that `level` has. */
 void arc_call_hook(arc_hook hook, const arc_type *level, arc_header *object);
 
+/* Calls the finalize or the clear hook of each level that has one. */
+ARC_INLINE void arc_call_hooks(arc_hook hook, arc_header *object) {
+    for (const arc_type *level = object->type; level; level = level->base)
+        if (hook == ARC_HOOK_FINALIZE ? level->finalize : level->clear)
+            arc_call_hook(hook, level, object);
+}
+
 /* Faults unless a dying object's only count is the runtime's own. */
 void arc_require_unreferenced(const arc_header *object);
 

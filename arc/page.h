@@ -20,6 +20,13 @@ typedef enum arc_list_kind {
     ARC_BY_OWNER
 } arc_list_kind;
 
+/* Counts of pages, under the core's mutex. */
+typedef struct arc_segment {
+    uint16_t pages;
+    uint16_t cut;
+    uint16_t in_use;
+} arc_segment;
+
 /* The header of an aligned page of equal blocks. Unless the page is current,
  *     capacity = used + length(free)        used = live blocks + length(remote)
  * The current page's free blocks are on its owner's inline list instead, and are not counted. */
@@ -28,15 +35,15 @@ struct arc_page {
     void *free;
     uint32_t size_class; /* block size / 16; zero while the page is not divided into blocks */
     uint32_t used;
-    uint32_t alarm; /* the value of `used` at which the owner must refile the page */
+    uint32_t alarm; /* taken off `used` while the page is listed: at zero it must be refiled */
     uint32_t capacity;
     arc_link links[2];
 
     /* Blocks that other threads freed, or a mark that nobody owns the page. On a line of its own.
      */
     uintptr_t remote __attribute__((aligned(64)));
-    arc_page *segment;   /* the first page of the allocation that this one is part of */
-    uint32_t pool_count; /* in that first page: how many of them are in the pool */
+    arc_page *segment; /* the first page of the allocation that this one is part of */
+    arc_segment whole; /* in that first page only */
 };
 
 _Static_assert(sizeof(arc_page) <= ARC_PAGE_HEADER, "blocks start after the header");

@@ -91,6 +91,7 @@ void *arc_region_alloc(arc_region *region, const arc_type *type) {
     ARC_ENTRY();
     require_open(region, "arc_region_new");
     arc_require_private_type(type, "in a region");
+    arc_summary summary = arc_prepare(type, SIZE_MAX);
     const char *problem = obstacle(region, type);
     if (problem)
         arc_raise(ARC_FAULT_BAD_TYPE, type, "a %s has %s, so it cannot be made in %s region",
@@ -100,7 +101,7 @@ void *arc_region_alloc(arc_region *region, const arc_type *type) {
     if ((size > ARC_PAGE_SIZE || bump->cursor + size > bump->limit) && !add_chunk(region, size))
         arc_raise_no_memory(type, size);
     arc_block block = {memset((void *)bump->cursor, 0, size), ARC_IMPL_REGION};
-    if (!arc_bear(block, size, type, arc_prepare(type, size), ARC_TIER_REGION))
+    if (!arc_bear(block, size, type, summary, ARC_TIER_REGION))
         arc_raise_no_memory(type, size);
     bump->cursor += arc_impl_round(size);
     return block.memory;

@@ -66,7 +66,7 @@ void arc_reuse_discard(arc_reuse token) {
 void *arc_alloc_reusing(const arc_type *type, size_t size, arc_reuse token) {
     ARC_ENTRY();
     arc_summary summary = arc_prepare(type, size);
-    if (arc_impl_token_fits(token, size)) {
+    if (token.storage && arc_impl_token_fits(token, size)) {
         arc_block block = {token.storage, arc_storage(token.storage)};
         size_t capacity = capacity_of(token.storage);
         memset((arc_header *)block.memory + 1, 0, capacity - sizeof(arc_header));

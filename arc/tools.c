@@ -25,6 +25,20 @@ bool arc_tools_watch_malloc(void) {
     return sanitizer_allocated_size || arc_lsan_ignore || arc_under_tsan() || arc_under_valgrind();
 }
 
+/* Valgrind has no such call, but is content with any pointer to the block. */
+void arc_tools_keep(const void *object) {
+    typedef struct kept {
+        struct kept *next;
+        const void *object;
+    } kept;
+    static kept *all;
+    if (arc_lsan_ignore)
+        arc_lsan_ignore(object);
+    kept *added = arc_under_valgrind() ? malloc(sizeof *added) : NULL;
+    if (added)
+        *added = (kept){__atomic_exchange_n(&all, added, __ATOMIC_RELAXED), object};
+}
+
 void arc_tools_hide_begin(void) {
     if (!ARC_BUILT_WITH_TSAN && arc_under_tsan()) {
         tsan_ignore_sync_begin(__FILE__, __LINE__);

@@ -45,6 +45,9 @@ bool arc_under_valgrind(void);
 /* Whether a tool is watching malloc, and so must see each object come from it. */
 bool arc_tools_watch_malloc(void);
 
+/* Tells leak checkers that an object from malloc is meant to stay. */
+void arc_tools_keep(const void *object);
+
 /* Between these, TSan sees none of this thread's synchronization or accesses. The runtime's own
  * locks would otherwise order the program's threads, and hide its races. They nest. */
 void arc_tools_hide_begin(void);

@@ -4,26 +4,28 @@
 
 static ARC_NOINLINE _Noreturn void refuse(const arc_type *type, size_t size) {
     const char *name = arc_type_name(type);
-    if (!type)
-        arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
+
     if (type->size < sizeof(arc_header))
         arc_raise(ARC_FAULT_BAD_TYPE, type, "type %s has size %zu, less than the 16-byte header",
                   name, type->size);
     if (size < type->size)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, type, "%zu bytes were asked for, but a %s needs %zu",
                   size, name, type->size);
-    arc_raise(ARC_FAULT_BAD_TYPE, type, "type %s has more than %d fields or %d levels of types",
-              name, ARC_MAX_FIELDS, ARC_MAX_TYPE_DEPTH);
+    arc_raise(
+        ARC_FAULT_BAD_TYPE, type,
+        "type %s has a field count but no table, or more than %d fields or %d levels of types",
+        name, ARC_MAX_FIELDS, ARC_MAX_TYPE_DEPTH);
 }
 
 arc_summary arc_summarize(const arc_type *type, size_t size) {
-    if (ARC_UNLIKELY(!type || type->size < sizeof(arc_header) || size < type->size))
+    if (ARC_UNLIKELY(type->size < sizeof(arc_header) || size < type->size))
         refuse(type, size);
     const arc_type *levels[ARC_MAX_TYPE_DEPTH];
     size_t depth = 0;
     size_t room = ARC_MAX_FIELDS;
     for (const arc_type *level = type; level; level = level->base) {
-        if (ARC_UNLIKELY(depth == ARC_MAX_TYPE_DEPTH || level->field_count > room))
+        if (ARC_UNLIKELY(depth == ARC_MAX_TYPE_DEPTH || level->field_count > room ||
+                         (level->field_count && !level->fields)))
             refuse(type, size);
         room -= level->field_count;
         levels[depth++] = level;

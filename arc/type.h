@@ -14,7 +14,7 @@ typedef struct arc_summary {
     arc_header *owner;
 } arc_summary;
 
-/* Faults if the type is missing, is past a limit, or does not fit in `size` bytes. */
+/* Faults if the type is past a limit, or does not fit in `size` bytes. */
 arc_summary arc_summarize(const arc_type *type, size_t size);
 
 arc_header *arc_type_owner(const arc_type *type);
@@ -26,7 +26,7 @@ const arc_field *arc_inherited_field(const arc_type *type, size_t index);
 
 /* Entry `index` of the whole table, bases first, or NULL past its end. */
 ARC_INLINE const arc_field *arc_field_at(const arc_type *type, size_t index) {
-    if (ARC_UNLIKELY(type->base))
+    if (ARC_UNLIKELY(type->base && (type->base->field_count || type->base->base)))
         return arc_inherited_field(type, index);
     return index < type->field_count ? &type->fields[index] : NULL;
 }

@@ -11,6 +11,7 @@
 
 #include "arc/count.h"
 #include "arc/fault.h"
+#include "arc/process.h"
 #include "arc/publish.h"
 #include "arc/region.h"
 #include "arc/registry_seam.h"
@@ -47,17 +48,17 @@ uint32_t arc_registry_invalidate(uint32_t info) {
     info = (info & ARC_IMPL_STORAGE) | entry->shape;
     /* An entry that has used up its generations retires, so that no old observer matches again. */
     if (ARC_LIKELY(next <= ARC_LAST_GENERATION))
-        arc_entry_give(index, entry);
+        arc_entry_give(index);
     return info;
 }
 
 /* Gives an unobserved target an entry, and returns the target's info as it then is. */
 ARC_INLINE uint32_t enrol(arc_header *target, uint32_t info) {
-    uint32_t index = arc_entry_take(target->type);
-    arc_impl_entry *entry = arc_impl_entry_at(index);
-    uint32_t observed = (info & ARC_IMPL_STORAGE) | ARC_IMPL_OBSERVED | index;
-    entry->target = target;
-    entry->shape = (uint16_t)info;
+    if (ARC_UNLIKELY(!arc_impl_thread.first_entry))
+        arc_entries_refill(target->type);
+    uint32_t observed = arc_impl_take_entry(target, info);
+    if (ARC_UNLIKELY(arc_thread.ended))
+        arc_registry_thread_ends();
     if (ARC_LIKELY(!arc_shared(target))) {
         if (ARC_UNLIKELY((info & ARC_IMPL_STORAGE) == ARC_IMPL_REGION))
             __atomic_fetch_add(&arc_observed_in_regions, 1, __ATOMIC_RELAXED);
@@ -68,7 +69,7 @@ ARC_INLINE uint32_t enrol(arc_header *target, uint32_t info) {
         if (!__atomic_compare_exchange_n(&target->info, &info, observed, false, __ATOMIC_ACQ_REL,
                                          __ATOMIC_ACQUIRE)) {
             arc_registry_publish(observed, false);
-            arc_entry_give(index, entry);
+            arc_entry_give(observed & ARC_IMPL_INDEX);
             return info;
         }
     }
@@ -83,7 +84,7 @@ ARC_INLINE uint64_t observe(const void *pointer) {
     ARC_DEBUG_CALL(touch(target, "observing"));
     uint32_t info = __atomic_load_n(&target->info, __ATOMIC_ACQUIRE);
     if (ARC_UNLIKELY(info == ARC_IMPL_STATIC))
-        return (uintptr_t)target + ARC_IMPL_WEAK_STATIC;
+        return (uintptr_t)target;
     if (ARC_UNLIKELY(arc_info_is_dying(info)))
         return 0;
     if (!(info & ARC_IMPL_OBSERVED))
@@ -143,9 +144,9 @@ ARC_INLINE bool hold_unless_zero(arc_header *target) {
 
 /* The live target of an observer, or NULL. Unless `hold` is set, it is only good as a yes or no. */
 ARC_INLINE arc_header *resolve(uint64_t bits, bool hold) {
-    if (ARC_UNLIKELY((bits & ARC_IMPL_WEAK_TAG) != ARC_IMPL_WEAK_ENTRY))
-        return (arc_header *)(uintptr_t)(bits & ~(uint64_t)ARC_IMPL_WEAK_STATIC);
-    arc_impl_entry *entry = arc_impl_entry_at((uint32_t)bits >> 4);
+    if (ARC_UNLIKELY(!(bits & ARC_IMPL_WEAK_ENTRY)))
+        return (arc_header *)(uintptr_t)bits;
+    arc_impl_entry *entry = arc_impl_entry_named((uint32_t)bits);
     uint32_t generation = (uint32_t)(bits >> 32);
     uint32_t state = arc_impl_entry_state(entry);
     if (state == generation)

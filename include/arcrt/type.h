@@ -113,10 +113,10 @@ struct arc_type {
     .field_count = sizeof((const arc_field[]){__VA_ARGS__}) / sizeof(arc_field)
 
 /* Owns any object, or holds NULL or an immediate: a word with any of its low three bits set. */
-#define ARC_STRONG(T, f) ARC_IMPL_FIELD(T, f, ARC_FIELD_STRONG, sizeof(void *), NULL)
+#define ARC_STRONG(T, f) ARC_IMPL_STRONG(T, f, NULL)
 
 /* Owns a U or a subtype of U. Debug checks that, and arc_type_lint relies on it. */
-#define ARC_STRONG_OF(T, f, U) ARC_IMPL_FIELD(T, f, ARC_FIELD_STRONG, sizeof(void *), &U##_arc_type)
+#define ARC_STRONG_OF(T, f, U) ARC_IMPL_STRONG(T, f, &U##_arc_type)
 
 /* An inline or flexible array of strong fields. The integer member `length` says how many are in
  * use; the runtime reads no others. */
@@ -126,9 +126,9 @@ struct arc_type {
 #define ARC_STRONG_BUFFER(T, items, length) ARC_IMPL_RUN(T, items, length, ARC_FIELD_STRONG_BUFFER)
 
 /* An arc_atomic, an arc_weak and an arc_unowned member. */
-#define ARC_ATOMIC(T, f) ARC_IMPL_FIELD(T, f, ARC_FIELD_ATOMIC, sizeof(void *), NULL)
-#define ARC_WEAK(T, f) ARC_IMPL_FIELD(T, f, ARC_FIELD_WEAK, sizeof(arc_weak), NULL)
-#define ARC_UNOWNED(T, f) ARC_IMPL_FIELD(T, f, ARC_FIELD_UNOWNED, sizeof(arc_unowned), NULL)
+#define ARC_ATOMIC(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_ATOMIC, value)
+#define ARC_WEAK(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_WEAK, bits)
+#define ARC_UNOWNED(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_UNOWNED, bits)
 
 /* For a traverse hook. `child` may be NULL or an immediate. `name` says what kind of edge it is
  * ("value", not the key), since it becomes part of a leak's signature; it is copied. */

@@ -19,8 +19,18 @@
 #define ARC_IMPL_SIZE_IS(T, member, bytes)                                                         \
     (0 * sizeof(char[sizeof(__typeof__(((T *)0)->member)) == (bytes) ? 1 : -1]))
 
-#define ARC_IMPL_FIELD(T, f, kind, bytes, target)                                                  \
-    { #f, kind, 0, offsetof(T, f) + ARC_IMPL_SIZE_IS(T, f, bytes), 0, target }
+/* A compile error if the member does not suit the entry: a pointer or an integer for a strong one,
+ * and a struct with the given `part` for the others. */
+#define ARC_IMPL_STRONG(T, f, target)                                                              \
+    {                                                                                              \
+#f, ARC_FIELD_STRONG, 0,                                                                   \
+            offsetof(T, f) + ARC_IMPL_SIZE_IS(T, f, sizeof(void *)) +                              \
+                0 * sizeof(__typeof__(!((T *)0)->f)),                                              \
+            0, target                                                                              \
+    }
+
+#define ARC_IMPL_WRAPPED(T, f, kind, part)                                                         \
+    { #f, kind, 0, offsetof(T, f) + ARC_IMPL_SIZE_IS(T, f.part, 8), 0, NULL }
 
 #define ARC_IMPL_RUN(T, items, length, kind)                                                       \
     {                                                                                              \

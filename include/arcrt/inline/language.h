@@ -30,7 +30,16 @@ void *arc_impl_decayed(decltype(nullptr) value);
 #define ARC_IMPL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 /* The result of `call`, with the type of `like`, which is not evaluated. It may go unused. */
+#ifdef __clang__
+#define ARC_IMPL_AS(like, call)                                                                    \
+    __extension__({                                                                                \
+        _Pragma("clang diagnostic push")                                                           \
+            _Pragma("clang diagnostic ignored \"-Wunused-value\"")(ARC_IMPL_TYPEOF(like))(call);   \
+        _Pragma("clang diagnostic pop")                                                            \
+    })
+#else
 #define ARC_IMPL_AS(like, call) __extension__({ (ARC_IMPL_TYPEOF(like))(call); })
+#endif
 
 /* Follows a call that Debug takes a stack in. A tail call would drop the user's frame from it. */
 #define ARC_IMPL_KEEP_FRAME() __asm__ __volatile__("")

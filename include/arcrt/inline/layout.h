@@ -54,6 +54,9 @@
 typedef struct arc_impl_thread_state {
     /* Blocks of 16 * i bytes, linked through their first word. Debug leaves them all empty. */
     void *free[ARC_IMPL_CLASSES];
+    /* Free registry entries: the first of a list, and how many more the list has room for. */
+    uint32_t first_entry;
+    uint16_t entry_room;
     bool waiting;   /* deaths are being deferred */
     bool unchecked; /* the library has said that inline code may make stack objects */
 } arc_impl_thread_state;

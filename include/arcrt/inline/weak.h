@@ -3,18 +3,19 @@
 #ifndef ARCRT_INLINE_WEAK_H
 #define ARCRT_INLINE_WEAK_H
 
-/* An observer's bits are zero, or the address of an ARC_STATIC object plus ARC_IMPL_WEAK_STATIC, or
+/* An observer's bits are zero, or the address of an ARC_STATIC object, or
  *     generation << 32 | index << 4 | ARC_IMPL_WEAK_ENTRY.
  * Generations are even. The target lives while its entry's state is that generation (a private
  * target) or that generation plus one (a shared one). */
-#define ARC_IMPL_WEAK_STATIC 0x1U
-#define ARC_IMPL_WEAK_ENTRY 0x8U
-#define ARC_IMPL_WEAK_TAG 0xFU
+#define ARC_IMPL_WEAK_ENTRY 0x1U
 
 typedef struct arc_impl_entry {
     union {
         arc_header *target;
-        uint32_t links[2]; /* of a free entry */
+        struct {
+            uint32_t entry;
+            uint32_t batch;
+        } next; /* of a free entry; index 0 ends a list */
     };
     uint32_t state;
     uint16_t lock;
@@ -27,9 +28,26 @@ typedef struct arc_impl_entry {
 /* Chunks of entries, which never move or go away. */
 ARC_API arc_impl_entry *arc_impl_registry[ARC_IMPL_CHUNKS];
 
+/* From an observer's low half, where the index is already scaled by the size of an entry. */
+ARC_IMPL_INLINE arc_impl_entry *arc_impl_entry_named(uint32_t low) {
+    char *chunk = (char *)arc_impl_registry[low >> (ARC_IMPL_CHUNK_BITS + 4)];
+    return (arc_impl_entry *)(void *)(chunk + (low & ((1U << ARC_IMPL_CHUNK_BITS) - 1) << 4));
+}
+
 ARC_IMPL_INLINE arc_impl_entry *arc_impl_entry_at(uint32_t index) {
-    return &arc_impl_registry[index >> ARC_IMPL_CHUNK_BITS]
-                             [index & ((1U << ARC_IMPL_CHUNK_BITS) - 1)];
+    return arc_impl_entry_named(index << 4);
+}
+
+/* Takes the first of the thread's free entries, which must have one, for an unobserved target.
+ * Returns the info that says so, for the caller to store. */
+ARC_IMPL_INLINE uint32_t arc_impl_take_entry(arc_header *target, uint32_t info) {
+    uint32_t index = arc_impl_thread.first_entry;
+    arc_impl_entry *entry = arc_impl_entry_at(index);
+    arc_impl_thread.first_entry = entry->next.entry;
+    arc_impl_thread.entry_room++;
+    entry->target = target;
+    entry->shape = (uint16_t)info;
+    return (info & ARC_IMPL_STORAGE) | ARC_IMPL_OBSERVED | index;
 }
 
 /* Atomic, since a dead observer's entry may be serving another thread by now. Relaxed: a match
@@ -46,10 +64,10 @@ ARC_IMPL_INLINE uint64_t arc_impl_weak_bits(uint32_t index, uint32_t generation)
 ARC_IMPL_INLINE arc_header *arc_impl_private_target(const uint64_t *slot) {
     /* Acquire: pairs with the store of the slot, which follows the making of the entry. */
     uint64_t bits = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
-    if ((bits & ARC_IMPL_WEAK_TAG) != ARC_IMPL_WEAK_ENTRY)
+    if (!ARC_IMPL_LIKELY(bits & ARC_IMPL_WEAK_ENTRY))
         return NULL;
-    const arc_impl_entry *entry = arc_impl_entry_at((uint32_t)bits >> 4);
-    if (arc_impl_entry_state(entry) != bits >> 32)
+    const arc_impl_entry *entry = arc_impl_entry_named((uint32_t)bits);
+    if (!ARC_IMPL_LIKELY(arc_impl_entry_state(entry) == (uint32_t)(bits >> 32)))
         return NULL;
     if (!entry->target)
         __builtin_unreachable();
@@ -60,9 +78,16 @@ ARC_IMPL_INLINE arc_weak arc_impl_weak_make(const void *target) {
     arc_weak weak = {0};
     if (!target)
         return weak;
-    if (!arc_impl_is_plain(target) || !(arc_impl_header(target)->info & ARC_IMPL_OBSERVED))
+    if (!ARC_IMPL_LIKELY(arc_impl_is_plain(target)))
         return arc_weak_make(target);
-    uint32_t index = arc_impl_header(target)->info & ARC_IMPL_INDEX;
+    arc_header *header = arc_impl_header(target);
+    uint32_t info = header->info;
+    if (!(info & ARC_IMPL_OBSERVED)) {
+        if (!ARC_IMPL_LIKELY(info < ARC_IMPL_DYING && arc_impl_thread.first_entry))
+            return arc_weak_make(target);
+        header->info = info = arc_impl_take_entry(header, info);
+    }
+    uint32_t index = info & ARC_IMPL_INDEX;
     weak.bits = arc_impl_weak_bits(index, arc_impl_entry_state(arc_impl_entry_at(index)));
     return weak;
 }
@@ -82,19 +107,28 @@ ARC_IMPL_INLINE void arc_impl_unowned_store(const void *owner, arc_unowned *slot
         arc_unowned_store_at(owner, slot, target);
 }
 
+/* A new reference, or NULL if the library must be asked. */
+ARC_IMPL_INLINE void *arc_impl_load_private(const uint64_t *slot) {
+    arc_header *target = arc_impl_private_target(slot);
+    if (!ARC_IMPL_LIKELY(target && target->count < ARC_IMPL_LIMIT))
+        return NULL;
+    target->count++;
+    return target;
+}
+
 ARC_IMPL_INLINE void *arc_impl_weak_load(const arc_weak *slot) {
-    void *target = arc_impl_private_target(&slot->bits);
+    void *target = arc_impl_load_private(&slot->bits);
     if (ARC_IMPL_LIKELY(target))
-        return arc_impl_retain(target);
+        return target;
     target = arc_weak_load(slot);
     ARC_IMPL_KEEP_FRAME();
     return target;
 }
 
 ARC_IMPL_INLINE void *arc_impl_unowned_load(const arc_unowned *slot, const char *file, int line) {
-    void *target = arc_impl_private_target(&slot->bits);
+    void *target = arc_impl_load_private(&slot->bits);
     if (ARC_IMPL_LIKELY(target))
-        return arc_impl_retain(target);
+        return target;
     target = arc_unowned_load_from(slot, file, line);
     ARC_IMPL_KEEP_FRAME();
     return target;
