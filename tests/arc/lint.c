@@ -17,6 +17,9 @@ static size_t lint(const arc_type *const *types, size_t count) {
 typedef struct Links {
     arc_header arc;
     void *next, *back;
+    arc_weak weak;
+    arc_unowned unowned;
+    arc_atomic atomic;
 } Links;
 
 typedef Links Window, Toolbar, Button, Shape, Group, Canvas, Tolerant, TolerantHeir, Observer;
@@ -35,7 +38,7 @@ static ARC_TYPE(Tolerant, ARC_FIELDS(ARC_STRONG(Links, next)), .flags = ARC_TYPE
 static ARC_SUBTYPE(TolerantHeir, Tolerant);
 
 ARC_DECLARE(Observer);
-ARC_TYPE(Observer, ARC_FIELDS(ARC_WEAK(Links, next), ARC_UNOWNED(Links, back)));
+ARC_TYPE(Observer, ARC_FIELDS(ARC_WEAK(Links, weak), ARC_UNOWNED(Links, unowned)));
 
 START_TEST(types_with_no_way_back_print_nothing)
 {
@@ -63,7 +66,7 @@ END_TEST
 
 START_TEST(untyped_fields_arrays_buffers_atomics_and_hooks_may_lead_anywhere)
 {
-    const arc_field field = ARC_ATOMIC(Links, next);
+    const arc_field field = ARC_ATOMIC(Links, atomic);
     const arc_type cell = {"Cell", sizeof(Links), NULL, &field, .field_count = 1};
     ck_assert_uint_eq(LINT(&Pair_arc_type, &Vector_arc_type, &List_arc_type, &Box_arc_type, &cell,
                            &Bytes_arc_type),
