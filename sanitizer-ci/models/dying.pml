@@ -1,5 +1,5 @@
-/* The dying state: mark_dying in arc/death.c and observe in weak/registry.c. The finalizer retains
- * and releases its object and observes it, while one thread loads an older observer and another
+/* The dying state: arc_death_begin in arc/death.c and observe in weak/registry.c. The finalizer
+ * retains, releases and observes its object, while two threads load an older observer and another
  * takes over the registry entry.
  *
  * The finalizer runs once, no load succeeds once the count has reached zero, and an observer made
@@ -21,7 +21,7 @@ byte entry_target = SELF;
 bool entry_lock;
 bool entry_free;
 
-inline mark_dying() {
+inline arc_death_begin() {
 #ifdef BROKEN_COUNT_RESTORED_BEFORE_INVALIDATION
     count = 1;
 #endif
@@ -49,7 +49,7 @@ inline finalize() {
 inline release() {
     atomic { count--; last = (count == 0); reached_zero = reached_zero || last }
     if
-    :: last -> mark_dying(); finalize()
+    :: last -> arc_death_begin(); finalize()
     :: else
     fi
 }

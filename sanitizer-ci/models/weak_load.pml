@@ -34,7 +34,7 @@ inline release() {
 #endif
         entry_target = NONE; /* the free list's link */
         entry_free = true;
-        count[TARGET] = 1; /* mark_dying */
+        count[TARGET] = 1; /* arc_death_begin */
         finalized++;
         freed[TARGET] = true
     :: else

@@ -32,13 +32,14 @@ endif()
 # clang's sanitizer runtimes are static, so they too call the wrappers, before a thread is set up.
 set_source_files_properties(injector.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
-file(GLOB registry_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/weak/*.c)
+file(GLOB registry_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/weak/*.c
+     ${PROJECT_SOURCE_DIR}/arc/death.c)
 foreach(profile IN ITEMS release debug)
   add_static_suite(no_memory ${profile} SOURCES no_memory.c injector.c LABELS native
                    WRAP malloc calloc realloc reallocarray aligned_alloc mallocx rallocx strdup mmap
                         pthread_setspecific arc_tools_watch_malloc)
 
-  # Its own build of weak/ takes the place of the library's.
+  # Its own build of the files that read the limits takes the place of the library's.
   add_static_suite(registry_limits ${profile} SOURCES registry_limits.c ${registry_sources})
   target_include_directories(registry_limits_${profile} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(registry_limits_${profile} PRIVATE
