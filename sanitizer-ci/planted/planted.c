@@ -224,6 +224,22 @@ static void write_once_unique(void) {
     unordered(write_left_and_release, write_if_unique);
 }
 
+/* So many that their registry entries go back to the common supply, for the next thread to take. */
+static void observe_private_objects(void) {
+    ARC_AUTO Node *head = NULL;
+    for (int i = 0; i < 2000; i++) {
+        Node *node = arc_new(Node);
+        node->next = head;
+        arc_weak_store(node, peer, node);
+        arc_release(arc_weak_load(&node->peer));
+        head = node;
+    }
+}
+
+static void unrelated_observers(void) {
+    unordered(observe_private_objects, observe_private_objects);
+}
+
 #define SCENARIO(name)                                                                             \
     { #name, name }
 
@@ -247,7 +263,8 @@ static const struct {
                  SCENARIO(release_without_join),
                  SCENARIO(hand_over_by_weak_slot),
                  SCENARIO(hand_over_by_atomic),
-                 SCENARIO(write_once_unique)};
+                 SCENARIO(write_once_unique),
+                 SCENARIO(unrelated_observers)};
 
 static void *run_scenario(void *row) {
     scenarios[(size_t)row].run();
