@@ -63,7 +63,8 @@ arc_header *arc_death_finish(arc_header *object) {
 }
 
 /* `room` is how many more levels may recurse. */
-static void destroy(arc_header *object, unsigned room);
+typedef void destroyer(arc_header *object, unsigned room);
+static destroyer destroy;
 
 /* Whether it takes only a glance to see that an object has nothing to release. */
 ARC_INLINE bool is_plain_leaf(const arc_header *object) {
@@ -77,7 +78,7 @@ static ARC_NOINLINE void release_child(arc_header *child, unsigned room) {
         destroy(child, room);
 }
 
-ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room) {
+ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room, destroyer *next) {
     if (ARC_UNLIKELY(!*slot) || ARC_UNLIKELY((uintptr_t)*slot & 7))
         return;
     arc_header *child = arc_impl_take(slot);
@@ -86,18 +87,18 @@ ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room) {
     else if (is_plain_leaf(child))
         arc_heap_free(child);
     else
-        destroy(child, room);
+        next(child, room);
 }
 
 /* The first two words are tested by name, so that their addresses need not wait for the info. */
-ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room) {
+ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, destroyer *next) {
     arc_impl_slot *slot = (arc_impl_slot *)(object + 1);
     if (ARC_LIKELY(info & 1))
-        release_slot(slot, room);
+        release_slot(slot, room, next);
     if (ARC_LIKELY(info & 2))
-        release_slot(slot + 1, room);
+        release_slot(slot + 1, room, next);
     for (info &= ARC_IMPL_MASK & ~FIRST_TWO; ARC_UNLIKELY(info); info &= info - 1)
-        release_slot(arc_impl_masked_slot(object, info), room);
+        release_slot(arc_impl_masked_slot(object, info), room, destroy);
 }
 
 static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
@@ -108,12 +109,12 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
     }
     if (info & ARC_IMPL_HOOKS)
         arc_call_hooks(ARC_HOOK_FINALIZE, object);
-    release_mask(object, info, room);
+    release_mask(object, info, room, destroy);
     const arc_field *field = NULL;
     for (size_t i = 0; info & ARC_IMPL_TABLE && (field = arc_field_at(object->type, i)); i++) {
         arc_slots slots = arc_slots_of(object, field);
         for (size_t k = 0; k < slots.count; k++)
-            release_slot(&slots.first[k], room);
+            release_slot(&slots.first[k], room, destroy);
         if (field->kind == ARC_FIELD_STRONG_BUFFER)
             arc_free_buffer(object, field);
     }
@@ -128,7 +129,7 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
 }
 
 /* The same steps, for a plain object, which has only two of them. */
-static void destroy(arc_header *object, unsigned room) {
+ARC_INLINE void destroy_level(arc_header *object, unsigned room, destroyer *next) {
     uint32_t info = object->info;
     if (info & ~ARC_PLAIN_INFO && arc_registry_invalidate_private(&info))
         object->info = info;
@@ -137,8 +138,17 @@ static void destroy(arc_header *object, unsigned room) {
         return;
     }
     object->info = info | ARC_IMPL_DYING;
-    release_mask(object, info, room - 1);
+    release_mask(object, info, room - 1, next);
     arc_heap_free(object);
+}
+
+ARC_INLINE void destroy_inlined(arc_header *object, unsigned room) {
+    destroy_level(object, room, destroy);
+}
+
+/* Two levels to a call. */
+static ARC_NOINLINE void destroy(arc_header *object, unsigned room) {
+    destroy_level(object, room, destroy_inlined);
 }
 
 static ARC_NOINLINE void destroy_or_defer(arc_header *object) {

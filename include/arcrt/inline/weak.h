@@ -22,20 +22,24 @@ typedef struct arc_impl_entry {
     uint16_t shape;
 } arc_impl_entry;
 
-#define ARC_IMPL_CHUNK_BITS 16
+#define ARC_IMPL_CHUNK_BITS 20
 #define ARC_IMPL_CHUNKS ((ARC_IMPL_INDEX >> ARC_IMPL_CHUNK_BITS) + 1)
 
 /* Chunks of entries, which never move or go away. */
 ARC_API arc_impl_entry *arc_impl_registry[ARC_IMPL_CHUNKS];
 
-/* From an observer's low half, where the index is already scaled by the size of an entry. */
-ARC_IMPL_INLINE arc_impl_entry *arc_impl_entry_named(uint32_t low) {
-    char *chunk = (char *)arc_impl_registry[low >> (ARC_IMPL_CHUNK_BITS + 4)];
-    return (arc_impl_entry *)(void *)(chunk + (low & ((1U << ARC_IMPL_CHUNK_BITS) - 1) << 4));
+/* Most programs never fill the first chunk, whose address need not wait for the index. */
+ARC_IMPL_INLINE arc_impl_entry *arc_impl_entry_at(uint32_t index) {
+    if (ARC_IMPL_LIKELY(index < 1U << ARC_IMPL_CHUNK_BITS))
+        return &arc_impl_registry[0][index];
+    return &arc_impl_registry[index >> ARC_IMPL_CHUNK_BITS][index % (1U << ARC_IMPL_CHUNK_BITS)];
 }
 
-ARC_IMPL_INLINE arc_impl_entry *arc_impl_entry_at(uint32_t index) {
-    return arc_impl_entry_named(index << 4);
+/* From an observer's low half, in which the index is already scaled by the size of an entry. */
+ARC_IMPL_INLINE arc_impl_entry *arc_impl_entry_named(uint32_t low) {
+    if (ARC_IMPL_LIKELY(low < sizeof(arc_impl_entry) << ARC_IMPL_CHUNK_BITS))
+        return (arc_impl_entry *)((uintptr_t)arc_impl_registry[0] + low - ARC_IMPL_WEAK_ENTRY);
+    return arc_impl_entry_at(low >> 4);
 }
 
 /* Takes the first of the thread's free entries, which must have one, for an unobserved target.
