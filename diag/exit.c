@@ -1,10 +1,12 @@
 #include "diag/exit.h"
 
 #include "arc/defer.h"
+#include "arc/tools.h"
 #include "diag/analysis.h"
 #include "diag/hook_check.h"
 #include "diag/run.h"
 #include "diag/state.h"
+#include "diag/stream.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -24,7 +26,7 @@ bool arc_dbg_deliver(const arc_dbg_report *report, arc_diag_format format, FILE 
 
 bool arc_dbg_deliver_to_file(const arc_dbg_report *report, arc_diag_format format,
                              const char *path) {
-    FILE *out = fopen(path, "we");
+    FILE *out = arc_dbg_open_report(path);
     bool delivered = arc_dbg_deliver(report, format, out, path);
     if (out)
         (void)fclose(out);
@@ -46,13 +48,16 @@ static void deliver_to_log(const arc_dbg_report *report) {
         else
             path[used++] = *at;
     }
-    if (arc_dbg_forked && !strstr(pattern, "%p") && strncmp(path, "/dev/", strlen("/dev/")) != 0)
+    if (arc_dbg_forked && !strstr(pattern, "%p") && !arc_dbg_is_stream(path))
         (void)snprintf(path + used, sizeof path - used, ".%d", (int)getpid());
     arc_dbg_deliver_to_file(report, arc_dbg_settings.format, path);
 }
 
 static void report_at_exit(int status, void *unused) {
     (void)unused;
+    static bool reported;
+    if (__atomic_exchange_n(&reported, true, __ATOMIC_RELAXED))
+        return;
     arc_dbg_hook_check_at_exit();
     arc_defer_end_all();
     if (arc_dbg_run_is_bystander())
@@ -80,4 +85,22 @@ static void report_at_exit(int status, void *unused) {
 __attribute__((destructor)) static void schedule_report(void) {
     if (on_exit(report_at_exit, NULL) != 0)
         report_at_exit(EXIT_FAILURE, NULL);
+}
+
+void sanitizer_set_death_callback(void (*callback)(void))
+    ARC_WEAK_SYMBOL(__sanitizer_set_death_callback);
+
+static void report_at_death(void) {
+    report_at_exit(EXIT_FAILURE, NULL);
+}
+
+static void follow_sanitizer(void) {
+    sanitizer_set_death_callback(report_at_death);
+}
+
+/* LeakSanitizer checks among the destructors, and ends the process there if it finds a leak. Its
+ * one callback stays the program's own until exit begins. */
+void arc_dbg_exit_prepare(void) {
+    if (arc_lsan_ignore && sanitizer_set_death_callback)
+        (void)atexit(follow_sanitizer);
 }

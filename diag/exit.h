@@ -6,6 +6,9 @@
 
 #define DIAG_NO_MEMORY "arcrt: out of memory for the leak analysis: nothing was checked\n"
 
+/* At the first birth. */
+void arc_dbg_exit_prepare(void);
+
 /* Writes to `out`, which is NULL if it could not be opened. If that fails, it says why, calling the
  * stream `name`, and writes to stderr instead. Returns whether the report went to `out`. */
 bool arc_dbg_deliver(const arc_dbg_report *report, arc_diag_format format, FILE *out,

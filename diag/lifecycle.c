@@ -1,6 +1,7 @@
 /* What Debug does as an object is born, counted, stored and destroyed. */
 #include "arc/fault.h"
 #include "arc/type.h"
+#include "diag/exit.h"
 #include "diag/history.h"
 #include "diag/hook_check.h"
 #include "diag/misuse.h"
@@ -41,8 +42,10 @@ bool arc_debug_born(arc_header *object, size_t size, arc_tier tier) {
     }
     if (record) {
         record->serial = ++arc_dbg_last_serial;
-        if (ARC_UNLIKELY(record->serial == arc_dbg_fork_serial + 1))
+        if (ARC_UNLIKELY(record->serial == arc_dbg_fork_serial + 1)) {
             arc_dbg_run_announce();
+            arc_dbg_exit_prepare();
+        }
     }
     bool watch = arc_dbg_settings.watch && arc_dbg_watch_is_due();
     arc_dbg_unlock();

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 bool arc_dbg_probe_read(arc_dbg_probe *probe, void *to, const void *from, size_t size) {
@@ -14,8 +15,14 @@ bool arc_dbg_probe_read(arc_dbg_probe *probe, void *to, const void *from, size_t
         return false;
     if (!probe->open)
         probe->open = syscall(SYS_pipe2, probe->pipe, O_CLOEXEC | O_NONBLOCK) == 0;
-    long sent = probe->open ? syscall(SYS_write, probe->pipe[1], from, size) : -1;
-    return sent > 0 && syscall(SYS_read, probe->pipe[0], to, size) == (long)size;
+    /* With no descriptor left, roots must still be read. Sandboxes and emulators lack this call. */
+    if (!probe->open) {
+        struct iovec ends[] = {{to, size}, {(void *)(uintptr_t)from, size}};
+        return syscall(SYS_process_vm_readv, gettid(), &ends[0], 1L, &ends[1], 1L, 0L) ==
+               (long)size;
+    }
+    return syscall(SYS_write, probe->pipe[1], from, size) > 0 &&
+           syscall(SYS_read, probe->pipe[0], to, size) == (long)size;
 }
 
 bool arc_dbg_probe_is_static(arc_dbg_probe *probe, const void *address) {

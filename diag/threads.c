@@ -121,8 +121,8 @@ bool arc_dbg_other_threads_run(void) {
     for (int tid = 0; (tid = next_task(tasks));)
         others += state_of(tid) != GONE;
     closedir(tasks);
-    /* TSan has a thread of its own. */
-    return others > arc_under_tsan();
+    /* TSan has a thread of its own, and starts another in a forked child. */
+    return others > (arc_under_tsan() ? 1U + arc_dbg_forked : 0);
 }
 
 /* In nanoseconds. The clock is the one that pthread_getcpuclockid would give for that thread. */

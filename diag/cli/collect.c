@@ -1,6 +1,7 @@
 /* Gathering what the program's processes left in the run's directory (see diag/cli_protocol.h). */
 #include "diag/cli/cli.h"
 #include "diag/cli_protocol.h"
+#include "diag/stream.h"
 
 #include <dirent.h>
 #include <err.h>
@@ -34,7 +35,7 @@ static const char *with_pid(const char *pattern, int pid) {
 }
 
 static const char *destination(const char *pattern, const process *owner) {
-    if (owner->first || strstr(pattern, "%p") || !strncmp(pattern, "/dev/", strlen("/dev/")))
+    if (owner->first || strstr(pattern, "%p") || arc_dbg_is_stream(pattern))
         return with_pid(pattern, owner->pid);
     return text_of("%s.%d", pattern, owner->pid);
 }
@@ -55,7 +56,7 @@ static bool deliver_report(const invocation *self, const process *owner, bool se
     const char *report = text_of("%s" DIAG_REPORT, owner->stem);
     if (self->output) {
         const char *path = destination(self->output, owner);
-        FILE *out = fopen(path, "we");
+        FILE *out = arc_dbg_open_report(path);
         bool written = out && copy(report, out);
         if (out && fclose(out) == 0 && written) {
             if (!strcmp(owner->state, DIAG_LEAKS))

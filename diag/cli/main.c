@@ -1,5 +1,6 @@
 #include "diag/cli/cli.h"
 #include "diag/options.h"
+#include "diag/stream.h"
 #include "diag/suppress.h"
 
 #include <arcrt/version.h>
@@ -104,9 +105,7 @@ static void remove_directory(void) {
 
 /* An earlier run's clean report must not pass for that of a run which leaves none. */
 static void empty_if_present(const char *path) {
-    struct stat file;
-    if (path && strncmp(path, "/dev/", strlen("/dev/")) != 0 && stat(path, &file) == 0 &&
-        S_ISREG(file.st_mode) && truncate(path, 0) != 0)
+    if (path && !arc_dbg_is_stream(path) && access(path, F_OK) == 0 && truncate(path, 0) != 0)
         warn("cannot empty %s", path);
 }
 

@@ -10,6 +10,10 @@ foreach(library IN ITEMS debug debug_static release release_static)
   target_link_libraries(scenarios_${library} PRIVATE diag_scenarios arcrt::${library})
 endforeach()
 
+add_executable(scenarios_asan)
+target_link_libraries(scenarios_asan PRIVATE diag_scenarios arcrt::release)
+target_link_options(scenarios_asan PRIVATE -fsanitize=address)
+
 add_library(scenario_plugin MODULE plugin.c)
 target_link_libraries(scenario_plugin PRIVATE arcrt::debug)
 

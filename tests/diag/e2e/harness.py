@@ -36,11 +36,11 @@ class Case(unittest.TestCase):
         return subprocess.run(command, cwd=self.here, env=self.environment(**variables),
                               capture_output=True, encoding="utf-8", timeout=120, check=False)
 
-    def debug(self, *steps: str, options: str = "") -> "subprocess.CompletedProcess[str]":
+    def play(self, *steps: str, options: str = "") -> "subprocess.CompletedProcess[str]":
         return self.launch(DEBUG, *steps, ARC_OPTIONS=options)
 
     def report(self, *steps: str, options: str = "") -> Any:
-        result = self.debug(*steps, options=f"format=json:{options}")
+        result = self.play(*steps, options=f"format=json:{options}")
         self.assertEqual(result.returncode, 0, result.stderr)
         return json.loads(result.stderr)
 

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -197,6 +198,10 @@ static void change_directory(void) {
         abort();
 }
 
+static void use_up_descriptors(void) {
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){STDERR_FILENO + 1, STDERR_FILENO + 1});
+}
+
 static void end(void) {
     exit(number());
 }
@@ -232,6 +237,7 @@ static const struct {
              {"fork", fork_child},
              {"plugin", plugin},
              {"chdir", change_directory},
+             {"no_descriptors", use_up_descriptors},
              {"exit", end},
              {"_exit", end_at_once},
              {"signal", die},

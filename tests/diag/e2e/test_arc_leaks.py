@@ -5,8 +5,8 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import (ARC_LEAKS, CYCLE, DEBUG, DEBUG_LIBRARY, RELEASE, STATIC_DEBUG, STATIC_RELEASE,
-                     Case, signatures)
+from harness import (ARC_LEAKS, CYCLE, DEBUG, DEBUG_LIBRARY, RELEASE, SCENARIOS, STATIC_DEBUG,
+                     STATIC_RELEASE, Case, signatures)
 
 
 class ArcLeaks(Case):
@@ -31,6 +31,10 @@ class Status(ArcLeaks):
             self.assertEqual(self.expect(23, CYCLE, "--", program, "cycles").stderr.count("#1"), 1)
         self.expect(23, "Icon@outstanding", "--", RELEASE, "outstanding", "exit=3")
         self.expect(23, "misuse: Window.toolbar", "--", RELEASE, "misuse")
+
+    def test_a_program_that_leaksanitizer_ends_still_reports(self):
+        result = self.expect(23, CYCLE, "--", str(SCENARIOS / "scenarios_asan"), "cycles=100")
+        self.assertIn("LeakSanitizer: detected memory leaks", result.stderr)
 
     def test_otherwise_the_status_is_the_programs(self):
         self.expect(3, "", "--", RELEASE, "clean", "exit=3")
@@ -83,6 +87,11 @@ class Output(ArcLeaks):
             for name, report in reports.items():
                 self.assertIn(name, ["out", f"out.{report['pid']}", "{pid}.{pid}".format(**report)])
                 (self.here / name).unlink()
+
+    def test_reports_to_a_descriptor_follow_one_another(self):
+        self.launch("sh", "-c", '"$@" >out', "-", ARC_LEAKS, "--output", "/dev/stdout", "--",
+                    RELEASE, "cycles", "fork", "outstanding", "exit=0")
+        self.assertEqual((self.read("out").count("#1"), self.files()), (2, ["out"]))
 
     def test_an_earlier_report_does_not_outlast_a_run_that_leaves_none(self):
         self.write("out", "clean")

@@ -6,7 +6,7 @@ from harness import CYCLE, DEBUG, STATIC_DEBUG, Case, signatures
 
 class Contents(Case):
     def test_a_clean_program_prints_nothing(self):
-        result = self.debug("clean", "rooted", options="exitcode=9")
+        result = self.play("clean", "rooted", options="exitcode=9")
         self.assertEqual((result.returncode, result.stderr), (0, ""))
 
     def test_json_is_written_even_when_clean(self):
@@ -35,7 +35,7 @@ class Contents(Case):
                          [[], ["outstanding"], ["outstanding", "main"]])
 
     def test_a_bad_option_gets_one_message_and_the_report_still_comes(self):
-        text = self.debug("cycles", options="formt=json").stderr
+        text = self.play("cycles", options="formt=json").stderr
         self.assertEqual(text.count('ignoring "formt=json": unknown option'), 1)
         self.assertIn(CYCLE, text)
 
@@ -47,25 +47,29 @@ class Status(Case):
                                        (["misuse"], "exitcode=9", 9),
                                        (["cycles", "exit=3"], "exitcode=9", 3),
                                        (["cycles", "exit=256"], "exitcode=9", 9)):
-            self.assertEqual(self.debug(*steps, options=options).returncode, status, steps)
+            self.assertEqual(self.play(*steps, options=options).returncode, status, steps)
 
 
 class Destination(Case):
     def test_log_path_is_relative_to_where_the_program_started(self):
         (self.here / "elsewhere").mkdir()
-        result = self.debug("chdir=elsewhere", "cycles", options="log_path='a b:c'")
+        result = self.play("chdir=elsewhere", "cycles", options="log_path='a b:c'")
         self.assertEqual(result.stderr, "")
         self.assertIn(CYCLE, self.read("a b:c"))
 
     def test_percent_p_is_the_process_id(self):
-        self.debug("cycles", options="format=json log_path=%p-%p.json")
+        self.play("cycles", options="format=json log_path=%p-%p.json")
         [name] = self.files()
         pid = json.loads(self.read(name))["pid"]
         self.assertEqual(name, f"{pid}-{pid}.json")
 
+    def test_a_report_to_a_descriptor_follows_the_programs_output(self):
+        self.launch("sh", "-c", '"$0" late cycles >out', DEBUG, ARC_OPTIONS="log_path=/dev/stdout")
+        self.assertRegex(self.read("out"), "^buffered outputarcrt: 3 objects")
+
     def test_a_report_that_cannot_be_written_goes_to_stderr_with_the_cause(self):
         for path, cause in ("no/such", "No such file"), ("/dev/full", "No space left"):
-            result = self.debug("cycles", options=f"log_path={path}:exitcode=9")
+            result = self.play("cycles", options=f"log_path={path}:exitcode=9")
             self.assertEqual(result.stderr.count("cannot write the report"), 1)
             self.assertIn(f"{path}: {cause}", result.stderr)
             self.assertIn(CYCLE, result.stderr)
@@ -77,7 +81,7 @@ class Suppressions(Case):
 
     def test_a_suppressed_finding_keeps_its_counts_is_marked_and_is_no_leak(self):
         self.write("known", "cycle:Toolbar.*\noutstanding:Stale@*\n")
-        self.assertEqual(self.debug("cycles", options=self.OPTIONS).stderr, "")
+        self.assertEqual(self.play("cycles", options=self.OPTIONS).stderr, "")
         report = self.report("cycles", options=self.OPTIONS)
         self.assertEqual((report["objects"]["cycle"], report["leaks"]), (2, False))
         self.assertTrue(report["findings"][0]["suppressed"])
@@ -85,7 +89,7 @@ class Suppressions(Case):
 
     def test_the_other_findings_remain_and_unused_entries_are_listed(self):
         self.write("known", "cycle:Toolbar.*\noutstanding:Stale@*\n")
-        result = self.debug("cycles", "outstanding", options=self.OPTIONS)
+        result = self.play("cycles", "outstanding", options=self.OPTIONS)
         self.assertEqual(result.returncode, 9)
         self.assertNotIn(CYCLE, result.stderr)
         self.assertIn("1 finding suppressed; suppressions: 1 used, 1 unused", result.stderr)
@@ -93,12 +97,12 @@ class Suppressions(Case):
 
     def test_the_printed_lines_suppress_their_findings(self):
         steps = ["cycles", "outstanding", "named=Vec<T*>[#é] "]
-        lines = self.debug(*steps).stderr.splitlines()
+        lines = self.play(*steps).stderr.splitlines()
         self.write("known", "\n".join(line.partition("to suppress:")[2] for line in lines))
-        result = self.debug(*steps, options=self.OPTIONS)
+        result = self.play(*steps, options=self.OPTIONS)
         self.assertEqual((result.returncode, result.stderr), (0, ""))
 
     def test_a_file_that_cannot_be_read_is_named_and_suppresses_nothing(self):
-        result = self.debug("cycles", options=self.OPTIONS)
+        result = self.play("cycles", options=self.OPTIONS)
         self.assertIn("cannot read the suppressions in known: No such file", result.stderr)
         self.assertEqual(result.returncode, 9)

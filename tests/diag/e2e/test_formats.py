@@ -11,7 +11,7 @@ HOSTILE = 'a"b\\N &lt; <i>{|} %s\n\x1b[2J\x9b é☃'
 
 class Text(Case):
     def test_a_cycle_is_drawn_with_its_fields_sites_and_hint(self):
-        text = re.sub(r"\.c:\d+", ".c:N", self.debug("cycles=1000").stderr)
+        text = re.sub(r"\.c:\d+", ".c:N", self.play("cycles=1000").stderr)
         self.assertEqual(text, f"""\
 arcrt: 3000 objects (78 KiB) leaked, 1 finding
 
@@ -26,7 +26,7 @@ arcrt: 3000 objects (78 KiB) leaked, 1 finding
 """)
 
     def test_the_programs_text_cannot_control_the_terminal(self):
-        text = self.debug(f"named={HOSTILE}").stderr
+        text = self.play(f"named={HOSTILE}").stderr
         self.assertIn(r"%s\x0a\x1b[2J\x9b é☃", text)
         self.assertNotRegex(text, "[\x1b\x9b]")
 
@@ -38,7 +38,7 @@ arcrt: 3000 objects (78 KiB) leaked, 1 finding
             text = self.on_terminal(DEBUG, "cycles", **variables)
             self.assertIn(CYCLE, text)
             self.assertEqual("\x1b[" in text, coloured, variables)
-        self.assertIn("\x1b[", self.debug("cycles", options="color=always").stderr)
+        self.assertIn("\x1b[", self.play("cycles", options="color=always").stderr)
 
 
 class Json(Case):
@@ -69,7 +69,7 @@ class Json(Case):
             "private_counts": 4, "atomic_counts": 3, "publication_visits": 1,
             "weak_registrations": 1, "weak_loads": 1, "weak_invalidations": 1,
             "deferred_objects": 1})
-        self.assertRegex(self.debug("tiers", options="stats=1").stderr, r"total +6 +\d+\n")
+        self.assertRegex(self.play("tiers", options="stats=1").stderr, r"total +6 +\d+\n")
 
 
 class Version1(Case):
@@ -95,7 +95,7 @@ class Version1(Case):
 
 class Dot(Case):
     def drawn_texts(self, *steps):
-        self.debug(*steps, options="format=dot:log_path=leaks.dot")
+        self.play(*steps, options="format=dot:log_path=leaks.dot")
         picture = self.launch("dot", "-Tsvg", "leaks.dot")
         self.assertEqual((picture.returncode, picture.stderr), (0, ""))
         return [(text.text or "").strip()

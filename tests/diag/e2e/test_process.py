@@ -20,14 +20,14 @@ class Threads(Case):
 
 class Children(Case):
     def test_a_forked_child_reports_only_its_own_objects_to_a_file_of_its_own(self):
-        result = self.debug("cycles", "fork", "outstanding", "exit=0",
+        result = self.play("cycles", "fork", "outstanding", "exit=0",
                             options="format=json:log_path=log")
         child = result.stdout.split()[0]
         self.assertEqual(signatures(json.loads(self.read("log"))), [CYCLE])
         self.assertEqual(signatures(json.loads(self.read(f"log.{child}"))), ["Icon@outstanding"])
 
     def test_a_child_does_not_read_what_a_vanished_thread_was_changing(self):
-        result = self.debug("stalled_thread", "fork", "cycles", "exit=0")
+        result = self.play("stalled_thread", "fork", "cycles", "exit=0")
         self.assertEqual(result.stdout.split()[1], "0")
         self.assertIn(CYCLE, result.stderr)
 
@@ -64,6 +64,10 @@ class Limits(Case):
                              "stalled_thread", "cycles=100000")
         self.assertIn("100000 times", result.stderr)
         self.assertIn("made in window_open, scenarios.c:", result.stderr)
+
+    def test_with_no_file_descriptor_left_the_classes_are_still_right(self):
+        report = self.report("rooted", "cycles", "no_descriptors")
+        self.assertEqual((signatures(report), report["objects"]["rooted"]), ([CYCLE], 1))
 
     def test_no_memory_for_the_analysis_is_said_and_is_no_clean_result(self):
         result = self.launch("bash", "-c", 'ulimit -d 100000; exec "$@"', "-", DEBUG,
