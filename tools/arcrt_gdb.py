@@ -9,25 +9,27 @@ those of arcrt/inline/layout.h and arcrt/inline/weak.h, which change only with t
 import gdb
 import gdb.printing
 
+# From here to CHUNK_BITS, each is the headers' ARC_IMPL_ constant of that name.
 SHARED = 0x80000000
 NUMBER = 0x3FFFFFFF
 BAND = 0x28000000
 
 STORAGE = 0xE0000000
+CALLER = 0x40000000
+STACK = 0x60000000
 REGION = 0x80000000
-PLACES = {0x40000000: "in the caller's storage", 0x60000000: "on the stack",
-          REGION: "in a region", 0xA0000000: "static"}
+STATIC = 0xA0000000
 OBSERVED = 0x10000000
 DYING = 0x08000000
 
-WEAK_STATIC = 0x1
-WEAK_ENTRY = 0x8
-WEAK_TAG = 0xF
-CHUNK_ENTRIES = 1 << 16
+WEAK_ENTRY = 0x1
+CHUNK_BITS = 20
+
 ENTRY_SIZE = 16
 ENTRY_STATE = 8
-
 LONGEST_NAME = 200
+PLACES = {CALLER: "in the caller's storage", STACK: "on the stack", REGION: "in a region",
+          STATIC: "static"}
 
 
 def pointer(address: int, target: str) -> gdb.Value:
@@ -59,13 +61,11 @@ def observer_kind(value: gdb.Value) -> str:
 
 def target_of(bits: int) -> int:
     """An observer's live target, or 0. Raises ValueError or gdb.MemoryError for other bits."""
-    if bits == 0:
-        return 0
-    if bits & 7 == WEAK_STATIC:
-        return bits - WEAK_STATIC
-    if bits & WEAK_TAG != WEAK_ENTRY:
+    if bits & 7 == 0:
+        return bits  # empty, or the address of a static object
+    if bits & 0xF != WEAK_ENTRY:
         raise ValueError(f"{bits:#x} is not an observer")
-    chunk, index = divmod((bits & 0xFFFFFFFF) >> 4, CHUNK_ENTRIES)
+    chunk, index = divmod((bits & 0xFFFFFFFF) >> 4, 1 << CHUNK_BITS)
     registry = int(gdb.parse_and_eval("(unsigned long) &arc_impl_registry"))
     entry = read_word(registry + 8 * chunk) + ENTRY_SIZE * index
     state = int(pointer(entry + ENTRY_STATE, "unsigned int").dereference())

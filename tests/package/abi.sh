@@ -3,13 +3,6 @@
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 
-# held RECORD: the file of that name here must equal the one in abi/.
-held() {
-    diff -u "$here/abi/$1" "$1" && return
-    fail "the ABI changed. An addition is recorded by copying $work/$1 to $here/abi/;" \
-        "anything else needs a new major version."
-}
-
 # Names, and the sizes of variables, which a program's copy relocations depend on.
 symbols_of() {
     readelf --dyn-syms --wide "$libdir/$1" |
@@ -17,10 +10,8 @@ symbols_of() {
                  print $8, tolower($4) ($4 == "FUNC" ? "" : " " $3) }' | sort
 }
 
-for name in arcrt arcrt-debug; do
-    symbols_of lib$name.so >symbols.txt
-    held symbols.txt
-done
+symbols_of libarcrt.so >symbols.txt
+symbols_of libarcrt-debug.so | diff symbols.txt - || fail "the profiles export different symbols"
 
 echo '#include <arcrt.h>' >all.c
 gcc -I "$prefix/include" -g -fno-eliminate-unused-debug-types -aux-info declared -c all.c
@@ -29,10 +20,16 @@ gcc -I "$prefix/include" -g -fno-eliminate-unused-debug-types -aux-info declared
         sed -nE 's/^#define (ARC_[A-Z_]+ \(*[0-9A].*)/\1/p' | sort
     gdb -nx -batch -ex "source $here/abi/layouts.py" all.o
 } >layouts.txt
-held layouts.txt
-
 sed -nE 's|^/\* .*/arcrt/.* \*/ extern ||p' declared | sort >prototypes.txt
-held prototypes.txt
+
+changed=false
+for record in symbols layouts prototypes; do
+    diff -u "$here/abi/$record.txt" $record.txt || changed=true
+done
+if $changed; then
+    fail "the ABI changed. All but an addition needs a new major version. To record it:" \
+        "cp $work/{symbols,layouts,prototypes}.txt $here/abi/"
+fi
 
 while read -r symbol _; do
     [[ $symbol == arc_impl_* ]] || grep -qw "$symbol" "$ARCRT_SOURCE/docs/codegen.md" ||

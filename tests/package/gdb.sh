@@ -13,6 +13,12 @@ inspect() {
         fail "gdb printed something else"$'\n'"$(cat err)"
 }
 
+echo "the printers' constants are the headers'"
+sed -nE '1,/^CHUNK_BITS/s/^([A-Z_]+) = (.*)/_Static_assert(ARC_IMPL_\1 == \2, "\1");/p' \
+    "$prefix/share/arcrt/arcrt_gdb.py" >constants.c
+holds constants.c CHUNK_BITS
+cc -I "$prefix/include" -include arcrt.h -c constants.c
+
 cc -g -I "$prefix/include" -c "$here/gdb/objects.c"
 for kind in static shared; do
     for profile in debug release; do

@@ -9,7 +9,7 @@ def print_members(composite: gdb.Type, base: int) -> None:
     for member in composite.fields():
         if composite.code == gdb.TYPE_CODE_ENUM:
             print(f"  {member.name} = {member.enumval}")
-        elif member.name is None:
+        elif str(member.type).endswith("{...}"):
             print_members(member.type, base + member.bitpos // 8)
         else:
             print(f"  {base + member.bitpos // 8:3} {member.name}: {member.type}")
