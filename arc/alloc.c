@@ -3,7 +3,7 @@
 #include "arc/count.h"
 #include "arc/fault.h"
 
-void arc_raise_no_memory(const arc_type *type, size_t size) {
+ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
     if (size > PTRDIFF_MAX)
         arc_raise(ARC_FAULT_SIZE_OVERFLOW, type, "size overflow: a %s cannot exceed %td bytes",
                   arc_type_name(type), PTRDIFF_MAX);
@@ -16,8 +16,12 @@ arc_block arc_block_new(size_t size) {
         char *block = arc_impl_pop(size);
         if (ARC_LIKELY(block) || arc_memory_is_paged()) {
             block = block ? block : arc_heap_refill(size);
-            if (block)
-                memset(block, 0, arc_impl_round(size));
+            /* Sixteen bytes at a time: the barrier keeps the loop from becoming a call to memset.
+             */
+            for (size_t at = sizeof(arc_header); block && at < size; at += ARC_IMPL_GRAIN) {
+                memset(block + at, 0, ARC_IMPL_GRAIN);
+                __asm__("" : "+r"(at));
+            }
             return (arc_block){block, ARC_IMPL_SMALL};
         }
     }
@@ -63,7 +67,7 @@ void *arc_try_alloc(const arc_type *type, size_t size) {
     return try_alloc(type, size);
 }
 
-void *arc_alloc(const arc_type *type, size_t size) {
+__attribute__((flatten)) void *arc_alloc(const arc_type *type, size_t size) {
     ARC_ENTRY();
     void *object = try_alloc(type, size);
     if (ARC_UNLIKELY(!object))

@@ -7,7 +7,7 @@
 #include "arc/memory.h"
 #include "arc/type.h"
 
-/* Heap storage that is zero through its whole capacity, and its storage class. */
+/* Heap storage that is zero from the header to the end of its capacity, and its storage class. */
 typedef struct arc_block {
     void *memory; /* NULL for want of memory */
     uint32_t storage;

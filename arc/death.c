@@ -101,7 +101,7 @@ ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, d
         release_slot(arc_impl_masked_slot(object, info), room, destroy);
 }
 
-static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
+static ARC_NOINLINE __attribute__((flatten)) void destroy_any(arc_header *object, unsigned room) {
     uint32_t info = arc_death_at_zero(object);
     if (room-- == 0) {
         arc_walk_all(object);

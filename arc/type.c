@@ -17,41 +17,22 @@ static ARC_NOINLINE _Noreturn void refuse(const arc_type *type, size_t size) {
         name, ARC_MAX_FIELDS, ARC_MAX_TYPE_DEPTH);
 }
 
-arc_summary arc_summarize(const arc_type *type, size_t size) {
-    if (ARC_UNLIKELY(type->size < sizeof(arc_header) || size < type->size))
+arc_summary arc_summarize_any(const arc_type *type, size_t size) {
+    if (type->size < sizeof(arc_header) || size < type->size)
         refuse(type, size);
     const arc_type *levels[ARC_MAX_TYPE_DEPTH];
     size_t depth = 0;
     size_t room = ARC_MAX_FIELDS;
     for (const arc_type *level = type; level; level = level->base) {
-        if (ARC_UNLIKELY(depth == ARC_MAX_TYPE_DEPTH || level->field_count > room ||
-                         (level->field_count && !level->fields)))
+        if (depth == ARC_MAX_TYPE_DEPTH || !arc_table_fits(level, room))
             refuse(type, size);
         room -= level->field_count;
         levels[depth++] = level;
     }
     arc_summary summary = {0};
-    while (depth-- > 0) {
-        const arc_type *level = levels[depth];
-        for (size_t i = 0; i < level->field_count; i++)
-            summary.shape = arc_impl_add_field(summary.shape, &level->fields[i]);
-        summary.shape |= arc_impl_has_hooks(level) ? ARC_IMPL_HOOKS : 0;
-        summary.shared |= (level->flags & ARC_TYPE_SHARED) != 0;
-        summary.owner = level->owner ? level->owner : summary.owner;
-    }
+    while (depth-- > 0)
+        summary = arc_add_level(summary, levels[depth]);
     return summary;
-}
-
-arc_header *arc_type_owner(const arc_type *type) {
-    while (!type->owner && type->base)
-        type = type->base;
-    return type->owner;
-}
-
-const arc_type *arc_reclaiming_level(const arc_type *type) {
-    while (type && !type->reclaim)
-        type = type->base;
-    return type;
 }
 
 const arc_field *arc_inherited_field(const arc_type *type, size_t index) {

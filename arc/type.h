@@ -10,17 +10,45 @@
 /* What an allocation needs to know about a type and its bases together. */
 typedef struct arc_summary {
     uint32_t shape;
-    bool shared;
+    uint32_t shared; /* 0 or ARC_TYPE_SHARED */
     arc_header *owner;
 } arc_summary;
 
-/* Faults if the type is past a limit, or does not fit in `size` bytes. */
-arc_summary arc_summarize(const arc_type *type, size_t size);
+ARC_INLINE bool arc_table_fits(const arc_type *level, size_t room) {
+    return level->field_count <= room && (level->fields || !level->field_count);
+}
 
-arc_header *arc_type_owner(const arc_type *type);
+ARC_INLINE arc_summary arc_add_level(arc_summary summary, const arc_type *level) {
+    for (size_t i = 0; i < level->field_count; i++)
+        summary.shape = arc_impl_add_field(summary.shape, &level->fields[i]);
+    summary.shape |= arc_impl_has_hooks(level) ? ARC_IMPL_HOOKS : 0;
+    summary.shared |= level->flags & ARC_TYPE_SHARED;
+    summary.owner = level->owner ? level->owner : summary.owner;
+    return summary;
+}
+
+arc_summary arc_summarize_any(const arc_type *type, size_t size);
+
+/* Faults if the type is past a limit, or does not fit in `size` bytes. */
+ARC_INLINE arc_summary arc_summarize(const arc_type *type, size_t size) {
+    if (ARC_LIKELY(!type->base && type->size >= sizeof(arc_header) && size >= type->size &&
+                   arc_table_fits(type, ARC_MAX_FIELDS)))
+        return arc_add_level((arc_summary){0}, type);
+    return arc_summarize_any(type, size);
+}
+
+ARC_INLINE arc_header *arc_type_owner(const arc_type *type) {
+    while (!type->owner && type->base)
+        type = type->base;
+    return type->owner;
+}
 
 /* The most derived level that has a reclaim hook, or NULL. */
-const arc_type *arc_reclaiming_level(const arc_type *type);
+ARC_INLINE const arc_type *arc_reclaiming_level(const arc_type *type) {
+    while (type && !type->reclaim)
+        type = type->base;
+    return type;
+}
 
 const arc_field *arc_inherited_field(const arc_type *type, size_t index);
 

@@ -58,7 +58,12 @@ ARC_IMPL_INLINE void *arc_impl_format(void *memory, size_t size, const arc_type 
                                       uint32_t count, uint32_t info) {
     arc_header header = {type, count, info};
     __builtin_memcpy(memory, &header, sizeof header);
-    __builtin_memset((char *)memory + sizeof header, 0, size - sizeof header);
+    size -= sizeof header;
+    /* For a size that it knows only to be small, gcc picks a string instruction that is slow to
+     * start. */
+    if (!__builtin_constant_p(size))
+        __asm__("" : "+r"(size));
+    __builtin_memset((char *)memory + sizeof header, 0, size);
     return memory;
 }
 
