@@ -75,7 +75,7 @@ START_TEST(untyped_fields_arrays_buffers_atomics_and_hooks_may_lead_anywhere)
     ck_assert_contains(printed, "Vector.items -> Vector\n");
     ck_assert_contains(printed, "List.items -> List\n");
     ck_assert_contains(printed, "Box.(traverse) -> Box\n");
-    ck_assert_contains(printed, "Cell.next -> Cell\n");
+    ck_assert_contains(printed, "Cell.atomic -> Cell\n");
 }
 END_TEST
 
