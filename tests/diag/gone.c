@@ -47,6 +47,9 @@ START_TEST(a_cycle_keeps_its_names_when_its_descriptor_is_gone)
     set_present(built, true);
     ck_assert_contains(text, "signature: Built.next\n");
     ck_assert_lacks(text, "described");
+    built->type.size++;
+    ck_assert_lacks(report(), "described");
+    built->type.size--;
 }
 
 START_TEST(another_descriptor_in_the_same_place_is_another_type)

@@ -21,7 +21,7 @@ class Threads(Case):
 class Children(Case):
     def test_a_forked_child_reports_only_its_own_objects_to_a_file_of_its_own(self):
         result = self.play("cycles", "fork", "outstanding", "exit=0",
-                            options="format=json:log_path=log")
+                           options="format=json:log_path=log")
         child = result.stdout.split()[0]
         self.assertEqual(signatures(json.loads(self.read("log"))), [CYCLE])
         self.assertEqual(signatures(json.loads(self.read(f"log.{child}"))), ["Icon@outstanding"])
