@@ -13,9 +13,10 @@
 bool arc_dbg_probe_read(arc_dbg_probe *probe, void *to, const void *from, size_t size) {
     if (arc_asan_find_poison && arc_asan_find_poison(from, size))
         return false;
-    if (!probe->open)
+    if (!probe->open && !arc_under_valgrind())
         probe->open = syscall(SYS_pipe2, probe->pipe, O_CLOEXEC | O_NONBLOCK) == 0;
-    /* With no descriptor left, roots must still be read. Sandboxes and emulators lack this call. */
+    /* This call needs no descriptor and Valgrind lets it be, but sandboxes and emulators lack it.
+     */
     if (!probe->open) {
         struct iovec ends[] = {{to, size}, {(void *)(uintptr_t)from, size}};
         return syscall(SYS_process_vm_readv, gettid(), &ends[0], 1L, &ends[1], 1L, 0L) ==

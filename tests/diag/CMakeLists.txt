@@ -9,13 +9,14 @@ function(add_diag_suite name options)
 endfunction()
 
 # An emulator has a thread of its own, so the suites that start none say that all are idle.
-foreach(name IN ITEMS classes findings paths since roots misuse hooks)
+foreach(name IN ITEMS classes findings paths since roots hooks)
   add_diag_suite(${name} quiescent=1)
 endforeach()
 add_diag_suite(assertions quiescent=1 PROFILES release)
 add_diag_suite(history quiescent=1:history=Other,Node)
 add_diag_suite(watch watch=1)
 add_diag_suite(threads "" LABELS native)
+add_diag_suite(misuse quiescent=1 LABELS native) # Valgrind would catch these first
 add_diag_suite(gone quiescent=1 LABELS native)
 add_diag_suite(options "" SOURCES ${PROJECT_SOURCE_DIR}/diag/options.c)
 add_diag_suite(suppressions "" SOURCES ${PROJECT_SOURCE_DIR}/diag/suppress.c
