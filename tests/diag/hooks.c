@@ -134,27 +134,34 @@ START_TEST(clear_must_exist_and_empty_what_it_releases)
 
 static jmp_buf way_out;
 
-static void jump(Liar *self) {
+static void jump(void *self) {
     (void)self;
     longjmp(way_out, 1);
 }
 
-static void jump_and_go_on(void) {
+static void *volatile jumper; /* in reach of leak checkers, since its death never ends */
+
+static __attribute__((noinline)) void jump_from_a_finalizer(void) {
+    static const arc_type type = {.name = "Jumper", .size = sizeof(arc_header), .finalize = jump};
+    jumper = arc_alloc(&type, type.size);
     if (!setjmp(way_out))
-        arc_release(make_liar(1, jump));
+        arc_release(jumper);
+}
+
+static void jump_and_go_on(void) {
+    jump_from_a_finalizer();
     arc_release(arc_new(Leaf));
 }
 
 static void jump_and_exit(void) {
-    if (!setjmp(way_out))
-        arc_release(make_liar(1, jump));
+    jump_from_a_finalizer();
     exit(0);
 }
 
 START_TEST(a_hook_left_by_longjmp_is_named_at_the_next_call_or_at_exit)
 {
-    const char *const text = "the clear hook of Liar did not return";
-    ck_assert_contains(expect_fault(jump_and_go_on, ARC_FAULT_BAD_HOOK, text), "made in make_liar");
+    const char *const text = "the finalize hook of Jumper did not return";
+    ck_assert_contains(expect_fault(jump_and_go_on, ARC_FAULT_BAD_HOOK, text), "made in jump_from");
     expect_fault(jump_and_exit, ARC_FAULT_BAD_HOOK, text);
 }
 
