@@ -53,9 +53,10 @@ build() {
     step "$1: build" ninja --quiet -C "$builds/$1" -j "$jobs" "${@:2}"
 }
 
-# run_suites NAME EXCLUDED-LABELS SCALE-DOWN: builds and runs the suites; each counts once.
+# run_suites NAME EXCLUDED-LABELS SCALE-DOWN [NAME-PATTERN]: builds and runs; each suite counts once.
 run_suites() {
-    local ctest=(ctest --test-dir "$builds/$1" -L '^suite$' -LE "^($2)\$") targets count
+    local ctest=(ctest --test-dir "$builds/$1" -L '^suite$' -LE "^($2)\$" -R "${4:-.}")
+    local targets count
     mapfile -t targets < <("${ctest[@]}" -N 2>&1 | sed -n 's/^ *Test *#[0-9]*: //p' | tr . _)
     build "$1" "${targets[@]}" || return
     ARC_TEST_SCALE_DOWN=$3 ARC_OPTIONS=exitcode=23 "${ctest[@]}" --parallel "$jobs" \
