@@ -14,11 +14,11 @@
 #include "arc/registry_seam.h"
 #include "arc/walk.h"
 
-/* Levels of recursion: fewer inside a clear hook, since those nest. Debug has none, so that the
- * stacks it records reach the program's frames. */
+/* Levels of recursion: none inside more than a few clear hooks, since those nest. Debug has none,
+ * so that the stacks it records reach the program's frames. */
 enum {
     LEVELS = 32,
-    LEVELS_IN_CLEAR = 4
+    RECURSING_CLEARS = 4
 };
 
 #define FIRST_TWO 3U
@@ -157,7 +157,7 @@ static ARC_NOINLINE void destroy_or_defer(arc_header *object) {
     if (ARC_UNLIKELY(arc_impl_thread.waiting) && arc_defer_add(object))
         arc_death_at_zero(object);
     else
-        destroy(object, ARC_DEBUG ? 0 : arc_thread.clear_depth ? LEVELS_IN_CLEAR : LEVELS);
+        destroy(object, ARC_DEBUG || arc_thread.clear_depth > RECURSING_CLEARS ? 0 : LEVELS);
 }
 
 void arc_impl_destroy(const void *pointer) {

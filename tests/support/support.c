@@ -1,6 +1,7 @@
 #include "support/support.h"
 
 #include <string.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,10 +23,12 @@ int run_suite(const char *name, const TTest *const *tests, size_t count) {
 
 static int fault_pipe[2];
 
-/* The exit status carries the kind. */
+/* The kind goes first. The exit status cannot carry it: Valgrind replaces that when it finds the
+ * misuse too, or a leak in the child that was cut short. */
 static void send_fault(const arc_fault *fault) {
-    bool sent = write(fault_pipe[1], fault->message, strlen(fault->message)) >= 0;
-    _exit(sent ? 100 + (int)fault->kind : EXIT_FAILURE);
+    struct iovec parts[] = {{(void *)&fault->kind, sizeof fault->kind},
+                            {(void *)fault->message, strlen(fault->message)}};
+    _exit(writev(fault_pipe[1], parts, 2) < 0);
 }
 
 const char *expect_fault(void (*action)(void), arc_fault_kind kind, const char *text) {
@@ -39,14 +42,15 @@ const char *expect_fault(void (*action)(void), arc_fault_kind kind, const char *
         _exit(0);
     }
     close(fault_pipe[1]);
-    ssize_t length = read(fault_pipe[0], message, sizeof message - 1);
+    arc_fault_kind got = 0;
+    ssize_t length = read(fault_pipe[0], &got, sizeof got);
+    length = length > 0 ? read(fault_pipe[0], message, sizeof message - 1) : 0;
     message[length > 0 ? length : 0] = '\0';
     close(fault_pipe[0]);
     int status = 0;
     ck_assert_int_eq(waitpid(child, &status, 0), child);
-    ck_assert_msg(WIFEXITED(status) && WEXITSTATUS(status) == 100 + (int)kind,
-                  "wanted fault %d with \"%s\"; got wait status %#x (exit 100 + kind) and \"%s\"",
-                  (int)kind, text, (unsigned)status, message);
+    ck_assert_msg(got == kind, "wanted fault %d with \"%s\"; got %d, \"%s\" and wait status %#x",
+                  (int)kind, text, (int)got, message, (unsigned)status);
     ck_assert_contains(message, text);
     return message;
 }
