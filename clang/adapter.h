@@ -37,7 +37,12 @@ typedef struct arc_clang_thread_state {
 extern _Thread_local arc_clang_thread_state arc_clang_thread
     __attribute__((tls_model("initial-exec")));
 
+/* For what arcrt's faults do not cover. */
+_Noreturn void arc_clang_fail(const char *message);
+
 static inline bool arc_clang_is_literal(const void *value) {
+    if ((uintptr_t)value & 7)
+        arc_clang_fail("an immediate cannot be a managed value: pass it as an integer");
     const void *first = ((const block_literal *)value)->isa;
     return first == _NSConcreteStackBlock || first == _NSConcreteGlobalBlock;
 }
@@ -78,8 +83,5 @@ void *arc_clang_retain_cell(byref *variable);
 
 /* Releases the cell, if the variable has moved to one. */
 void arc_clang_release_cell(const byref *variable);
-
-/* For what arcrt's faults do not cover. */
-_Noreturn void arc_clang_fail(const char *message);
 
 #endif

@@ -6,8 +6,8 @@ function(arcrt_add_core_suite name)
   set_tests_properties(${module}_${name}.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23)
 endfunction()
 
-foreach(name IN ITEMS alloc count death defer depth fault heap hooks lint local macros process
-                      publish region reuse store type)
+foreach(name IN ITEMS alloc boundary count death defer depth fault heap hooks lint local macros
+                      process publish region reuse store type)
   arcrt_add_core_suite(${name})
 endforeach()
 arcrt_add_core_suite(model oracle.c)

@@ -15,6 +15,8 @@ static void export_it(__attribute__((noescape)) int (^block)(void)) {
 }
 
 int main(int count, char **arguments) {
+    if (count > 1 && strcmp(arguments[1], "immediate") == 0)
+        return arc_import((void *)(uintptr_t)9) == NULL;
     void *outer = push();
     __autoreleasing Thing *thing = arc_make(Thing);
     int number = thing->number;

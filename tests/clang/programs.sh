@@ -32,7 +32,7 @@ expect_copied() {
 }
 
 managed "$clang" "$here/misuse.m" "$ARCRT_ADAPTER" "${search[@]}" -larcrt -o misuse
-for mistake in pool noescape; do
+for mistake in pool noescape immediate; do
     ! (ulimit -c 0 && ./misuse $mistake) 2>errors || fail "the $mistake mistake went unnoticed"
     grep -q "^arcrt: .*$mistake" errors || fail "the $mistake mistake gave: $(cat errors)"
 done

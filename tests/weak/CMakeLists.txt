@@ -1,3 +1,4 @@
 foreach(name IN ITEMS entries races registry)
   arcrt_add_core_suite(${name})
 endforeach()
+arcrt_add_core_suite(chunks LABELS native)
