@@ -1,4 +1,4 @@
-/* usage: misuse pool|noescape
+/* usage: misuse pool|noescape|immediate
  * Makes a mistake that the adapter must stop at. */
 #include <arcrt/clang.h>
 
