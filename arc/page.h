@@ -22,7 +22,6 @@ typedef enum arc_list_kind {
 
 /* Counts of pages, under the core's mutex. */
 typedef struct arc_segment {
-    uint16_t pages;
     uint16_t cut;
     uint16_t in_use;
 } arc_segment;

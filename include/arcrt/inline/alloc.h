@@ -71,12 +71,8 @@ ARC_IMPL_INLINE void *arc_impl_format(void *memory, size_t size, const arc_type 
 ARC_IMPL_INLINE void *arc_impl_pop(size_t size) {
     size_t size_class = arc_impl_round(size) / ARC_IMPL_GRAIN;
     void *block = arc_impl_thread.free[size_class];
-    if (ARC_IMPL_LIKELY(block)) {
-        void *next = *(arc_impl_slot *)block;
-        arc_impl_thread.free[size_class] = next;
-        /* A list that was freed in no order is cold. */
-        __builtin_prefetch(next, 1);
-    }
+    if (ARC_IMPL_LIKELY(block))
+        arc_impl_thread.free[size_class] = *(arc_impl_slot *)block;
     return block;
 }
 
