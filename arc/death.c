@@ -22,6 +22,7 @@ enum {
 };
 
 #define FIRST_TWO 3U
+#define LOOK_AHEAD 4096
 
 static ARC_NOINLINE _Noreturn void refuse_death(const arc_header *object, uint32_t info) {
     uint32_t storage = info & ARC_IMPL_STORAGE;
@@ -137,6 +138,9 @@ ARC_INLINE void destroy_level(arc_header *object, unsigned room, destroyer *next
         destroy_any(object, room);
         return;
     }
+    /* A large graph was mostly laid out in the order that it dies in, but too roughly for the
+     * processor to notice. */
+    __builtin_prefetch((char *)object + LOOK_AHEAD, 1);
     object->info = info | ARC_IMPL_DYING;
     release_mask(object, info, room - 1, next);
     arc_heap_free(object);
