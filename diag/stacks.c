@@ -8,12 +8,13 @@
 #include <libunwind.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #include <unwind.h>
 
 /* How many of the runtime's own frames to expect above the program's: usually, and at most. */
 enum {
-    FEW_OWN_FRAMES = 4,
-    MOST_OWN_FRAMES = 32
+    FEW_OWN_FRAMES = 3,
+    MOST_OWN_FRAMES = 48
 };
 
 ARC_THREAD_LOCAL arc_dbg_entry arc_dbg_entered;
@@ -44,9 +45,12 @@ ARC_INLINE size_t unwind(void **frames, size_t most) {
         return found.count;
     }
     int cancellation = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    bool cancellable = !__libc_single_threaded;
+    if (cancellable)
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     int count = unw_backtrace(frames, (int)most);
-    pthread_setcancelstate(cancellation, NULL);
+    if (cancellable)
+        pthread_setcancelstate(cancellation, NULL);
     return count > 0 ? (size_t)count : 0;
 }
 

@@ -8,7 +8,7 @@ enum {
     DRAIN_BUDGET = 1000
 };
 
-static Node *build_in_region(arc_region *region, unsigned depth) {
+static inline Node *build_in_region(arc_region *region, unsigned depth) {
     if (depth == 0)
         return arc_region_new(region, Node);
     Node *left = build_in_region(region, depth - 1);
