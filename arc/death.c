@@ -1,7 +1,8 @@
 /* Death: invalidate observers, finalize, release the table's fields, clear, reclaim.
  *
- * The top levels of a graph die by plain recursion, which processors predict well: a tree goes
- * twice as fast. What lies deeper, and every deferred death, is handed to the walk in walk.c.
+ * The top levels of a graph die by plain recursion, which processors predict far better than a
+ * loop that finds its way back through memory. What lies deeper, and every deferred death, is
+ * handed to such a loop: the walk in walk.c.
  *
  * Model of the dying state: sanitizer-ci/models/dying.pml. */
 #include "arc/death.h"
@@ -102,6 +103,7 @@ ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, d
         release_slot(arc_impl_masked_slot(object, info), room, destroy);
 }
 
+/* Every step, for any object. */
 static ARC_NOINLINE __attribute__((flatten)) void destroy_any(arc_header *object, unsigned room) {
     uint32_t info = arc_death_at_zero(object);
     if (room-- == 0) {
