@@ -137,9 +137,10 @@ static void read_edges(reader *self, arc_dbg_node *node) {
         const arc_field *field = &type->fields[i];
         if (arc_field_observes(field))
             visit_observer(&self->visitor, arc_member(node->object, field->offset), field->name);
-        arc_slots slots = field->kind == ARC_FIELD_STRONG_BUFFER && node->readable
-                              ? arc_slots_of(node->object, field)
-                              : arc_dbg_inline_slots(node->object, node->record, field);
+        arc_slots slots =
+            field->kind == ARC_FIELD_STRONG_BUFFER && node->readable
+                ? arc_slots_of(node->object, field)
+                : arc_dbg_own_slots(&self->analysis->probe, node->object, node->record, field);
         for (size_t k = 0; k < slots.count; k++)
             add_edge(self, __atomic_load_n(&slots.first[k], __ATOMIC_RELAXED),
                      self->known->steps[i], field->name, field->target);

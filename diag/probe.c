@@ -43,6 +43,16 @@ bool arc_dbg_storage_remains(arc_dbg_probe *probe, const arc_header *object,
            (record->serial ? header.count & ARC_IMPL_CHECKED : arc_dbg_is_static(&header));
 }
 
+arc_slots arc_dbg_probe_slots(arc_dbg_probe *probe, arc_slots slots) {
+    const size_t least_page = 4096;
+    size_t readable = 0;
+    void *word = NULL;
+    while (readable < slots.count &&
+           arc_dbg_probe_read(probe, &word, &slots.first[readable], sizeof word))
+        readable += (least_page - (uintptr_t)&slots.first[readable] % least_page) / sizeof word;
+    return (arc_slots){slots.first, slots.count < readable ? slots.count : readable};
+}
+
 static bool is_mapped(arc_dbg_probe *probe, uintptr_t code) {
     char byte = 0;
     return !code || arc_dbg_probe_read(probe, &byte, (const void *)code, 1);

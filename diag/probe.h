@@ -2,6 +2,7 @@
 #ifndef DIAG_PROBE_H
 #define DIAG_PROBE_H
 
+#include "arc/type.h"
 #include "diag/live.h"
 
 /* All zero is ready for use. */
@@ -18,6 +19,9 @@ bool arc_dbg_probe_is_static(arc_dbg_probe *probe, const void *address);
 /* The program's own storage may have been freed or reused with the object still in it. */
 bool arc_dbg_storage_remains(arc_dbg_probe *probe, const arc_header *object,
                              const arc_dbg_record *record);
+
+/* The slots that come before the first page that cannot be read. */
+arc_slots arc_dbg_probe_slots(arc_dbg_probe *probe, arc_slots slots);
 
 /* Whether the descriptor and its bases are as they were, and their hooks' code is still mapped. */
 bool arc_dbg_descriptor_remains(arc_dbg_probe *probe, const arc_dbg_type *type);

@@ -1,5 +1,8 @@
 #include "things.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 START_TEST(a_program_with_no_objects_is_clean_and_prints_nothing)
 {
     arc_release(arc_new(Node));
@@ -104,10 +107,45 @@ START_TEST(a_check_changes_no_count_and_no_observer)
     ck_assert(!arc_weak_expired(&observer) && !arc_is_shared(ring));
 }
 
+typedef struct Tuple {
+    arc_header arc;
+    size_t length;
+    void *items[];
+} Tuple;
+
+static ARC_TYPE(Tuple, ARC_FIELDS(ARC_STRONG_ARRAY(Tuple, items, length)));
+
+START_TEST(a_flexible_array_in_the_programs_storage_has_edges)
+{
+    static void *storage[2][1000];
+    Tuple *tuple = arc_init(storage[0], &Tuple_arc_type);
+    tuple->length = 900;
+    tuple->items[0] = arc_new(Leaf);
+    tuple->items[899] = arc_retain(tuple);
+    abandon(tuple);
+    assert_classes(0, .cycle = 1, .held_by_cycle = 1);
+
+    Tuple *fixed = memcpy(storage[1], &(Tuple){ARC_STATIC(Tuple), 2}, sizeof(Tuple));
+    arc_store_move(fixed, items[1], arc_new(Leaf));
+    assert_classes(0, .rooted = 1, .cycle = 1, .held_by_cycle = 1);
+}
+
+START_TEST(a_length_that_runs_past_the_programs_storage_is_not_followed_there)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert_int_eq(mprotect(pages + page, page, PROT_NONE), 0);
+    ARC_AUTO Tuple *tuple = arc_init(pages + page - 64, &Tuple_arc_type);
+    tuple->length = SIZE_MAX / 2;
+    assert_classes(0, .outstanding = 1);
+    tuple->length = 0;
+}
+
 SUITE("classes", a_program_with_no_objects_is_clean_and_prints_nothing,
       a_cycle_its_tail_an_extra_retain_and_a_root_each_have_their_class,
       an_object_is_in_the_first_class_that_fits, a_cycle_that_is_held_from_outside_is_outstanding,
       a_link_between_two_cycles_is_only_held, weak_edges_and_immediates_hold_nothing,
       hooks_and_buffers_are_edges, immortal_static_and_region_objects_root_what_they_hold,
       a_dying_object_and_what_it_holds_are_unexamined_and_mentioned,
-      a_check_changes_no_count_and_no_observer)
+      a_check_changes_no_count_and_no_observer, a_flexible_array_in_the_programs_storage_has_edges,
+      a_length_that_runs_past_the_programs_storage_is_not_followed_there)
