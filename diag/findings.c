@@ -197,9 +197,11 @@ static void add_instance(collector *self, uint32_t start) {
     bool oldest = into->finding.instances++ == 0 ||
                   serial_of(graph, found.oldest) < serial_of(graph, into->oldest);
     into->oldest = oldest ? found.oldest : into->oldest;
-    into->finding.objects += found.size;
     for (uint32_t i = 0; i < found.size; i++) {
         const arc_dbg_record *record = graph->nodes[graph->queue[i]].record;
+        if (record->serial <= arc_dbg_fork_serial)
+            continue;
+        into->finding.objects++;
         into->finding.bytes += arc_dbg_size(record);
         if (i >= found.core)
             count_held(analysis, into, record);

@@ -73,6 +73,17 @@ static void outstanding(void) {
     (void)arc_new(Icon);
 }
 
+/* The first time it makes an Icon, and the second a cycle that takes it over. */
+static void hand_on(void) {
+    static Icon *kept;
+    if (!kept) {
+        kept = arc_new(Icon);
+        return;
+    }
+    ARC_AUTO Window *window = window_open();
+    arc_store_move((Toolbar *)window->toolbar, icon, arc_take(&kept));
+}
+
 static void rooted(void) {
     static Icon *global;
     arc_diag_root(&global);
@@ -227,6 +238,7 @@ static const struct {
              {"cycles", cycles},
              {"shared_cycle", shared_cycle},
              {"outstanding", outstanding},
+             {"hand_on", hand_on},
              {"rooted", rooted},
              {"named", named},
              {"misuse", misuse},

@@ -26,6 +26,13 @@ class Children(Case):
         self.assertEqual(signatures(json.loads(self.read("log"))), [CYCLE])
         self.assertEqual(signatures(json.loads(self.read(f"log.{child}"))), ["Icon@outstanding"])
 
+    def test_a_childs_finding_leaves_out_the_older_objects_that_it_holds(self):
+        result = self.play("hand_on", "fork", "hand_on", "exit=0",
+                           options="format=json:log_path=log")
+        report = json.loads(self.read(f"log.{result.stdout.split()[0]}"))
+        [finding] = report["findings"]
+        self.assertEqual((report["objects"]["live"], finding["objects"]), (2, 2))
+
     def test_a_child_does_not_read_what_a_vanished_thread_was_changing(self):
         result = self.play("stalled_thread", "fork", "cycles", "exit=0")
         self.assertEqual(result.stdout.split()[1], "0")
