@@ -34,6 +34,7 @@ typedef struct arc_thread_state {
     bool attached;         /* the thread's end will be noticed */
     bool ended;            /* it was; TLS destructors may still call in, so nothing may be cached */
     bool scopes_abandoned; /* the end of the thread or process ended its scopes */
+    bool drained_at_exit;  /* so a scope that a later handler begins needs another drain */
 } arc_thread_state;
 
 ARC_HIDDEN ARC_THREAD_LOCAL arc_thread_state arc_thread;

@@ -71,14 +71,21 @@ void arc_defer_end_all(void) {
     arc_thread.scopes_abandoned = true;
 }
 
+static void end_all_at_exit(void) {
+    arc_defer_end_all();
+    arc_thread.drained_at_exit = true;
+}
+
 /* exit runs no TLS destructor. A registration that fails is tried again with the next scope. */
 static void drain_at_exit(void) {
     static bool registered;
-    if (ARC_LIKELY(__atomic_load_n(&registered, __ATOMIC_RELAXED)) ||
-        __atomic_exchange_n(&registered, true, __ATOMIC_RELAXED))
+    if (ARC_LIKELY(!arc_thread.drained_at_exit) &&
+        (ARC_LIKELY(__atomic_load_n(&registered, __ATOMIC_RELAXED)) ||
+         __atomic_exchange_n(&registered, true, __ATOMIC_RELAXED)))
         return;
+    arc_thread.drained_at_exit = false;
     arc_tools_hide_begin();
-    __atomic_store_n(&registered, atexit(arc_defer_end_all) == 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&registered, atexit(end_all_at_exit) == 0, __ATOMIC_RELAXED);
     arc_tools_hide_end();
 }
 

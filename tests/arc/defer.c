@@ -277,20 +277,27 @@ static void tell_the_parent(Node *self) {
         abort();
 }
 
+static void leave_a_scope_open(void) {
+    (void)arc_defer_begin();
+    arc_release(pair(NULL, acting('a', tell_the_parent, NULL)));
+}
+
+/* The handler was registered before the runtime's, and so runs after it. */
 START_TEST(a_process_that_exits_inside_a_scope_drains_everything)
 {
     ck_assert_int_eq(pipe(witness), 0);
     pid_t child = fork();
     if (child == 0) {
-        (void)arc_defer_begin();
-        arc_release(pair(NULL, acting('a', tell_the_parent, NULL)));
+        if (atexit(leave_a_scope_open) != 0)
+            abort();
+        leave_a_scope_open();
         exit(EXIT_SUCCESS);
     }
     close(witness[1]);
     char told[4] = {0};
     int status = -1;
     ck_assert_int_eq(waitpid(child, &status, 0), child);
-    ck_assert_int_eq(read(witness[0], told, sizeof told), 1);
+    ck_assert_int_eq(read(witness[0], told, sizeof told), 2);
     ck_assert_int_eq(status, 0);
     close(witness[0]);
 }
