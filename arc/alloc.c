@@ -62,12 +62,12 @@ ARC_INLINE void *try_alloc(const arc_type *type, size_t size) {
     return object;
 }
 
-void *arc_try_alloc(const arc_type *type, size_t size) {
+void *(arc_try_alloc)(const arc_type *type, size_t size) {
     ARC_ENTRY();
     return try_alloc(type, size);
 }
 
-__attribute__((flatten)) void *arc_alloc(const arc_type *type, size_t size) {
+__attribute__((flatten)) void *(arc_alloc)(const arc_type *type, size_t size) {
     ARC_ENTRY();
     void *object = try_alloc(type, size);
     if (ARC_UNLIKELY(!object))
@@ -75,12 +75,12 @@ __attribute__((flatten)) void *arc_alloc(const arc_type *type, size_t size) {
     return object;
 }
 
-void *arc_try_alloc_flex(const arc_type *type, size_t offset, size_t element_size, size_t n) {
+void *(arc_try_alloc_flex)(const arc_type *type, size_t offset, size_t element_size, size_t n) {
     ARC_ENTRY();
     return arc_try_alloc(type, arc_impl_flex_size(type ? type->size : 0, offset, element_size, n));
 }
 
-void *arc_alloc_flex(const arc_type *type, size_t offset, size_t element_size, size_t n) {
+void *(arc_alloc_flex)(const arc_type *type, size_t offset, size_t element_size, size_t n) {
     ARC_ENTRY();
     return arc_alloc(type, arc_impl_flex_size(type ? type->size : 0, offset, element_size, n));
 }
@@ -97,7 +97,7 @@ static void *init_in(void *memory, const arc_type *type, uint32_t storage, arc_t
     return memory;
 }
 
-void *arc_init(void *memory, const arc_type *type) {
+void *(arc_init)(void *memory, const arc_type *type) {
     ARC_ENTRY();
     return init_in(memory, type, ARC_IMPL_CALLER, ARC_TIER_HEAP);
 }

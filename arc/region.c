@@ -87,7 +87,7 @@ static bool add_chunk(arc_region *region, size_t size) {
     return true;
 }
 
-void *arc_region_alloc(arc_region *region, const arc_type *type) {
+void *(arc_region_alloc)(arc_region *region, const arc_type *type) {
     ARC_ENTRY();
     require_open(region, "arc_region_new");
     arc_require_private_type(type, "in a region");
@@ -191,17 +191,58 @@ static void finish(arc_header *object, void *unused) {
     arc_release_held(arc_type_owner(object->type));
 }
 
+/* What is still needed of a descriptor whose owner may have died. */
+typedef struct stand_in {
+    struct stand_in *next;
+    const arc_type *original;
+    arc_type type;
+    char name[256];
+} stand_in;
+
+static void disown(arc_header *object, void *list) {
+    stand_in **newest = list;
+    const arc_type *type = object->type;
+    void *owner = arc_type_owner(type);
+    if (!owner)
+        return;
+    if (!*newest || (*newest)->original != type) {
+        stand_in *added = arc_record_new(sizeof *added);
+        if (!added)
+            arc_raise(ARC_FAULT_OUT_OF_MEMORY, type, "out of memory at the end of a region");
+        *added = (stand_in){*newest, type, {.name = added->name, .size = type->size}, ""};
+        (void)snprintf(added->name, sizeof added->name, "%s", arc_type_name(type));
+        *newest = added;
+    }
+    object->type = &(*newest)->type;
+    arc_release_held(owner);
+}
+
+/* An object outside that the region alone held may hold it in turn, and be waiting. */
+static const arc_header *referenced_after_drain(const arc_region *region) {
+    if (!any_referenced(region))
+        return NULL;
+    arc_defer_drain(SIZE_MAX);
+    return any_referenced(region);
+}
+
 static void release_edges(const arc_region *region) {
     for_each(region, empty, NULL);
-    /* An object outside that the region alone held may hold it in turn, and be waiting. */
-    if (any_referenced(region))
-        arc_defer_drain(SIZE_MAX);
-    const arc_header *escaped = any_referenced(region);
+    stand_in *stand_ins = NULL;
+    const arc_header *escaped = referenced_after_drain(region);
+    /* Owners normally go last, but what is left may be a cycle through one. */
+    if (escaped) {
+        for_each(region, disown, &stand_ins);
+        escaped = referenced_after_drain(region);
+    }
     if (escaped)
         arc_raise_about(ARC_FAULT_ESCAPE, escaped,
                         "a %s is still referenced from outside at the end of its region",
                         arc_name_of(escaped));
     for_each(region, finish, NULL);
+    for (stand_in *next = NULL; stand_ins; stand_ins = next) {
+        next = stand_ins->next;
+        arc_record_free(stand_ins);
+    }
 }
 
 static void end_innermost(void) {

@@ -63,7 +63,7 @@ void arc_reuse_discard(arc_reuse token) {
         arc_block_free(token.storage, arc_storage(token.storage));
 }
 
-void *arc_alloc_reusing(const arc_type *type, size_t size, arc_reuse token) {
+void *(arc_alloc_reusing)(const arc_type *type, size_t size, arc_reuse token) {
     ARC_ENTRY();
     arc_summary summary = arc_prepare(type, size);
     if (token.storage && arc_impl_token_fits(token, size)) {

@@ -35,6 +35,13 @@ ARC_API void *arc_try_alloc_flex(const arc_type *type, size_t offset, size_t ele
  * count 1. Only the type's reclaim hook gives the storage back. */
 ARC_API void *arc_init(void *memory, const arc_type *type);
 
+/* These keep the caller out of a tail call, so that reports name it. */
+#define arc_alloc(...) arc_impl_framed(arc_alloc(__VA_ARGS__))
+#define arc_try_alloc(...) arc_impl_framed(arc_try_alloc(__VA_ARGS__))
+#define arc_alloc_flex(...) arc_impl_framed(arc_alloc_flex(__VA_ARGS__))
+#define arc_try_alloc_flex(...) arc_impl_framed(arc_try_alloc_flex(__VA_ARGS__))
+#define arc_init(...) arc_impl_framed(arc_init(__VA_ARGS__))
+
 /* The default reclaim, for a reclaim hook to call on its object, then or later. It leaves storage
  * that was given to arc_init alone. Calling it on a live object is a fault. */
 ARC_API void arc_free(void *object);

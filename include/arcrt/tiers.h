@@ -38,6 +38,7 @@ ARC_API arc_region *arc_region_begin(unsigned flags);
  * whatever its count. A type with finalize or reclaim is a fault; in a closed region, so is one
  * with a buffer, clear or an owner. */
 ARC_API void *arc_region_alloc(arc_region *region, const arc_type *type);
+#define arc_region_alloc(...) arc_impl_framed(arc_region_alloc(__VA_ARGS__))
 #define arc_region_new(region, T) ((T *)arc_impl_region_alloc(region, &T##_arc_type, sizeof(T)))
 
 /* Ends the regions begun inside this one, and then this one. Its objects die together, cycles too:
@@ -63,6 +64,7 @@ ARC_API void *arc_alloc_reusing(const arc_type *type, size_t size, arc_reuse tok
 ARC_API void arc_reuse_discard(arc_reuse token);
 
 #define arc_release_for_reuse(p) arc_impl_release_for_reuse(p)
+#define arc_alloc_reusing(...) arc_impl_framed(arc_alloc_reusing(__VA_ARGS__))
 #define arc_new_reusing(T, token) ((T *)arc_impl_alloc_reusing(&T##_arc_type, sizeof(T), token))
 
 /* Consumes a unique heap object and returns it, perhaps moved, with room for `n` elements in its

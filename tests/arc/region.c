@@ -238,6 +238,58 @@ START_TEST(misusing_a_region_is_a_fault)
 }
 END_TEST
 
+START_TEST(a_heap_class_that_holds_its_instance_dies_with_the_instances_region)
+{
+    for (int deferred = 0; deferred < 2; deferred++) {
+        arc_defer_scope scope = deferred ? arc_defer_begin() : (arc_defer_scope){0};
+        arc_region *region = arc_region_begin(0);
+        for (const char *name = "ab"; *name; name++) {
+            ARC_AUTO Class *owner = class_named(*name);
+            owner->node.left = arc_region_alloc(region, &owner->instances);
+            arc_release(arc_region_new(region, Pair));
+            owner->node.right = arc_region_alloc(region, &owner->instances);
+        }
+        arc_region_end(region);
+        ck_assert_journal("ab");
+        if (deferred)
+            arc_defer_end(scope);
+    }
+}
+END_TEST
+
+typedef struct Shape {
+    arc_header arc;
+    arc_type instances;
+} Shape;
+
+static ARC_TYPE(Shape);
+
+static Pair *make_a_class_and_its_instance(arc_region *region) {
+    ARC_AUTO Shape *owner = arc_region_new(region, Shape);
+    owner->instances = Pair_arc_type;
+    owner->instances.name = "Instance";
+    owner->instances.owner = owner;
+    return arc_region_alloc(region, &owner->instances);
+}
+
+static void keep_the_instance(void) {
+    arc_region *region = arc_region_begin(0);
+    make_a_class_and_its_instance(region);
+    arc_region_end(region);
+}
+
+START_TEST(a_class_and_its_instance_may_share_a_region)
+{
+    arc_region *region = arc_region_begin(0);
+    Pair *instance = make_a_class_and_its_instance(region);
+    instance->first = leaf('a');
+    arc_release(instance);
+    arc_region_end(region);
+    ck_assert_journal("a");
+    expect_fault(keep_the_instance, ARC_FAULT_ESCAPE, "Instance");
+}
+END_TEST
+
 SUITE("region", region_objects_are_zeroed_aligned_and_counted_like_any_other,
       objects_of_any_size_share_a_region_without_overlap,
       cycles_die_with_the_region_and_only_then_do_observers_expire,
@@ -247,4 +299,6 @@ SUITE("region", region_objects_are_zeroed_aligned_and_counted_like_any_other,
       ending_a_region_ends_those_inside_it_innermost_first, a_closed_region_may_point_to_immortals,
       types_that_a_region_cannot_end_are_refused_with_the_reason,
       an_escaped_reference_or_in_debug_a_broken_promise_is_a_fault_that_names_it,
-      misusing_a_region_is_a_fault)
+      misusing_a_region_is_a_fault,
+      a_heap_class_that_holds_its_instance_dies_with_the_instances_region,
+      a_class_and_its_instance_may_share_a_region)

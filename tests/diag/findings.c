@@ -94,6 +94,30 @@ START_TEST(the_edge_to_a_types_owner_is_seen_but_never_the_one_to_weaken)
     ck_assert_contains(text, ".left              hint:");
 }
 
+static __attribute__((noinline)) void *by_alloc(void) {
+    return arc_alloc(&Leaf_arc_type, sizeof(Leaf));
+}
+
+static __attribute__((noinline)) void *by_try_flex(void) {
+    return arc_try_alloc_flex(&Leaf_arc_type, sizeof(Leaf), 1, 8);
+}
+
+static __attribute__((noinline)) void *by_init(void) {
+    static Leaf storage;
+    return arc_init(&storage, &Leaf_arc_type);
+}
+
+START_TEST(an_outstanding_signature_names_a_function_that_ends_in_the_allocation)
+{
+    ARC_AUTO void *first = by_alloc();
+    ARC_AUTO void *second = by_try_flex();
+    ARC_AUTO void *third = by_init();
+    const char *text = report();
+    ck_assert_contains(text, "signature: Leaf@by_alloc\n");
+    ck_assert_contains(text, "signature: Leaf@by_try_flex\n");
+    ck_assert_contains(text, "signature: Leaf@by_init\n");
+}
+
 SUITE("findings", leaks_of_one_shape_are_one_finding_whatever_their_length,
       the_largest_finding_comes_first,
       a_signature_is_the_sorted_distinct_steps_inside_the_component,
@@ -101,4 +125,5 @@ SUITE("findings", leaks_of_one_shape_are_one_finding_whatever_their_length,
       an_outstanding_signature_names_the_allocating_function_even_if_inlined,
       an_outstanding_object_on_a_cycle_is_shown_as_such,
       an_inherited_field_is_named_after_the_objects_own_type,
-      the_edge_to_a_types_owner_is_seen_but_never_the_one_to_weaken)
+      the_edge_to_a_types_owner_is_seen_but_never_the_one_to_weaken,
+      an_outstanding_signature_names_a_function_that_ends_in_the_allocation)

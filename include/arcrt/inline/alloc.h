@@ -84,9 +84,7 @@ ARC_IMPL_INLINE void *arc_impl_alloc(const arc_type *type, size_t size,
     if (ARC_IMPL_LIKELY(block))
         return arc_impl_format(block, arc_impl_round(size), type, 1,
                                size > type->size ? shape | ARC_IMPL_LONGER : shape);
-    block = otherwise(type, size);
-    ARC_IMPL_KEEP_FRAME();
-    return block;
+    return arc_impl_framed(otherwise(type, size));
 }
 
 /* SIZE_MAX on overflow, which allocation refuses. */

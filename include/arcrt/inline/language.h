@@ -12,11 +12,13 @@
 #define ARC_IMPL_VAR auto
 /* Members with a default may be left out of an initializer without a -Wextra warning. */
 #define ARC_IMPL_ZERO = {}
-#define ARC_IMPL_TYPEOF(value) decltype(arc_impl_decayed(value))
+#define ARC_IMPL_TYPEOF(value) decltype(arc_impl_decayed(value, value))
 extern "C++" {
+/* NULL is an integer in C++. The second argument tells it from others, to make it a pointer. */
 template <class T>
-T arc_impl_decayed(T value);
-void *arc_impl_decayed(decltype(nullptr) value);
+T arc_impl_decayed(T value, ...);
+template <class T>
+void *arc_impl_decayed(T value, decltype(nullptr) null);
 }
 #else
 #define ARC_API extern __attribute__((visibility("default")))
@@ -43,6 +45,11 @@ void *arc_impl_decayed(decltype(nullptr) value);
 
 /* Follows a call that Debug takes a stack in. A tail call would drop the user's frame from it. */
 #define ARC_IMPL_KEEP_FRAME() __asm__ __volatile__("")
+
+ARC_IMPL_INLINE void *arc_impl_framed(void *result) {
+    ARC_IMPL_KEEP_FRAME();
+    return result;
+}
 
 /* A strong slot, whatever pointer type it was declared with. */
 typedef void *__attribute__((may_alias)) arc_impl_slot;

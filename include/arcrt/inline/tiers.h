@@ -45,9 +45,7 @@ ARC_IMPL_INLINE void *arc_impl_region_alloc(arc_region *region, const arc_type *
             return arc_impl_format((void *)start, size, type, 2, ARC_IMPL_REGION | shape);
         }
     }
-    void *object = arc_region_alloc(region, type);
-    ARC_IMPL_KEEP_FRAME();
-    return object;
+    return arc_region_alloc(region, type);
 }
 
 /* A token's storage keeps its header's storage class. The old type may be gone by the time the
@@ -81,9 +79,7 @@ ARC_IMPL_INLINE void *arc_impl_alloc_reusing(const arc_type *type, size_t size, 
         ARC_IMPL_LIKELY(arc_impl_token_fits(token, size) &&
                         arc_impl_header(token.storage)->info < ARC_IMPL_LARGE))
         return arc_impl_format(token.storage, arc_impl_round(size), type, 1, shape);
-    void *object = arc_alloc_reusing(type, size, token);
-    ARC_IMPL_KEEP_FRAME();
-    return object;
+    return arc_alloc_reusing(type, size, token);
 }
 
 #endif

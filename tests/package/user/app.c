@@ -29,6 +29,10 @@ static bool a_weak_link_makes_no_cycle(void) {
     arc_weak_store(head->next, previous, head);
     arc_weak observer = arc_weak_make(head);
     arc_release(head);
+    Node *none = (Node *)arc_retain(NULL);
+    void *nothing = arc_publish(NULL);
+    if (none || nothing)
+        return false;
     return finalized == 2 && arc_weak_expired(&observer);
 }
 
