@@ -154,8 +154,20 @@ static bool is_referenced_from_outside(const arc_region *region) {
     return referenced;
 }
 
+/* Only the ending region's objects are both in a region and dying. */
+static bool is_ending(const arc_header *object) {
+    return arc_storage(object) == ARC_IMPL_REGION && arc_info_is_dying(arc_info(object));
+}
+
+/* Emptying an owner may free parts of the descriptor, which the later passes read. An owner is
+ * older than its instances, so this pass has met it already. */
 static void begin_death(arc_header *object, void *unused) {
     (void)unused;
+    const arc_header *owner = arc_type_owner(object->type);
+    if (owner && is_ending(owner))
+        arc_raise_about(ARC_FAULT_BAD_TYPE, object,
+                        "a %s is in the same region as its type's owner, which must outlast it",
+                        arc_name_of(object));
     arc_death_begin(object);
 }
 
@@ -164,12 +176,10 @@ typedef struct promise {
     const arc_header *source;
 } promise;
 
-/* Only the ending region's objects are both in a region and dying. */
 static void check_edge(arc_visitor *visitor, arc_header *child, const char *name) {
     const arc_header *source = ((promise *)visitor)->source;
     ARC_DEBUG_CALL(touch(child, "the end of a region"));
-    bool inside = arc_storage(child) == ARC_IMPL_REGION && arc_info_is_dying(arc_info(child));
-    if (!inside && arc_number(child) < ARC_IMPL_BAND)
+    if (!is_ending(child) && arc_number(child) < ARC_IMPL_BAND)
         arc_raise_about(ARC_FAULT_BROKEN_PROMISE, source,
                         "%s.%s leaves its closed region, for a %s", arc_name_of(source),
                         name ? name : "(unnamed)", arc_name_of(child));
@@ -191,58 +201,17 @@ static void finish(arc_header *object, void *unused) {
     arc_release_held(arc_type_owner(object->type));
 }
 
-/* What is still needed of a descriptor whose owner may have died. */
-typedef struct stand_in {
-    struct stand_in *next;
-    const arc_type *original;
-    arc_type type;
-    char name[256];
-} stand_in;
-
-static void disown(arc_header *object, void *list) {
-    stand_in **newest = list;
-    const arc_type *type = object->type;
-    void *owner = arc_type_owner(type);
-    if (!owner)
-        return;
-    if (!*newest || (*newest)->original != type) {
-        stand_in *added = arc_record_new(sizeof *added);
-        if (!added)
-            arc_raise(ARC_FAULT_OUT_OF_MEMORY, type, "out of memory at the end of a region");
-        *added = (stand_in){*newest, type, {.name = added->name, .size = type->size}, ""};
-        (void)snprintf(added->name, sizeof added->name, "%s", arc_type_name(type));
-        *newest = added;
-    }
-    object->type = &(*newest)->type;
-    arc_release_held(owner);
-}
-
-/* An object outside that the region alone held may hold it in turn, and be waiting. */
-static const arc_header *referenced_after_drain(const arc_region *region) {
-    if (!any_referenced(region))
-        return NULL;
-    arc_defer_drain(SIZE_MAX);
-    return any_referenced(region);
-}
-
 static void release_edges(const arc_region *region) {
     for_each(region, empty, NULL);
-    stand_in *stand_ins = NULL;
-    const arc_header *escaped = referenced_after_drain(region);
-    /* Owners normally go last, but what is left may be a cycle through one. */
-    if (escaped) {
-        for_each(region, disown, &stand_ins);
-        escaped = referenced_after_drain(region);
-    }
+    /* An object outside that the region alone held may hold it in turn, and be waiting. */
+    if (any_referenced(region))
+        arc_defer_drain(SIZE_MAX);
+    const arc_header *escaped = any_referenced(region);
     if (escaped)
         arc_raise_about(ARC_FAULT_ESCAPE, escaped,
                         "a %s is still referenced from outside at the end of its region",
                         arc_name_of(escaped));
     for_each(region, finish, NULL);
-    for (stand_in *next = NULL; stand_ins; stand_ins = next) {
-        next = stand_ins->next;
-        arc_record_free(stand_ins);
-    }
 }
 
 static void end_innermost(void) {

@@ -44,7 +44,8 @@ ARC_API void *arc_region_alloc(arc_region *region, const arc_type *type);
 /* Ends the regions begun inside this one, and then this one. Its objects die together, cycles too:
  * observers are invalidated and edges that leave are released. Every reference from outside must
  * have been released, those that arc_region_new returned included. One that is left is a fault,
- * which for a closed region only Debug finds. */
+ * which for a closed region only Debug finds. The owners of their types are released last, so an
+ * owner's references count as from outside, and an owner inside the region is a fault. */
 ARC_API void arc_region_end(arc_region *region);
 
 /* ---- Reuse ---- */

@@ -238,55 +238,66 @@ START_TEST(misusing_a_region_is_a_fault)
 }
 END_TEST
 
-START_TEST(a_heap_class_that_holds_its_instance_dies_with_the_instances_region)
-{
-    for (int deferred = 0; deferred < 2; deferred++) {
-        arc_defer_scope scope = deferred ? arc_defer_begin() : (arc_defer_scope){0};
-        arc_region *region = arc_region_begin(0);
-        for (const char *name = "ab"; *name; name++) {
-            ARC_AUTO Class *owner = class_named(*name);
-            owner->node.left = arc_region_alloc(region, &owner->instances);
-            arc_release(arc_region_new(region, Pair));
-            owner->node.right = arc_region_alloc(region, &owner->instances);
-        }
-        arc_region_end(region);
-        ck_assert_journal("ab");
-        if (deferred)
-            arc_defer_end(scope);
-    }
-}
-END_TEST
-
+/* A class whose descriptor's name lives in one of the class's children. */
 typedef struct Shape {
     arc_header arc;
+    void *name;
     arc_type instances;
 } Shape;
 
-static ARC_TYPE(Shape);
+typedef struct Name {
+    arc_header arc;
+    char text[16];
+} Name;
 
-static Pair *make_a_class_and_its_instance(arc_region *region) {
-    ARC_AUTO Shape *owner = arc_region_new(region, Shape);
-    owner->instances = Pair_arc_type;
-    owner->instances.name = "Instance";
-    owner->instances.owner = owner;
-    return arc_region_alloc(region, &owner->instances);
+static ARC_TYPE(Shape, ARC_FIELDS(ARC_STRONG(Shape, name)));
+static ARC_TYPE(Name);
+
+static Shape *shape_in(arc_region *region) {
+    Name *name = arc_new(Name);
+    (void)snprintf(name->text, sizeof name->text, "Instance");
+    Shape *shape = arc_region_new(region, Shape);
+    shape->name = name;
+    shape->instances = Pair_arc_type;
+    shape->instances.name = name->text;
+    shape->instances.owner = shape;
+    return shape;
 }
 
-static void keep_the_instance(void) {
-    arc_region *region = arc_region_begin(0);
-    make_a_class_and_its_instance(region);
-    arc_region_end(region);
-}
-
-START_TEST(a_class_and_its_instance_may_share_a_region)
+START_TEST(a_types_owner_may_be_in_an_outer_region)
 {
-    arc_region *region = arc_region_begin(0);
-    Pair *instance = make_a_class_and_its_instance(region);
+    arc_region *outer = arc_region_begin(0);
+    Shape *shape = shape_in(outer);
+    Pair *instance = arc_region_alloc(arc_region_begin(0), &shape->instances);
     instance->first = leaf('a');
     arc_release(instance);
-    arc_region_end(region);
+    arc_release(shape);
+    arc_region_end(outer);
     ck_assert_journal("a");
-    expect_fault(keep_the_instance, ARC_FAULT_ESCAPE, "Instance");
+}
+END_TEST
+
+static void end_a_class_with_its_instance(void) {
+    arc_region *region = arc_region_begin(0);
+    Shape *shape = shape_in(region);
+    arc_release(arc_region_alloc(region, &shape->instances));
+    arc_release(shape);
+    arc_region_end(region);
+}
+
+static void end_an_instance_that_its_class_holds(void) {
+    arc_region *region = arc_region_begin(0);
+    Class *owner = class_named('c');
+    owner->node.left = arc_region_alloc(region, &owner->instances);
+    arc_release(owner);
+    arc_region_end(region);
+}
+
+START_TEST(a_types_owner_must_outlast_the_region_and_let_go_of_it)
+{
+    expect_fault(end_a_class_with_its_instance, ARC_FAULT_BAD_TYPE,
+                 "a Instance is in the same region as its type's owner");
+    expect_fault(end_an_instance_that_its_class_holds, ARC_FAULT_ESCAPE, "Instance");
 }
 END_TEST
 
@@ -299,6 +310,5 @@ SUITE("region", region_objects_are_zeroed_aligned_and_counted_like_any_other,
       ending_a_region_ends_those_inside_it_innermost_first, a_closed_region_may_point_to_immortals,
       types_that_a_region_cannot_end_are_refused_with_the_reason,
       an_escaped_reference_or_in_debug_a_broken_promise_is_a_fault_that_names_it,
-      misusing_a_region_is_a_fault,
-      a_heap_class_that_holds_its_instance_dies_with_the_instances_region,
-      a_class_and_its_instance_may_share_a_region)
+      misusing_a_region_is_a_fault, a_types_owner_may_be_in_an_outer_region,
+      a_types_owner_must_outlast_the_region_and_let_go_of_it)
