@@ -20,14 +20,13 @@ typedef struct suspect {
 
 typedef DIAG_VECTOR(suspect) suspects;
 
-static uint64_t fingerprint(arc_dbg_probe *probe, const arc_header *object,
-                            const arc_dbg_record *record) {
+static uint64_t fingerprint(const arc_header *object, const arc_dbg_record *record) {
     const arc_dbg_type *type = arc_dbg_record_type(record);
     uint64_t hash = arc_dbg_mix(arc_dbg_mix(0, record->serial), arc_impl_count(object));
     hash = arc_dbg_mix(hash, __atomic_load_n(&record->version, __ATOMIC_RELAXED));
     arc_tools_peek_begin();
     for (size_t i = 0; i < type->field_count; i++) {
-        arc_slots slots = arc_dbg_own_slots(probe, object, record, &type->fields[i]);
+        arc_slots slots = arc_dbg_inline_slots(object, record, &type->fields[i]);
         for (size_t k = 0; k < slots.count; k++)
             hash = arc_dbg_mix(hash, (uintptr_t)__atomic_load_n(&slots.first[k], __ATOMIC_RELAXED));
     }
@@ -45,7 +44,7 @@ static void keep_unchanged(arc_dbg_analysis *self, suspects *list) {
         suspect next = list->items[i];
         const arc_dbg_record *record = arc_dbg_find(next.object);
         if (record && arc_dbg_storage_remains(&self->probe, next.object, record) &&
-            fingerprint(&self->probe, next.object, record) == next.fingerprint)
+            fingerprint(next.object, record) == next.fingerprint)
             list->items[kept++] = next;
     }
     list->count = kept;
@@ -81,7 +80,7 @@ void arc_dbg_confirm(arc_dbg_analysis *self) {
         const arc_dbg_node *node = &self->graph.nodes[i];
         if (is_suspect(node))
             *DIAG_PUSH(self, list) =
-                (suspect){node->object, fingerprint(&self->probe, node->object, node->record)};
+                (suspect){node->object, fingerprint(node->object, node->record)};
     }
     if (list.count == 0)
         return;

@@ -122,6 +122,22 @@ static const known_type *know(reader *self, const arc_dbg_type *type) {
     return known;
 }
 
+/* In the program's own storage, only its length says how far an array goes, and another thread
+ * could shorten it and unmap the rest. What lies past the struct is thus read as a buffer is. */
+static arc_slots slots_to_read(arc_dbg_analysis *self, const arc_dbg_node *node,
+                               const arc_field *field) {
+    if (field->kind == ARC_FIELD_STRONG_BUFFER && node->readable)
+        return arc_slots_of(node->object, field);
+    arc_slots inside = arc_dbg_inline_slots(node->object, node->record, field);
+    if (field->kind != ARC_FIELD_STRONG_ARRAY || !(node->record->flags & DIAG_IN_TABLE))
+        return inside;
+    arc_slots all = arc_slots_of(node->object, field);
+    if (all.count <= inside.count)
+        return inside;
+    self->graph.unread |= !node->readable;
+    return node->readable ? arc_dbg_probe_slots(&self->probe, all) : inside;
+}
+
 static void read_edges(reader *self, arc_dbg_node *node) {
     const arc_dbg_type *type = arc_dbg_record_type(node->record);
     if (!self->known || self->known->type != type)
@@ -137,10 +153,7 @@ static void read_edges(reader *self, arc_dbg_node *node) {
         const arc_field *field = &type->fields[i];
         if (arc_field_observes(field))
             visit_observer(&self->visitor, arc_member(node->object, field->offset), field->name);
-        arc_slots slots =
-            field->kind == ARC_FIELD_STRONG_BUFFER && node->readable
-                ? arc_slots_of(node->object, field)
-                : arc_dbg_own_slots(&self->analysis->probe, node->object, node->record, field);
+        arc_slots slots = slots_to_read(self->analysis, node, field);
         for (size_t k = 0; k < slots.count; k++)
             add_edge(self, __atomic_load_n(&slots.first[k], __ATOMIC_RELAXED),
                      self->known->steps[i], field->name, field->target);

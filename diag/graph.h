@@ -64,12 +64,4 @@ ARC_INLINE arc_slots arc_dbg_inline_slots(const arc_header *object, const arc_db
     return (arc_slots){slots.first, slots.count < room ? slots.count : room};
 }
 
-/* The same for any storage. Only its length says how far an array in the program's own goes. */
-ARC_INLINE arc_slots arc_dbg_own_slots(arc_dbg_probe *probe, const arc_header *object,
-                                       const arc_dbg_record *record, const arc_field *field) {
-    return record->flags & DIAG_IN_TABLE && field->kind == ARC_FIELD_STRONG_ARRAY
-               ? arc_dbg_probe_slots(probe, arc_slots_of(object, field))
-               : arc_dbg_inline_slots(object, record, field);
-}
-
 #endif

@@ -107,14 +107,6 @@ START_TEST(a_check_changes_no_count_and_no_observer)
     ck_assert(!arc_weak_expired(&observer) && !arc_is_shared(ring));
 }
 
-typedef struct Tuple {
-    arc_header arc;
-    size_t length;
-    void *items[];
-} Tuple;
-
-static ARC_TYPE(Tuple, ARC_FIELDS(ARC_STRONG_ARRAY(Tuple, items, length)));
-
 START_TEST(a_flexible_array_in_the_programs_storage_has_edges)
 {
     static void *storage[2][1000];

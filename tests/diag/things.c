@@ -20,6 +20,7 @@ ARC_TYPE(Node, ARC_FIELDS(ARC_STRONG(Node, left), ARC_STRONG(Node, right), ARC_W
          .describe = describe_node);
 ARC_TYPE(Leaf);
 ARC_TYPE(Box, .traverse = traverse_box, .clear = clear_box);
+ARC_TYPE(Tuple, ARC_FIELDS(ARC_STRONG_ARRAY(Tuple, items, length)));
 ARC_TYPE(List, ARC_FIELDS(ARC_STRONG_BUFFER(List, items, length)));
 
 void list_add_move(List *list, void *item) {

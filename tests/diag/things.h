@@ -33,6 +33,13 @@ typedef struct List {
 } List;
 ARC_DECLARE(List);
 
+typedef struct Tuple {
+    arc_header arc;
+    size_t length;
+    void *items[];
+} Tuple;
+ARC_DECLARE(Tuple);
+
 void list_add_move(List *list, void *item);
 
 /* Releases an object that a cycle keeps alive, and returns it. The cycle is torn down when the

@@ -56,6 +56,22 @@ START_TEST(another_threads_private_cycle_is_found_and_what_it_holds_is_unexamine
     dismiss(thread);
 }
 
+/* Its thread may shorten it and unmap the rest at any moment. */
+START_TEST(a_shared_flexible_array_in_the_programs_storage_stays_unread_like_a_buffer)
+{
+    static _Alignas(16) void *storage[8];
+    pthread_t thread = start_idle(idle);
+    Tuple *tuple = arc_init(storage, &Tuple_arc_type);
+    tuple->length = 2;
+    tuple->items[0] = arc_new(Leaf);
+    tuple->items[1] = arc_retain(tuple);
+    abandon(arc_publish(tuple));
+    ARC_AUTO Leaf *mine = arc_new(Leaf);
+    assert_classes(0, .unexamined = 3);
+    dismiss(thread);
+    assert_classes(0, .cycle = 1, .held_by_cycle = 1, .outstanding = 1);
+}
+
 START_TEST(shared_hooks_stay_unread_until_the_caller_says_quiescent)
 {
     pthread_t thread = start_idle(idle);
@@ -177,6 +193,7 @@ START_TEST(busy_workers_hide_no_planted_cycle)
 
 SUITE("threads", an_idle_thread_hides_no_cycle_and_no_missing_release_of_this_one,
       another_threads_private_cycle_is_found_and_what_it_holds_is_unexamined,
+      a_shared_flexible_array_in_the_programs_storage_stays_unread_like_a_buffer,
       shared_hooks_stay_unread_until_the_caller_says_quiescent,
       an_edge_that_is_being_moved_invents_no_cycle, busy_workers_invent_no_cycle,
       busy_workers_hide_no_planted_cycle)
