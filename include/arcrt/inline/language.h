@@ -14,11 +14,17 @@
 #define ARC_IMPL_ZERO = {}
 #define ARC_IMPL_TYPEOF(value) decltype(arc_impl_decayed(value, value))
 extern "C++" {
-/* NULL is an integer in C++. The second argument tells it from others, to make it a pointer. */
+/* NULL is a long in C++. The second argument tells it from longs that are not a literal zero. */
+template <class T, bool = __is_same(T, decltype(NULL)) || __is_same(T, decltype(nullptr))>
+struct arc_impl_null {};
+template <class T>
+struct arc_impl_null<T, true> {
+    using pointer = void *;
+};
 template <class T>
 T arc_impl_decayed(T value, ...);
 template <class T>
-void *arc_impl_decayed(T value, decltype(nullptr) null);
+typename arc_impl_null<T>::pointer arc_impl_decayed(T value, decltype(nullptr) null);
 }
 #else
 #define ARC_API extern __attribute__((visibility("default")))

@@ -9,13 +9,15 @@
  * target) or that generation plus one (a shared one). */
 #define ARC_IMPL_WEAK_ENTRY 0x1U
 
+typedef struct arc_impl_links {
+    uint32_t entry;
+    uint32_t batch;
+} arc_impl_links;
+
 typedef struct arc_impl_entry {
     union {
         arc_header *target;
-        struct {
-            uint32_t entry;
-            uint32_t batch;
-        } next; /* of a free entry; index 0 ends a list */
+        arc_impl_links next; /* of a free entry; index 0 ends a list */
     };
     uint32_t state;
     uint16_t lock;

@@ -31,7 +31,8 @@ static bool a_weak_link_makes_no_cycle(void) {
     arc_release(head);
     Node *none = (Node *)arc_retain(NULL);
     void *nothing = arc_publish(NULL);
-    if (none || nothing)
+    uintptr_t immediate = arc_retain_tagged(0UL) | arc_publish((uintptr_t)0);
+    if (none || nothing || immediate)
         return false;
     return finalized == 2 && arc_weak_expired(&observer);
 }
