@@ -126,18 +126,14 @@ ARC_IMPL_INLINE void *arc_impl_weak_load(const arc_weak *slot) {
     void *target = arc_impl_load_private(&slot->bits);
     if (ARC_IMPL_LIKELY(target))
         return target;
-    target = arc_weak_load(slot);
-    ARC_IMPL_KEEP_FRAME();
-    return target;
+    return arc_impl_framed(arc_weak_load(slot));
 }
 
 ARC_IMPL_INLINE void *arc_impl_unowned_load(const arc_unowned *slot, const char *file, int line) {
     void *target = arc_impl_load_private(&slot->bits);
     if (ARC_IMPL_LIKELY(target))
         return target;
-    target = arc_unowned_load_from(slot, file, line);
-    ARC_IMPL_KEEP_FRAME();
-    return target;
+    return arc_impl_framed(arc_unowned_load_from(slot, file, line));
 }
 
 #define ARC_IMPL_OBSERVE(store, owner, field, target)                                              \
