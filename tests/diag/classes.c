@@ -109,7 +109,7 @@ START_TEST(a_check_changes_no_count_and_no_observer)
 
 START_TEST(a_flexible_array_in_the_programs_storage_has_edges)
 {
-    static void *storage[2][1000];
+    static _Alignas(16) void *storage[2][1000];
     Tuple *tuple = arc_init(storage[0], &Tuple_arc_type);
     tuple->length = 900;
     tuple->items[0] = arc_new(Leaf);
