@@ -1,5 +1,5 @@
 /* The arc_diag_ calls that look at the live set while the program runs. */
-#include "arc/fault.h"
+#include "arc/base/fault.h"
 #include "diag/analysis.h"
 #include "diag/exit.h"
 #include "diag/state.h"

@@ -3,7 +3,7 @@
  * what other threads could reach is believed only after they have run and left it as it was. */
 #include "diag/analysis.h"
 
-#include "arc/tools.h"
+#include "arc/os/tools.h"
 #include "diag/state.h"
 #include "diag/threads.h"
 

@@ -1,7 +1,7 @@
 #include "diag/exit.h"
 
-#include "arc/defer.h"
-#include "arc/tools.h"
+#include "arc/death/defer.h"
+#include "arc/os/tools.h"
 #include "diag/analysis.h"
 #include "diag/hook_check.h"
 #include "diag/run.h"

@@ -2,7 +2,7 @@
  * and no hook or buffer is touched unless the object is this thread's to read. */
 #include "diag/analysis.h"
 
-#include "arc/tools.h"
+#include "arc/os/tools.h"
 #include "diag/roots.h"
 #include "diag/state.h"
 #include "diag/threads.h"

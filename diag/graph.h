@@ -2,7 +2,7 @@
 #ifndef DIAG_GRAPH_H
 #define DIAG_GRAPH_H
 
-#include "arc/type.h"
+#include "arc/object/edges.h"
 #include "diag/arena.h"
 #include "diag/live.h"
 #include "diag/probe.h"

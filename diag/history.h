@@ -2,7 +2,7 @@
 #ifndef DIAG_HISTORY_H
 #define DIAG_HISTORY_H
 
-#include "arc/debug.h"
+#include "arc/base/debug_seam.h"
 #include "diag/live.h"
 #include "diag/symbols.h"
 

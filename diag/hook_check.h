@@ -2,7 +2,7 @@
 #ifndef DIAG_HOOK_CHECK_H
 #define DIAG_HOOK_CHECK_H
 
-#include "arc/debug.h"
+#include "arc/base/debug_seam.h"
 #include "diag/live.h"
 
 /* The innermost hook that the thread is in. */

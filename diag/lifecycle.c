@@ -1,6 +1,6 @@
 /* What Debug does as an object is born, counted, stored and destroyed. */
-#include "arc/fault.h"
-#include "arc/type.h"
+#include "arc/base/fault.h"
+#include "arc/object/edges.h"
 #include "diag/exit.h"
 #include "diag/history.h"
 #include "diag/hook_check.h"

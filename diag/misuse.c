@@ -1,7 +1,7 @@
 #include "diag/misuse.h"
 
-#include "arc/fault.h"
-#include "arc/tools.h"
+#include "arc/base/fault.h"
+#include "arc/os/tools.h"
 #include "diag/graph.h"
 #include "diag/state.h"
 #include "diag/symbols.h"

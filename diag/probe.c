@@ -2,7 +2,7 @@
  * bypass the sanitizers' interceptors, which would report the attempt. */
 #include "diag/probe.h"
 
-#include "arc/tools.h"
+#include "arc/os/tools.h"
 
 #include <fcntl.h>
 #include <string.h>

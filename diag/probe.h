@@ -2,7 +2,7 @@
 #ifndef DIAG_PROBE_H
 #define DIAG_PROBE_H
 
-#include "arc/type.h"
+#include "arc/object/edges.h"
 #include "diag/live.h"
 
 /* All zero is ready for use. */

@@ -1,6 +1,6 @@
 #include "diag/roots.h"
 
-#include "arc/fault.h"
+#include "arc/base/fault.h"
 #include "diag/map.h"
 #include "diag/state.h"
 

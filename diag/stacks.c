@@ -1,6 +1,6 @@
 #include "diag/stacks.h"
 
-#include "arc/tools.h"
+#include "arc/os/tools.h"
 #include "diag/map.h"
 #include "diag/state.h"
 

@@ -1,7 +1,7 @@
 #include "diag/state.h"
 
-#include "arc/process.h"
-#include "arc/tools.h"
+#include "arc/os/process.h"
+#include "arc/os/tools.h"
 #include "diag/run.h"
 #include "diag/stats.h"
 #include "diag/threads.h"

@@ -2,7 +2,7 @@
 #ifndef DIAG_STATE_H
 #define DIAG_STATE_H
 
-#include "arc/debug.h"
+#include "arc/base/debug_seam.h"
 #include "diag/options.h"
 #include "diag/suppress.h"
 

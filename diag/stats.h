@@ -2,7 +2,7 @@
 #ifndef DIAG_STATS_H
 #define DIAG_STATS_H
 
-#include "arc/debug.h"
+#include "arc/base/debug_seam.h"
 
 typedef struct arc_dbg_tally {
     size_t objects;

@@ -1,8 +1,8 @@
 /* The storage of heap and region objects in Debug: a record and the object, in one block from
  * malloc. Freed blocks wait in a quarantine, since free would overwrite the count that sends inline
  * code to Debug's checks. */
-#include "arc/fault.h"
-#include "arc/tools.h"
+#include "arc/base/fault.h"
+#include "arc/os/tools.h"
 #include "diag/live.h"
 #include "diag/state.h"
 

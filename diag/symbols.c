@@ -1,6 +1,6 @@
 #include "diag/symbols.h"
 
-#include "arc/tools.h"
+#include "arc/os/tools.h"
 #include "diag/state.h"
 #include "diag/threads.h"
 

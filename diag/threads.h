@@ -2,7 +2,7 @@
 #ifndef DIAG_THREADS_H
 #define DIAG_THREADS_H
 
-#include "arc/core.h"
+#include "arc/base/core.h"
 
 ARC_HIDDEN ARC_THREAD_LOCAL uint32_t arc_dbg_my_number;
 uint32_t arc_dbg_enrol_thread(void);

@@ -1,7 +1,7 @@
 #include "diag/types.h"
 
-#include "arc/fault.h"
-#include "arc/type.h"
+#include "arc/base/fault.h"
+#include "arc/object/edges.h"
 #include "diag/map.h"
 #include "diag/state.h"
 

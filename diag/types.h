@@ -2,7 +2,7 @@
 #ifndef DIAG_TYPES_H
 #define DIAG_TYPES_H
 
-#include "arc/core.h"
+#include "arc/base/core.h"
 
 typedef struct arc_dbg_type {
     const arc_type *original;

@@ -2,10 +2,10 @@
  * must then still find the generation that tells it so. */
 #include "weak/entries.h"
 
-#include "arc/fault.h"
-#include "arc/process.h"
-#include "arc/registry_seam.h"
-#include "arc/tools.h"
+#include "arc/base/fault.h"
+#include "arc/base/registry_seam.h"
+#include "arc/os/process.h"
+#include "arc/os/tools.h"
 
 #include <sys/mman.h>
 

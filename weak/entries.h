@@ -2,7 +2,7 @@
 #ifndef WEAK_ENTRIES_H
 #define WEAK_ENTRIES_H
 
-#include "arc/core.h"
+#include "arc/base/core.h"
 
 /* Gives the thread, which has no free entry, some. Faults, naming `type`, at the limit or for want
  * of memory. */

@@ -9,12 +9,12 @@
  * Models: weak_load.pml and first_observer.pml in sanitizer-ci/models. */
 #include "weak/entries.h"
 
-#include "arc/count.h"
-#include "arc/fault.h"
-#include "arc/process.h"
-#include "arc/publish.h"
-#include "arc/region.h"
-#include "arc/registry_seam.h"
+#include "arc/base/fault.h"
+#include "arc/base/registry_seam.h"
+#include "arc/object/count.h"
+#include "arc/object/publish.h"
+#include "arc/os/process.h"
+#include "arc/tiers/region.h"
 
 #define SHARED_TARGET 1U
 

@@ -1,0 +1,127 @@
+#include "arc/object/alloc.h"
+
+#include "arc/base/fault.h"
+#include "arc/object/count.h"
+
+ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
+    if (size > PTRDIFF_MAX)
+        arc_raise(ARC_FAULT_SIZE_OVERFLOW, type, "size overflow: a %s cannot exceed %td bytes",
+                  arc_type_name(type), PTRDIFF_MAX);
+    arc_raise(ARC_FAULT_OUT_OF_MEMORY, type, "out of memory for a %s of %zu bytes",
+              arc_type_name(type), size);
+}
+
+arc_block arc_block_new(size_t size) {
+    if (size <= ARC_IMPL_SMALL_MAX) {
+        char *block = arc_impl_pop(size);
+        if (ARC_LIKELY(block) || arc_memory_is_paged()) {
+            block = block ? block : arc_heap_refill(size);
+            /* Sixteen bytes at a time: the barrier keeps the loop from becoming a call to memset.
+             */
+            for (size_t at = sizeof(arc_header); block && at < size; at += ARC_IMPL_GRAIN) {
+                memset(block + at, 0, ARC_IMPL_GRAIN);
+                __asm__("" : "+r"(at));
+            }
+            return (arc_block){block, ARC_IMPL_SMALL};
+        }
+    }
+    return (arc_block){size <= PTRDIFF_MAX ? arc_memory_new(size) : NULL, ARC_IMPL_LARGE};
+}
+
+arc_summary arc_prepare(const arc_type *type, size_t size) {
+    if (ARC_UNLIKELY(!type))
+        arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
+    arc_summary summary = arc_summarize(type, size);
+    if (ARC_UNLIKELY(summary.shared && summary.owner))
+        arc_publish(summary.owner);
+    return summary;
+}
+
+void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary summary,
+               arc_tier tier) {
+    arc_header *object = block.memory;
+    uint32_t mode = summary.shared ? arc_shared_mode() : ARC_BORN_MODE;
+    uint32_t references = tier == ARC_TIER_REGION ? 2 : 1;
+    uint32_t longer = size > type->size ? ARC_IMPL_LONGER : 0;
+    *object = (arc_header){type, mode | references, block.storage | longer | summary.shape};
+    if (ARC_DEBUG && !arc_debug_born(object, size, tier))
+        return NULL;
+    if (ARC_UNLIKELY(summary.owner))
+        arc_hold(summary.owner, ARC_BY_SLOT);
+    return object;
+}
+
+ARC_INLINE void *try_alloc(const arc_type *type, size_t size) {
+    arc_summary summary = arc_prepare(type, size);
+    arc_block block = arc_block_new(size);
+    if (ARC_UNLIKELY(!block.memory))
+        return NULL;
+    void *object = arc_bear(block, size, type, summary, ARC_TIER_HEAP);
+    if (ARC_UNLIKELY(!object))
+        arc_block_free(block.memory, block.storage);
+    return object;
+}
+
+void *(arc_try_alloc)(const arc_type *type, size_t size) {
+    ARC_ENTRY();
+    return try_alloc(type, size);
+}
+
+__attribute__((flatten)) void *(arc_alloc)(const arc_type *type, size_t size) {
+    ARC_ENTRY();
+    void *object = try_alloc(type, size);
+    if (ARC_UNLIKELY(!object))
+        arc_raise_no_memory(type, size);
+    return object;
+}
+
+void *(arc_try_alloc_flex)(const arc_type *type, size_t offset, size_t element_size, size_t n) {
+    ARC_ENTRY();
+    return arc_try_alloc(type, arc_impl_flex_size(type ? type->size : 0, offset, element_size, n));
+}
+
+void *(arc_alloc_flex)(const arc_type *type, size_t offset, size_t element_size, size_t n) {
+    ARC_ENTRY();
+    return arc_alloc(type, arc_impl_flex_size(type ? type->size : 0, offset, element_size, n));
+}
+
+static void *init_in(void *memory, const arc_type *type, uint32_t storage, arc_tier tier) {
+    arc_summary summary = arc_prepare(type, SIZE_MAX);
+    if (!arc_impl_is_object(memory))
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, type,
+                  "the storage for a %s, %p, is NULL or not 8-byte aligned", arc_type_name(type),
+                  memory);
+    memset(memory, 0, type->size);
+    if (!arc_bear((arc_block){memory, storage}, type->size, type, summary, tier))
+        arc_raise_no_memory(type, type->size);
+    return memory;
+}
+
+void *(arc_init)(void *memory, const arc_type *type) {
+    ARC_ENTRY();
+    return init_in(memory, type, ARC_IMPL_CALLER, ARC_TIER_HEAP);
+}
+
+void arc_require_private_type(const arc_type *type, const char *where) {
+    if (type && arc_summarize(type, SIZE_MAX).shared)
+        arc_raise(ARC_FAULT_BAD_TYPE, type, "a %s is born shared, so it cannot be made %s",
+                  arc_type_name(type), where);
+}
+
+void *arc_local_begin(void *memory, const arc_type *type) {
+    ARC_ENTRY();
+    arc_require_private_type(type, "on the stack");
+    arc_impl_thread.unchecked = !ARC_DEBUG;
+    return init_in(memory, type, ARC_IMPL_STACK, ARC_TIER_STACK);
+}
+
+void arc_free(void *object) {
+    ARC_ENTRY();
+    if (!object)
+        return;
+    if (!arc_info_is_dying(arc_info(object)))
+        arc_raise_about(ARC_FAULT_BAD_ARGUMENT, object,
+                        "arc_free of a live %s: it is for reclaim hooks; use arc_release",
+                        arc_name_of(object));
+    arc_block_free(object, arc_storage(object));
+}

@@ -1,0 +1,56 @@
+/* Changing counts, in every range of the count word (see arcrt/inline/layout.h).
+ * Models: saturation.pml and immortal.pml in sanitizer-ci/models. */
+#ifndef ARC_COUNT_H
+#define ARC_COUNT_H
+
+#include "arc/base/debug_seam.h"
+#include "arc/os/tools.h"
+
+/* The mode bits of a shared object. Under TSan its decrements must be annotated. */
+ARC_INLINE uint32_t arc_shared_mode(void) {
+    return ARC_IMPL_SHARED |
+           (ARC_DEBUG || (!ARC_BUILT_WITH_TSAN && arc_under_tsan()) ? ARC_IMPL_CHECKED : 0);
+}
+
+/* Makes a count stick for good, in the mode that it has. */
+void arc_stick(arc_header *object);
+
+void arc_hold(arc_header *object, arc_holder holder);
+
+/* A dying object has a count of 1, the runtime's, so that hooks may retain and release it in
+ * balance. A shared count that reached 0 gets it back once no observer can take a reference. */
+ARC_INLINE void arc_restore_count(arc_header *object) {
+    if (!(arc_info(object) & ARC_IMPL_OBSERVED))
+        __atomic_store_n(&object->count, arc_impl_count(object) | 1, __ATOMIC_RELAXED);
+}
+
+/* Gives up a reference, and returns true if it was the last. The caller must then destroy the
+ * object; its number is 0 or 1 until it does. */
+bool arc_drop_checked(arc_header *object, arc_holder holder);
+
+/* The same for a reference that a slot held. */
+ARC_INLINE bool arc_drop(arc_header *object) {
+    if (ARC_DEBUG)
+        return arc_drop_checked(object, ARC_BY_SLOT);
+    /* Acquire: if this finds a shared count of 1, the other owners' writes precede the death. */
+    uint32_t count = __atomic_load_n(&object->count, __ATOMIC_ACQUIRE);
+    if (ARC_LIKELY(count == 1))
+        return true;
+    if (ARC_LIKELY(arc_impl_in_range(count, 2))) {
+        object->count = count - 1;
+        return false;
+    }
+    /* With no other owner and no observer, nobody can add one. An observer made by an owner that
+     * has since let go shows only if it is looked for after the count. */
+    if (count == ARC_IMPL_SHARED + 1 && !(arc_info(object) & ARC_IMPL_OBSERVED))
+        return true;
+    return arc_drop_checked(object, ARC_BY_SLOT);
+}
+
+/* Releases what a slot held, which may be NULL or an immediate. */
+ARC_INLINE void arc_release_held(const void *word) {
+    if (arc_impl_is_object(word) && arc_drop(arc_impl_header(word)))
+        arc_impl_destroy(word);
+}
+
+#endif

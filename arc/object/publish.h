@@ -1,0 +1,12 @@
+#ifndef ARC_PUBLISH_H
+#define ARC_PUBLISH_H
+
+#include "arc/base/core.h"
+
+/* Keeps the invariant for a new edge from `owner`, which may be NULL, to the object `value`. */
+ARC_INLINE void arc_publish_into(const arc_header *owner, const void *value) {
+    if ((!owner || arc_shared(owner)) && !arc_shared(value))
+        arc_publish(value);
+}
+
+#endif

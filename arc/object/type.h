@@ -1,0 +1,115 @@
+/* Reading descriptors: inheritance, shapes, and the edges of an object. */
+#ifndef ARC_TYPE_H
+#define ARC_TYPE_H
+
+#include "arc/base/core.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What an allocation needs to know about a type and its bases together. */
+typedef struct arc_summary {
+    uint32_t shape;
+    uint32_t shared; /* 0 or ARC_TYPE_SHARED */
+    arc_header *owner;
+} arc_summary;
+
+ARC_INLINE bool arc_table_fits(const arc_type *level, size_t room) {
+    return level->field_count <= room && (level->fields || !level->field_count);
+}
+
+ARC_INLINE arc_summary arc_add_level(arc_summary summary, const arc_type *level) {
+    for (size_t i = 0; i < level->field_count; i++)
+        summary.shape = arc_impl_add_field(summary.shape, &level->fields[i]);
+    summary.shape |= arc_impl_has_hooks(level) ? ARC_IMPL_HOOKS : 0;
+    summary.shared |= level->flags & ARC_TYPE_SHARED;
+    summary.owner = level->owner ? level->owner : summary.owner;
+    return summary;
+}
+
+arc_summary arc_summarize_any(const arc_type *type, size_t size);
+
+/* Faults if the type is past a limit, or does not fit in `size` bytes. */
+ARC_INLINE arc_summary arc_summarize(const arc_type *type, size_t size) {
+    if (ARC_LIKELY(!type->base && type->size >= sizeof(arc_header) && size >= type->size &&
+                   arc_table_fits(type, ARC_MAX_FIELDS)))
+        return arc_add_level((arc_summary){0}, type);
+    return arc_summarize_any(type, size);
+}
+
+ARC_INLINE arc_header *arc_type_owner(const arc_type *type) {
+    while (!type->owner && type->base)
+        type = type->base;
+    return type->owner;
+}
+
+/* The most derived level that has a reclaim hook, or NULL. */
+ARC_INLINE const arc_type *arc_reclaiming_level(const arc_type *type) {
+    while (type && !type->reclaim)
+        type = type->base;
+    return type;
+}
+
+const arc_field *arc_inherited_field(const arc_type *type, size_t index);
+
+/* Entry `index` of the whole table, bases first, or NULL past its end. */
+ARC_INLINE const arc_field *arc_field_at(const arc_type *type, size_t index) {
+    if (ARC_UNLIKELY(type->base && (type->base->field_count || type->base->base)))
+        return arc_inherited_field(type, index);
+    return index < type->field_count ? &type->fields[index] : NULL;
+}
+
+ARC_INLINE void *arc_member(const void *object, size_t offset) {
+    return (char *)arc_impl_header(object) + offset;
+}
+
+ARC_INLINE bool arc_field_is_run(const arc_field *field) {
+    return field->kind == ARC_FIELD_STRONG_ARRAY || field->kind == ARC_FIELD_STRONG_BUFFER;
+}
+
+ARC_INLINE bool arc_field_observes(const arc_field *field) {
+    return field->kind == ARC_FIELD_WEAK || field->kind == ARC_FIELD_UNOWNED;
+}
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_POINTER__ != 8
+#error "arcrt needs a 64-bit, little-endian target"
+#endif
+
+ARC_INLINE size_t arc_run_length(const void *object, const arc_field *field) {
+    const void *member = arc_member(object, field->length_offset);
+    size_t length = 0;
+    if (field->length_size == 8)
+        memcpy(&length, member, 8);
+    else if (field->length_size == 4)
+        memcpy(&length, member, 4);
+    else if (field->length_size == 2)
+        memcpy(&length, member, 2);
+    else
+        memcpy(&length, member, 1);
+    return length;
+}
+
+ARC_INLINE void arc_set_run_length(void *object, const arc_field *field, size_t length) {
+    memcpy(arc_member(object, field->length_offset), &length, field->length_size);
+}
+
+ARC_INLINE void arc_free_buffer(void *object, const arc_field *field) {
+    free(arc_impl_take(arc_member(object, field->offset)));
+    arc_set_run_length(object, field, 0);
+}
+
+/* The strong slots of one field: none for an observer. */
+typedef struct arc_slots {
+    arc_impl_slot *first;
+    size_t count;
+} arc_slots;
+
+ARC_INLINE arc_slots arc_slots_of(const void *object, const arc_field *field) {
+    arc_impl_slot *member = arc_member(object, field->offset);
+    if (!arc_field_is_run(field))
+        return (arc_slots){member, !arc_field_observes(field)};
+    arc_impl_slot *first = field->kind == ARC_FIELD_STRONG_BUFFER ? *member : member;
+    return (arc_slots){first, first ? arc_run_length(object, field) : 0};
+}
+
+#endif
