@@ -24,9 +24,11 @@ endif()
 
 file(GLOB ARCRT_CORE_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/arc/*/*.c
      ${PROJECT_SOURCE_DIR}/arc/os/linux/*.c ${PROJECT_SOURCE_DIR}/weak/*.c)
-file(GLOB ARCRT_DEBUG_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/diag/*.c)
-set(ARCRT_RELEASE_SOURCES ${PROJECT_SOURCE_DIR}/diag/unavailable.c)
-list(REMOVE_ITEM ARCRT_DEBUG_SOURCES ${ARCRT_RELEASE_SOURCES})
+file(GLOB ARCRT_DEBUG_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/diag/*/*.c
+     ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/*.c)
+file(GLOB cli_sources ${PROJECT_SOURCE_DIR}/diag/cli/*.c)
+set(ARCRT_RELEASE_SOURCES ${PROJECT_SOURCE_DIR}/diag/run/unavailable.c)
+list(REMOVE_ITEM ARCRT_DEBUG_SOURCES ${ARCRT_RELEASE_SOURCES} ${cli_sources})
 
 # arcrt_add_objects(<target> <release|debug> [definitions...]): the runtime, compiled once.
 function(arcrt_add_objects target profile)

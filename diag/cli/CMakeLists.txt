@@ -1,4 +1,5 @@
-add_executable(arc-leaks main.c launch.c collect.c ../options.c ../suppress.c ../arena.c)
+add_executable(arc-leaks main.c launch.c collect.c ../support/options.c
+               ../support/arena.c ../analysis/suppress.c)
 target_include_directories(arc-leaks PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(arc-leaks PROPERTIES C_STANDARD 11 C_EXTENSIONS ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

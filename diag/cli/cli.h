@@ -1,6 +1,6 @@
 /* arc-leaks: runs a program under the Debug library, and gathers the reports of its processes. */
-#ifndef DIAG_CLI_H
-#define DIAG_CLI_H
+#ifndef ARC_DBG_CLI_H
+#define ARC_DBG_CLI_H
 
 #include <stdbool.h>
 

@@ -1,7 +1,8 @@
-/* Gathering what the program's processes left in the run's directory (see diag/cli_protocol.h). */
+/* Gathering what the program's processes left in the run's directory (see
+ * diag/support/cli_protocol.h). */
 #include "diag/cli/cli.h"
-#include "diag/cli_protocol.h"
-#include "diag/stream.h"
+#include "diag/support/cli_protocol.h"
+#include "diag/support/stream.h"
 
 #include <dirent.h>
 #include <err.h>
@@ -24,8 +25,8 @@ static const char *suffix_of(const char *name) {
 
 static int is_state_file(const struct dirent *entry) {
     const char *suffix = suffix_of(entry->d_name);
-    return !strcmp(suffix, DIAG_STARTED) || !strcmp(suffix, DIAG_CLEAN) ||
-           !strcmp(suffix, DIAG_LEAKS);
+    return !strcmp(suffix, ARC_DBG_STARTED) || !strcmp(suffix, ARC_DBG_CLEAN) ||
+           !strcmp(suffix, ARC_DBG_LEAKS);
 }
 
 static const char *with_pid(const char *pattern, int pid) {
@@ -53,13 +54,13 @@ static bool copy(const char *path, FILE *out) {
 
 /* A report that cannot go where it should goes to standard error. */
 static bool deliver_report(const invocation *self, const process *owner, bool several) {
-    const char *report = text_of("%s" DIAG_REPORT, owner->stem);
+    const char *report = text_of("%s" ARC_DBG_REPORT, owner->stem);
     if (self->output) {
         const char *path = destination(self->output, owner);
         FILE *out = arc_dbg_open_report(path);
         bool written = out && copy(report, out);
         if (out && fclose(out) == 0 && written) {
-            if (!strcmp(owner->state, DIAG_LEAKS))
+            if (!strcmp(owner->state, ARC_DBG_LEAKS))
                 warnx("process %d has leaks: see %s", owner->pid, path);
             return true;
         }
@@ -74,7 +75,7 @@ static bool deliver_report(const invocation *self, const process *owner, bool se
 static bool draw(const invocation *self, const process *owner) {
     const char *path = destination(self->svg, owner);
     char *arguments[] = {"dot", "-Tsvg", text_of("-o%s", path),
-                         text_of("%s" DIAG_PICTURE, owner->stem), NULL};
+                         text_of("%s" ARC_DBG_PICTURE, owner->stem), NULL};
     unsetenv("LD_PRELOAD");
     bool drawn = run_command(arguments).status == 0;
     if (!drawn)
@@ -93,7 +94,7 @@ static process process_of(const char *directory, const char *name) {
 static void choose_first(process *all, int count, int program) {
     process *first = NULL;
     for (process *next = all; next < all + count; next++)
-        if (strcmp(next->state, DIAG_STARTED) != 0 && (!first || next->pid == program))
+        if (strcmp(next->state, ARC_DBG_STARTED) != 0 && (!first || next->pid == program))
             first = next;
     if (first)
         first->first = true;
@@ -123,13 +124,13 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
             "it to arcrt-debug instead)",
             self->program[0]);
     for (const process *next = all; next < all + count; next++) {
-        if (!strcmp(next->state, DIAG_STARTED)) {
+        if (!strcmp(next->state, ARC_DBG_STARTED)) {
             warnx("process %d was not checked: it was killed, called _exit or exec, or still runs",
                   next->pid);
             complete = false;
             continue;
         }
-        leaks |= !strcmp(next->state, DIAG_LEAKS);
+        leaks |= !strcmp(next->state, ARC_DBG_LEAKS);
         complete &= deliver_report(self, next, count > 1);
         if (self->svg)
             complete &= draw(self, next);

@@ -1,6 +1,6 @@
 /* Starting the program with the Debug library in front of the one that it was linked to. */
 #include "diag/cli/cli.h"
-#include "diag/cli_protocol.h"
+#include "diag/support/cli_protocol.h"
 
 #include <err.h>
 #include <errno.h>
@@ -60,7 +60,7 @@ void prepare_environment(const invocation *self, const char *directory) {
                                   theirs ? theirs : "", self->format);
     if (self->suppressions)
         options = text_of("%s:suppressions=%s", options, quoted(self->suppressions));
-    if (setenv("ARC_OPTIONS", options, 1) != 0 || setenv(DIAG_RUN_VARIABLE, directory, 1) != 0)
+    if (setenv("ARC_OPTIONS", options, 1) != 0 || setenv(ARC_DBG_RUN_VARIABLE, directory, 1) != 0)
         err(STATUS_UNCHECKED, "cannot set the environment");
     extend("LD_PRELOAD", preloadable(find_library(), directory));
     /* gcc's ASan refuses to start behind a preloaded library, in case that replaces malloc. */

@@ -1,7 +1,7 @@
+#include "diag/analysis/suppress.h"
 #include "diag/cli/cli.h"
-#include "diag/options.h"
-#include "diag/stream.h"
-#include "diag/suppress.h"
+#include "diag/support/options.h"
+#include "diag/support/stream.h"
 
 #include <arcrt/version.h>
 #include <err.h>

@@ -2,7 +2,7 @@
  * report suggests for it does suppress it. */
 #include "fuzz.h"
 
-#include "diag/suppress.h"
+#include "diag/analysis/suppress.h"
 
 static size_t parse(arc_dbg_suppressions *set, const char *text, size_t size) {
     complaints said;

@@ -18,9 +18,9 @@ add_diag_suite(watch watch=1)
 add_diag_suite(threads "" LABELS native)
 add_diag_suite(misuse quiescent=1 LABELS native) # Valgrind would catch these first
 add_diag_suite(gone quiescent=1 LABELS native)
-add_diag_suite(options "" SOURCES ${PROJECT_SOURCE_DIR}/diag/options.c)
-add_diag_suite(suppressions "" SOURCES ${PROJECT_SOURCE_DIR}/diag/suppress.c
-               ${PROJECT_SOURCE_DIR}/diag/arena.c)
+add_diag_suite(options "" SOURCES ${PROJECT_SOURCE_DIR}/diag/support/options.c)
+add_diag_suite(suppressions "" SOURCES ${PROJECT_SOURCE_DIR}/diag/analysis/suppress.c
+               ${PROJECT_SOURCE_DIR}/diag/support/arena.c)
 target_include_directories(diag_options_objects PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(diag_suppressions_objects PRIVATE ${PROJECT_SOURCE_DIR})
 

@@ -1,6 +1,6 @@
 #include "things.h"
 
-#include "diag/options.h"
+#include "diag/support/options.h"
 
 static arc_dbg_options options;
 
@@ -59,8 +59,8 @@ START_TEST(a_bad_option_is_named_once_and_the_others_still_apply)
 
 START_TEST(a_value_that_is_too_long_is_refused_and_not_cut)
 {
-    static char text[3 * DIAG_MAX_VALUE] = "log_path=";
-    memset(text + strlen(text), 'x', (size_t)2 * DIAG_MAX_VALUE);
+    static char text[3 * ARC_DBG_MAX_VALUE] = "log_path=";
+    memset(text + strlen(text), 'x', (size_t)2 * ARC_DBG_MAX_VALUE);
     parse(text, 1);
     ck_assert_str_eq(options.log_path, "");
 }

@@ -1,7 +1,7 @@
 /* The parser and the matching. What a suppression does to a report is tested end to end. */
 #include "things.h"
 
-#include "diag/suppress.h"
+#include "diag/analysis/suppress.h"
 
 static arc_dbg_suppressions set;
 

@@ -1,0 +1,278 @@
+/* From classified nodes to findings. An instance is one component of cycle nodes, or one node held
+ * from outside, together with what it is the first to reach. Instances with one signature are one
+ * finding. */
+#include "diag/analysis/analysis.h"
+
+#include "diag/track/state.h"
+
+typedef struct instance {
+    uint32_t oldest; /* of its core: the component, or the one node */
+    uint32_t core;   /* the queue holds the core, and then the rest */
+    uint32_t size;
+} instance;
+
+/* A finding while it is being gathered. */
+typedef struct group {
+    arc_dbg_finding finding;
+    uint32_t oldest;
+    arc_dbg_map held; /* by type name, which Debug keeps one copy of */
+} group;
+
+typedef struct collector {
+    arc_dbg_analysis *analysis;
+    arc_dbg_atoms by_signature;
+    arc_dbg_atoms by_steps;
+    arc_dbg_map by_site;
+    ARC_DBG_VECTOR(uint32_t) steps;
+    uint32_t *step_seen; /* for each step, the last component that had it, plus one */
+} collector;
+
+static uint64_t serial_of(const arc_dbg_graph *graph, uint32_t node) {
+    return graph->nodes[node].record->serial;
+}
+
+/* Adds to the instance what its nodes reach: its component, or else what is held. */
+static void gather(arc_dbg_graph *graph, instance *found, uint32_t component) {
+    for (uint32_t next = 0; next < found->size; next++) {
+        arc_dbg_class class = graph->nodes[graph->queue[next]].class == ARC_DBG_OUTSTANDING
+                                  ? ARC_DBG_OUTSTANDING
+                                  : ARC_DBG_GARBAGE;
+        ARC_DBG_EACH_EDGE (edge, graph, graph->queue[next]) {
+            arc_dbg_node *target = &graph->nodes[edge->target];
+            bool belongs = component != ARC_DBG_NONE
+                               ? target->component == component
+                               : target->class == class && !arc_dbg_held_from_outside(target);
+            if (belongs && target->mark == ARC_DBG_NONE) {
+                target->mark = 0;
+                graph->queue[found->size++] = edge->target;
+            }
+        }
+    }
+}
+
+static instance instance_at(arc_dbg_graph *graph, uint32_t start) {
+    instance found = {start, 1, 1};
+    graph->queue[0] = start;
+    graph->nodes[start].mark = 0;
+    if (graph->nodes[start].class == ARC_DBG_CYCLE)
+        gather(graph, &found, graph->nodes[start].component);
+    found.core = found.size;
+    for (uint32_t i = 1; i < found.core; i++)
+        if (serial_of(graph, graph->queue[i]) < serial_of(graph, found.oldest))
+            found.oldest = graph->queue[i];
+    gather(graph, &found, ARC_DBG_NONE);
+    return found;
+}
+
+static group *group_named(collector *self, const char *kind, const char *signature) {
+    arc_dbg_analysis *analysis = self->analysis;
+    const char *key = arc_dbg_format(analysis, "%s:%s", kind, signature);
+    arc_dbg_atom *atom = arc_dbg_need(
+        analysis, arc_dbg_intern(&analysis->arena, &self->by_signature, key, strlen(key)));
+    if (!atom->value) {
+        const char *line =
+            arc_dbg_need(analysis, arc_dbg_suppression_for(&analysis->arena, kind, signature));
+        group *added = ARC_DBG_NEW(analysis, group, 1);
+        added->finding =
+            (arc_dbg_finding){.kind = kind, .signature = signature, .suppression = line};
+        atom->value = added;
+    }
+    return atom->value;
+}
+
+static int by_number(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static const char *join_steps(collector *self) {
+    arc_dbg_analysis *analysis = self->analysis;
+    size_t count = self->steps.count;
+    const char **names = ARC_DBG_NEW(analysis, const char *, count);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        names[i] = arc_dbg_step_name(analysis, self->steps.items[i]);
+        size += strlen(names[i]) + 1;
+    }
+    qsort(names, count, sizeof *names, by_text);
+    char *signature = ARC_DBG_NEW(analysis, char, size);
+    char *end = signature;
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(stpcpy(end, i ? "," : ""), names[i]);
+    return signature;
+}
+
+static group *group_of_cycle(collector *self, instance found) {
+    arc_dbg_analysis *analysis = self->analysis;
+    const arc_dbg_graph *graph = &analysis->graph;
+    uint32_t component = graph->nodes[found.oldest].component;
+    self->steps.count = 0;
+    for (uint32_t i = 0; i < found.core; i++) {
+        ARC_DBG_EACH_EDGE (edge, graph, graph->queue[i]) {
+            if (graph->nodes[edge->target].component == component &&
+                self->step_seen[edge->step] != component + 1) {
+                self->step_seen[edge->step] = component + 1;
+                *ARC_DBG_PUSH(analysis, self->steps) = edge->step;
+            }
+        }
+    }
+    uint32_t *steps = arc_dbg_need(analysis, self->steps.items);
+    qsort(steps, self->steps.count, sizeof *steps, by_number);
+    arc_dbg_atom *atom =
+        arc_dbg_need(analysis, arc_dbg_intern(&analysis->arena, &self->by_steps, steps,
+                                              self->steps.count * sizeof *steps));
+    if (!atom->value)
+        atom->value = group_named(self, "cycle", join_steps(self));
+    return atom->value;
+}
+
+static group *group_of_outstanding(collector *self, const arc_dbg_record *record) {
+    arc_dbg_analysis *analysis = self->analysis;
+    group *known = arc_dbg_map_get(&self->by_site, record->site);
+    if (known)
+        return known;
+    arc_dbg_frames frames = arc_dbg_frames_of(analysis, record->site);
+    const char *signature =
+        arc_dbg_format(analysis, "%s@%s", arc_dbg_text(analysis, arc_dbg_record_type(record)->name),
+                       frames.count ? frames.items[0].function : "?");
+    known = group_named(self, "outstanding", signature);
+    arc_dbg_require_memory(analysis,
+                           arc_dbg_map_put(&analysis->arena, &self->by_site, record->site, known));
+    return known;
+}
+
+static arc_dbg_texts labels_of(arc_dbg_analysis *self, instance found) {
+    arc_dbg_texts labels = {0};
+    for (uint32_t i = 0; i < found.core && i < ARC_DBG_MAX_MEMBERS; i++) {
+        const char *label = arc_dbg_label(self, self->graph.queue[i]);
+        if (label)
+            *ARC_DBG_PUSH(self, labels) = label;
+    }
+    return labels;
+}
+
+static void count_held(arc_dbg_analysis *self, group *into, const arc_dbg_record *record) {
+    const char *type = arc_dbg_record_type(record)->name;
+    arc_dbg_held *held = arc_dbg_map_get(&into->held, (uintptr_t)type);
+    if (!held) {
+        held = ARC_DBG_NEW(self, arc_dbg_held, 1);
+        held->type = arc_dbg_text(self, type);
+        arc_dbg_require_memory(self,
+                               arc_dbg_map_put(&self->arena, &into->held, (uintptr_t)type, held));
+    }
+    held->objects++;
+}
+
+/* The labels of the oldest instance so far are kept first, and only it may push out others. */
+static void add_example(arc_dbg_analysis *self, group *into, instance found, bool oldest) {
+    arc_dbg_finding *finding = &into->finding;
+    if (!oldest && finding->examples.count == ARC_DBG_MAX_EXAMPLES)
+        return;
+    arc_dbg_texts labels = labels_of(self, found);
+    if (labels.count == 0)
+        return;
+    arc_dbg_texts *place = finding->examples.count < ARC_DBG_MAX_EXAMPLES
+                               ? ARC_DBG_PUSH(self, finding->examples)
+                               : finding->examples.items;
+    *place = finding->examples.items[0];
+    *(oldest ? finding->examples.items : place) = labels;
+}
+
+static void add_instance(collector *self, uint32_t start) {
+    arc_dbg_analysis *analysis = self->analysis;
+    arc_dbg_graph *graph = &analysis->graph;
+    instance found = instance_at(graph, start);
+    bool young = false;
+    for (uint32_t i = 0; i < found.size && !young; i++)
+        young = serial_of(graph, graph->queue[i]) >= analysis->request.since;
+    if (!young)
+        return;
+    group *into = graph->nodes[start].class == ARC_DBG_CYCLE
+                      ? group_of_cycle(self, found)
+                      : group_of_outstanding(self, graph->nodes[start].record);
+    bool oldest = into->finding.instances++ == 0 ||
+                  serial_of(graph, found.oldest) < serial_of(graph, into->oldest);
+    into->oldest = oldest ? found.oldest : into->oldest;
+    for (uint32_t i = 0; i < found.size; i++) {
+        const arc_dbg_record *record = graph->nodes[graph->queue[i]].record;
+        if (record->serial <= arc_dbg_fork_serial)
+            continue;
+        into->finding.objects++;
+        into->finding.bytes += arc_dbg_size(record);
+        if (i >= found.core)
+            count_held(analysis, into, record);
+    }
+    if (analysis->request.detailed)
+        add_example(analysis, into, found, oldest);
+}
+
+static int by_objects(const void *first, const void *second) {
+    const arc_dbg_held *a = first;
+    const arc_dbg_held *b = second;
+    return a->objects != b->objects ? (a->objects < b->objects ? 1 : -1) : strcmp(a->type, b->type);
+}
+
+static void finish(arc_dbg_analysis *self, group *gathered) {
+    arc_dbg_finding *finding = &gathered->finding;
+    for (size_t i = 0; i < arc_dbg_suppressed.entries.count; i++) {
+        if (arc_dbg_suppression_matches(&arc_dbg_suppressed.entries.items[i], finding->kind,
+                                        finding->signature)) {
+            self->report.suppressions.items[i].findings++;
+            finding->suppressed = true;
+        }
+    }
+    bool is_cycle = self->graph.nodes[gathered->oldest].class == ARC_DBG_CYCLE;
+    finding->is_leak =
+        !finding->suppressed && (is_cycle || self->request.occasion == ARC_DBG_VERDICT);
+    self->report.has_leaks |= finding->is_leak;
+    *ARC_DBG_PUSH(self, self->report.findings) = finding;
+
+    for (size_t i = 0; i < gathered->held.capacity; i++)
+        if (gathered->held.pairs[i].value)
+            *ARC_DBG_PUSH(self, finding->holds) = *(arc_dbg_held *)gathered->held.pairs[i].value;
+    if (finding->holds.items)
+        qsort(finding->holds.items, finding->holds.count, sizeof(arc_dbg_held), by_objects);
+    if (finding->holds.count > ARC_DBG_MAX_HELD)
+        finding->holds.count = ARC_DBG_MAX_HELD;
+    if (self->request.detailed)
+        arc_dbg_trace(self, finding, gathered->oldest);
+}
+
+static int by_size(const void *first, const void *second) {
+    const arc_dbg_finding *a = *(arc_dbg_finding *const *)first;
+    const arc_dbg_finding *b = *(arc_dbg_finding *const *)second;
+    return a->bytes != b->bytes ? (a->bytes < b->bytes ? 1 : -1)
+                                : strcmp(a->suppression, b->suppression);
+}
+
+void arc_dbg_collect_findings(arc_dbg_analysis *self) {
+    arc_dbg_graph *graph = &self->graph;
+    collector all = {.analysis = self,
+                     .step_seen = ARC_DBG_NEW(self, uint32_t, self->names.all.count + 1)};
+    bool with_outstanding = self->request.detailed && self->request.occasion != ARC_DBG_WATCH;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const arc_dbg_node *node = &graph->nodes[i];
+        if (node->class == ARC_DBG_CYCLE ? node->mark == ARC_DBG_NONE
+                                         : with_outstanding && node->class == ARC_DBG_OUTSTANDING &&
+                                               arc_dbg_held_from_outside(node))
+            add_instance(&all, i);
+    }
+    for (uint32_t i = 0; i < graph->count; i++)
+        graph->nodes[i].mark = ARC_DBG_NONE;
+
+    for (size_t i = 0; i < arc_dbg_suppressed.entries.count; i++) {
+        const arc_dbg_suppression *entry = &arc_dbg_suppressed.entries.items[i];
+        const char *text =
+            arc_dbg_text(self, arc_dbg_format(self, "%s:%s", entry->kind, entry->glob));
+        *ARC_DBG_PUSH(self, self->report.suppressions) =
+            (arc_dbg_suppression_use){text, entry->line, 0};
+    }
+    for (size_t i = 0; i < all.by_signature.all.count; i++)
+        finish(self, all.by_signature.all.items[i]->value);
+    if (self->report.findings.items)
+        qsort(self->report.findings.items, self->report.findings.count, sizeof(void *), by_size);
+}

@@ -1,0 +1,117 @@
+/* The report as a Graphviz picture: one instance of each of the largest findings. */
+#include "diag/analysis/model.h"
+
+enum {
+    FINDINGS_DRAWN = 8
+};
+
+#define CYCLE_COLOR "\"#c62828\""
+
+/* Inside a quoted label. Graphviz reads backslash escapes and HTML entities there, and SVG
+ * cannot hold control characters, U+FFFE or U+FFFF. */
+static void put(FILE *out, const char *before, const char *text) {
+    (void)fputs(before, out);
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at < ' ' || *at == 0x7F)
+            (void)fprintf(out, "\\\\x%02x", *at);
+        else if (*at == '"' || *at == '\\')
+            (void)fprintf(out, "\\%c", *at);
+        else if (*at == '&')
+            (void)fputs("&amp;", out);
+        else if (at[0] == 0xEF && at[1] == 0xBF && at[2] >= 0xBE)
+            (void)fprintf(out, "\\\\ufff%c", *(at += 2) == 0xBE ? 'e' : 'f');
+        else
+            (void)fputc(*at, out);
+    }
+}
+
+static void put_object(FILE *out, size_t number, size_t index, const arc_dbg_finding *finding) {
+    const arc_dbg_step *step = &finding->path.items[index];
+    (void)fprintf(out, "    n%zu_%zu [", number, index);
+    put(out, "label=\"", step->type);
+    if (step->label) {
+        put(out, " \\\"", step->label);
+        (void)fputs("\\\"", out);
+    }
+    if (step->made_at.count) {
+        put(out, "\\n", step->made_at.items[0].function);
+        put(out, ", ", step->made_at.items[0].file);
+        if (step->made_at.items[0].line)
+            (void)fprintf(out, ":%d", step->made_at.items[0].line);
+    }
+    (void)fputs(finding->on_cycle ? "\", color=" CYCLE_COLOR
+                                    ", fillcolor=\"#ffebee\", penwidth=2];\n"
+                                  : "\", color=\"#ef6c00\", fillcolor=\"#fff3e0\", penwidth=2];\n",
+                out);
+}
+
+static void put_cycle(FILE *out, size_t number, const arc_dbg_finding *finding) {
+    size_t count = finding->path.count;
+    size_t repeat = 1;
+    for (size_t i = 0, repeated_until = 0; i < count; i++) {
+        const arc_dbg_step *step = &finding->path.items[i];
+        if (i >= repeated_until) {
+            repeat = step->repeat;
+            repeated_until = i + step->span;
+        }
+        (void)fprintf(out, "    n%zu_%zu -> n%zu_%zu [", number, i, number, (i + 1) % count);
+        put(out, "label=\" .", step->field);
+        if (repeat > 1)
+            (void)fprintf(out, " (%zu times)", repeat);
+        if (finding->path_cut && i + 2 == count)
+            (void)fprintf(out, "\\n ... (%zu steps in all)", finding->path_length);
+        (void)fprintf(out,
+                      "%s \", color=" CYCLE_COLOR ", fontcolor=" CYCLE_COLOR ", penwidth=2%s];\n",
+                      step->weaken ? "\\n make it weak" : "", step->weaken ? ", style=dashed" : "");
+    }
+}
+
+static void put_finding(FILE *out, size_t number, const arc_dbg_finding *finding) {
+    (void)fprintf(out,
+                  "  subgraph cluster_%zu {\n    label=\"#%zu %s, %zu time%s\\nkeeping %zu "
+                  "object%s (%s)\";\n",
+                  number, number, finding->outside ? "held from outside" : "strong cycle",
+                  finding->instances, arc_dbg_plural(finding->instances), finding->objects,
+                  arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->bytes).text);
+    for (size_t i = 0; i < finding->path.count; i++)
+        put_object(out, number, i, finding);
+    if (finding->on_cycle)
+        put_cycle(out, number, finding);
+    if (finding->outside)
+        (void)fprintf(
+            out,
+            "    outside%zu [label=\"%zu reference%s not released\", shape=plain, style=\"\"];\n"
+            "    outside%zu -> n%zu_0 [color=\"#ef6c00\", penwidth=2];\n",
+            number, finding->outside, arc_dbg_plural(finding->outside), number, number);
+    if (finding->holds.count) {
+        (void)fprintf(out, "    held%zu [label=\"also holds", number);
+        for (size_t i = 0; i < finding->holds.count; i++) {
+            (void)fprintf(out, "\\n%zu ", finding->holds.items[i].objects);
+            put(out, "", finding->holds.items[i].type);
+        }
+        (void)fprintf(out, "\"];\n    n%zu_%zu -> held%zu [style=dotted];\n", number,
+                      finding->path.count - 1, number);
+    }
+    (void)fputs("  }\n", out);
+}
+
+void arc_dbg_write_dot(const arc_dbg_report *report, FILE *out) {
+    (void)fputs("digraph leaks {\n"
+                "  graph [fontname=\"sans-serif\", fontsize=12, labelloc=t, style=rounded, "
+                "color=\"#9e9e9e\"];\n"
+                "  node [fontname=\"sans-serif\", fontsize=11, shape=box, "
+                "style=\"rounded,filled\", color=\"#9e9e9e\", fillcolor=\"#f5f5f5\"];\n"
+                "  edge [fontname=\"sans-serif\", fontsize=11, color=\"#757575\"];\n",
+                out);
+    size_t number = 0;
+    for (size_t i = 0; i < report->findings.count; i++)
+        if (!report->findings.items[i]->suppressed && ++number <= FINDINGS_DRAWN)
+            put_finding(out, number, report->findings.items[i]);
+    if (number == 0 || number > FINDINGS_DRAWN || report->counts.unexamined ||
+        report->problems.count)
+        (void)fprintf(
+            out, "  note [label=\"%zu finding%s, %zu drawn\\n%zu unexamined, %zu misused\"];\n",
+            number, arc_dbg_plural(number), number < FINDINGS_DRAWN ? number : FINDINGS_DRAWN,
+            report->counts.unexamined, report->problems.count);
+    (void)fputs("}\n", out);
+}

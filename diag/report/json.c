@@ -1,0 +1,143 @@
+/* The report for programs. Version 1 may gain members; it loses and changes none. */
+#include "diag/analysis/model.h"
+
+#include <unistd.h>
+
+static void put_string(FILE *out, const char *before, const char *text) {
+    (void)fputs(before, out);
+    if (!text) {
+        (void)fputs("null", out);
+        return;
+    }
+    (void)fputc('"', out);
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at < ' ')
+            (void)fprintf(out, "\\u%04x", *at);
+        else if (*at == '"' || *at == '\\')
+            (void)fprintf(out, "\\%c", *at);
+        else
+            (void)fputc(*at, out);
+    }
+    (void)fputc('"', out);
+}
+
+static const char *comma(size_t index) {
+    return index ? ", " : "";
+}
+
+static const char *truth(bool value) {
+    return value ? "true" : "false";
+}
+
+static void put_texts(FILE *out, const char *before, const arc_dbg_texts *texts) {
+    (void)fprintf(out, "%s[", before);
+    for (size_t i = 0; i < texts->count; i++)
+        put_string(out, comma(i), texts->items[i]);
+    (void)fputc(']', out);
+}
+
+static void put_frames(FILE *out, const char *before, const arc_dbg_frames *frames) {
+    (void)fprintf(out, "%s[", before);
+    for (size_t i = 0; i < frames->count; i++) {
+        const arc_dbg_frame *frame = &frames->items[i];
+        put_string(out, i ? ", {\"function\": " : "{\"function\": ", frame->function);
+        put_string(out, ", \"file\": ", frame->file);
+        put_string(out, ", \"path\": ", frame->path);
+        (void)fprintf(out, ", \"line\": %d}", frame->line);
+    }
+    (void)fputc(']', out);
+}
+
+static void put_path(FILE *out, const arc_dbg_finding *finding) {
+    (void)fprintf(out,
+                  ",\n   \"on_cycle\": %s, \"path_length\": %zu, \"path_cut\": %s, \"path\": [",
+                  truth(finding->on_cycle), finding->path_length, truth(finding->path_cut));
+    for (size_t i = 0; i < finding->path.count; i++) {
+        const arc_dbg_step *step = &finding->path.items[i];
+        put_string(out, i ? ",\n    {\"type\": " : "\n    {\"type\": ", step->type);
+        put_string(out, ", \"field\": ", step->field);
+        put_string(out, ", \"label\": ", step->label);
+        (void)fprintf(out, ", \"repeat\": %zu, \"span\": %zu, \"weaken\": %s", step->repeat,
+                      step->span, truth(step->weaken));
+        put_frames(out, ", \"made_at\": ", &step->made_at);
+        (void)fputc('}', out);
+    }
+    put_texts(out, "],\n   \"also_weaken\": ", &finding->also_weaken);
+}
+
+static void put_finding(FILE *out, const arc_dbg_finding *finding) {
+    put_string(out, "\n  {\"kind\": ", finding->kind);
+    put_string(out, ", \"signature\": ", finding->signature);
+    put_string(out, ", \"suppression\": ", finding->suppression);
+    (void)fprintf(out,
+                  ", \"suppressed\": %s,\n   \"instances\": %zu, \"objects\": %zu, \"bytes\": %zu, "
+                  "\"outside_references\": %zu",
+                  truth(finding->suppressed), finding->instances, finding->objects, finding->bytes,
+                  finding->outside);
+    put_path(out, finding);
+    (void)fputs(", \"holds\": [", out);
+    for (size_t i = 0; i < finding->holds.count; i++) {
+        put_string(out, i ? ", {\"type\": " : "{\"type\": ", finding->holds.items[i].type);
+        (void)fprintf(out, ", \"objects\": %zu}", finding->holds.items[i].objects);
+    }
+    put_texts(out, "],\n   \"members\": ",
+              finding->examples.count ? finding->examples.items : &(arc_dbg_texts){0});
+    (void)fputs(", \"examples\": [", out);
+    for (size_t i = 0; i < finding->examples.count; i++)
+        put_texts(out, comma(i), &finding->examples.items[i]);
+    (void)fputs("],\n   \"history\": [", out);
+    for (size_t i = 0; i < finding->history.count; i++) {
+        const arc_dbg_balance *entry = &finding->history.items[i];
+        put_string(out, i ? ",\n    {\"event\": " : "\n    {\"event\": ", entry->what);
+        (void)fprintf(out, ", \"change\": %lld, \"unbalanced\": %lld", (long long)entry->times,
+                      (long long)entry->left);
+        put_frames(out, ", \"at\": ", &entry->at);
+        (void)fputc('}', out);
+    }
+    (void)fputs("]}", out);
+}
+
+static void put_suppressions(FILE *out, const arc_dbg_report *report) {
+    size_t used = 0;
+    (void)fputs(",\n \"suppressions\": {\"entries\": [", out);
+    for (size_t i = 0; i < report->suppressions.count; i++) {
+        const arc_dbg_suppression_use *use = &report->suppressions.items[i];
+        put_string(out, i ? ",\n  {\"entry\": " : "\n  {\"entry\": ", use->entry);
+        (void)fprintf(out, ", \"line\": %zu, \"findings\": %zu}", use->line, use->findings);
+        used += use->findings > 0;
+    }
+    (void)fprintf(out, "], \"used\": %zu, \"unused\": %zu}", used,
+                  report->suppressions.count - used);
+}
+
+static void put_stats(FILE *out, const arc_dbg_stats *stats) {
+    (void)fputs(",\n \"stats\": {\"tiers\": {", out);
+    for (size_t i = 0; i < ARC_TIERS; i++)
+        (void)fprintf(out, "%s\"%s\": {\"objects\": %zu, \"sites\": %zu}", comma(i),
+                      arc_dbg_tier_names[i], stats->tiers[i].objects, stats->tiers[i].sites);
+    (void)fprintf(out, "},\n  \"total\": {\"objects\": %zu, \"sites\": %zu},\n  \"events\": {",
+                  stats->total.objects, stats->total.sites);
+    for (size_t i = 0; i < ARC_EVENTS; i++)
+        (void)fprintf(out, "%s\"%s\": %zu", comma(i), arc_dbg_event_names[i], stats->events[i]);
+    (void)fputs("}}", out);
+}
+
+void arc_dbg_write_json(const arc_dbg_report *report, FILE *out) {
+    const arc_diag_counts *counts = &report->counts;
+    (void)fprintf(
+        out,
+        "{\"format\": \"arcrt-leaks\", \"version\": 1, \"pid\": %d, \"leaks\": %s,\n"
+        " \"objects\": {\"live\": %zu, \"rooted\": %zu, \"unexamined\": %zu, "
+        "\"outstanding\": %zu, \"cycle\": %zu, \"held_by_cycle\": %zu},\n \"findings\": [",
+        (int)getpid(), truth(report->has_leaks), counts->live, counts->rooted, counts->unexamined,
+        counts->outstanding, counts->cycle, counts->held_by_cycle);
+    for (size_t i = 0; i < report->findings.count; i++) {
+        (void)fputs(i ? "," : "", out);
+        put_finding(out, report->findings.items[i]);
+    }
+    put_texts(out, "],\n \"problems\": ", &report->problems);
+    put_suppressions(out, report);
+    if (report->has_stats)
+        put_stats(out, &report->stats);
+    (void)fputs("}\n", out);
+}

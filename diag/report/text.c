@@ -1,0 +1,333 @@
+/* The report for a terminal. */
+#include "diag/analysis/model.h"
+
+#include <string.h>
+
+enum {
+    NOTE_COLUMN = 28,
+    CALLERS_SHOWN = 3,
+    EXAMPLES_SHOWN = 8,
+    LABELS_SHOWN = 6,
+    FINDINGS_SHOWN = 200
+};
+
+#define PLAIN "0"
+#define BOLD "1"
+#define DIM "2"
+#define RED "1;31"
+#define YELLOW "33"
+#define CYAN "36"
+
+typedef struct page {
+    FILE *out;
+    bool color;
+    size_t column; /* counted as far as the notes need it */
+} page;
+
+static void style(const page *self, const char *code) {
+    if (self->color)
+        (void)fprintf(self->out, "\033[%sm", code);
+}
+
+/* The program's text cannot move the cursor: C0 and C1 controls are spelled out. */
+static void put(page *self, const char *text) {
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        bool c1 = at[0] == 0xC2 && at[1] < 0xA0;
+        if (*at < ' ' || *at == 0x7F || c1) {
+            at += c1;
+            self->column += (size_t)fprintf(self->out, "\\x%02x", *at);
+        } else {
+            (void)fputc(*at, self->out);
+            self->column += (*at & 0xC0) != 0x80;
+        }
+    }
+}
+
+static void put_styled(page *self, const char *code, const char *text) {
+    style(self, code);
+    put(self, text);
+    style(self, PLAIN);
+}
+
+static void end_line(page *self) {
+    (void)fputc('\n', self->out);
+    self->column = 0;
+}
+
+static void start_note(page *self) {
+    do
+        put(self, " ");
+    while (self->column < NOTE_COLUMN);
+}
+
+static void put_frame(page *self, const arc_dbg_frame *frame) {
+    put(self, frame->function);
+    put(self, ", ");
+    put(self, frame->file);
+    if (frame->line)
+        (void)fprintf(self->out, ":%d", frame->line);
+}
+
+static void put_callers(page *self, const arc_dbg_frames *frames) {
+    for (size_t i = 1; i < frames->count && i <= CALLERS_SHOWN; i++) {
+        start_note(self);
+        style(self, DIM);
+        put(self, "   from ");
+        put_frame(self, &frames->items[i]);
+        style(self, PLAIN);
+        end_line(self);
+    }
+}
+
+static void put_object(page *self, const char *margin, const arc_dbg_step *step) {
+    put_styled(self, RED, margin);
+    put_styled(self, BOLD, step->type);
+    if (step->label) {
+        put(self, " \"");
+        put(self, step->label);
+        put(self, "\"");
+    }
+    if (step->made_at.count) {
+        start_note(self);
+        put(self, "made in ");
+        put_frame(self, &step->made_at.items[0]);
+    }
+    end_line(self);
+}
+
+/* `group` is the first step of the repeat that this one ends, or NULL. */
+static void put_field(page *self, const char *margin, const arc_dbg_step *step,
+                      const arc_dbg_step *group, size_t path_length) {
+    put_styled(self, RED, margin);
+    style(self, CYAN);
+    put(self, ".");
+    put(self, step->field);
+    style(self, PLAIN);
+    if (group && group->span == 1)
+        self->column += (size_t)fprintf(self->out, " (%zu times)", group->repeat);
+    else if (group)
+        self->column +=
+            (size_t)fprintf(self->out, " (these %zu steps, %zu times)", group->span, group->repeat);
+    if (step->weaken) {
+        start_note(self);
+        put_styled(self, YELLOW,
+                   path_length == 1
+                       ? "hint: points back to its own object; make it weak or unowned"
+                       : "hint: points back to an older object; make it weak or unowned");
+    }
+    end_line(self);
+}
+
+static void put_path(page *self, const arc_dbg_finding *finding) {
+    bool ring = finding->on_cycle;
+    const arc_dbg_step *first = finding->path.items;
+    const arc_dbg_step *group = NULL;
+    for (size_t i = 0; i < finding->path.count; i++) {
+        const arc_dbg_step *step = first + i;
+        bool last = i + 1 == finding->path.count;
+        if (last && finding->path_cut) {
+            put_styled(self, RED, ring ? "   │   " : "       ");
+            (void)fprintf(self->out, "... (%zu steps in all)", finding->path_length);
+            end_line(self);
+        }
+        put_object(self, !ring ? "       " : i == 0 ? "   ┌─▶ " : "   │   ", step);
+        if (!step->field) {
+            put_callers(self, &step->made_at);
+            continue;
+        }
+        group = step->repeat > 1 ? step : group;
+        put_field(self,
+                  !ring  ? "         "
+                  : last ? "   └──── "
+                         : "   │     ",
+                  step, group && step == group + group->span - 1 ? group : NULL,
+                  finding->path_length);
+    }
+}
+
+static void put_history(page *self, const arc_dbg_finding *finding) {
+    if (finding->history.count)
+        (void)fputs("   left unbalanced:\n", self->out);
+    for (size_t i = 0; i < finding->history.count; i++) {
+        const arc_dbg_balance *entry = &finding->history.items[i];
+        if (!entry->left)
+            continue;
+        style(self, YELLOW);
+        self->column += (size_t)fprintf(self->out, "       %+lld", (long long)entry->left);
+        style(self, PLAIN);
+        (void)fprintf(self->out, " %s %s", entry->what,
+                      entry->at.count ? "in " : "at sites that were not recorded");
+        if (entry->at.count)
+            put_frame(self, &entry->at.items[0]);
+        end_line(self);
+        put_callers(self, &entry->at);
+    }
+}
+
+static void put_list(page *self, const arc_dbg_texts *texts, size_t most) {
+    for (size_t i = 0; i < texts->count && i <= most; i++) {
+        put(self, i ? ", " : "");
+        put(self, i < most ? texts->items[i] : "...");
+    }
+}
+
+static bool starts_like_an_earlier(const arc_dbg_texts *examples, size_t index) {
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(examples[i].items[0], examples[index].items[0]) == 0)
+            return true;
+    return false;
+}
+
+static void put_details(page *self, const arc_dbg_finding *finding) {
+    if (finding->also_weaken.count) {
+        put_styled(self, YELLOW, "   hint: other cycles among these objects close through ");
+        put_list(self, &finding->also_weaken, SIZE_MAX);
+        end_line(self);
+    }
+    for (size_t i = 0; i < finding->holds.count; i++) {
+        (void)fprintf(self->out, "%s%zu ", i ? ", " : "   also holds ",
+                      finding->holds.items[i].objects);
+        put(self, finding->holds.items[i].type);
+    }
+    if (finding->holds.count)
+        end_line(self);
+    for (size_t i = 1; i < finding->examples.count && i <= EXAMPLES_SHOWN; i++) {
+        if (starts_like_an_earlier(finding->examples.items, i))
+            continue;
+        put(self, "   likewise: ");
+        put_list(self, &finding->examples.items[i], LABELS_SHOWN);
+        end_line(self);
+    }
+    put_history(self, finding);
+}
+
+static void put_finding(page *self, const arc_dbg_finding *finding, const char *heading) {
+    style(self, BOLD);
+    (void)fprintf(self->out, "%s %s", heading,
+                  !finding->outside   ? "strong cycle"
+                  : finding->on_cycle ? "held from outside, and also on a strong cycle"
+                                      : "held from outside");
+    style(self, PLAIN);
+    (void)fprintf(self->out, ", %zu time%s, keeping %zu object%s (%s)\n", finding->instances,
+                  arc_dbg_plural(finding->instances), finding->objects,
+                  arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->bytes).text);
+    put_path(self, finding);
+    put_details(self, finding);
+    if (finding->outside && !finding->history.count) {
+        (void)fprintf(self->out,
+                      "   %zu reference%s not released; to see whose, add to ARC_OPTIONS: history=",
+                      finding->outside, arc_dbg_plural(finding->outside));
+        const char *type = finding->path.items[0].type;
+        const char *quote = strpbrk(type, ": ") ? "\"" : "";
+        put(self, quote);
+        put(self, type);
+        put(self, quote);
+        end_line(self);
+    }
+    put(self, "   signature: ");
+    put(self, finding->signature);
+    end_line(self);
+    style(self, DIM);
+    put(self, "   to suppress: ");
+    put(self, finding->suppression);
+    style(self, PLAIN);
+    end_line(self);
+}
+
+void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, FILE *out) {
+    page self = {out, arc_dbg_wants_color(out), 0};
+    put_finding(&self, finding, heading);
+}
+
+void arc_dbg_write_holder(const arc_dbg_report *report, FILE *out) {
+    page self = {out, arc_dbg_wants_color(out), 0};
+    (void)fprintf(out, "arcrt: the object is not dead; it is held by %s\n", report->origin);
+    put_path(&self, &report->holder);
+    put_details(&self, &report->holder);
+}
+
+/* Returns whether there was any finding to sum up. */
+static bool put_summary(page *self, const arc_dbg_report *report, bool leaks) {
+    arc_dbg_finding sum = {0};
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const arc_dbg_finding *finding = report->findings.items[i];
+        if (finding->suppressed || finding->is_leak != leaks)
+            continue;
+        sum.instances++;
+        sum.objects += finding->objects;
+        sum.bytes += finding->bytes;
+    }
+    if (!sum.instances)
+        return false;
+    style(self, leaks ? RED : BOLD);
+    (void)fprintf(self->out, "arcrt: %zu object%s (%s) %s, %zu finding%s", sum.objects,
+                  arc_dbg_plural(sum.objects), arc_dbg_format_size(sum.bytes).text,
+                  leaks ? "leaked" : "outstanding", sum.instances, arc_dbg_plural(sum.instances));
+    style(self, PLAIN);
+    end_line(self);
+    return true;
+}
+
+static void put_suppressions(page *self, const arc_dbg_report *report) {
+    size_t used = 0;
+    size_t suppressed = 0;
+    for (size_t i = 0; i < report->suppressions.count; i++)
+        used += report->suppressions.items[i].findings > 0;
+    for (size_t i = 0; i < report->findings.count; i++)
+        suppressed += report->findings.items[i]->suppressed;
+    (void)fprintf(self->out,
+                  "\narcrt: %zu finding%s suppressed; suppressions: %zu used, %zu unused\n",
+                  suppressed, arc_dbg_plural(suppressed), used, report->suppressions.count - used);
+    for (size_t i = 0, shown = 0; i < report->suppressions.count && shown < EXAMPLES_SHOWN; i++) {
+        if (report->suppressions.items[i].findings)
+            continue;
+        shown++;
+        (void)fprintf(self->out, "   unused, line %zu: ", report->suppressions.items[i].line);
+        put(self, report->suppressions.items[i].entry);
+        end_line(self);
+    }
+}
+
+static void put_stats(FILE *out, const arc_dbg_stats *stats) {
+    (void)fprintf(out, "arcrt: %-18s %12s %8s\n", "tier", "objects", "sites");
+    for (size_t i = 0; i <= ARC_TIERS; i++) {
+        arc_dbg_tally tally = i < ARC_TIERS ? stats->tiers[i] : stats->total;
+        (void)fprintf(out, "       %-18s %12zu %8zu\n",
+                      i < ARC_TIERS ? arc_dbg_tier_names[i] : "total", tally.objects, tally.sites);
+    }
+    (void)fprintf(out, "arcrt: %-18s %12s\n", "event", "times");
+    for (size_t i = 0; i < ARC_EVENTS; i++)
+        (void)fprintf(out, "       %-18s %12zu\n", arc_dbg_event_names[i], stats->events[i]);
+}
+
+void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
+    page self = {out, color, 0};
+    bool any = put_summary(&self, report, true);
+    any |= put_summary(&self, report, false);
+    if (report->counts.unexamined)
+        (void)fprintf(
+            out,
+            "arcrt: %zu object%s unexamined: dying, unreadable, or within reach of another "
+            "running thread (if the others are idle, use quiescent)\n",
+            report->counts.unexamined, arc_dbg_plural(report->counts.unexamined));
+    for (size_t i = 0; i < report->problems.count; i++) {
+        put_styled(&self, RED, "arcrt: misuse: ");
+        put(&self, report->problems.items[i]);
+        end_line(&self);
+    }
+    size_t number = 0;
+    for (size_t i = 0; i < report->findings.count; i++) {
+        if (report->findings.items[i]->suppressed || ++number > FINDINGS_SHOWN)
+            continue;
+        char heading[24];
+        (void)snprintf(heading, sizeof heading, "\n#%zu", number);
+        put_finding(&self, report->findings.items[i], heading);
+    }
+    if (number > FINDINGS_SHOWN)
+        (void)fprintf(out, "\narcrt: %zu smaller findings are left out; format=json has them all\n",
+                      number - FINDINGS_SHOWN);
+    if (report->suppressions.count && (any || report->has_stats))
+        put_suppressions(&self, report);
+    if (report->has_stats)
+        put_stats(out, &report->stats);
+}

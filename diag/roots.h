@@ -1,7 +1,0 @@
-#ifndef DIAG_ROOTS_H
-#define DIAG_ROOTS_H
-
-/* Under the mutex: each slot given to arc_diag_root. */
-void arc_dbg_each_root(void (*action)(const void *slot, void *context), void *context);
-
-#endif

@@ -1,0 +1,113 @@
+/* The arc_diag_ calls that look at the live set while the program runs. */
+#include "arc/base/fault.h"
+#include "diag/analysis/analysis.h"
+#include "diag/run/exit.h"
+#include "diag/track/state.h"
+
+bool arc_diag_enabled(void) {
+    return true;
+}
+
+uint64_t arc_diag_checkpoint(void) {
+    arc_dbg_lock();
+    uint64_t next = arc_dbg_last_serial + 1;
+    arc_dbg_unlock();
+    return next;
+}
+
+arc_diag_result arc_diag_check(const arc_diag_options *options, arc_diag_counts *counts) {
+    arc_diag_options given = options ? *options : (arc_diag_options){0};
+    if ((unsigned)given.format > ARC_FORMAT_DOT)
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_diag_check: unknown format %d",
+                  (int)given.format);
+    arc_dbg_analysis *analysis = arc_dbg_analyze(
+        (arc_dbg_request){ARC_DBG_CHECK, given.quiescent, given.out != NULL, given.since, NULL});
+    if (counts)
+        *counts = analysis ? analysis->report.counts : (arc_diag_counts){0};
+    if (!analysis)
+        return ARC_DIAG_UNAVAILABLE;
+    if (given.out)
+        arc_dbg_deliver(&analysis->report, given.format, given.out,
+                        "the stream given to arc_diag_check");
+    bool leaks = analysis->report.has_leaks;
+    arc_dbg_analysis_free(analysis);
+    return leaks ? ARC_DIAG_LEAKS : ARC_DIAG_CLEAN;
+}
+
+bool arc_diag_expect_no_leaks(uint64_t since) {
+    arc_dbg_analysis *analysis =
+        arc_dbg_analyze((arc_dbg_request){ARC_DBG_VERDICT, false, true, since, NULL});
+    if (!analysis) {
+        (void)fputs(ARC_DBG_NO_MEMORY, stderr);
+        return false;
+    }
+    const arc_dbg_report *report = &analysis->report;
+    bool clean = !report->has_leaks && !report->counts.unexamined && !report->problems.count;
+    if (!clean)
+        arc_dbg_write(report, ARC_FORMAT_TEXT, stderr);
+    arc_dbg_analysis_free(analysis);
+    return clean;
+}
+
+bool arc_diag_expect_dead(arc_weak observer) {
+    ARC_ENTRY();
+    arc_dbg_entered.unrecorded = true;
+    ARC_AUTO const arc_header *subject = arc_weak_load(&observer);
+    if (!subject)
+        return true;
+    arc_dbg_analysis *analysis =
+        arc_dbg_analyze((arc_dbg_request){ARC_DBG_VERDICT, false, true, 0, subject});
+    if (analysis)
+        arc_dbg_write_holder(&analysis->report, stderr);
+    else
+        (void)fputs(ARC_DBG_NO_MEMORY, stderr);
+    arc_dbg_analysis_free(analysis);
+    return false;
+}
+
+typedef struct census {
+    arc_dbg_arena arena;
+    arc_dbg_map by_name; /* Debug keeps one copy of each name */
+    uint64_t since;
+    bool failed;
+} census;
+
+static void count_object(arc_header *object, arc_dbg_record *record, void *context) {
+    (void)object;
+    census *self = context;
+    if (record->serial < self->since || record->serial <= arc_dbg_fork_serial)
+        return;
+    const char *name = arc_dbg_record_type(record)->name;
+    arc_diag_usage *row = arc_dbg_map_get(&self->by_name, (uintptr_t)name);
+    if (!row) {
+        row = arc_dbg_arena_new(&self->arena, 1, sizeof *row);
+        if (!row || !arc_dbg_map_put(&self->arena, &self->by_name, (uintptr_t)name, row)) {
+            self->failed = true;
+            return;
+        }
+    }
+    *row = (arc_diag_usage){name, row->objects + 1, row->bytes + arc_dbg_size(record)};
+}
+
+/* Unused pairs go last. */
+static int by_bytes(const void *first, const void *second) {
+    const arc_diag_usage *a = ((const arc_dbg_pair *)first)->value;
+    const arc_diag_usage *b = ((const arc_dbg_pair *)second)->value;
+    if (!a || !b)
+        return !a - !b;
+    return a->bytes != b->bytes ? (a->bytes < b->bytes ? 1 : -1) : strcmp(a->type, b->type);
+}
+
+ptrdiff_t arc_diag_census(uint64_t since, arc_diag_usage *rows, size_t capacity) {
+    census self = {.since = since};
+    arc_dbg_lock();
+    arc_dbg_live_each(count_object, &self);
+    arc_dbg_unlock();
+    const arc_dbg_map *found = &self.by_name;
+    if (found->pairs)
+        qsort(found->pairs, found->capacity, sizeof(arc_dbg_pair), by_bytes);
+    for (size_t i = 0; found->pairs && i < found->count && i < capacity; i++)
+        rows[i] = *(arc_diag_usage *)found->pairs[i].value;
+    arc_dbg_arena_free_all(&self.arena);
+    return self.failed ? -1 : (ptrdiff_t)found->count;
+}

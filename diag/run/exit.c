@@ -1,0 +1,106 @@
+#include "diag/run/exit.h"
+
+#include "arc/death/defer.h"
+#include "arc/os/tools.h"
+#include "diag/analysis/analysis.h"
+#include "diag/checks/hooks.h"
+#include "diag/run/handover.h"
+#include "diag/support/stream.h"
+#include "diag/track/state.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+bool arc_dbg_deliver(const arc_dbg_report *report, arc_diag_format format, FILE *out,
+                     const char *name) {
+    if (out)
+        arc_dbg_write(report, format, out);
+    if (out && fflush(out) == 0 && !ferror(out))
+        return true;
+    (void)fprintf(stderr, "arcrt: cannot write the report to %s: %s\n", name, strerror(errno));
+    if (out != stderr)
+        arc_dbg_write(report, format, stderr);
+    return false;
+}
+
+bool arc_dbg_deliver_to_file(const arc_dbg_report *report, arc_diag_format format,
+                             const char *path) {
+    FILE *out = arc_dbg_open_report(path);
+    bool delivered = arc_dbg_deliver(report, format, out, path);
+    if (out)
+        (void)fclose(out);
+    return delivered;
+}
+
+/* A forked child adds its id to a path that has no %p, so that neither report is overwritten. */
+static void deliver_to_log(const arc_dbg_report *report) {
+    char path[PATH_MAX + 16] = ""; /* whatever gets cut is too long to open anyway */
+    const char *pattern = arc_dbg_settings.log_path;
+    if (!pattern[0]) {
+        arc_dbg_write(report, arc_dbg_settings.format, stderr);
+        return;
+    }
+    size_t used = 0;
+    for (const char *at = pattern; *at && used < PATH_MAX; at++) {
+        if (at[0] == '%' && at[1] == 'p' && at++)
+            used += (size_t)snprintf(path + used, sizeof path - used, "%d", (int)getpid());
+        else
+            path[used++] = *at;
+    }
+    if (arc_dbg_forked && !strstr(pattern, "%p") && !arc_dbg_is_stream(path))
+        (void)snprintf(path + used, sizeof path - used, ".%d", (int)getpid());
+    arc_dbg_deliver_to_file(report, arc_dbg_settings.format, path);
+}
+
+static void report_at_exit(int status, void *unused) {
+    (void)unused;
+    static bool reported;
+    if (__atomic_exchange_n(&reported, true, __ATOMIC_RELAXED))
+        return;
+    arc_dbg_hook_check_at_exit();
+    arc_defer_end_all();
+    if (arc_dbg_run_is_bystander())
+        return;
+    arc_dbg_analysis *analysis =
+        arc_dbg_analyze((arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true});
+    bool fails = !analysis || analysis->report.has_leaks || analysis->report.problems.count;
+    /* So that the report follows the program's output. Another thread may be stuck holding it. */
+    if (ftrylockfile(stdout) == 0) {
+        (void)fflush(stdout);
+        funlockfile(stdout);
+    }
+    bool handed_over = analysis && arc_dbg_run_deliver(&analysis->report, fails);
+    if (!analysis)
+        (void)fputs(ARC_DBG_NO_MEMORY, stderr);
+    else if (!handed_over)
+        deliver_to_log(&analysis->report);
+    arc_dbg_analysis_free(analysis);
+    /* glibc lets a handler call exit again: the other handlers run, and streams are flushed. */
+    if (fails && !handed_over && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
+        exit((int)arc_dbg_settings.exitcode);
+}
+
+/* A handler registered from a destructor runs after every module's destructors. */
+__attribute__((destructor)) static void schedule_report(void) {
+    if (on_exit(report_at_exit, NULL) != 0)
+        report_at_exit(EXIT_FAILURE, NULL);
+}
+
+void sanitizer_set_death_callback(void (*callback)(void))
+    ARC_WEAK_SYMBOL(__sanitizer_set_death_callback);
+
+static void report_at_death(void) {
+    report_at_exit(EXIT_FAILURE, NULL);
+}
+
+static void follow_sanitizer(void) {
+    sanitizer_set_death_callback(report_at_death);
+}
+
+/* LeakSanitizer checks among the destructors, and ends the process there if it finds a leak. Its
+ * one callback stays the program's own until exit begins. */
+void arc_dbg_exit_prepare(void) {
+    if (arc_lsan_ignore && sanitizer_set_death_callback)
+        (void)atexit(follow_sanitizer);
+}

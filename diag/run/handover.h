@@ -1,0 +1,21 @@
+/* The library's side of a run under arc-leaks (see diag/support/cli_protocol.h). */
+#ifndef ARC_DBG_RUN_H
+#define ARC_DBG_RUN_H
+
+#include "diag/analysis/model.h"
+
+void arc_dbg_run_start(void);
+void arc_dbg_run_after_fork(void);
+
+/* Tells arc-leaks, if it runs this process, that a report is to come. */
+void arc_dbg_run_announce(void);
+
+/* A preloaded library is in every child, whether it uses arcrt or not. Such a bystander must stay
+ * silent: its clean report could replace a real one, or hide that the program is linked statically.
+ */
+bool arc_dbg_run_is_bystander(void);
+
+/* Hands the report to arc-leaks. Returns false, having done nothing, if that expects none. */
+bool arc_dbg_run_deliver(const arc_dbg_report *report, bool fails);
+
+#endif

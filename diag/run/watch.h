@@ -1,0 +1,13 @@
+/* watch=1: a look for new cycles whenever the live set has doubled. */
+#ifndef ARC_DBG_WATCH_H
+#define ARC_DBG_WATCH_H
+
+#include <stdbool.h>
+
+/* Under the mutex, at each birth. */
+bool arc_dbg_watch_is_due(void);
+
+/* Without the mutex. */
+void arc_dbg_watch(void);
+
+#endif

@@ -1,0 +1,69 @@
+/* The live set: Debug's record of each object. It holds no plain pointer to one, so it hides no
+ * leak from LeakSanitizer. */
+#ifndef ARC_DBG_LIVE_H
+#define ARC_DBG_LIVE_H
+
+#include "diag/track/stacks.h"
+
+/* In front of a heap or region object, and in a table for any other. The atomic members change
+ * without the mutex. */
+typedef struct arc_dbg_record {
+    uint64_t serial; /* 0 for a static object, which is known only as a root */
+    uint32_t size_low;
+    uint8_t size_high;
+    uint8_t flags;    /* set at birth, or once the object is gone */
+    uint16_t version; /* atomic: changes with each retain, release and store of it */
+    uint32_t site;
+    uint32_t thread;     /* atomic: whose it is, while private */
+    uint32_t death_site; /* atomic */
+    uint32_t node;       /* its place in the graph of the analysis that holds the mutex */
+} arc_dbg_record;
+
+_Static_assert(sizeof(arc_dbg_record) == 32, "objects stay 16-byte aligned");
+
+enum {
+    ARC_DBG_HAS_HISTORY = 1,
+    ARC_DBG_HAS_TARGETS = 2,
+    ARC_DBG_IN_TABLE = 4,
+    ARC_DBG_FREED = 8
+};
+
+#define ARC_DBG_MAX_SIZE (((size_t)1 << 40) - 1)
+
+ARC_INLINE size_t arc_dbg_size(const arc_dbg_record *record) {
+    return (size_t)record->size_high << 32 | record->size_low;
+}
+
+ARC_INLINE void arc_dbg_set_size(arc_dbg_record *record, size_t size) {
+    record->size_low = (uint32_t)size;
+    record->size_high = (uint8_t)(size >> 32);
+}
+
+ARC_INLINE arc_dbg_record *arc_dbg_record_before(const void *object) {
+    return (arc_dbg_record *)arc_impl_header(object) - 1;
+}
+
+/* Under the mutex. */
+ARC_INLINE const arc_dbg_type *arc_dbg_record_type(const arc_dbg_record *record) {
+    return arc_dbg_site_at(record->site)->type;
+}
+
+/* Whether readable memory holds an ARC_STATIC header. */
+ARC_INLINE bool arc_dbg_is_static(const arc_header *header) {
+    return arc_impl_count(header) == (ARC_IMPL_SHARED | ARC_IMPL_STUCK) &&
+           arc_info(header) == ARC_IMPL_STATIC;
+}
+
+/* The record of a live object, or NULL. Any word may be passed: it is not followed. */
+arc_dbg_record *arc_dbg_find(const void *address);
+
+/* The rest are under the mutex. Adding returns the record to fill in, or NULL for want of memory;
+ * it cannot fail for a heap object just after arc_dbg_live_reserve has succeeded. */
+bool arc_dbg_live_reserve(void);
+arc_dbg_record *arc_dbg_live_add(const arc_header *object, bool in_table);
+void arc_dbg_live_remove(const arc_header *object, arc_dbg_record *record);
+size_t arc_dbg_live_count(void);
+void arc_dbg_live_each(void (*action)(arc_header *object, arc_dbg_record *record, void *context),
+                       void *context);
+
+#endif

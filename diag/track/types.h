@@ -1,0 +1,26 @@
+/* Debug's copies of descriptors. A leaked object's own may be gone by the time of the report. */
+#ifndef ARC_DBG_TYPES_H
+#define ARC_DBG_TYPES_H
+
+#include "arc/base/core.h"
+
+typedef struct arc_dbg_type {
+    const arc_type *original;
+    arc_type image; /* its bytes; the pointers in them are not to be followed */
+    const struct arc_dbg_type *base;
+    const char *name;
+    const arc_field *own_images; /* the bytes of this level's table */
+    const arc_field *fields;     /* the whole table, bases first, with copied names */
+    size_t field_count;
+    const void *owner;
+    void (*describe)(const void *self, char *buffer, size_t size);
+    bool has_traverse;
+    bool has_buffer;
+    bool has_targets; /* some field is an ARC_STRONG_OF */
+    bool has_history; /* history= names it or a base */
+} arc_dbg_type;
+
+/* Under the mutex. Faults on a malformed descriptor; NULL for want of memory. */
+const arc_dbg_type *arc_dbg_type_of(const arc_type *type);
+
+#endif
