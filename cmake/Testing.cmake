@@ -5,6 +5,20 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 set(ARCRT_TEST_LAUNCHER "" CACHE STRING "A command that runs each suite, such as valgrind")
 
+# The suites run on a second build of the runtime, which asserts its invariants and is never
+# installed: arcrt_asserting_<profile>, and arcrt_asserting_<profile>_static. That archive holds the
+# object files as they were compiled, so a test can call, wrap or replace an internal function.
+foreach(profile IN ITEMS release debug)
+  set(target arcrt_asserting_${profile})
+  arcrt_add_objects(${target}_objects ${profile} ARC_ASSERTIONS=1)
+  arcrt_add_library(${target} SHARED ${profile} ${target}_objects)
+  arcrt_add_library(${target}_static STATIC ${profile} ${target}_objects)
+  get_target_property(name arcrt_${profile} OUTPUT_NAME)
+  set_target_properties(${target} ${target}_static PROPERTIES OUTPUT_NAME ${name}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/asserting
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/asserting)
+endforeach()
+
 add_library(arcrt_test_support OBJECT ${PROJECT_SOURCE_DIR}/tests/support/support.c)
 target_include_directories(arcrt_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests
                            ${PROJECT_SOURCE_DIR}/include)
@@ -12,8 +26,9 @@ target_compile_definitions(arcrt_test_support PUBLIC _GNU_SOURCE)
 target_link_libraries(arcrt_test_support PUBLIC PkgConfig::CHECK)
 
 # arcrt_add_suite(<name> SOURCES ... [PROFILES release debug] [LIBRARIES ...] [LABELS ...])
-# Compiles the suite once, as <name>_objects, and links that object code with each profile's shared
-# library, as <name>_<profile>. The test is called <name>.<profile>, and labelled "suite".
+# Compiles the suite once, as <name>_objects, and links that object code with each profile's
+# asserting shared library, as <name>_<profile>. The test is called <name>.<profile>,
+# and labelled "suite".
 function(arcrt_add_suite name)
   cmake_parse_arguments(arg "" "" "SOURCES;PROFILES;LIBRARIES;LABELS" ${ARGN})
   if(NOT arg_PROFILES)
@@ -24,7 +39,7 @@ function(arcrt_add_suite name)
   foreach(profile IN LISTS arg_PROFILES)
     add_executable(${name}_${profile})
     target_link_libraries(${name}_${profile} PRIVATE ${name}_objects arcrt_test_support
-                          arcrt::${profile})
+                          arcrt_asserting_${profile})
     add_test(NAME ${name}.${profile} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
              $<TARGET_FILE:${name}_${profile}>)
     set_tests_properties(${name}.${profile} PROPERTIES LABELS "suite;${profile};${arg_LABELS}")

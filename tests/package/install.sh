@@ -19,3 +19,12 @@ if grep -rIF -e "$work/first" -e "$ARCRT_BUILD/" -e "$ARCRT_SOURCE/" "$prefix"; 
 fi
 readelf --dynamic "$prefix"/bin/* "$libdir"/*.so >dynamic
 lacks dynamic 'R(UN)?PATH.*[[:]/'
+
+# Only the suites' own build of the runtime asserts its invariants.
+for library in libarcrt{,-debug}.{so,a}; do
+    nm "$ARCRT_BUILD/asserting/$library" >names 2>/dev/null
+    holds names ' arc_invariant_broken$'
+    nm "$libdir/$library" >names
+    holds names ' arc_alloc$'
+    lacks names arc_invariant_broken
+done

@@ -6,12 +6,19 @@ function(add_static_suite name profile)
   cmake_parse_arguments(arg "" "" "SOURCES;WRAP;LIBRARIES;LABELS" ${ARGN})
   add_executable(${name}_${profile} ${arg_SOURCES})
   target_link_libraries(${name}_${profile} PRIVATE ${arg_LIBRARIES} arcrt_test_support
-                        arcrt::${profile}_static)
+                        arcrt_asserting_${profile}_static)
   list(TRANSFORM arg_WRAP PREPEND LINKER:--wrap=)
   target_link_options(${name}_${profile} PRIVATE ${arg_WRAP})
   add_test(NAME ${name}.${profile} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
            $<TARGET_FILE:${name}_${profile}>)
   set_tests_properties(${name}.${profile} PROPERTIES LABELS "suite;${profile};${arg_LABELS}")
+endfunction()
+
+# compile_as_runtime(<name> <profile> [definitions...]): the suite may use the runtime's own headers.
+function(compile_as_runtime name profile)
+  target_include_directories(${name}_${profile} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${name}_${profile} PRIVATE ${ARGN}
+      $<TARGET_PROPERTY:arcrt_asserting_${profile}_objects,COMPILE_DEFINITIONS>)
 endfunction()
 
 arcrt_add_suite(stress SOURCES stress/main.c stress/items.c stress/operations.c)
@@ -41,17 +48,17 @@ foreach(profile IN ITEMS release debug)
 
   # Its own build of the files that read the limits takes the place of the library's.
   add_static_suite(registry_limits ${profile} SOURCES registry_limits.c ${registry_sources})
-  target_include_directories(registry_limits_${profile} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_definitions(registry_limits_${profile} PRIVATE
-                             $<TARGET_PROPERTY:arcrt_${profile}_objects,COMPILE_DEFINITIONS>
-                             ARC_LAST_INDEX=600 ARC_LAST_GENERATION=4)
+  compile_as_runtime(registry_limits ${profile} ARC_LAST_INDEX=600 ARC_LAST_GENERATION=4)
+
+  add_static_suite(invariants ${profile} SOURCES invariants.c)
+  compile_as_runtime(invariants ${profile})
 endforeach()
 
 # sanitizer-ci/run starts these, and knows what each tool must make of them.
 foreach(profile IN ITEMS release debug)
   add_executable(planted_${profile} EXCLUDE_FROM_ALL
                  ${PROJECT_SOURCE_DIR}/sanitizer-ci/planted/planted.c)
-  target_link_libraries(planted_${profile} PRIVATE arcrt::${profile})
+  target_link_libraries(planted_${profile} PRIVATE arcrt_asserting_${profile})
 endforeach()
 
 add_subdirectory(plugin)
