@@ -23,7 +23,9 @@ target_compile_options(arcrt_clang_objects PRIVATE -Wmissing-prototypes -Wstrict
                        -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
 
 add_library(arcrt_clang SHARED $<TARGET_OBJECTS:arcrt_clang_objects>)
-add_library(arcrt_clang_static STATIC $<TARGET_OBJECTS:arcrt_clang_objects>)
+arcrt_seal_objects(sealed arcrt_clang_objects)
+add_library(arcrt_clang_static STATIC ${sealed})
+set_target_properties(arcrt_clang_static PROPERTIES LINKER_LANGUAGE C)
 set_target_properties(arcrt_clang PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR})
 # A thread-exit handler points into this code, so whatever holds it must stay loaded.

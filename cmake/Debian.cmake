@@ -9,6 +9,10 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Headers, the Release and Debug libraries (static and shared), arc-leaks,
 pkg-config files, a CMake package and gdb pretty-printers.")
 
+# The install scripts must see the real prefix, and not the staging directory.
+set(CPACK_SET_DESTDIR ON)
+set(CPACK_INSTALL_PREFIX /usr)
+
 # dpkg-shlibdeps adds what the shared libraries need. Static links need these as well.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6-dev, libdw-dev, libunwind-dev")

@@ -13,6 +13,24 @@ foreach(name IN ITEMS release debug release_static debug_static arcrt)
   install(TARGETS arcrt_${name} EXPORT arcrtTargets)
 endforeach()
 
+# ---- gdb ----
+
+# gdb runs LIBRARY-gdb.py when it loads LIBRARY. It looks beside the library first, and then in its
+# own auto-load directory, which is the only one of the two that it trusts by default. The choice is
+# made while installing, since --prefix may change the prefix.
+foreach(profile IN ITEMS release debug)
+  install(CODE "
+    set(directory [[${CMAKE_INSTALL_LIBDIR}]])
+    if(NOT IS_ABSOLUTE \"\${directory}\")
+      set(directory \"\${CMAKE_INSTALL_PREFIX}/\${directory}\")
+    endif()
+    if(CMAKE_INSTALL_PREFIX STREQUAL /usr)
+      string(PREPEND directory /usr/share/gdb/auto-load)
+    endif()
+    file(INSTALL [[${PROJECT_SOURCE_DIR}/tools/arcrt_gdb.py]] DESTINATION \"\${directory}\"
+         RENAME $<TARGET_FILE_NAME:arcrt_${profile}>-gdb.py)")
+endforeach()
+
 # ---- find_package ----
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/arcrt)

@@ -1,6 +1,7 @@
 # The two profiles, each static and shared. Nothing here changes a parent project's flags.
 
 find_package(Threads REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/Archive.cmake)
 
 function(arcrt_require variable library header debian_package)
   find_library(${variable}_LIBRARY ${library})
@@ -51,9 +52,15 @@ function(arcrt_add_objects target profile)
   endif()
 endfunction()
 
-# arcrt_add_library(<target> <STATIC|SHARED> <release|debug> <objects>)
+# arcrt_add_library(<target> <STATIC|SHARED> <release|debug> <objects> [UNSEALED])
+# An UNSEALED archive leaves the internal names global, for tests.
 function(arcrt_add_library target kind profile objects)
-  add_library(${target} ${kind} $<TARGET_OBJECTS:${objects}>)
+  set(files $<TARGET_OBJECTS:${objects}>)
+  if(kind STREQUAL "STATIC" AND NOT "UNSEALED" IN_LIST ARGN)
+    arcrt_seal_objects(files ${objects})
+  endif()
+  add_library(${target} ${kind} ${files})
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE C)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PUBLIC Threads::Threads)

@@ -12,7 +12,7 @@ foreach(profile IN ITEMS release debug)
   set(target arcrt_asserting_${profile})
   arcrt_add_objects(${target}_objects ${profile} ARC_ASSERTIONS=1)
   arcrt_add_library(${target} SHARED ${profile} ${target}_objects)
-  arcrt_add_library(${target}_static STATIC ${profile} ${target}_objects)
+  arcrt_add_library(${target}_static STATIC ${profile} ${target}_objects UNSEALED)
   get_target_property(name arcrt_${profile} OUTPUT_NAME)
   set_target_properties(${target} ${target}_static PROPERTIES OUTPUT_NAME ${name}
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/asserting

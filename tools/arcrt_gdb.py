@@ -1,4 +1,7 @@
-"""gdb pretty-printers for arcrt's object headers and observers. In gdb:
+"""gdb pretty-printers for arcrt's object headers and observers.
+
+A copy is installed for each shared library, under the name that gdb loads by itself. For a program
+that is linked to an archive, type this in gdb:
 
     source PREFIX/share/arcrt/arcrt_gdb.py
 

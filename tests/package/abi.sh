@@ -36,9 +36,10 @@ while read -r symbol _; do
         fail "docs/codegen.md lacks $symbol"
 done <symbols.txt
 
-# Hidden symbols of an archive can still collide with the program's.
+# Even a hidden global of an archive can collide with a name of the program's.
 for name in arcrt arcrt-debug; do
-    nm --extern-only --defined-only --format=just-symbols "$libdir/lib$name.a" >globals
-    holds globals '^arc_alloc$'
-    if grep -vE '^(arc_|DW\.ref\.|$)' globals; then fail "lib$name.a has globals without arc_"; fi
+    globals_of "$libdir/lib$name.a" | diff <(cut -d ' ' -f 1 symbols.txt) - ||
+        fail "lib$name.a defines other names than the shared library"
 done
+globals_of "$libdir/libarcrt-clang.a" | diff "$ARCRT_SOURCE/tests/clang/exports" - ||
+    fail "libarcrt-clang.a defines other names than the shared library"

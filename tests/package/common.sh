@@ -78,6 +78,11 @@ runs_as() {
     fi
 }
 
+# globals_of ARCHIVE: the global names that it defines, sorted.
+globals_of() {
+    nm --extern-only --defined-only --format=just-symbols "$1" | sort
+}
+
 # links KIND PROGRAM: whether arcrt is a "shared" or a "static" part of the program.
 links() {
     readelf --dynamic "$2" >dynamic
@@ -130,6 +135,13 @@ build_user_project() {
             links static "$2/${language}_${profile}_static"
         done
     done
+}
+
+# inspect [GDB OPTION...]: ./app is gdb/objects.c, and gdb shows its objects with the printers.
+inspect() {
+    exits 0 gdb -nx -batch -iex 'set debuginfod enabled off' "$@" -x "$here/gdb/commands" ./app
+    grep '^\$' out | sed -E 's/0x[0-9a-f]+/ADDRESS/g' | diff -u "$here/gdb/expected.txt" - ||
+        fail "gdb printed something else"$'\n'"$(cat err)"
 }
 
 # copy_source DIRECTORY: the working tree, without build directories.

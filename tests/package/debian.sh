@@ -26,3 +26,16 @@ for compiler in "${compilers[@]}"; do
 done
 exits 23 root/usr/bin/arc-leaks -- ./app
 reported
+
+# gdb looks for a library's script under its auto-load directory, by the library's whole path. The
+# link makes that lookup end where it would if the package were unpacked in /.
+echo "gdb loads the printers"
+trusted=$work/root$(gdb -nx -batch -ex 'python print(gdb.parameter("data-directory"))')/auto-load
+mkdir -p "scripts$(pwd -P)"
+ln -s "$trusted" "scripts$(pwd -P)/root"
+cc -g -I root/usr/include -c "$here/gdb/objects.c"
+for profile in debug release; do
+    link_with_pkg_config cc objects.o $profile shared
+    inspect -iex "set auto-load scripts-directory $work/scripts" \
+        -iex "set auto-load safe-path $trusted"
+done
