@@ -12,6 +12,7 @@ set(ARCRT_CLANG_FLAGS ${flags} PARENT_SCOPE)
 # It counts as unused where a build names the language itself, which must not fail under -Werror.
 list(TRANSFORM flags REPLACE "^-ObjC$" "--start-no-unused-arguments;-ObjC;--end-no-unused-arguments")
 set(headers ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include)
+set(reproducible -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
 
 add_library(arcrt_clang_objects OBJECT block.c cell.c pool.c strong.c weak.c)
 set_target_properties(arcrt_clang_objects PROPERTIES C_STANDARD 11 C_EXTENSIONS ON
@@ -19,8 +20,7 @@ set_target_properties(arcrt_clang_objects PROPERTIES C_STANDARD 11 C_EXTENSIONS 
 target_include_directories(arcrt_clang_objects PRIVATE ${headers})
 target_compile_definitions(arcrt_clang_objects PRIVATE _GNU_SOURCE)
 target_compile_options(arcrt_clang_objects PRIVATE -Wmissing-prototypes -Wstrict-prototypes -Wshadow
-                       -fno-semantic-interposition -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
-                       -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
+                       -fno-semantic-interposition -fexceptions ${reproducible})
 
 add_library(arcrt_clang SHARED $<TARGET_OBJECTS:arcrt_clang_objects>)
 arcrt_seal_objects(sealed arcrt_clang_objects)
@@ -31,6 +31,20 @@ set_target_properties(arcrt_clang PROPERTIES VERSION ${PROJECT_VERSION}
 # A thread-exit handler points into this code, so whatever holds it must stay loaded.
 target_link_options(arcrt_clang PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 target_link_options(arcrt_clang_static INTERFACE LINKER:-z,nodelete)
+
+# See anchor.c. Any compiler may link the object file, so it is neither LTO code nor instrumented.
+add_library(arcrt_clang_anchor OBJECT anchor.c)
+set_target_properties(arcrt_clang_anchor PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      INTERPROCEDURAL_OPTIMIZATION OFF)
+target_include_directories(arcrt_clang_anchor PRIVATE ${headers})
+target_compile_options(arcrt_clang_anchor PRIVATE -fno-lto -fno-sanitize=all ${reproducible})
+add_dependencies(arcrt_clang arcrt_clang_anchor)
+install(FILES $<TARGET_OBJECTS:arcrt_clang_anchor> DESTINATION ${CMAKE_INSTALL_LIBDIR}
+        RENAME arcrt-clang-anchor.o)
+set(installed_libdir $<INSTALL_PREFIX>)
+cmake_path(APPEND installed_libdir ${CMAKE_INSTALL_LIBDIR})
+target_link_options(arcrt_clang INTERFACE $<BUILD_INTERFACE:$<TARGET_OBJECTS:arcrt_clang_anchor>>
+                    $<INSTALL_INTERFACE:${installed_libdir}/arcrt-clang-anchor.o>)
 
 # Another compiler gets no flags, so that it reaches the header's explanation. Nor does a target that
 # has the property ARCRT_WITHOUT_ARC.

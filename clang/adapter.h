@@ -10,6 +10,11 @@
 
 #include "abi.h"
 
+/* A C++ copy constructor may throw through the adapter, whose cleanup functions must then run. */
+#ifndef __EXCEPTIONS
+#error "compile the adapter with -fexceptions"
+#endif
+
 /* The references that a heap block holds for its captures. */
 typedef struct arc_clang_captures {
     unsigned long reserved; /* these two as in a block_descriptor */
@@ -63,6 +68,21 @@ static inline void arc_clang_resume_recording(arc_clang_captures *recording, voi
     arc_clang_thread.recording = recording;
     if (recording && arc_clang_is_counted(taken))
         recording->objects[recording->count++] = taken;
+}
+
+/* The cleanup of a variable that holds a paused recording, for work that may throw. */
+static inline void arc_clang_restore_recording(arc_clang_captures *const *paused) {
+    arc_clang_thread.recording = *paused;
+}
+
+/* Releases for a copy helper that is unwinding, and strikes the reference from the recording. */
+void arc_clang_release_recorded(void *object);
+
+static inline void arc_clang_release(void *object) {
+    if (arc_clang_thread.recording)
+        arc_clang_release_recorded(object);
+    else
+        arc_release(object);
 }
 
 /* A strong slot that may hold a literal, for traverse and clear hooks. */

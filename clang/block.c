@@ -7,7 +7,11 @@
  * emits is not used: C without ARC has none, and it takes padding and bit-fields for pointers.)
  *
  * C++ constructors and destructors can do anything, so a block that captures C++ objects keeps
- * its dispose helper and shows no edges. */
+ * its dispose helper and shows no edges.
+ *
+ * A copy helper may throw. It destroys what it has copied by then, unless it was compiled without
+ * exceptions. So the unfinished block releases only what is still on its list, and its dispose
+ * helper does not run. */
 #include "adapter.h"
 
 #include <string.h>
@@ -35,13 +39,36 @@ static void clear(void *self) {
 }
 
 static void dispose(void *self) {
-    ((const block_literal *)self)->descriptor->dispose(self);
+    const block_descriptor *descriptor = ((const block_literal *)self)->descriptor;
+    if (descriptor)
+        descriptor->dispose(self);
 }
 
 #define BLOCK_TYPE .name = "block", .size = sizeof(block_literal), .flags = ARC_TYPE_SHARED
 static const arc_type plain_block = {BLOCK_TYPE};
 static const arc_type owning_block = {BLOCK_TYPE, .traverse = traverse, .clear = clear};
 static const arc_type cxx_block = {BLOCK_TYPE, .finalize = dispose};
+
+void arc_clang_release_recorded(void *object) {
+    arc_clang_captures *recording = arc_clang_pause_recording();
+    for (size_t i = recording->count; i-- > 0;) {
+        if (recording->objects[i] == object) {
+            recording->objects[i] = recording->objects[--recording->count];
+            break;
+        }
+    }
+    arc_release(object);
+    arc_clang_resume_recording(recording, NULL);
+}
+
+/* Runs when the copy helper has returned or thrown. Only a throw leaves a block in `*unfinished`.
+ */
+static void end_copy(block_literal *const *unfinished) {
+    arc_clang_thread.recording = NULL;
+    if (arc_type_of(*unfinished) == &cxx_block)
+        (*unfinished)->descriptor = NULL;
+    arc_release(*unfinished);
+}
 
 /* Inlined, so that a stripped library leaves no nameless frame in the block's stack. */
 __attribute__((always_inline)) static inline void *arc_clang_to_heap(const block_literal *from) {
@@ -62,17 +89,18 @@ __attribute__((always_inline)) static inline void *arc_clang_to_heap(const block
         to->descriptor = (const block_descriptor *)captures;
         arc_clang_thread.recording = captures;
     }
+    block_literal *unfinished __attribute__((cleanup(end_copy))) = to;
     if (type != &plain_block)
         from->descriptor->copy(to, from);
-    arc_clang_thread.recording = NULL;
-    return to;
+    return arc_take(&unfinished);
 }
 
 void *_Block_copy(const void *block) {
     const block_literal *from = block;
     if (!from || from->isa != _NSConcreteStackBlock)
         return objc_retain((void *)block);
-    arc_clang_captures *recording = arc_clang_pause_recording();
+    arc_clang_captures *recording __attribute__((cleanup(arc_clang_restore_recording))) =
+        arc_clang_pause_recording();
     void *copy = arc_clang_to_heap(from);
     arc_clang_resume_recording(recording, copy);
     return copy;
@@ -102,7 +130,8 @@ static bool is_owned(int flags) {
 void _Block_object_assign(void *slot, const void *value, int flags) {
     void *kept = (void *)value;
     if (flags & FIELD_IS_BYREF) {
-        arc_clang_captures *recording = arc_clang_pause_recording();
+        arc_clang_captures *recording __attribute__((cleanup(arc_clang_restore_recording))) =
+            arc_clang_pause_recording();
         arc_clang_resume_recording(recording, arc_clang_retain_cell(kept));
         kept = ((byref *)kept)->forwarding;
     } else if (is_owned(flags)) {

@@ -41,7 +41,8 @@ static void clear(void *self) {
 
 static void dispose(void *self) {
     byref *variable = &((cell *)self)->variable;
-    helpers_of(variable)->dispose(variable);
+    if (variable->flags & HAS_HELPERS)
+        helpers_of(variable)->dispose(variable);
 }
 
 #define CELL_TYPE .name = "__block", .size = sizeof(cell), .flags = ARC_TYPE_SHARED
@@ -99,6 +100,18 @@ static cell *cell_of(const byref *variable) {
     return (uintptr_t)isa > 1 ? isa : NULL;
 }
 
+/* Runs when the keep helper has returned or thrown. Only a throw leaves a variable in `*unmoved`:
+ * it stays on the stack, and its cell, in which nothing was constructed, loses its helpers. */
+static void end_move(byref *const *unmoved) {
+    byref *variable = *unmoved;
+    if (!variable)
+        return;
+    cell *home = cell_of(variable);
+    variable->forwarding = variable;
+    home->variable.flags &= ~(uint32_t)HAS_HELPERS;
+    arc_release(home);
+}
+
 void *arc_clang_retain_cell(byref *variable) {
     cell *home = cell_of(variable);
     if (home)
@@ -111,7 +124,9 @@ void *arc_clang_retain_cell(byref *variable) {
     variable->forwarding = moved;
     if (variable->flags & HAS_HELPERS) {
         memcpy(moved + 1, variable + 1, sizeof(byref_helpers));
+        byref *unmoved __attribute__((cleanup(end_move))) = variable;
         helpers_of(variable)->keep(moved, variable);
+        arc_take(&unmoved);
     } else {
         memcpy(moved + 1, variable + 1, variable->size - sizeof(byref));
     }
@@ -119,5 +134,5 @@ void *arc_clang_retain_cell(byref *variable) {
 }
 
 void arc_clang_release_cell(const byref *variable) {
-    arc_release(cell_of(variable));
+    arc_clang_release(cell_of(variable));
 }

@@ -25,7 +25,7 @@ void *objc_retain(void *value) {
 
 void objc_release(void *value) {
     if (arc_clang_is_counted(value))
-        arc_release(value);
+        arc_clang_release(value);
 }
 
 void objc_storeStrong(void **slot, void *value) {

@@ -32,6 +32,29 @@ library=$LD_LIBRARY_PATH/libarcrt-clang.so
 ! readelf -d "$library" | grep 'NEEDED.*libarcrt' || fail "the adapter names a profile"
 nm -D --defined-only "$library" | awk '{ print $3 }' | LC_ALL=C sort | diff "$here/exports" -
 
+# A program that calls nothing of the runtime's itself still needs it, with or without the header.
+cat >bare.c <<'END'
+void *_Block_copy(const void *block);
+int main(int count, char **arguments) { return !_Block_copy(^{ return count; }); }
+END
+linkers=()
+for linker in bfd gold lld; do
+    if command -v ld.$linker >/dev/null; then linkers+=("$linker"); fi
+done
+for linker in "${linkers[@]}"; do
+    sparing=("$clang" -fblocks bare.c "-fuse-ld=$linker" "-Wl,--as-needed,--gc-sections" -o bare)
+    for profile in arcrt-debug arcrt; do
+        echo "$linker, $profile"
+        "${sparing[@]}" -Iprefix/include -include arcrt/block.h -L"$LD_LIBRARY_PATH" \
+            -larcrt-clang -l$profile
+        ./bare 2>report || fail "$(cat report)"
+        pkg-config --libs arcrt-clang $profile | xargs "${sparing[@]}"
+        ./bare 2>report || fail "$(cat report)"
+    done
+    ! prefix/bin/arc-leaks -- ./bare 2>report || fail "arc-leaks missed the leaked block"
+    grep -q '1 object .* leaked' report || fail "arc-leaks said: $(cat report)"
+done
+
 cat >CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.21)
 project(user C)
@@ -44,6 +67,13 @@ add_executable(manual manual.c)
 target_link_libraries(manual arcrt::clang arcrt::release)
 target_compile_options(manual PRIVATE -fblocks)
 set_target_properties(manual PROPERTIES ARCRT_WITHOUT_ARC ON)
+foreach(linker IN LISTS LINKERS)
+  add_executable(bare_${linker} bare.c)
+  target_link_libraries(bare_${linker} arcrt::clang arcrt::release)
+  target_link_options(bare_${linker} PRIVATE -fuse-ld=${linker} LINKER:--as-needed,--gc-sections)
+  target_compile_options(bare_${linker} PRIVATE -fblocks)
+  set_target_properties(bare_${linker} PROPERTIES ARCRT_WITHOUT_ARC ON)
+endforeach()
 END
 cat >manual.c <<'END'
 #include <arcrt/block.h>
@@ -56,11 +86,15 @@ int main(int count, char **arguments) {
 END
 for compiler in "$clang" gcc; do
     "$cmake" -S . -B "by-${compiler##*/}" -DCMAKE_C_COMPILER="$compiler" \
+        -DLINKERS="$(IFS=';' && echo "${linkers[*]}")" \
         -DCMAKE_C_FLAGS="-w -fno-pic -no-pie" -DCMAKE_PREFIX_PATH="$PWD/prefix" >/dev/null
 done
 "$cmake" --build "by-${clang##*/}"
 reports_the_cycle "by-${clang##*/}/shared"
 reports_the_cycle "by-${clang##*/}/static"
 "by-${clang##*/}/manual"
+for linker in "${linkers[@]}"; do
+    "by-${clang##*/}/bare_$linker"
+done
 ! "$cmake" --build by-gcc --target shared >errors 2>&1 || fail "gcc compiled the sample"
 grep -qF 'needs clang 14 or later' errors || fail "gcc said: $(cat errors)"

@@ -10,10 +10,13 @@ adapter=("$ARCRT_ADAPTER")
 if [[ $2 != none ]]; then
     common+=("-fsanitize=$2")
     adapter=(block.o cell.o pool.o strong.o weak.o)
-    "$clang" "${common[@]}" -O1 -c "$ARCRT_SOURCE"/clang/*.c
+    "$clang" "${common[@]}" -O1 -fexceptions -c "$ARCRT_SOURCE"/clang/*.c
 fi
 read -ra check <<<"$(pkg-config --libs check)"
 "$clang" "${common[@]}" -c "$here"/{main.c,entry_points.c,../support/support.c}
+
+# A Check suite runs on the runtime that asserts its invariants.
+search=(-L"$ARCRT_LIBRARIES/asserting" "-Wl,-rpath,$ARCRT_LIBRARIES/asserting" "${search[@]}")
 
 for level in -O0 -O2; do
     managed "$clang" $level -c "$here"/{model,objects,blocks,threads}.m

@@ -26,4 +26,11 @@ ARC_API void _Block_release(const void *block);
  * constant data with no object header. */
 ARC_API void *arc_clang_export(const void *object);
 
+/* Not API. The shared adapter names neither profile, and under --as-needed a linker drops a library
+ * that the program itself does not refer to. This is such a reference. */
+#if __has_attribute(retain)
+__attribute__((retain))
+#endif
+__attribute__((used)) static const char *(*const arc_clang_anchor)(void) = arc_version;
+
 #endif
