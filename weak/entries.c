@@ -88,7 +88,7 @@ static void take_batch(const arc_type *type) {
 }
 
 void arc_entries_refill(const arc_type *type) {
-    arc_thread_attach();
+    arc_at_thread_end(ARC_CLEANUP_REGISTRY, arc_registry_thread_ends);
     if (spare)
         set_list(spare, BATCH);
     else
@@ -99,7 +99,7 @@ void arc_entries_refill(const arc_type *type) {
 /* A list with no room is a whole batch, or is that of a thread that has none yet. */
 void arc_entry_give(uint32_t index) {
     if (arc_impl_thread.entry_room == 0) {
-        arc_thread_attach();
+        arc_at_thread_end(ARC_CLEANUP_REGISTRY, arc_registry_thread_ends);
         give_batch(spare, BATCH);
         spare = arc_impl_thread.first_entry;
         set_list(0, 0);

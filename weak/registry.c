@@ -13,8 +13,8 @@
 #include "arc/base/registry_seam.h"
 #include "arc/object/count.h"
 #include "arc/object/publish.h"
+#include "arc/object/region_marks.h"
 #include "arc/os/process.h"
-#include "arc/tiers/region.h"
 
 #define SHARED_TARGET 1U
 
@@ -43,8 +43,6 @@ uint32_t arc_registry_invalidate(uint32_t info) {
         step_generation_locked(entry, next);
     else
         set_state(entry, next);
-    if (ARC_UNLIKELY((info & ARC_IMPL_STORAGE) == ARC_IMPL_REGION))
-        __atomic_fetch_sub(&arc_observed_in_regions, 1, __ATOMIC_RELAXED);
     info = (info & ARC_IMPL_STORAGE) | entry->shape;
     /* An entry that has used up its generations retires, so that no old observer matches again. */
     if (ARC_LIKELY(next <= ARC_LAST_GENERATION))
@@ -61,7 +59,7 @@ ARC_INLINE uint32_t enrol(arc_header *target, uint32_t info) {
         arc_registry_thread_ends();
     if (ARC_LIKELY(!arc_shared(target))) {
         if (ARC_UNLIKELY((info & ARC_IMPL_STORAGE) == ARC_IMPL_REGION))
-            __atomic_fetch_add(&arc_observed_in_regions, 1, __ATOMIC_RELAXED);
+            arc_region_note_observed(target);
         __atomic_store_n(&target->info, observed, __ATOMIC_RELAXED);
     } else {
         arc_registry_publish(observed, true);

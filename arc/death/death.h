@@ -1,13 +1,36 @@
-/* The first and last steps of a death, which every tier shares. */
-#ifndef ARC_DEATH_H
-#define ARC_DEATH_H
+/* The contract of death. An object whose last reference has gone takes these steps, in this order:
+ *
+ *   1. begin      Its observers are invalidated, and it is marked as dying. It has a count of 1,
+ *                 the runtime's, so that hooks may retain and release it in balance.
+ *   2. finalize   The hook of each level runs, derived first. Every field has its value.
+ *   3. release    Each strong slot that holds an object, in table order, is set to NULL and then
+ *                 released. A child that dies of it takes all of its steps before the next slot is
+ *                 touched. Immediates, observers and lengths stay as they are.
+ *   4. buffers    They are freed, and their pointers and lengths are zeroed.
+ *   5. clear      The hook of each level runs, derived first.
+ *   6. finish     The storage is reclaimed, and last the owner of its type is released.
+ *
+ * So a hook that looks at a dying object finds NULL in the slots that step 3 has reached, and their
+ * values in the rest. Each way of dying is a special case of this:
+ *
+ *   recursion.c   the steps as written, for the top levels of a graph
+ *   steps.h       the same steps, able to stop between any two. walk.c runs them to the end in
+ *                 constant stack, and drain.c a few at a time.
+ *   empty.c       steps 1 to 5 for an object whose storage the caller keeps (the stack, reuse).
+ *                 A region takes step 1 for all of its objects, then 3 to 5 for each, then 6.
+ *                 Teardown is steps 3 and 5 on a live object.
+ *
+ * An object is *plain* if it is small, unobserved and without hooks, and the mask in its shape has
+ * all of its strong fields. Its death is only steps 3 and 6, and no code of the program runs. */
+#ifndef ARC_DEATH_DEATH_H
+#define ARC_DEATH_DEATH_H
 
 #include "arc/base/debug_seam.h"
 
-/* A live object is plain if its info has no other bits: small, unobserved, and without hooks. */
+/* The bits that the info of a live, plain object may have. */
 #define ARC_PLAIN_INFO (ARC_IMPL_MASK | ARC_IMPL_OBSERVES | ARC_IMPL_LONGER)
 
-/* Atomic only for the sake of Debug's analysis, which may be reading it. */
+/* Atomic only for the sake of Debug's capture, which may be reading it. */
 ARC_INLINE void arc_set_info(arc_header *object, uint32_t info) {
     if (ARC_DEBUG)
         __atomic_store_n(&object->info, info, __ATOMIC_RELAXED);
@@ -15,15 +38,17 @@ ARC_INLINE void arc_set_info(arc_header *object, uint32_t info) {
         object->info = info;
 }
 
-/* Invalidates the object's observers, marks it as dying, and returns its new info. */
+/* Step 1. Returns the object's new info. */
 uint32_t arc_death_begin(arc_header *object);
 
-/* The same for an object whose count has reached zero, which is a fault if something still owns it.
- */
+/* Step 1 for an object whose count has reached zero. Faults if a scope or a region still holds the
+ * object, or it is dying already. */
 uint32_t arc_death_at_zero(arc_header *object);
 
-/* Returns the storage of an object that is not plain. Its type's owner is the result, if that has
- * now lost its last reference. */
+/* Step 6. Returns the owner of the object's type if that must die next, and otherwise NULL. */
 arc_header *arc_death_finish(arc_header *object);
+
+/* Faults unless a dying object's only count is the runtime's own. */
+void arc_require_unreferenced(const arc_header *object);
 
 #endif

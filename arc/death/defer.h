@@ -1,19 +1,17 @@
-/* The thread's queue of waiting deaths. */
-#ifndef ARC_DEFER_H
-#define ARC_DEFER_H
+/* Defer scopes, and the choice of the queue that a death waits in. */
+#ifndef ARC_DEATH_DEFER_H
+#define ARC_DEATH_DEFER_H
 
 #include "arc/base/core.h"
 
-/* Brings the flag that releases read into line with the two reasons to wait. */
-ARC_INLINE void arc_defer_update(void) {
-    arc_impl_thread.waiting = arc_thread.scopes > 0 || arc_thread.too_deep;
-}
+/* Takes over an object whose last reference has gone, if its death must wait. Returns false, having
+ * done nothing, if it need not. */
+bool arc_defer(arc_header *object);
 
-/* Queues an object whose last reference is gone. With no memory for that it returns false, and the
- * object must die on the spot: a release cannot fail. */
-bool arc_defer_add(arc_header *object);
+/* Whether arc_defer_drain would find something to do. */
+bool arc_defer_has_work(void);
 
-/* Ends the calling thread's scopes, because it or the process is ending. */
+/* Ends the current context's scopes, because it, its thread or the process is ending. */
 void arc_defer_end_all(void);
 
 #endif

@@ -1,17 +1,28 @@
+/* A release that a clear hook makes runs inside the hook, so a chain that is owned through such
+ * hooks would take stack for each link. Past ARC_MAX_NESTED_CLEARS, a *catcher* takes those deaths
+ * instead, and they are drained in a loop once the hook has returned.
+ *
+ * A hook may yield to other fibers that share its context. Their open hooks then count towards the
+ * limit, which is harmless, but their releases must not be caught: the hook may be away for long.
+ * So a catcher takes only the deaths that start on its own stack. */
 #include "arc/death/hooks.h"
 
-#include "arc/base/fault.h"
-#include "arc/death/death.h"
-#include "arc/death/defer.h"
-#include "arc/object/count.h"
-#include "arc/object/edges.h"
+#include "arc/death/drain.h"
+#include "arc/heap/heap.h"
+#include "arc/os/process.h"
 
-#include <stdlib.h>
-
-/* A release made by a clear hook nested deeper than this waits, which bounds the stack. */
+/* Frames this near are on one stack, even if it is a fiber's and its bounds are unknown. */
 enum {
-    MAX_NESTED_CLEARS = 64
+    NEAR_BYTES = 8192
 };
+
+/* On the heap, since some fiber libraries move a stack away while it is suspended. */
+typedef struct arc_catcher {
+    struct arc_catcher *next;
+    const char *frame; /* of the hook's caller */
+    arc_queue caught;
+    bool paused;
+} arc_catcher;
 
 ARC_INLINE void invoke(arc_hook hook, const arc_type *level, arc_header *object) {
     if (ARC_DEBUG)
@@ -22,78 +33,90 @@ ARC_INLINE void invoke(arc_hook hook, const arc_type *level, arc_header *object)
         (hook == ARC_HOOK_CLEAR ? level->clear : level->reclaim)(object);
 }
 
-static void set_too_deep(bool too_deep) {
-    arc_thread.too_deep = too_deep;
-    arc_defer_update();
+/* The nearest catcher above the caller on its stack, unless that one is paused. */
+static arc_catcher *find_catcher(void) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    arc_catcher *nearest = NULL;
+    uintptr_t least = INTPTR_MAX;
+    for (arc_catcher *next = arc_here()->catchers; next; next = next->next) {
+        if ((uintptr_t)next->frame - here < least) {
+            least = (uintptr_t)next->frame - here;
+            nearest = next;
+        }
+    }
+    if (!nearest || nearest->paused)
+        return NULL;
+    return least < NEAR_BYTES || arc_on_thread_stack(nearest->frame, (void *)here) ? nearest : NULL;
+}
+
+arc_queue *arc_catcher_queue(void) {
+    arc_catcher *catcher = find_catcher();
+    return catcher ? &catcher->caught : NULL;
+}
+
+arc_catcher *arc_catcher_pause(void) {
+    arc_catcher *catcher = find_catcher();
+    if (catcher)
+        catcher->paused = true;
+    return catcher;
+}
+
+void arc_catcher_resume(arc_catcher *catcher) {
+    if (catcher)
+        catcher->paused = false;
+}
+
+void arc_call_clear_catching(const arc_type *level, arc_header *object, arc_queue *caught) {
+    arc_context *context = arc_here();
+    arc_catcher *catcher = arc_record_new(sizeof *catcher);
+    if (ARC_LIKELY(catcher)) {
+        *catcher = (arc_catcher){.next = context->catchers, .frame = __builtin_frame_address(0)};
+        context->catchers = catcher;
+        arc_update_waiting();
+    }
+    invoke(ARC_HOOK_CLEAR, level, object);
+    if (ARC_UNLIKELY(!catcher))
+        return;
+    arc_catcher **link = &context->catchers;
+    while (*link != catcher)
+        link = &(*link)->next;
+    *link = catcher->next;
+    arc_update_waiting();
+    arc_queue_append(caught, catcher->caught);
+    arc_record_free(catcher, sizeof *catcher);
+}
+
+/* Inside a catcher already, that one takes the deaths. */
+static ARC_NOINLINE void call_deep_clear(const arc_type *level, arc_header *object) {
+    if (arc_here()->scopes || find_catcher()) {
+        invoke(ARC_HOOK_CLEAR, level, object);
+        return;
+    }
+    arc_queue caught = {NULL, NULL};
+    arc_call_clear_catching(level, object, &caught);
+    arc_drain(&caught, SIZE_MAX);
+}
+
+/* However deep the clears, the releases of any other hook complete before it returns. */
+static ARC_NOINLINE void call_uncaught(arc_hook hook, const arc_type *level, arc_header *object) {
+    arc_catcher *catcher = arc_catcher_pause();
+    invoke(hook, level, object);
+    arc_catcher_resume(catcher);
 }
 
 void arc_call_hook(arc_hook hook, const arc_type *level, arc_header *object) {
+    arc_context *context = arc_here();
     if (hook == ARC_HOOK_CLEAR) {
-        bool deepest = ++arc_thread.clear_depth > MAX_NESTED_CLEARS && !arc_impl_thread.waiting;
-        if (ARC_UNLIKELY(deepest))
-            set_too_deep(true);
-        invoke(hook, level, object);
-        if (ARC_UNLIKELY(deepest)) {
-            arc_defer_drain(SIZE_MAX);
-            set_too_deep(false);
-        }
-        arc_thread.clear_depth--;
-    } else if (ARC_UNLIKELY(arc_thread.too_deep)) {
-        /* However deep the clears, a finalizer's releases complete before it returns. */
-        set_too_deep(false);
-        invoke(hook, level, object);
-        set_too_deep(true);
+        if (ARC_UNLIKELY(++context->open_clears > ARC_MAX_NESTED_CLEARS))
+            call_deep_clear(level, object);
+        else
+            invoke(hook, level, object);
+        /* Looked up again, in case the hook has come back on another thread. */
+        context = arc_here();
+        context->open_clears -= context->open_clears > 0;
+    } else if (ARC_UNLIKELY(context->catchers)) {
+        call_uncaught(hook, level, object);
     } else {
         invoke(hook, level, object);
     }
-}
-
-void arc_require_unreferenced(const arc_header *object) {
-    if (ARC_UNLIKELY(arc_number(object) != 1))
-        arc_raise_about(ARC_FAULT_RESURRECTION, object,
-                        "resurrection: a reference to a dying %s outlives its hooks",
-                        arc_name_of(object));
-}
-
-/* Other threads may be replacing the value meanwhile. */
-static void empty_atomic(arc_atomic *slot) {
-    for (bool emptied = false; !emptied;) {
-        void *value = arc_atomic_load(slot);
-        emptied = !arc_impl_is_object(value) || arc_atomic_compare_exchange(slot, value, NULL);
-        arc_release_tagged(value);
-    }
-}
-
-void arc_empty(arc_header *object) {
-    bool dying = arc_info_is_dying(arc_info(object));
-    const arc_field *field = NULL;
-    for (size_t index = 0; (field = arc_field_at(object->type, index)); index++) {
-        if (field->kind == ARC_FIELD_ATOMIC) {
-            empty_atomic(arc_member(object, field->offset));
-            continue;
-        }
-        /* A finalizer may grow or shrink the field, so each turn looks it up again. */
-        arc_slots slots;
-        for (size_t i = 0; i < (slots = arc_slots_of(object, field)).count; i++)
-            if (arc_impl_is_object(slots.first[i]))
-                arc_release_held(arc_impl_take(&slots.first[i]));
-        if (dying && field->kind == ARC_FIELD_STRONG_BUFFER)
-            arc_free_buffer(object, field);
-    }
-    arc_call_hooks(ARC_HOOK_CLEAR, object);
-}
-
-void arc_dismantle(arc_header *object) {
-    arc_death_begin(object);
-    arc_call_hooks(ARC_HOOK_FINALIZE, object);
-    arc_empty(object);
-}
-
-void arc_teardown(void *object) {
-    ARC_ENTRY();
-    if (!object)
-        return;
-    arc_hold(object, ARC_BY_SLOT);
-    arc_empty(object);
-    arc_release_held(object);
 }

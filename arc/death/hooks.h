@@ -1,26 +1,33 @@
-/* Calling hooks, and emptying an object whose storage is not the death walk's to return. */
-#ifndef ARC_HOOKS_H
-#define ARC_HOOKS_H
+/* Calling the hooks of a dying object. */
+#ifndef ARC_DEATH_HOOKS_H
+#define ARC_DEATH_HOOKS_H
 
 #include "arc/base/debug_seam.h"
+#include "arc/base/thread.h"
+
+/* With this many clear hooks open, what a further one releases waits until it has returned. */
+enum {
+    ARC_MAX_NESTED_CLEARS = 64
+};
 
 /* Calls a hook that `level` has. */
 void arc_call_hook(arc_hook hook, const arc_type *level, arc_header *object);
 
-/* Calls the finalize or the clear hook of each level that has one. */
+/* Step 2 or step 5: calls the finalize or the clear hook of each level that has one. */
 ARC_INLINE void arc_call_hooks(arc_hook hook, arc_header *object) {
     for (const arc_type *level = object->type; level; level = level->base)
         if (hook == ARC_HOOK_FINALIZE ? level->finalize : level->clear)
             arc_call_hook(hook, level, object);
 }
 
-/* Faults unless a dying object's only count is the runtime's own. */
-void arc_require_unreferenced(const arc_header *object);
+/* Calls a clear hook, and adds the deaths that it causes to `caught` in place of running them. */
+void arc_call_clear_catching(const arc_type *level, arc_header *object, arc_queue *caught);
 
-/* Releases the table's fields and calls each clear hook. A dying object's buffers are freed. */
-void arc_empty(arc_header *object);
+/* Where deaths go if the caller is inside such a call, and otherwise NULL. */
+arc_queue *arc_catcher_queue(void);
 
-/* A whole death but for reclaim and the release of the type's owner. */
-void arc_dismantle(arc_header *object);
+/* Between these, the caller counts as outside any such call. */
+struct arc_catcher *arc_catcher_pause(void);
+void arc_catcher_resume(struct arc_catcher *catcher);
 
 #endif

@@ -50,7 +50,7 @@ static void set_owner(arc_page *page, uint64_t owner) {
 
 /* A thread that has ended, or has no memory for a heap, borrows `loan` for the one call. */
 static arc_heap *open_heap(arc_heap *loan) {
-    arc_thread_attach();
+    arc_at_thread_end(ARC_CLEANUP_HEAP, arc_heap_abandon);
     if (!arc_thread.heap && !arc_thread.ended)
         arc_thread.heap = calloc(1, sizeof(arc_heap));
     if (!arc_thread.heap) {
@@ -318,7 +318,8 @@ void *arc_record_new(size_t size) {
     return arc_memory_is_paged() ? arc_heap_refill(size) : malloc(size);
 }
 
-void arc_record_free(void *record) {
+void arc_record_free(void *record, size_t size) {
+    (void)size;
     if (arc_thread.heap || arc_memory_is_paged())
         arc_heap_free(record);
     else

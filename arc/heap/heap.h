@@ -2,6 +2,7 @@
 #ifndef ARC_HEAP_H
 #define ARC_HEAP_H
 
+#include "arc/base/thread.h"
 #include "arc/heap/page.h"
 
 /* An uninitialized block, for when arc_impl_pop has none. NULL for want of memory. */
@@ -39,7 +40,7 @@ void arc_heap_give_page(arc_page *page);
 
 /* A small record of the runtime's own, which is no object. NULL for want of memory. */
 void *arc_record_new(size_t size);
-void arc_record_free(void *record);
+void arc_record_free(void *record, size_t size);
 
 /* Gives up all of the calling thread's pages. */
 void arc_heap_abandon(void);

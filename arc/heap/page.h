@@ -43,6 +43,7 @@ struct arc_page {
     uintptr_t remote __attribute__((aligned(64)));
     arc_page *segment; /* the first page of the allocation that this one is part of */
     arc_segment whole; /* in that first page only */
+    bool marked;       /* for whoever has the whole page */
 };
 
 _Static_assert(sizeof(arc_page) <= ARC_PAGE_HEADER, "blocks start after the header");

@@ -2,6 +2,9 @@
 
 #include "arc/base/fault.h"
 #include "arc/object/count.h"
+#include "arc/object/region_marks.h"
+
+bool arc_regions_own_types;
 
 ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
     if (size > PTRDIFF_MAX)
@@ -46,8 +49,11 @@ void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary s
     *object = (arc_header){type, mode | references, block.storage | longer | summary.shape};
     if (ARC_DEBUG && !arc_debug_born(object, size, tier))
         return NULL;
-    if (ARC_UNLIKELY(summary.owner))
+    if (ARC_UNLIKELY(summary.owner)) {
         arc_hold(summary.owner, ARC_BY_SLOT);
+        if (arc_storage(summary.owner) == ARC_IMPL_REGION)
+            __atomic_store_n(&arc_regions_own_types, true, __ATOMIC_RELAXED);
+    }
     return object;
 }
 

@@ -2,6 +2,12 @@
 
 #include "arc/base/fault.h"
 
+/* Only threads that were between their test and their update can move a stuck count. */
+ARC_INLINE bool is_well_inside_the_band(uint32_t number) {
+    const uint32_t most_threads = 1U << 24;
+    return number - (ARC_IMPL_STUCK - most_threads) < 2 * most_threads;
+}
+
 void arc_stick(arc_header *object) {
     uint32_t mode = arc_impl_count(object) & ~ARC_IMPL_NUMBER;
     __atomic_store_n(&object->count, mode | ARC_IMPL_STUCK, __ATOMIC_RELAXED);
@@ -13,8 +19,11 @@ void arc_hold(arc_header *object, arc_holder holder) {
     ARC_DEBUG_CALL(counting(object, +1, holder));
     uint32_t count = arc_impl_count(object);
     uint32_t number = count & ARC_IMPL_NUMBER;
-    if (number >= ARC_IMPL_BAND)
+    ARC_ASSERT(!ARC_DEBUG || count & ARC_IMPL_CHECKED || arc_storage(object) == ARC_IMPL_STATIC);
+    if (number >= ARC_IMPL_BAND) {
+        ARC_ASSERT(is_well_inside_the_band(number));
         return;
+    }
     if (number >= ARC_IMPL_LIMIT)
         arc_stick(object);
     else if (count & ARC_IMPL_SHARED)
@@ -27,8 +36,10 @@ bool arc_drop_checked(arc_header *object, arc_holder holder) {
     ARC_DEBUG_CALL(counting(object, -1, holder));
     uint32_t count = arc_impl_count(object);
     uint32_t number = count & ARC_IMPL_NUMBER;
-    if (number >= ARC_IMPL_BAND)
+    if (number >= ARC_IMPL_BAND) {
+        ARC_ASSERT(is_well_inside_the_band(number));
         return false;
+    }
     if (number == 0)
         arc_raise(ARC_FAULT_OVER_RELEASE, NULL,
                   "too many releases: the count at %p is already zero", (void *)object);
@@ -53,20 +64,9 @@ void *(arc_retain)(const void *object) {
     return arc_impl_header(object);
 }
 
-void(arc_release)(const void *object) {
-    ARC_ENTRY();
-    if (object && arc_drop_checked(arc_impl_header(object), ARC_BY_CALLER))
-        arc_impl_destroy(object);
-}
-
 void *(arc_retain_tagged)(const void *word) {
     ARC_ENTRY();
     return arc_impl_retain_tagged(word);
-}
-
-void(arc_release_tagged)(const void *word) {
-    ARC_ENTRY();
-    arc_impl_release_tagged(word);
 }
 
 void *(arc_take)(void *slot) {

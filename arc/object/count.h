@@ -47,10 +47,4 @@ ARC_INLINE bool arc_drop(arc_header *object) {
     return arc_drop_checked(object, ARC_BY_SLOT);
 }
 
-/* Releases what a slot held, which may be NULL or an immediate. */
-ARC_INLINE void arc_release_held(const void *word) {
-    if (arc_impl_is_object(word) && arc_drop(arc_impl_header(word)))
-        arc_impl_destroy(word);
-}
-
 #endif

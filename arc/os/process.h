@@ -1,13 +1,11 @@
-/* The runtime's locks, and what happens when a thread ends or the process forks.
- *
- * Lock order: a spin lock, then Debug's mutex, then the core's. No hook runs under the core's mutex
- * or a spin lock. */
-#ifndef ARC_PROCESS_H
-#define ARC_PROCESS_H
+/* Threads, and the end of a thread or of the process. */
+#ifndef ARC_OS_PROCESS_H
+#define ARC_OS_PROCESS_H
 
-#include "arc/base/core.h"
+#include "arc/base/thread.h"
+#include "arc/os/lock.h"
 
-/* Arranges for the calling thread's end to be noticed, and gives it an id. */
+/* Arranges for the calling thread's end to be noticed. */
 void arc_thread_attach_slow(void);
 
 ARC_INLINE void arc_thread_attach(void) {
@@ -15,25 +13,25 @@ ARC_INLINE void arc_thread_attach(void) {
         arc_thread_attach_slow();
 }
 
+/* What upper layers do as a thread ends, in this order. Only the first may run hooks. */
+typedef enum arc_cleanup {
+    ARC_CLEANUP_SCOPES,
+    ARC_CLEANUP_REGISTRY,
+    ARC_CLEANUP_HEAP,
+    ARC_CLEANUPS
+} arc_cleanup;
+
+/* Attaches the calling thread, and has `action` called at its end. Each cleanup has one action. */
+void arc_at_thread_end(arc_cleanup cleanup, void (*action)(void));
+
+/* Has `action` called by exit, which runs no thread's cleanups. False for want of memory. */
+bool arc_at_exit(void (*action)(void));
+
+/* Whether both addresses are on the stack that the calling thread was started with. */
+bool arc_on_thread_stack(const void *one, const void *other);
+
 /* The mutex over the page pool and the registry's free entries. */
 void arc_lock(void);
 void arc_unlock(void);
-
-/* A lock for sections of a few instructions, each of which is complete after one store. It holds
- * zero, or the fork epoch in which it was taken: a child treats its parent's holders as gone, so
- * fork need not visit these locks. TSan does not see it in an uninstrumented library. */
-ARC_HIDDEN uint16_t arc_fork_epoch;
-
-void arc_spin_lock_slow(uint16_t *lock);
-
-ARC_INLINE void arc_spin_lock(uint16_t *lock) {
-    uint16_t epoch = arc_fork_epoch;
-    if (ARC_UNLIKELY(__atomic_exchange_n(lock, epoch, __ATOMIC_ACQUIRE) == epoch))
-        arc_spin_lock_slow(lock);
-}
-
-ARC_INLINE void arc_spin_unlock(uint16_t *lock) {
-    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
-}
 
 #endif

@@ -1,6 +1,7 @@
 /* Ending an object and keeping its storage: stack objects, reuse tokens and resizing. */
 #include "arc/base/fault.h"
-#include "arc/death/hooks.h"
+#include "arc/death/death.h"
+#include "arc/death/empty.h"
 #include "arc/object/alloc.h"
 #include "arc/object/count.h"
 
@@ -83,15 +84,12 @@ void *(arc_alloc_reusing)(const arc_type *type, size_t size, arc_reuse token) {
 
 /* Shortens the strong array at `offset`, if there is one, to at most `n` elements. */
 static void drop_elements(arc_header *object, size_t offset, size_t n) {
-    const arc_field *field = NULL;
-    for (size_t index = 0; (field = arc_field_at(object->type, index)); index++) {
-        if (field->kind != ARC_FIELD_STRONG_ARRAY || field->offset != offset)
+    ARC_EACH_SPAN (span, object, object->type) {
+        if (span.traits.place != ARC_IN_ARRAY || span.field->offset != offset || span.count <= n)
             continue;
-        arc_slots slots = arc_slots_of(object, field);
-        if (slots.count > n)
-            arc_set_run_length(object, field, n);
-        for (size_t i = n; i < slots.count; i++)
-            arc_release_held(arc_impl_take(&slots.first[i]));
+        arc_set_length(object, span.field, n);
+        for (size_t i = n; i < span.count; i++)
+            arc_release_held(arc_impl_take(&span.first[i]));
     }
 }
 

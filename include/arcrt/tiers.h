@@ -45,7 +45,9 @@ ARC_API void *arc_region_alloc(arc_region *region, const arc_type *type);
  * observers are invalidated and edges that leave are released. Every reference from outside must
  * have been released, those that arc_region_new returned included. One that is left is a fault,
  * which for a closed region only Debug finds. The owners of their types are released last, so an
- * owner's references count as from outside, and an owner inside the region is a fault. */
+ * owner's references count as from outside, and an owner inside the region is a fault. An
+ * owner in this region may have instances on the heap that only the region holds: they die first.
+ * A hook that runs meanwhile may end other regions, outer ones included. */
 ARC_API void arc_region_end(arc_region *region);
 
 /* ---- Reuse ---- */

@@ -80,9 +80,11 @@ struct arc_type {
 
     /* Runs once, at count zero, after observers are invalidated and before any field is released.
      * It may use the whole API, but a reference to `self` that outlives it is a fault. An owner
-     * that is dying with it may be read through a plain pointer, but not changed or kept. That
-     * does not hold where the owner goes first: a stack or region owner that ends in a defer
-     * scope, and one whose `clear` is more than 64 hooks deep. */
+     * that is dying with it may be read through a plain pointer, but not changed or kept: the
+     * slots that it has released are NULL, and the others have their values. (With no memory
+     * left, a distant owner's slot may still point to its dying child.) That does not hold where
+     * the owner goes first: a stack or region owner that ends in a defer scope, and one whose
+     * `clear` is more than 64 hooks deep. */
     void (*finalize)(void *self) ARC_IMPL_ZERO;
 
     /* Empties, then releases, exactly the strong edges that this level's `traverse` reports.

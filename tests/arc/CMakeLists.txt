@@ -7,7 +7,7 @@ function(arcrt_add_core_suite name)
 endfunction()
 
 foreach(name IN ITEMS alloc boundary count death defer depth fault heap hooks lint local macros
-                      process publish region reuse store type)
+                      process publish reading region region_hooks reuse store type)
   arcrt_add_core_suite(${name})
 endforeach()
 arcrt_add_core_suite(model oracle.c)

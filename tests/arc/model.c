@@ -1,5 +1,6 @@
 /* Seeded random programs, run on the runtime and on the oracle side by side. Each profile must give
- * the oracle's order of finalization, and so both give the same. */
+ * the oracle's order of finalization, and each finalizer must read what the oracle says in its own
+ * fields and in those of its dying owners. */
 #include "arc/fixtures.h"
 #include "arc/oracle.h"
 
@@ -25,6 +26,7 @@ static struct {
     int step;
     model oracle;
     Cell *cells[MAX_OBJECTS];
+    bool immediate[MAX_OBJECTS][EDGES]; /* in place of no edge */
     Cell *handles[HANDLES];
     int order[MAX_OBJECTS];
     size_t order_length, order_checked;
@@ -38,8 +40,24 @@ static struct {
             ck_abort_msg("seed %d, step %d: '%s' failed", (int)run.seed, run.step, #condition);    \
     } while (0)
 
+static void **slot_of(Cell *cell, size_t index);
+
+static int edge_in(int id, size_t index) {
+    const Cell *child = *slot_of(run.cells[id], index);
+    agree(run.immediate[id][index] ? child == IMMEDIATE(index) : (uintptr_t)child % 8 == 0);
+    return child && !run.immediate[id][index] ? child->id : 0;
+}
+
 static void cell_finalize(void *self) {
-    run.order[run.order_length++] = ((Cell *)self)->id;
+    int id = ((Cell *)self)->id;
+    run.order[run.order_length++] = id;
+    if (run.lagged)
+        return;
+    uint64_t view = 0;
+    for (int seen = id; seen; seen = run.oracle.objects[seen].dies_with)
+        for (size_t i = 0; i < EDGES; i++)
+            view = model_view_with(view, edge_in(seen, i));
+    agree(view == run.oracle.objects[id].view);
 }
 
 static void cell_traverse(const void *self, arc_visitor *visitor) {
@@ -50,8 +68,10 @@ static void cell_traverse(const void *self, arc_visitor *visitor) {
 }
 
 static void cell_clear(void *self) {
+    void **slots = ((Cell *)self)->slots;
     for (size_t i = 0; i < EDGES; i++)
-        arc_release_tagged(arc_take(&((Cell *)self)->slots[i]));
+        if (slots[i] != IMMEDIATE(i))
+            arc_release(arc_take(&slots[i]));
 }
 
 #define SLOT(i) ARC_STRONG(Cell, slots[i])
@@ -149,6 +169,7 @@ static void link_to(int owner, size_t index, int value, bool moved) {
     model_release(&run.oracle, old);
     Cell *cell = run.cells[owner];
     void *word = value || below(2) ? run.cells[value] : IMMEDIATE(index);
+    run.immediate[owner][index] = word == IMMEDIATE(index);
     if (moved)
         arc_store_at_move(cell, slot_of(cell, index), word);
     else
@@ -172,6 +193,21 @@ static void grow(void) {
     }
     if (owner)
         link_to(owner, index, create(), true);
+}
+
+/* Now and then, puts a handle's object at the end of a chain that is too long to die by recursion.
+ */
+static void bury(void) {
+    size_t handle = below(HANDLES);
+    for (size_t links = below(40) ? 0 : 30 + below(20); links > 0; links--) {
+        int link = create();
+        if (!link)
+            return;
+        size_t index = below(EDGES);
+        link_to(link, index, run.oracle.handles[handle], false);
+        link_to(link, (index + 1) % EDGES, 0, false);
+        keep(handle, link);
+    }
 }
 
 static void observe(void) {
@@ -251,9 +287,9 @@ static void check_live_objects(void) {
 }
 
 static void take_a_step(void) {
-    static void (*const steps[])(void) = {make,  make,    grow,   grow,    grow,         grow,
-                                          grow,  grow,    retain, release, store,        store,
-                                          store, observe, load,   publish, tear_any_down};
+    static void (*const steps[])(void) = {make,  make,    grow,   grow,    grow,          grow,
+                                          grow,  grow,    retain, release, store,         store,
+                                          store, observe, load,   publish, tear_any_down, bury};
     run.step++;
     steps[below(COUNT_OF(steps))]();
 }

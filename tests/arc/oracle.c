@@ -23,10 +23,21 @@ static void release_edges(model *self, int id, int last, bool counts_first) {
         die(self, waiting[i]);
 }
 
+uint64_t model_view_with(uint64_t view, int edge) {
+    return (view + (uint64_t)edge + 1) * UINT64_C(0x9E3779B97F4A7C15);
+}
+
 static void die(model *self, int id) {
-    if (self->objects[id].finalizes)
+    model_object *object = &self->objects[id];
+    object->dies_with = self->dying;
+    for (int seen = id; seen; seen = self->objects[seen].dies_with)
+        for (size_t i = 0; i < EDGES; i++)
+            object->view = model_view_with(object->view, self->objects[seen].edges[i]);
+    if (object->finalizes)
         self->order[self->order_length++] = id;
-    release_edges(self, id, 0, self->deferring && self->objects[id].has_clear);
+    self->dying = id;
+    release_edges(self, id, 0, self->deferring && object->has_clear);
+    self->dying = object->dies_with;
 }
 
 void model_release(model *self, int id) {

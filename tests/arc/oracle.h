@@ -19,11 +19,14 @@ typedef struct model_object {
     bool shared;
     bool finalizes;
     bool has_clear; /* a hook, not the table, releases its edges */
+    int dies_with;  /* the dying object that held its last reference */
+    uint64_t view;  /* its edges and those of all that it dies with, as its finalizer reads them */
 } model_object;
 
 typedef struct model {
     model_object objects[MAX_OBJECTS];
     int made;
+    int dying; /* the innermost */
     int handles[HANDLES];
     int order[MAX_OBJECTS]; /* of finalization */
     size_t order_length;
@@ -32,6 +35,9 @@ typedef struct model {
      * any of those objects goes on to die. */
     bool deferring;
 } model;
+
+/* Adds the next edge to a view. */
+uint64_t model_view_with(uint64_t view, int edge);
 
 void model_release(model *self, int id);
 void model_teardown(model *self, int id);

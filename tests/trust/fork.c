@@ -183,7 +183,45 @@ START_TEST(a_finalizer_may_fork)
 }
 END_TEST
 
+/* These handlers are registered before any constructor runs, and so before the runtime's own. */
+static void (*early_handlers[3])(void);
+
+#define EARLY(name, index)                                                                         \
+    static void name(void) {                                                                       \
+        if (early_handlers[index])                                                                 \
+            early_handlers[index]();                                                               \
+    }
+
+EARLY(early_prepare, 0)
+EARLY(early_parent, 1)
+EARLY(early_child, 2)
+
+static void register_early(void) {
+    if (pthread_atfork(early_prepare, early_parent, early_child) != 0)
+        abort();
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*const first)(void) = register_early;
+
+static void load_in_a_handler(void) {
+    limit_the_time();
+    arc_release(arc_atomic_load(&cell));
+    arc_release(arc_weak_load(&watch));
+}
+
+START_TEST(a_child_handler_that_runs_before_the_runtimes_own_may_use_it)
+{
+    watched = new_list(1, false);
+    arc_weak_store_at(NULL, &watch, watched);
+    early_handlers[2] = load_in_a_handler;
+    fork_beside(&activities[0], scaled(100));
+    fork_beside(&activities[1], scaled(100));
+    arc_release(watched);
+}
+END_TEST
+
 SUITE("fork", a_child_works_whatever_another_thread_was_doing,
       a_child_works_when_another_thread_was_making_the_first_call,
       the_programs_fork_handlers_may_use_the_runtime,
-      a_fork_handler_may_take_a_lock_under_which_others_use_the_runtime, a_finalizer_may_fork)
+      a_fork_handler_may_take_a_lock_under_which_others_use_the_runtime, a_finalizer_may_fork,
+      a_child_handler_that_runs_before_the_runtimes_own_may_use_it)

@@ -76,6 +76,11 @@ bool attempt(void (*call)(void)) {
     return true;
 }
 
+void refuse_all_memory(void) {
+    plan.successes_left = 0;
+    plan.for_good = true;
+}
+
 bool allocation_failed(void) {
     return plan.failed;
 }

@@ -16,4 +16,7 @@ bool attempt(void (*call)(void));
 /* Whether an allocation has failed in this process. */
 bool allocation_failed(void);
 
+/* Makes every allocation of the next attempt fail. For a test that is no scenario. */
+void refuse_all_memory(void);
+
 #endif

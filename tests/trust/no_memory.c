@@ -256,6 +256,63 @@ SCENARIO(a_leak_check_is_right_or_unavailable_but_never_clean) {
     (void)fclose(report);
 }
 
+/* A chain through masks and arrays, whose finalizers check their nearest owner's slot. */
+typedef struct Link {
+    Node node;
+    const struct Link *above;
+    size_t length;
+    void *items[3];
+} Link;
+
+static void link_finalize(void *self) {
+    const Link *above = ((Link *)self)->above;
+    if (above && (above->node.next || above->items[1] || above->items[0] != (void *)1))
+        ck_abort_msg("a dying owner's slots are not NULL and its immediate");
+    if (above && above->above && (uintptr_t)above->above->node.next % 8)
+        ck_abort_msg("a dying owner's slot is neither NULL nor its value");
+}
+
+typedef Link MaskedLink;
+static ARC_SUBTYPE(MaskedLink, Node, .finalize = link_finalize);
+static ARC_SUBTYPE(Link, MaskedLink, ARC_FIELDS(ARC_STRONG_ARRAY(Link, items, length)));
+
+static Node *new_chain(size_t length) {
+    Node *head = NULL;
+    Link *last = NULL;
+    for (uint64_t seed = 1; length > 0; length--) {
+        Link *link = next_random(&seed) % 2 ? arc_new(Link) : arc_new(MaskedLink);
+        *(!last                            ? (void **)&head
+          : arc_is_a(last, &Link_arc_type) ? &last->items[1]
+                                           : (void **)&last->node.next) = counted(link);
+        link->above = last;
+        link->length = 3;
+        link->items[0] = (void *)1;
+        last = link;
+    }
+    return head;
+}
+
+CALL(drain, arc_defer_drain(SIZE_MAX))
+
+SCENARIO(a_deep_graph_dies_whole_wherever_memory_runs_out) {
+    list = new_chain(150);
+    ck_assert(attempt(release));
+    arc_defer_scope scope = arc_defer_begin();
+    arc_release(new_chain(50));
+    ck_assert(attempt(drain));
+    arc_defer_end(scope);
+}
+
+/* Long enough that quadratic time would not end. */
+START_TEST(a_very_deep_graph_dies_with_no_memory_at_all)
+{
+    list = new_chain(200000 + scaled(800000));
+    refuse_all_memory();
+    ck_assert(attempt(release) && allocation_failed());
+    ck_assert_int_eq(live_nodes(), 0);
+}
+END_TEST
+
 SUITE("no memory", a_leak_check_is_right_or_unavailable_but_never_clean,
       allocation_faults_and_works_the_next_time, the_try_form_returns_null_and_never_faults,
       a_failed_instance_does_not_hold_the_owner_of_its_type,
@@ -266,4 +323,5 @@ SUITE("no memory", a_leak_check_is_right_or_unavailable_but_never_clean,
       a_failed_resize_keeps_the_object_and_its_elements, a_failed_reuse_does_not_consume_its_token,
       a_region_survives_a_failed_allocation_and_ends_without_one,
       callers_storage_and_the_lint_fault_cleanly, a_release_needs_no_memory_even_on_a_new_thread,
-      a_death_that_cannot_wait_is_not_lost)
+      a_death_that_cannot_wait_is_not_lost, a_deep_graph_dies_whole_wherever_memory_runs_out,
+      a_very_deep_graph_dies_with_no_memory_at_all)

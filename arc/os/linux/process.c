@@ -2,34 +2,21 @@
 
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
-#include "arc/base/registry_seam.h"
-#include "arc/death/defer.h"
-#include "arc/heap/heap.h"
 #include "arc/os/tools.h"
 
 #include <pthread.h>
-#include <sched.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
-
-ARC_THREAD_LOCAL arc_impl_thread_state arc_impl_thread;
-ARC_THREAD_LOCAL arc_thread_state arc_thread;
-uint16_t arc_fork_epoch = 1;
+#include <stdlib.h>
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_key;
 static bool started;
 static uint64_t last_thread_id;
+static void (*cleanups[ARC_CLEANUPS])(void); /* atomic */
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* Recursive, because the program's own fork handlers may call in while fork holds the mutex. */
 static ARC_THREAD_LOCAL unsigned mutex_depth;
-
-const char *arc_version(void) {
-    return ARC_VERSION_STRING;
-}
 
 void arc_lock(void) {
     arc_tools_hide_begin();
@@ -45,49 +32,30 @@ void arc_unlock(void) {
     arc_tools_hide_end();
 }
 
-/* Spins briefly, then yields, then sleeps: a holder of lower real-time priority runs only if this
- * thread sleeps. The raw call keeps a weak load from being a cancellation point. */
-void arc_spin_lock_slow(uint16_t *lock) {
-    enum {
-        SPINS = 200,
-        YIELDS = 20
-    };
-    uint16_t epoch = arc_fork_epoch;
-    for (unsigned tries = 0;; tries += tries < SPINS + YIELDS) {
-        if (__atomic_load_n(lock, __ATOMIC_RELAXED) != epoch &&
-            __atomic_exchange_n(lock, epoch, __ATOMIC_ACQUIRE) != epoch)
-            return;
-        if (tries == SPINS + YIELDS)
-            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 50000}, NULL);
-        else if (tries >= SPINS)
-            sched_yield();
-    }
-}
-
-/* The pages and entries of the threads that did not come along stay theirs, and are not reused. */
-static void after_fork_in_child(void) {
-    arc_fork_epoch = (uint16_t)(arc_fork_epoch % UINT16_MAX + 1);
-    arc_unlock();
+static void clean_up(arc_cleanup cleanup) {
+    void (*action)(void) = __atomic_load_n(&cleanups[cleanup], __ATOMIC_RELAXED);
+    if (action)
+        action();
 }
 
 static void thread_ends(void *unused) {
     (void)unused;
-    arc_defer_end_all();
+    clean_up(ARC_CLEANUP_SCOPES);
     arc_thread.ended = true;
     arc_thread.attached = false;
-    arc_registry_thread_ends();
-    arc_heap_abandon();
+    clean_up(ARC_CLEANUP_REGISTRY);
+    clean_up(ARC_CLEANUP_HEAP);
     ARC_DEBUG_CALL(thread_ends());
 }
 
 static void start(void) {
-    started = pthread_key_create(&thread_key, thread_ends) == 0 &&
-              pthread_atfork(arc_lock, arc_unlock, after_fork_in_child) == 0;
+    started = pthread_key_create(&thread_key, thread_ends) == 0 && arc_spin_follow_forks() &&
+              pthread_atfork(arc_lock, arc_unlock, arc_unlock) == 0;
 }
 
-/* Fork handlers run in reverse order of registration, and the program's must be able to wait for
- * threads that are using the runtime: so ours come first. They touch only this copy's own state,
- * which makes them harmless in a Release library that a preloaded Debug has replaced. */
+/* A lock can be taken by a thread that never attaches, so forks are followed from the start. This
+ * touches only this copy's state, and so is harmless in a Release that a preloaded Debug replaces.
+ */
 __attribute__((constructor(101))) static void start_early(void) {
     pthread_once(&once, start);
 }
@@ -104,4 +72,28 @@ void arc_thread_attach_slow(void) {
     /* With no way to hear of the end, the thread goes on as one that has ended: without caches. */
     arc_thread.ended |= !registered;
     arc_thread.attached = true;
+}
+
+void arc_at_thread_end(arc_cleanup cleanup, void (*action)(void)) {
+    if (ARC_UNLIKELY(!__atomic_load_n(&cleanups[cleanup], __ATOMIC_RELAXED)))
+        __atomic_store_n(&cleanups[cleanup], action, __ATOMIC_RELAXED);
+    arc_thread_attach();
+}
+
+bool arc_at_exit(void (*action)(void)) {
+    arc_tools_hide_begin();
+    bool registered = atexit(action) == 0;
+    arc_tools_hide_end();
+    return registered;
+}
+
+bool arc_on_thread_stack(const void *one, const void *other) {
+    static ARC_THREAD_LOCAL void *low;
+    static ARC_THREAD_LOCAL size_t size;
+    pthread_attr_t attributes;
+    if (!size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return (uintptr_t)one - (uintptr_t)low < size && (uintptr_t)other - (uintptr_t)low < size;
 }

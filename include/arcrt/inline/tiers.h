@@ -17,8 +17,11 @@ ARC_IMPL_INLINE bool arc_impl_dismantle(arc_header *object, uint32_t storage) {
     if ((info & ~(ARC_IMPL_MASK | ARC_IMPL_OBSERVES)) != storage)
         return false;
     object->info = info | ARC_IMPL_DYING;
-    for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1)
-        arc_impl_release_tagged(arc_impl_take(arc_impl_masked_slot(object, mask)));
+    for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1) {
+        arc_impl_slot *slot = arc_impl_masked_slot(object, mask);
+        if (arc_impl_is_object(*slot))
+            arc_impl_release(arc_impl_take(slot));
+    }
     return true;
 }
 

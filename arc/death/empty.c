@@ -1,0 +1,46 @@
+#include "arc/death/empty.h"
+
+#include "arc/death/death.h"
+#include "arc/death/hooks.h"
+#include "arc/object/edges.h"
+#include "arc/object/slot_lock.h"
+
+/* Takes the object out of a slot, and returns it or NULL. Other threads may be using a live
+ * object's arc_atomic. */
+static void *take_object(arc_impl_slot *slot, arc_holding holding) {
+    arc_spin *lock = holding == ARC_HOLDS_ATOMIC ? arc_lock_slot(slot) : NULL;
+    void *object = arc_impl_is_object(*slot) ? arc_impl_take(slot) : NULL;
+    if (lock) {
+        arc_tools_release(slot);
+        arc_spin_unlock(lock);
+    }
+    return object;
+}
+
+void arc_empty(arc_header *object) {
+    ARC_EACH_SPAN (span, object, object->type) {
+        for (size_t i = 0; i < arc_strong_count(span); i++) {
+            arc_release_held(take_object(&span.first[i], span.traits.holding));
+            /* The child's finalizer may have grown or shrunk a live object's array. */
+            span = arc_span_at(object, object->type, span_index);
+        }
+    }
+    if (arc_info_is_dying(arc_info(object)))
+        arc_free_buffers(object);
+    arc_call_hooks(ARC_HOOK_CLEAR, object);
+}
+
+void arc_dismantle(arc_header *object) {
+    arc_death_begin(object);
+    arc_call_hooks(ARC_HOOK_FINALIZE, object);
+    arc_empty(object);
+}
+
+void arc_teardown(void *object) {
+    ARC_ENTRY();
+    if (!object)
+        return;
+    arc_hold(object, ARC_BY_SLOT);
+    arc_empty(object);
+    arc_release_held(object);
+}

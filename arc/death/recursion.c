@@ -1,0 +1,148 @@
+/* Where a death starts, and the steps of death.h by plain recursion.
+ *
+ * Processors predict recursion far better than a loop that finds its way back through memory, so
+ * the top levels of a graph die here. What lies deeper is handed to walk.c. */
+#include "arc/base/registry_seam.h"
+#include "arc/death/death.h"
+#include "arc/death/defer.h"
+#include "arc/death/hooks.h"
+#include "arc/death/walk.h"
+#include "arc/heap/heap.h"
+#include "arc/object/count.h"
+#include "arc/object/edges.h"
+
+/* A death may recurse LEVELS deep, unless it is inside more than RECURSING_CLEARS clear hooks, each
+ * of which may have done so already. Debug never recurses, so that the stacks that it records reach
+ * the program's frames. */
+enum {
+    LEVELS = 32,
+    RECURSING_CLEARS = 4
+};
+
+#define FIRST_TWO 3U    /* the mask of the first two words */
+#define LOOK_AHEAD 4096 /* bytes */
+
+/* `room` is how many more levels may recurse. */
+typedef void destroyer(arc_header *object, unsigned room);
+static destroyer destroy;
+
+/* Whether a plain object has nothing to release, if a test or two can show that. */
+ARC_INLINE bool is_plain_leaf(const arc_header *object) {
+    const arc_impl_slot *slot = (const arc_impl_slot *)(object + 1);
+    uint32_t info = object->info & ~(ARC_IMPL_OBSERVES | ARC_IMPL_LONGER);
+    return info == FIRST_TWO ? !((uintptr_t)slot[0] | (uintptr_t)slot[1]) : info == 0;
+}
+
+static ARC_NOINLINE void release_child(arc_header *child, unsigned room) {
+    if (arc_drop(child))
+        destroy(child, room);
+}
+
+/* Step 3 for one slot. */
+ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room, destroyer *next) {
+    if (ARC_UNLIKELY(!*slot) || ARC_UNLIKELY((uintptr_t)*slot & 7))
+        return;
+    arc_header *child = arc_impl_take(slot);
+    if (ARC_UNLIKELY(arc_impl_count(child) != 1))
+        release_child(child, room);
+    else if (is_plain_leaf(child))
+        arc_heap_free(child);
+    else
+        next(child, room);
+}
+
+/* Step 3 by the mask. The first two words are tested by name, so that the processor can load them
+ * before it has the info. */
+ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, destroyer *next) {
+    arc_impl_slot *slot = (arc_impl_slot *)(object + 1);
+    if (ARC_LIKELY(info & 1))
+        release_slot(slot, room, next);
+    if (ARC_LIKELY(info & 2))
+        release_slot(slot + 1, room, next);
+    for (info &= ARC_IMPL_MASK & ~FIRST_TWO; ARC_UNLIKELY(info); info &= info - 1)
+        release_slot(arc_impl_masked_slot(object, info), room, destroy);
+}
+
+/* Steps 3 and 4 by the table. */
+ARC_INLINE void release_table(arc_header *object, unsigned room) {
+    bool has_buffers = false;
+    ARC_EACH_SPAN (span, object, object->type) {
+        for (size_t i = 0; i < arc_strong_count(span); i++)
+            release_slot(&span.first[i], room, destroy);
+        has_buffers |= span.traits.place == ARC_IN_BUFFER;
+    }
+    if (has_buffers)
+        arc_free_buffers(object);
+}
+
+/* Every step, for any object. */
+static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
+    uint32_t info = object->info;
+    if (ARC_LIKELY(info < ARC_IMPL_DYING && arc_impl_count(object) == 1))
+        object->info = info |= ARC_IMPL_DYING;
+    else
+        info = arc_death_at_zero(object);
+    if (room-- == 0) {
+        arc_walk(object);
+        return;
+    }
+    if (info & ARC_IMPL_HOOKS)
+        arc_call_hooks(ARC_HOOK_FINALIZE, object);
+    if (info & ARC_IMPL_TABLE)
+        release_table(object, room);
+    else
+        release_mask(object, info, room, destroy);
+    if (!(info & (ARC_IMPL_HOOKS | ARC_IMPL_STORAGE))) {
+        arc_heap_free(object);
+        return;
+    }
+    arc_call_hooks(ARC_HOOK_CLEAR, object);
+    arc_header *owner = arc_death_finish(object);
+    if (owner)
+        destroy(owner, room);
+}
+
+/* A plain object has only its fields to release and its block to free. One that is observed but
+ * otherwise plain becomes so once its observers are invalidated. */
+ARC_INLINE void destroy_level(arc_header *object, unsigned room, destroyer *next) {
+    uint32_t info = object->info;
+    if (info & ~ARC_PLAIN_INFO && arc_registry_invalidate_private(&info))
+        object->info = info;
+    if (ARC_UNLIKELY(info & ~ARC_PLAIN_INFO || room == 0)) {
+        destroy_any(object, room);
+        return;
+    }
+    /* A large graph mostly lies in memory in the order that it dies in, but too roughly for the
+     * processor's own prefetcher. */
+    __builtin_prefetch((char *)object + LOOK_AHEAD, 1);
+    object->info = info | ARC_IMPL_DYING;
+    release_mask(object, info, room - 1, next);
+    arc_heap_free(object);
+}
+
+ARC_INLINE void destroy_inlined(arc_header *object, unsigned room) {
+    destroy_level(object, room, destroy);
+}
+
+/* Two levels to a call. */
+static ARC_NOINLINE void destroy(arc_header *object, unsigned room) {
+    destroy_level(object, room, destroy_inlined);
+}
+
+static ARC_NOINLINE void destroy_or_defer(arc_header *object) {
+    if (ARC_UNLIKELY(arc_impl_count(object) == ARC_IMPL_SHARED))
+        arc_restore_count(object);
+    if (ARC_UNLIKELY(arc_impl_thread.waiting) && arc_defer(object))
+        return;
+    destroy(object, ARC_DEBUG || arc_here()->open_clears > RECURSING_CLEARS ? 0 : LEVELS);
+}
+
+void arc_impl_destroy(const void *pointer) {
+    ARC_ENTRY();
+    arc_header *object = arc_impl_header(pointer);
+    ARC_DEBUG_CALL(touch(object, "release"));
+    if (ARC_LIKELY(is_plain_leaf(object) && !arc_impl_thread.waiting))
+        arc_heap_free(object);
+    else
+        destroy_or_defer(object);
+}
