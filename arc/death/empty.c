@@ -17,7 +17,7 @@ static void *take_object(arc_impl_slot *slot, arc_holding holding) {
     return object;
 }
 
-void arc_empty(arc_header *object) {
+void arc_release_slots(arc_header *object) {
     ARC_EACH_SPAN (span, object, object->type) {
         for (size_t i = 0; i < arc_strong_count(span); i++) {
             arc_release_held(take_object(&span.first[i], span.traits.holding));
@@ -25,6 +25,10 @@ void arc_empty(arc_header *object) {
             span = arc_span_at(object, object->type, span_index);
         }
     }
+}
+
+void arc_empty(arc_header *object) {
+    arc_release_slots(object);
     if (arc_info_is_dying(arc_info(object)))
         arc_free_buffers(object);
     arc_call_hooks(ARC_HOOK_CLEAR, object);

@@ -10,6 +10,9 @@ ARC_INLINE void arc_release_held(const void *word) {
         arc_impl_destroy(word);
 }
 
+/* Step 3. */
+void arc_release_slots(arc_header *object);
+
 /* Steps 3 to 5 for a dying object; steps 3 and 5 for a live one. */
 void arc_empty(arc_header *object);
 

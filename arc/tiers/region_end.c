@@ -98,8 +98,11 @@ static void check_promise(arc_header *object, void *unused) {
     arc_visit_edges(object, &(promise){{check_edge, NULL}, object}.visitor);
 }
 
+/* A class keeps its buffers and what its clear hook frees for now. */
 static void empty_unless_class(arc_header *object, void *classes) {
-    if (!arc_classes_include(classes, object))
+    if (arc_classes_include(classes, object))
+        arc_release_slots(object);
+    else
         arc_empty(object);
 }
 
