@@ -1,109 +1,217 @@
-/* Which types can form an all-strong cycle, from descriptors alone. */
+/* Which types can form an all-strong cycle, from descriptors alone.
+ *
+ * A type can do so if its vertex in the graph of type_graph.h shares a *component* with another: a
+ * set of vertices that all reach one another. One vertex of each component is its *root*.
+ *
+ * The shortest cycle through every type cannot be had in linear time. So each type gets a search of
+ * bounded length, and if that fails, a cycle along the ways to and from its root. */
 #include "arc/base/fault.h"
-#include "arc/object/edges.h"
+#include "arc/object/type_graph.h"
 
 #include <stdlib.h>
 
-#define NONE SIZE_MAX
+/* The arrows that the searches may look at: so many for each type, and so many to share out. */
+enum {
+    STEPS_FOR_EACH = 64,
+    STEPS_TO_SHARE = 1 << 22
+};
 
-typedef struct node {
-    const arc_type *type;
-    size_t from;       /* during a search: the node that this one was reached from, or NONE */
-    const char *field; /* and through which of its fields */
-} node;
+typedef enum direction {
+    FORWARD,
+    BACKWARD
+} direction;
 
-/* The types given, without repeats, and then those that their fields and owners name. */
-typedef struct graph {
-    node *nodes;
-    size_t *queue;
-    size_t count;
-    size_t capacity;
-    size_t queued;
-} graph;
+/* What is known of a vertex. A *stamp* is the INSTANCE whose cycle was being looked for when it was
+ * set, so that nothing needs clearing between types. */
+typedef struct notes {
+    bool seen, placed;
+    size_t next_arrow; /* of the depth-first search */
+    size_t root;
+    size_t rootward[2]; /* the arrow to follow in each direction; 0 in a component of one */
 
-static bool add(graph *self, const arc_type *type) {
-    for (size_t i = 0; type && i < self->count; i++)
-        if (self->nodes[i].type == type)
-            return true;
-    if (!type)
-        return true;
-    (void)arc_summarize(type, SIZE_MAX);
-    if (self->count == self->capacity) {
-        node *nodes = reallocarray(self->nodes, 2 * self->capacity + 16, sizeof *nodes);
-        if (!nodes)
-            return false;
-        self->nodes = nodes;
-        self->capacity = 2 * self->capacity + 16;
-    }
-    self->nodes[self->count++].type = type;
-    return true;
+    size_t searched, owns_start; /* stamps */
+    size_t reached_by;           /* an arrow */
+    size_t walked[2];            /* stamps */
+    size_t distance[2];
+} notes;
+
+typedef struct lint {
+    arc_type_graph graph;
+    notes *notes;
+    size_t *lists[2]; /* scratch, each with room for every vertex */
+} lint;
+
+static size_t first_arrow(const lint *self, size_t vertex, direction way) {
+    const arc_vertex *at = &self->graph.vertices[vertex];
+    return way == FORWARD ? at->first_out : at->first_in;
 }
 
-static bool add_named_types(graph *self) {
-    bool added = true;
-    for (size_t i = 0; i < self->count; i++) {
-        const arc_type *type = self->nodes[i].type;
-        const arc_field *field = NULL;
-        for (size_t index = 0; (field = arc_field_at(type, index)); index++)
-            added = added && add(self, field->target);
-        added = added && add(self, arc_type_of(arc_type_owner(type)));
-    }
-    return added;
+static size_t next_arrow(const lint *self, size_t arrow, direction way) {
+    const arc_arrow *at = &self->graph.arrows[arrow];
+    return way == FORWARD ? at->next_out : at->next_in;
 }
 
-static bool fits(const arc_type *type, const arc_type *target) {
-    while (target && type && type != target)
-        type = type->base;
-    return type != NULL;
+static size_t end_of(const lint *self, size_t arrow, direction way) {
+    const arc_arrow *at = &self->graph.arrows[arrow];
+    return way == FORWARD ? at->to : at->from;
 }
 
-/* Follows an edge of node `from` that may hold a `target`, or anything if that is NULL. */
-static void follow(graph *self, size_t from, const char *field, const arc_type *target) {
-    for (size_t i = 0; i < self->count; i++) {
-        node *next = &self->nodes[i];
-        if (next->from == NONE && fits(next->type, target)) {
-            *next = (node){next->type, from, field ? field : "(unnamed)"};
-            self->queue[self->queued++] = i;
+/* ---- Components, by Kosaraju's algorithm ---- */
+
+static void order_by_finish(lint *self, size_t *order, size_t *stack) {
+    for (size_t first = 0; first < self->graph.vertex_count; first++) {
+        size_t depth = 0;
+        if (!self->notes[first].seen)
+            stack[depth++] = first;
+        while (depth > 0) {
+            size_t vertex = stack[depth - 1];
+            notes *at = &self->notes[vertex];
+            size_t arrow = at->seen ? at->next_arrow : first_arrow(self, vertex, FORWARD);
+            at->seen = true;
+            if (!arrow) {
+                *order++ = stack[--depth];
+                continue;
+            }
+            at->next_arrow = next_arrow(self, arrow, FORWARD);
+            if (!self->notes[end_of(self, arrow, FORWARD)].seen)
+                stack[depth++] = end_of(self, arrow, FORWARD);
         }
     }
 }
 
-static void follow_all(graph *self, size_t from) {
-    const arc_type *type = self->nodes[from].type;
-    const arc_field *field = NULL;
-    for (size_t index = 0; (field = arc_field_at(type, index)); index++)
-        if (!arc_field_observes(field))
-            follow(self, from, field->name, field->target);
-    for (const arc_type *level = type; level; level = level->base)
-        if (level->traverse)
-            follow(self, from, "(traverse)", NULL);
-    if (arc_type_owner(type))
-        follow(self, from, ARC_OWNER_EDGE, arc_type_of(arc_type_owner(type)));
+/* Goes breadth first from the root, and notes in each vertex of its component the way back. Going
+ * backward also finds the component: it is all that has no other yet. */
+static void spread(lint *self, size_t root, direction way, size_t *queue) {
+    size_t queued = 0;
+    queue[queued++] = root;
+    for (size_t next = 0; next < queued; next++) {
+        for (size_t arrow = first_arrow(self, queue[next], way); arrow;
+             arrow = next_arrow(self, arrow, way)) {
+            size_t vertex = end_of(self, arrow, way);
+            notes *at = &self->notes[vertex];
+            if ((at->placed ? at->root != root : way == FORWARD) || at->rootward[!way])
+                continue;
+            at->placed = true;
+            at->root = root;
+            at->rootward[!way] = arrow;
+            if (vertex != root)
+                queue[queued++] = vertex;
+        }
+    }
 }
 
-/* Searches breadth first, and returns whether `start` is reached again. */
-static bool finds_cycle(graph *self, size_t start) {
-    for (size_t i = 0; i < self->count; i++)
-        self->nodes[i].from = NONE;
-    self->queued = 0;
-    follow_all(self, start);
-    for (size_t next = 0; next < self->queued && self->nodes[start].from == NONE; next++)
-        follow_all(self, self->queue[next]);
-    return self->nodes[start].from != NONE;
+static void find_components(lint *self) {
+    order_by_finish(self, self->lists[0], self->lists[1]);
+    for (size_t i = self->graph.vertex_count; i-- > 0;) {
+        size_t root = self->lists[0][i];
+        if (self->notes[root].placed)
+            continue;
+        self->notes[root].placed = true;
+        self->notes[root].root = root;
+        spread(self, root, BACKWARD, self->lists[1]);
+        spread(self, root, FORWARD, self->lists[1]);
+    }
 }
 
-static void print_cycle(graph *self, size_t start, FILE *out) {
-    size_t length = 0;
-    size_t at = start;
-    do {
-        self->queue[length++] = at;
-        at = self->nodes[at].from;
-    } while (at != start);
-    const char *name = arc_type_name(self->nodes[start].type);
+/* ---- One cycle ---- */
+
+/* A cycle is the arrows lists[FORWARD] in order, and then lists[BACKWARD] from last to first. */
+typedef struct cycle {
+    size_t length[2];
+} cycle;
+
+typedef struct search {
+    size_t start;
+    size_t steps_left;
+    size_t queued; /* INSTANCEs, in lists[FORWARD] */
+} search;
+
+/* Queues the INSTANCEs that are one edge from `vertex`. Returns an arrow whose edge may own the
+ * start, or 0. */
+static size_t expand(lint *self, search *state, size_t vertex) {
+    for (size_t arrow = first_arrow(self, vertex, FORWARD); arrow && state->steps_left;
+         arrow = next_arrow(self, arrow, FORWARD)) {
+        size_t to = end_of(self, arrow, FORWARD);
+        notes *at = &self->notes[to];
+        state->steps_left--;
+        if (at->owns_start == state->start)
+            return arrow;
+        if (at->searched == state->start || at->root != self->notes[vertex].root)
+            continue;
+        at->searched = state->start;
+        at->reached_by = arrow;
+        size_t found = 0;
+        if (self->graph.vertices[to].type)
+            self->lists[FORWARD][state->queued++] = to;
+        else if ((found = expand(self, state, to)))
+            return found;
+    }
+    return 0;
+}
+
+/* The cycle with the fewest edges, or one of no length if the steps run out. It ends at the first
+ * vertex that leads to the start without another edge. */
+static cycle shortest_cycle(lint *self, size_t start) {
+    self->notes[ARC_VERTEX_ANYTHING].owns_start = start;
+    for (size_t level = start; level; level = self->graph.vertices[level].base)
+        self->notes[level + ARC_VERTEX_FAMILY].owns_start = start;
+
+    search state = {start, STEPS_FOR_EACH + STEPS_TO_SHARE / self->graph.given, 0};
+    size_t arrow = expand(self, &state, start);
+    for (size_t next = 0; !arrow && next < state.queued; next++)
+        arrow = expand(self, &state, self->lists[FORWARD][next]);
+
+    cycle found = {{0, 0}};
+    while (arrow) {
+        size_t from = end_of(self, arrow, BACKWARD);
+        self->lists[BACKWARD][found.length[BACKWARD]++] = arrow;
+        arrow = from == start ? 0 : self->notes[from].reached_by;
+    }
+    return found;
+}
+
+/* Walks to the root in both directions by turns, until one walk meets the other's trail. No vertex
+ * is on the cycle twice, and the walks take at most twice as many steps as it has. */
+static cycle rootward_cycle(lint *self, size_t start) {
+    cycle found = {{0, 0}};
+    size_t place[2] = {start, start};
+    for (direction way = FORWARD; way <= BACKWARD; way++) {
+        self->notes[start].walked[way] = start;
+        self->notes[start].distance[way] = 0;
+    }
+    for (direction way = FORWARD;; way = !way) {
+        if (found.length[way] > 0 && place[way] == self->notes[start].root)
+            continue;
+        size_t arrow = self->notes[place[way]].rootward[way];
+        self->lists[way][found.length[way]++] = arrow;
+        place[way] = end_of(self, arrow, way);
+        notes *at = &self->notes[place[way]];
+        if (at->walked[!way] == start) {
+            found.length[!way] = at->distance[!way];
+            return found;
+        }
+        at->walked[way] = start;
+        at->distance[way] = found.length[way];
+    }
+}
+
+static void print_cycle(lint *self, size_t start, FILE *out) {
+    cycle found = shortest_cycle(self, start);
+    if (found.length[BACKWARD] == 0)
+        found = rootward_cycle(self, start);
+
+    const arc_type *type = self->graph.vertices[start].type;
+    const char *name = arc_type_name(type);
     (void)fprintf(out, "arcrt: %s can form a strong cycle: ", name);
-    while (length-- > 0) {
-        const node *step = &self->nodes[self->queue[length]];
-        (void)fprintf(out, "%s.%s -> ", arc_type_name(self->nodes[step->from].type), step->field);
+    size_t length = found.length[FORWARD] + found.length[BACKWARD];
+    for (size_t i = 0; i < length; i++) {
+        const arc_arrow *arrow =
+            &self->graph.arrows[i < found.length[FORWARD] ? self->lists[FORWARD][i]
+                                                          : self->lists[BACKWARD][length - 1 - i]];
+        if (arrow->name)
+            (void)fprintf(out, "%s.%s -> ", arc_type_name(type), arrow->name);
+        if (self->graph.vertices[arrow->to].type)
+            type = self->graph.vertices[arrow->to].type;
     }
     (void)fprintf(out, "%s\n", name);
 }
@@ -115,25 +223,27 @@ static bool allows_cycle(const arc_type *type) {
 }
 
 size_t arc_type_lint(const arc_type *const *types, size_t count, FILE *out) {
-    graph self = {0};
-    bool added = true;
-    for (size_t i = 0; i < count; i++)
-        added = added && add(&self, types[i]);
-    size_t given = self.count;
-    if (!added || !add_named_types(&self) ||
-        !(self.queue = calloc(self.count + 1, sizeof(size_t)))) {
-        free(self.nodes);
-        arc_raise(ARC_FAULT_OUT_OF_MEMORY, NULL, "out of memory in arc_type_lint");
-    }
+    lint self = {.graph = arc_type_graph_of(types, count)};
+    size_t vertices = self.graph.vertex_count;
+    self.notes = calloc(vertices, sizeof(notes) + 2 * sizeof(size_t));
+    if (!self.notes)
+        arc_type_graph_out_of_memory(&self.graph);
+    self.lists[0] = (size_t *)(self.notes + vertices);
+    self.lists[1] = self.lists[0] + vertices;
+    find_components(&self);
+
     size_t found = 0;
-    for (size_t i = 0; i < given; i++) {
-        if (allows_cycle(self.nodes[i].type) || !finds_cycle(&self, i))
-            continue;
-        found++;
-        if (out)
-            print_cycle(&self, i, out);
+    size_t instance = self.graph.first_listed;
+    for (size_t i = 0; i < self.graph.given; i++) {
+        const arc_vertex *vertex = &self.graph.vertices[instance];
+        if (self.notes[instance].rootward[FORWARD] && !allows_cycle(vertex->type)) {
+            found++;
+            if (out)
+                print_cycle(&self, instance, out);
+        }
+        instance = vertex->next_listed;
     }
-    free(self.nodes);
-    free(self.queue);
+    free(self.notes);
+    arc_type_graph_free(&self.graph);
     return found;
 }

@@ -10,6 +10,7 @@ foreach(name IN ITEMS alloc boundary count death defer depth fault heap hooks li
                       process publish reading region region_hooks reuse store type)
   arcrt_add_core_suite(${name})
 endforeach()
+arcrt_add_core_suite(lint_scale)
 arcrt_add_core_suite(model oracle.c)
 arcrt_add_core_suite(memory LABELS native uninstrumented)
 
