@@ -111,7 +111,8 @@ struct arc_type {
 /* Declares T's descriptor, for a header. In C++ it must precede an exported ARC_TYPE. */
 #define ARC_DECLARE(T) extern const arc_type T##_arc_type
 
-/* The field table, as an initializer. Fields are released in this order. */
+/* The field table, as an initializer. Fields are released in this order. An entry whose member is
+ * of the wrong kind for its macro does not compile. */
 #define ARC_FIELDS(...)                                                                            \
     .fields = (const arc_field[]){__VA_ARGS__},                                                    \
     .field_count = sizeof((const arc_field[]){__VA_ARGS__}) / sizeof(arc_field)
@@ -124,15 +125,15 @@ struct arc_type {
 
 /* An inline or flexible array of strong fields. The integer member `length` says how many are in
  * use; the runtime reads no others. */
-#define ARC_STRONG_ARRAY(T, items, length) ARC_IMPL_RUN(T, items, length, ARC_FIELD_STRONG_ARRAY)
+#define ARC_STRONG_ARRAY(T, items, length) ARC_IMPL_RUN(T, items, length, ARRAY)
 
 /* The same in a block from malloc, which the runtime frees after releasing the elements. */
-#define ARC_STRONG_BUFFER(T, items, length) ARC_IMPL_RUN(T, items, length, ARC_FIELD_STRONG_BUFFER)
+#define ARC_STRONG_BUFFER(T, items, length) ARC_IMPL_RUN(T, items, length, BUFFER)
 
 /* An arc_atomic, an arc_weak and an arc_unowned member. */
-#define ARC_ATOMIC(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_ATOMIC, value)
-#define ARC_WEAK(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_WEAK, bits)
-#define ARC_UNOWNED(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_UNOWNED, bits)
+#define ARC_ATOMIC(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_ATOMIC, arc_atomic)
+#define ARC_WEAK(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_WEAK, arc_weak)
+#define ARC_UNOWNED(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_UNOWNED, arc_unowned)
 
 /* For a traverse hook. `child` may be NULL or an immediate. `name` says what kind of edge it is
  * ("value", not the key), since it becomes part of a leak's signature; it is copied. */
@@ -144,7 +145,9 @@ ARC_API void arc_visit_unowned(arc_visitor *visitor, const arc_unowned *slot, co
 /* Finds which of `types` can lie on an all-strong cycle and lack ARC_TYPE_ALLOW_CYCLE, prints a
  * path for each to `out` (unless NULL), and returns how many. Untyped strong fields and traverse
  * hooks may lead anywhere. A typed field leads to its target and to the target's subtypes among
- * `types` and the types that they name. Works in both profiles; no memory is a fault. */
+ * `types` and the types that they name. The time is linear in the types, their fields and what is
+ * printed; to keep it so, a path among very many types need not be the shortest. Works in both
+ * profiles; no memory is a fault. */
 ARC_API size_t arc_type_lint(const arc_type *const *types, size_t count, FILE *out);
 
 #include <arcrt/inline/descriptor.h>

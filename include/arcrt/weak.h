@@ -43,8 +43,8 @@ ARC_API size_t arc_weak_hash(arc_weak weak);
 
 /* The stores, for a member of `owner`. */
 #define arc_weak_store(owner, field, target)                                                       \
-    ARC_IMPL_OBSERVE(arc_impl_weak_store, owner, field, target)
+    ARC_IMPL_OBSERVE(arc_impl_weak_store, arc_weak, owner, field, target)
 #define arc_unowned_store(owner, field, target)                                                    \
-    ARC_IMPL_OBSERVE(arc_impl_unowned_store, owner, field, target)
+    ARC_IMPL_OBSERVE(arc_impl_unowned_store, arc_unowned, owner, field, target)
 
 #endif

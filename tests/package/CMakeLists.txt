@@ -15,7 +15,7 @@ function(arcrt_add_package_test name)
 endfunction()
 
 arcrt_add_package_test(install FIXTURES_SETUP package_installed)
-foreach(name IN ITEMS pkg_config find_package abi docs gdb)
+foreach(name IN ITEMS pkg_config find_package abi docs gdb members inline)
   arcrt_add_package_test(${name} FIXTURES_REQUIRED package_installed)
 endforeach()
 

@@ -20,7 +20,8 @@ gcc -I "$prefix/include" -g -fno-eliminate-unused-debug-types -aux-info declared
         sed -nE 's/^#define (ARC_[A-Z_]+ \(*[0-9A].*)/\1/p' | sort
     gdb -nx -batch -ex "source $here/abi/layouts.py" all.o
 } >layouts.txt
-sed -nE 's|^/\* .*/arcrt/.* \*/ extern ||p' declared | sort >prototypes.txt
+# :NC marks a declaration, and leaves out the inline definitions.
+sed -nE 's|^/\* .*/arcrt/.*:NC \*/ extern ||p' declared | sort >prototypes.txt
 
 changed=false
 for record in symbols layouts prototypes; do

@@ -33,7 +33,7 @@ __attribute__((objc_root_class))
     ARC_DECLARE(T)
 
 /* A function, because a cast would leave the result of a call in the pool. */
-__attribute__((always_inline, unused)) static inline void *arc_clang_export_managed(id value) {
+ARC_IMPL_INLINE void *arc_clang_export_managed(id value) {
     return arc_clang_export((__bridge const void *)value);
 }
 

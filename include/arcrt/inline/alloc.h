@@ -98,6 +98,7 @@ ARC_IMPL_INLINE size_t arc_impl_flex_size(size_t least, size_t offset, size_t el
 }
 
 #define ARC_IMPL_FLEX_SIZE(T, member, n)                                                           \
-    arc_impl_flex_size(sizeof(T), offsetof(T, member), sizeof(__typeof__(((T *)0)->member[0])), n)
+    arc_impl_flex_size(sizeof(T), ARC_IMPL_ARRAY_OFFSET(T, member),                                \
+                       sizeof(__typeof__(((T *)0)->member[0])), n)
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef ARCRT_INLINE_DESCRIPTOR_H
 #define ARCRT_INLINE_DESCRIPTOR_H
 
+#include <arcrt/inline/member.h>
+
 #define ARC_IMPL_DESCRIPTOR(T, ...)                                                                \
     const arc_type T##_arc_type                                                                    \
         __attribute__((unused)) = {.name = #T, .size = sizeof(T), __VA_ARGS__};                    \
@@ -9,34 +11,34 @@
 
 #define ARC_IMPL_TYPE(T, ...)                                                                      \
     ARC_IMPL_DESCRIPTOR(T, __VA_ARGS__);                                                           \
-    ARC_IMPL_ASSERT(offsetof(T, arc) == 0, #T " must start with the member `arc_header arc`")
+    ARC_IMPL_ASSERT(offsetof(T, arc) == 0 &&                                                       \
+                        ARC_IMPL_SIZE(ARC_IMPL_MEMBER(T, arc)) >= sizeof(arc_header),              \
+                    #T " must start with the member `arc_header arc`")
 
 #define ARC_IMPL_SUBTYPE(T, Base, ...)                                                             \
     ARC_IMPL_DESCRIPTOR(T, .base = &Base##_arc_type, __VA_ARGS__);                                 \
     ARC_IMPL_ASSERT(sizeof(T) >= sizeof(Base), #T " must start with a " #Base)
 
-/* Zero, or a compile error about a negative array size when `member` has another size. */
-#define ARC_IMPL_SIZE_IS(T, member, bytes)                                                         \
-    (0 * sizeof(char[sizeof(__typeof__(((T *)0)->member)) == (bytes) ? 1 : -1]))
-
-/* A compile error if the member does not suit the entry: a pointer or an integer for a strong one,
- * and a struct with the given `part` for the others. */
+/* The operator ! refuses a struct, such as an arc_atomic. */
 #define ARC_IMPL_STRONG(T, f, target)                                                              \
     {                                                                                              \
-#f, ARC_FIELD_STRONG, 0,                                                                   \
-            offsetof(T, f) + ARC_IMPL_SIZE_IS(T, f, sizeof(void *)) +                              \
-                0 * sizeof(__typeof__(!((T *)0)->f)),                                              \
+        (#f), ARC_FIELD_STRONG, 0,                                                                 \
+            offsetof(T, f) + ARC_IMPL_CHECK_SLOT(ARC_IMPL_MEMBER(T, f)) +                          \
+                0 * ARC_IMPL_SIZE(!ARC_IMPL_MEMBER(T, f)),                                         \
             0, target                                                                              \
     }
 
-#define ARC_IMPL_WRAPPED(T, f, kind, part)                                                         \
-    { #f, kind, 0, offsetof(T, f) + ARC_IMPL_SIZE_IS(T, f.part, 8), 0, NULL }
+#define ARC_IMPL_WRAPPED(T, f, kind, type)                                                         \
+    { (#f), kind, 0, offsetof(T, f) + ARC_IMPL_CHECK_TYPE(ARC_IMPL_MEMBER(T, f), type), 0, NULL }
 
-#define ARC_IMPL_RUN(T, items, length, kind)                                                       \
+/* `place` is ARRAY or BUFFER. It is pasted at once, since a program may have macros of those names.
+ */
+#define ARC_IMPL_RUN(T, items, length, place)                                                      \
     {                                                                                              \
-        (#items), kind, sizeof(((T *)0)->length),                                                  \
-            offsetof(T, items) + ARC_IMPL_SIZE_IS(T, items[0], sizeof(void *)),                    \
-            offsetof(T, length), NULL                                                              \
+        (#items), ARC_FIELD_STRONG_##place, ARC_IMPL_SIZE(ARC_IMPL_MEMBER(T, length)),             \
+            offsetof(T, items) + ARC_IMPL_CHECK_##place(ARC_IMPL_MEMBER(T, items)) +               \
+                ARC_IMPL_CHECK_SLOT(ARC_IMPL_MEMBER(T, items)[0]),                                 \
+            offsetof(T, length) + ARC_IMPL_CHECK_LENGTH(ARC_IMPL_MEMBER(T, length)), NULL          \
     }
 
 #endif

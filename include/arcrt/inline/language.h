@@ -34,7 +34,15 @@ typename arc_impl_null<T>::pointer arc_impl_decayed(T value, decltype(nullptr) n
 #define ARC_IMPL_TYPEOF(value) __typeof__(((void)0, (value)))
 #endif
 
+/* A non-static inline function in C may not call a static one. So there these have external
+ * linkage, but are never compiled on their own: nothing may take their address, as instrumentation
+ * would. */
+#ifdef __cplusplus
 #define ARC_IMPL_INLINE static inline __attribute__((always_inline, unused))
+#else
+#define ARC_IMPL_INLINE                                                                            \
+    extern inline __attribute__((gnu_inline, always_inline, no_instrument_function))
+#endif
 #define ARC_IMPL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 /* The result of `call`, with the type of `like`, which is not evaluated. It may go unused. */
