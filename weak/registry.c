@@ -180,6 +180,7 @@ void *arc_unowned_load_from(const arc_unowned *slot, const char *file, int line)
     void *target = resolve(bits, true);
     if (ARC_LIKELY(target || !bits))
         return target;
+    ARC_DEBUG_CALL(dead_unowned(bits, file, line));
     if (!file)
         arc_raise(ARC_FAULT_DEAD_UNOWNED, NULL,
                   "read of an unowned reference whose target is dead");

@@ -81,6 +81,9 @@ void arc_debug_counting(arc_header *object, int change, arc_holder holder);
 void arc_debug_storing(const arc_header *owner, const void *slot, const void *value, bool moved);
 void arc_debug_adopt(arc_header *object);
 
+/* An unowned reference has no target. Raises that fault, if Debug knows what the target was. */
+void arc_debug_dead_unowned(uint64_t observer, const char *file, int line);
+
 /* A fault is being raised: appends to `text` where `object`, unless NULL, was made and died. */
 void arc_debug_explain(const arc_header *object, char *text, size_t size);
 

@@ -1,19 +1,75 @@
 /* The class of each node, and the strongly connected components of the leaked ones. */
-#include "diag/analysis/analysis.h"
+#include "diag/analysis/stages.h"
 
-static bool is_source(const arc_dbg_graph *graph, const arc_dbg_node *node, arc_dbg_class class) {
+#include "arc/base/assert.h"
+
+/* Marks each object that has more edges to it than references. Unless another thread could have
+ * been moving a reference, a retain is missing or a traverse hook is wrong. */
+static void check_counts(arc_dbg_graph *graph) {
+    arc_dbg_snapshot *snapshot = graph->snapshot;
+    for (uint32_t source = 0; source < graph->count; source++) {
+        ARC_DBG_EACH_EDGE (edge, graph, source) {
+            arc_dbg_node *target = &graph->nodes[edge->target];
+            const arc_dbg_object *object = arc_dbg_object_at(graph, edge->target);
+            if (target->mark <= object->references || object->flags & ARC_DBG_IS_GONE)
+                continue;
+            target->doubtful = true;
+            arc_dbg_step_row step = snapshot->steps.items[edge->step];
+            if (!target->foreign && !graph->nodes[source].foreign)
+                arc_dbg_add_problem(
+                    snapshot, arc_dbg_string_at(snapshot, step.type),
+                    arc_dbg_string_at(snapshot, step.field),
+                    "is one of more edges than there are references (a missing retain, or a "
+                    "traverse that repeats or invents one) to a ",
+                    arc_dbg_string_at(snapshot, arc_dbg_type_name(snapshot, edge->target)));
+        }
+    }
+}
+
+/* Meanwhile a node's mark counts the edges to it. */
+static void make_nodes(arc_dbg_analysis *self) {
+    arc_dbg_snapshot *snapshot = self->snapshot;
+    arc_dbg_graph *graph = &self->graph;
+    *graph = (arc_dbg_graph){.snapshot = snapshot, .count = (uint32_t)snapshot->objects.count};
+    graph->nodes = ARC_DBG_NEW(self, arc_dbg_node, graph->count);
+    graph->queue = ARC_DBG_NEW(self, uint32_t, (size_t)graph->count + 1);
+    for (uint32_t i = 0; i < graph->count; i++) {
+        unsigned flags = arc_dbg_object_at(graph, i)->flags;
+        graph->nodes[i] = (arc_dbg_node){.component = ARC_DBG_NONE,
+                                         .root = flags & ARC_DBG_IS_ROOT,
+                                         .foreign = flags & ARC_DBG_IS_FOREIGN,
+                                         .doubtful = flags & ARC_DBG_IS_DOUBTFUL};
+    }
+    for (size_t i = 0; i < snapshot->edges.count; i++)
+        graph->nodes[snapshot->edges.items[i].target].mark++;
+    check_counts(graph);
+    for (uint32_t i = 0; i < graph->count; i++) {
+        arc_dbg_node *node = &graph->nodes[i];
+        uint32_t references = arc_dbg_object_at(graph, i)->references;
+        node->outside = references > node->mark ? references - node->mark : 0;
+        node->mark = ARC_DBG_NONE;
+    }
+    arc_dbg_require_memory(self, !snapshot->failed);
+}
+
+static bool starts_class(const arc_dbg_graph *graph, const arc_dbg_node *node,
+                         arc_dbg_class class) {
     if (class == ARC_DBG_ROOTED)
         return node->root;
     if (class == ARC_DBG_OUTSTANDING)
         return arc_dbg_held_from_outside(node);
     /* An edge that was not read looks like a reference from outside. */
-    return node->doubtful || (arc_dbg_held_from_outside(node) && (node->foreign || graph->unread));
+    return node->doubtful ||
+           (arc_dbg_held_from_outside(node) && (node->foreign || graph->snapshot->summary.unread));
 }
 
+/* Gives the class to the nodes that start it and to all that they reach, unless an earlier class
+ * has them. */
 static void spread(arc_dbg_graph *graph, arc_dbg_class class) {
     uint32_t queued = 0;
     for (uint32_t i = 0; i < graph->count; i++) {
-        if (graph->nodes[i].class == ARC_DBG_GARBAGE && is_source(graph, &graph->nodes[i], class)) {
+        if (graph->nodes[i].class == ARC_DBG_GARBAGE &&
+            starts_class(graph, &graph->nodes[i], class)) {
             graph->nodes[i].class = class;
             graph->queue[queued++] = i;
         }
@@ -29,6 +85,7 @@ static void spread(arc_dbg_graph *graph, arc_dbg_class class) {
 }
 
 void arc_dbg_classify(arc_dbg_analysis *self) {
+    make_nodes(self);
     spread(&self->graph, ARC_DBG_ROOTED);
     spread(&self->graph, ARC_DBG_UNEXAMINED);
     spread(&self->graph, ARC_DBG_OUTSTANDING);
@@ -56,8 +113,10 @@ static bool is_leaked(const arc_dbg_node *node) {
 }
 
 static void open_node(search *self, uint32_t node) {
+    ARC_ASSERT(self->open < self->graph->count);
     self->graph->nodes[node].mark = self->open;
-    self->path[self->depth++] = (visit){node, self->graph->nodes[node].first_edge, self->open};
+    self->path[self->depth++] =
+        (visit){node, arc_dbg_object_at(self->graph, node)->first_edge, self->open};
     self->graph->queue[self->open++] = node;
 }
 
@@ -82,8 +141,8 @@ static void search_from(search *self, uint32_t start) {
     open_node(self, start);
     while (self->depth > 0) {
         visit *top = &self->path[self->depth - 1];
-        if (top->next_edge < nodes[top->node + 1].first_edge) {
-            uint32_t target = self->graph->edges.items[top->next_edge++].target;
+        if (top->next_edge < arc_dbg_edges_end(self->graph->snapshot, top->node)) {
+            uint32_t target = arc_dbg_edge_at(self->graph, top->next_edge++)->target;
             if (nodes[target].mark == ARC_DBG_NONE && is_leaked(&nodes[target]))
                 open_node(self, target);
             else if (nodes[target].mark < top->lowest)
@@ -106,5 +165,6 @@ void arc_dbg_find_components(arc_dbg_analysis *self) {
             search_from(&tarjan, i);
     for (uint32_t i = 0; i < graph->count; i++)
         graph->nodes[i].mark = ARC_DBG_NONE;
+    ARC_ASSERT(tarjan.open == 0);
     arc_dbg_arena_free(&self->arena, tarjan.path);
 }

@@ -1,13 +1,13 @@
 /* From classified nodes to findings. An instance is one component of cycle nodes, or one node held
  * from outside, together with what it is the first to reach. Instances with one signature are one
  * finding. */
-#include "diag/analysis/analysis.h"
+#include "diag/analysis/stages.h"
 
-#include "diag/track/state.h"
+#include "arc/base/assert.h"
 
 typedef struct instance {
-    uint32_t oldest; /* of its core: the component, or the one node */
-    uint32_t core;   /* the queue holds the core, and then the rest */
+    uint32_t oldest; /* the oldest node of the core, which is the component or the one node */
+    uint32_t core;   /* the core's size; the graph's queue holds the core, and then the rest */
     uint32_t size;
 } instance;
 
@@ -15,23 +15,21 @@ typedef struct instance {
 typedef struct group {
     arc_dbg_finding finding;
     uint32_t oldest;
-    arc_dbg_map held; /* by type name, which Debug keeps one copy of */
+    arc_dbg_map held; /* by type name */
 } group;
 
 typedef struct collector {
     arc_dbg_analysis *analysis;
     arc_dbg_atoms by_signature;
     arc_dbg_atoms by_steps;
-    arc_dbg_map by_site;
+    arc_dbg_map by_origin;
+    arc_dbg_map unlisted; /* rows of the snapshot, by target */
     ARC_DBG_VECTOR(uint32_t) steps;
     uint32_t *step_seen; /* for each step, the last component that had it, plus one */
 } collector;
 
-static uint64_t serial_of(const arc_dbg_graph *graph, uint32_t node) {
-    return graph->nodes[node].record->serial;
-}
-
-/* Adds to the instance what its nodes reach: its component, or else what is held. */
+/* Adds what the instance reaches within `component`; or, for ARC_DBG_NONE, the nodes that it keeps
+ * alive and that no other instance has taken. */
 static void gather(arc_dbg_graph *graph, instance *found, uint32_t component) {
     for (uint32_t next = 0; next < found->size; next++) {
         arc_dbg_class class = graph->nodes[graph->queue[next]].class == ARC_DBG_OUTSTANDING
@@ -51,6 +49,7 @@ static void gather(arc_dbg_graph *graph, instance *found, uint32_t component) {
 }
 
 static instance instance_at(arc_dbg_graph *graph, uint32_t start) {
+    ARC_ASSERT(graph->nodes[start].mark == ARC_DBG_NONE);
     instance found = {start, 1, 1};
     graph->queue[0] = start;
     graph->nodes[start].mark = 0;
@@ -58,7 +57,7 @@ static instance instance_at(arc_dbg_graph *graph, uint32_t start) {
         gather(graph, &found, graph->nodes[start].component);
     found.core = found.size;
     for (uint32_t i = 1; i < found.core; i++)
-        if (serial_of(graph, graph->queue[i]) < serial_of(graph, found.oldest))
+        if (arc_dbg_serial(graph, graph->queue[i]) < arc_dbg_serial(graph, found.oldest))
             found.oldest = graph->queue[i];
     gather(graph, &found, ARC_DBG_NONE);
     return found;
@@ -130,19 +129,39 @@ static group *group_of_cycle(collector *self, instance found) {
     return atom->value;
 }
 
-static group *group_of_outstanding(collector *self, const arc_dbg_record *record) {
+static group *group_of_outstanding(collector *self, uint32_t node) {
     arc_dbg_analysis *analysis = self->analysis;
-    group *known = arc_dbg_map_get(&self->by_site, record->site);
+    uint32_t origin = arc_dbg_object_at(&analysis->graph, node)->origin;
+    group *known = arc_dbg_map_get(&self->by_origin, origin);
     if (known)
         return known;
-    arc_dbg_frames frames = arc_dbg_frames_of(analysis, record->site);
+    arc_dbg_frames frames = arc_dbg_frames_of(analysis, origin);
+    const char *type = arc_dbg_text_of(analysis, arc_dbg_type_name(analysis->snapshot, node));
     const char *signature =
-        arc_dbg_format(analysis, "%s@%s", arc_dbg_text(analysis, arc_dbg_record_type(record)->name),
-                       frames.count ? frames.items[0].function : "?");
+        arc_dbg_format(analysis, "%s@%s", type, frames.count ? frames.items[0].function : "?");
     known = group_named(self, "outstanding", signature);
     arc_dbg_require_memory(analysis,
-                           arc_dbg_map_put(&analysis->arena, &self->by_site, record->site, known));
+                           arc_dbg_map_put(&analysis->arena, &self->by_origin, origin, known));
     return known;
+}
+
+/* Keeps, for each object that is held from outside, the best evidence of an unlisted member. */
+static void index_unlisted(collector *self) {
+    arc_dbg_analysis *analysis = self->analysis;
+    for (size_t i = 0; i < analysis->snapshot->unlisted.count; i++) {
+        arc_dbg_unlisted_row *row = &analysis->snapshot->unlisted.items[i];
+        if (arc_dbg_held_from_outside(&analysis->graph.nodes[row->target]) &&
+            (row->stored || !arc_dbg_map_get(&self->unlisted, row->target)))
+            arc_dbg_require_memory(
+                analysis, arc_dbg_map_put(&analysis->arena, &self->unlisted, row->target, row));
+    }
+}
+
+static void add_unlisted(collector *self, arc_dbg_finding *finding, uint32_t node) {
+    const arc_dbg_unlisted_row *row = arc_dbg_map_get(&self->unlisted, node);
+    if (row && (!finding->unlisted.type || (row->stored && !finding->unlisted.stored)))
+        finding->unlisted = (arc_dbg_unlisted){arc_dbg_text_of(self->analysis, row->type),
+                                               row->offset, row->stored};
 }
 
 static arc_dbg_texts labels_of(arc_dbg_analysis *self, instance found) {
@@ -155,19 +174,19 @@ static arc_dbg_texts labels_of(arc_dbg_analysis *self, instance found) {
     return labels;
 }
 
-static void count_held(arc_dbg_analysis *self, group *into, const arc_dbg_record *record) {
-    const char *type = arc_dbg_record_type(record)->name;
-    arc_dbg_held *held = arc_dbg_map_get(&into->held, (uintptr_t)type);
+static void count_held(arc_dbg_analysis *self, group *into, uint32_t node) {
+    arc_dbg_string type = arc_dbg_type_name(self->snapshot, node);
+    arc_dbg_held *held = arc_dbg_map_get(&into->held, type);
     if (!held) {
         held = ARC_DBG_NEW(self, arc_dbg_held, 1);
-        held->type = arc_dbg_text(self, type);
-        arc_dbg_require_memory(self,
-                               arc_dbg_map_put(&self->arena, &into->held, (uintptr_t)type, held));
+        held->type = arc_dbg_text_of(self, type);
+        arc_dbg_require_memory(self, arc_dbg_map_put(&self->arena, &into->held, type, held));
     }
     held->objects++;
 }
 
-/* The labels of the oldest instance so far are kept first, and only it may push out others. */
+/* The first example is always the oldest instance so far. Once the list is full, only an older
+ * instance gets in, in place of that one. */
 static void add_example(arc_dbg_analysis *self, group *into, instance found, bool oldest) {
     arc_dbg_finding *finding = &into->finding;
     if (!oldest && finding->examples.count == ARC_DBG_MAX_EXAMPLES)
@@ -188,23 +207,23 @@ static void add_instance(collector *self, uint32_t start) {
     instance found = instance_at(graph, start);
     bool young = false;
     for (uint32_t i = 0; i < found.size && !young; i++)
-        young = serial_of(graph, graph->queue[i]) >= analysis->request.since;
+        young = arc_dbg_serial(graph, graph->queue[i]) >= analysis->request.since;
     if (!young)
         return;
-    group *into = graph->nodes[start].class == ARC_DBG_CYCLE
-                      ? group_of_cycle(self, found)
-                      : group_of_outstanding(self, graph->nodes[start].record);
+    group *into = graph->nodes[start].class == ARC_DBG_CYCLE ? group_of_cycle(self, found)
+                                                             : group_of_outstanding(self, start);
+    add_unlisted(self, &into->finding, start);
     bool oldest = into->finding.instances++ == 0 ||
-                  serial_of(graph, found.oldest) < serial_of(graph, into->oldest);
+                  arc_dbg_serial(graph, found.oldest) < arc_dbg_serial(graph, into->oldest);
     into->oldest = oldest ? found.oldest : into->oldest;
     for (uint32_t i = 0; i < found.size; i++) {
-        const arc_dbg_record *record = graph->nodes[graph->queue[i]].record;
-        if (record->serial <= arc_dbg_fork_serial)
+        const arc_dbg_object *object = arc_dbg_object_at(graph, graph->queue[i]);
+        if (object->serial <= analysis->snapshot->summary.fork_serial)
             continue;
         into->finding.objects++;
-        into->finding.bytes += arc_dbg_size(record);
+        into->finding.bytes += object->size;
         if (i >= found.core)
-            count_held(analysis, into, record);
+            count_held(analysis, into, graph->queue[i]);
     }
     if (analysis->request.detailed)
         add_example(analysis, into, found, oldest);
@@ -218,9 +237,9 @@ static int by_objects(const void *first, const void *second) {
 
 static void finish(arc_dbg_analysis *self, group *gathered) {
     arc_dbg_finding *finding = &gathered->finding;
-    for (size_t i = 0; i < arc_dbg_suppressed.entries.count; i++) {
-        if (arc_dbg_suppression_matches(&arc_dbg_suppressed.entries.items[i], finding->kind,
-                                        finding->signature)) {
+    for (size_t i = 0; i < self->request.suppressions->entries.count; i++) {
+        if (arc_dbg_suppression_matches(&self->request.suppressions->entries.items[i],
+                                        finding->kind, finding->signature)) {
             self->report.suppressions.items[i].findings++;
             finding->suppressed = true;
         }
@@ -252,7 +271,8 @@ static int by_size(const void *first, const void *second) {
 void arc_dbg_collect_findings(arc_dbg_analysis *self) {
     arc_dbg_graph *graph = &self->graph;
     collector all = {.analysis = self,
-                     .step_seen = ARC_DBG_NEW(self, uint32_t, self->names.all.count + 1)};
+                     .step_seen = ARC_DBG_NEW(self, uint32_t, self->snapshot->steps.count)};
+    index_unlisted(&all);
     bool with_outstanding = self->request.detailed && self->request.occasion != ARC_DBG_WATCH;
     for (uint32_t i = 0; i < graph->count; i++) {
         const arc_dbg_node *node = &graph->nodes[i];
@@ -264,8 +284,8 @@ void arc_dbg_collect_findings(arc_dbg_analysis *self) {
     for (uint32_t i = 0; i < graph->count; i++)
         graph->nodes[i].mark = ARC_DBG_NONE;
 
-    for (size_t i = 0; i < arc_dbg_suppressed.entries.count; i++) {
-        const arc_dbg_suppression *entry = &arc_dbg_suppressed.entries.items[i];
+    for (size_t i = 0; i < self->request.suppressions->entries.count; i++) {
+        const arc_dbg_suppression *entry = &self->request.suppressions->entries.items[i];
         const char *text =
             arc_dbg_text(self, arc_dbg_format(self, "%s:%s", entry->kind, entry->glob));
         *ARC_DBG_PUSH(self, self->report.suppressions) =

@@ -1,16 +1,12 @@
-/* A snapshot of the live objects and the strong edges between them. */
-#ifndef ARC_DBG_GRAPH_H
-#define ARC_DBG_GRAPH_H
+/* The analysis's view of a snapshot. Node number N is its working state for object number N. */
+#ifndef ARC_DBG_ANALYSIS_GRAPH_H
+#define ARC_DBG_ANALYSIS_GRAPH_H
 
-#include "arc/object/edges.h"
-#include "diag/support/arena.h"
-#include "diag/track/live.h"
-#include "diag/track/probe.h"
+#include "diag/snapshot/snapshot.h"
 
-#define ARC_DBG_NONE UINT32_MAX
-
+/* docs/leaks.md defines the classes. */
 typedef enum arc_dbg_class {
-    ARC_DBG_GARBAGE, /* unreachable: until components are known, then held by a cycle */
+    ARC_DBG_GARBAGE, /* unreachable; once components are known, held by a cycle and not on one */
     ARC_DBG_ROOTED,
     ARC_DBG_UNEXAMINED,
     ARC_DBG_OUTSTANDING,
@@ -18,50 +14,46 @@ typedef enum arc_dbg_class {
 } arc_dbg_class;
 
 typedef struct arc_dbg_node {
-    arc_header *object;
-    arc_dbg_record *record;
-    uint32_t first_edge; /* its edges end where the next node's start */
-    uint32_t count;
-    uint32_t incoming;
-    uint32_t component; /* of the leaked nodes on a cycle: which one; else ARC_DBG_NONE */
-    uint32_t mark;      /* each stage's own; ARC_DBG_NONE between stages */
+    uint32_t outside;   /* how many of the object's references no edge accounts for */
+    uint32_t component; /* which strongly connected component, if leaked and on a cycle; else
+                           ARC_DBG_NONE */
+    uint32_t mark;      /* for any stage to use; ARC_DBG_NONE between stages */
     uint8_t class;
-    bool root : 1;
-    bool foreign : 1;  /* another thread may be using it, or was at a fork */
-    bool doubtful : 1; /* dying, gone, miscounted, or changing under the analysis */
-    bool readable : 1; /* its hooks may be called */
+    bool root;
+    bool foreign;
+    bool doubtful; /* as in the snapshot, or the target of more edges than it has references */
 } arc_dbg_node;
 
-typedef struct arc_dbg_edge {
-    uint32_t target;
-    uint32_t step; /* the atom of "Type\0field" */
-} arc_dbg_edge;
-
 typedef struct arc_dbg_graph {
-    arc_dbg_node *nodes; /* and one more, which ends the last one's edges */
+    arc_dbg_snapshot *snapshot;
+    arc_dbg_node *nodes;
     uint32_t count;
-    ARC_DBG_VECTOR(arc_dbg_edge) edges;
     uint32_t *queue;     /* room for every node, for any stage to use */
-    uint32_t components; /* are numbered below this */
-    bool unread;         /* some hooks or buffers were not read, so edges are missing */
+    uint32_t components; /* how many there are */
 } arc_dbg_graph;
 
 #define ARC_DBG_EACH_EDGE(edge, graph, node)                                                       \
-    for (const arc_dbg_edge *edge = (graph)->edges.items + (graph)->nodes[node].first_edge;        \
-         (edge) < (graph)->edges.items + (graph)->nodes[(node) + 1].first_edge; (edge)++)
+    for (const arc_dbg_edge *                                                                      \
+             edge = arc_dbg_edge_at(graph, arc_dbg_object_at(graph, node)->first_edge),            \
+            *edge##_end = arc_dbg_edge_at(graph, arc_dbg_edges_end((graph)->snapshot, node));      \
+         (edge) != edge##_end; (edge)++)
 
-ARC_INLINE bool arc_dbg_held_from_outside(const arc_dbg_node *node) {
-    return node->count > node->incoming;
+static inline arc_dbg_object *arc_dbg_object_at(const arc_dbg_graph *graph, uint32_t node) {
+    return &graph->snapshot->objects.items[node];
 }
 
-/* The strong slots of a field that lie inside the object. Safe while another thread changes it. */
-ARC_INLINE arc_slots arc_dbg_inline_slots(const arc_header *object, const arc_dbg_record *record,
-                                          const arc_field *field) {
-    if (field->kind == ARC_FIELD_STRONG_BUFFER)
-        return (arc_slots){NULL, 0};
-    arc_slots slots = arc_slots_of(object, field);
-    size_t room = (arc_dbg_size(record) - field->offset) / sizeof(void *);
-    return (arc_slots){slots.first, slots.count < room ? slots.count : room};
+/* A snapshot with no edges has no table to add an index to. */
+static inline const arc_dbg_edge *arc_dbg_edge_at(const arc_dbg_graph *graph, uint32_t edge) {
+    static const arc_dbg_edge none;
+    return graph->snapshot->edges.items ? &graph->snapshot->edges.items[edge] : &none;
+}
+
+static inline uint64_t arc_dbg_serial(const arc_dbg_graph *graph, uint32_t node) {
+    return arc_dbg_object_at(graph, node)->serial;
+}
+
+static inline bool arc_dbg_held_from_outside(const arc_dbg_node *node) {
+    return node->outside > 0;
 }
 
 #endif

@@ -2,8 +2,7 @@
 #ifndef ARC_DBG_MODEL_H
 #define ARC_DBG_MODEL_H
 
-#include "diag/track/history.h"
-#include "diag/track/stats.h"
+#include "diag/snapshot/terms.h"
 
 /* The limits that keep a finding small, however many objects it has. */
 enum {
@@ -31,6 +30,23 @@ typedef struct arc_dbg_held {
 
 typedef ARC_DBG_VECTOR(const char *) arc_dbg_texts;
 
+/* One line of a history, and how much of it is left once retains and releases are paired. */
+typedef struct arc_dbg_balance {
+    const char *what;  /* "made", "retained", "stored", "released" or "released by a field" */
+    int64_t times;     /* negative for releases */
+    int64_t left;      /* how many of those found no partner, with the same sign */
+    arc_dbg_frames at; /* empty for the sites that did not fit */
+} arc_dbg_balance;
+
+typedef ARC_DBG_VECTOR(arc_dbg_balance) arc_dbg_ledger;
+
+/* A member that holds a leaked object, and is missing from its type's table of fields. */
+typedef struct arc_dbg_unlisted {
+    const char *type; /* NULL if no such member is known */
+    size_t offset;
+    bool stored; /* by arc_store; a member that was assigned may be a borrowed pointer */
+} arc_dbg_unlisted;
+
 typedef struct arc_dbg_finding {
     const char *kind; /* "cycle" or "outstanding" */
     const char *signature;
@@ -43,6 +59,8 @@ typedef struct arc_dbg_finding {
     ARC_DBG_VECTOR(arc_dbg_held) holds; /* what the instances keep alive, by type, most first */
     ARC_DBG_VECTOR(arc_dbg_texts)
     examples; /* the labels in each of a few instances, the oldest first */
+
+    arc_dbg_unlisted unlisted;
 
     /* The rest describes the oldest instance. */
     ARC_DBG_VECTOR(arc_dbg_step) path;
@@ -61,6 +79,7 @@ typedef struct arc_dbg_suppression_use {
 } arc_dbg_suppression_use;
 
 typedef struct arc_dbg_report {
+    int pid;
     arc_diag_counts counts;
     ARC_DBG_VECTOR(arc_dbg_finding *) findings; /* the largest first */
     arc_dbg_texts problems;                     /* misuse that the analysis came across */
@@ -69,32 +88,10 @@ typedef struct arc_dbg_report {
     bool has_stats;
     arc_dbg_stats stats;
 
-    /* Instead of all that, for a request with a subject: the path to it, and where that starts. */
+    /* Instead of all that, for a request to explain an object: the path to it, and what holds the
+     * first object of that path. */
     arc_dbg_finding holder;
-    const char *origin;
+    const char *held_by;
 } arc_dbg_report;
-
-/* Text is left out when there is nothing to say. */
-void arc_dbg_write(const arc_dbg_report *report, arc_diag_format format, FILE *out);
-
-bool arc_dbg_wants_color(FILE *out);
-void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out);
-void arc_dbg_write_json(const arc_dbg_report *report, FILE *out);
-void arc_dbg_write_dot(const arc_dbg_report *report, FILE *out);
-
-/* In text: one finding under a heading, or the holder. */
-void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, FILE *out);
-void arc_dbg_write_holder(const arc_dbg_report *report, FILE *out);
-
-/* "164 KiB". */
-typedef struct arc_dbg_size_text {
-    char text[24];
-} arc_dbg_size_text;
-
-arc_dbg_size_text arc_dbg_format_size(size_t bytes);
-
-static inline const char *arc_dbg_plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
 
 #endif

@@ -1,5 +1,7 @@
 /* Paths for the report: a shortest cycle with the edge to weaken, or the way to a held object. */
-#include "diag/analysis/analysis.h"
+#include "diag/analysis/stages.h"
+
+#include "arc/base/assert.h"
 
 /* Repeats of up to this many steps are collapsed. */
 enum {
@@ -40,9 +42,10 @@ static uint32_t search(arc_dbg_graph *graph, uint32_t queued, uint32_t component
 }
 
 static uint32_t edge_between(const arc_dbg_graph *graph, uint32_t from, uint32_t to) {
-    uint32_t edge = graph->nodes[from].first_edge;
-    while (graph->edges.items[edge].target != to)
+    uint32_t edge = arc_dbg_object_at(graph, from)->first_edge;
+    while (arc_dbg_edge_at(graph, edge)->target != to)
         edge++;
+    ARC_ASSERT(edge < arc_dbg_edges_end(graph->snapshot, from));
     return edge;
 }
 
@@ -66,26 +69,23 @@ static void unmark(arc_dbg_graph *graph, uint32_t queued) {
 }
 
 static uint32_t node_at(const arc_dbg_graph *graph, route path, size_t index) {
-    return index ? graph->edges.items[path.edges[index - 1]].target : path.start;
+    return index ? arc_dbg_edge_at(graph, path.edges[index - 1])->target : path.start;
 }
 
 static uint32_t step_at(const arc_dbg_graph *graph, route path, size_t index) {
-    return graph->edges.items[path.edges[index]].step;
-}
-
-static const char *field_of(const arc_dbg_analysis *self, uint32_t step) {
-    const char *type = arc_dbg_atom_at(&self->names, step)->bytes;
-    return type + strlen(type) + 1;
+    return arc_dbg_edge_at(graph, path.edges[index])->step;
 }
 
 static arc_dbg_step *add_step(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node,
                               uint32_t step) {
-    const arc_dbg_record *record = self->graph.nodes[node].record;
-    arc_dbg_step added = {
-        .type = arc_dbg_text(self, arc_dbg_record_type(record)->name), .repeat = 1, .span = 1};
-    added.field = step ? arc_dbg_text(self, field_of(self, step)) : NULL;
+    arc_dbg_step added = {.type = arc_dbg_text_of(self, arc_dbg_type_name(self->snapshot, node)),
+                          .repeat = 1,
+                          .span = 1};
+    added.field = step == ARC_DBG_NONE
+                      ? NULL
+                      : arc_dbg_text_of(self, self->snapshot->steps.items[step].field);
     added.label = arc_dbg_label(self, node);
-    added.made_at = arc_dbg_frames_of(self, record->site);
+    added.made_at = arc_dbg_frames_of(self, arc_dbg_object_at(&self->graph, node)->origin);
     arc_dbg_step *place = ARC_DBG_PUSH(self, finding->path);
     *place = added;
     return place;
@@ -108,8 +108,8 @@ static size_t repeats_at(const arc_dbg_graph *graph, route path, size_t index, s
     return best;
 }
 
-/* Objects with labels of their own are no repeats, as long as all of them fit. The step at index
- * `weaken` is marked, and shown even if the path must be cut. */
+/* Repeated steps are collapsed, unless the objects have labels and the whole path fits. The step at
+ * index `weaken` is marked, and shown even if the path must be cut. */
 static void add_route(arc_dbg_analysis *self, arc_dbg_finding *finding, route path, size_t weaken) {
     const arc_dbg_graph *graph = &self->graph;
     bool labelled = false;
@@ -141,11 +141,14 @@ static void add_route(arc_dbg_analysis *self, arc_dbg_finding *finding, route pa
 }
 
 static bool can_weaken(const arc_dbg_analysis *self, uint32_t step) {
-    return strcmp(field_of(self, step), ARC_OWNER_EDGE) != 0;
+    return strcmp(arc_dbg_string_at(self->snapshot, self->snapshot->steps.items[step].field),
+                  ARC_DBG_OWNER_FIELD) != 0;
 }
 
-/* Takes the hinted step out of the component, whose nodes are in the queue, and peels off what is
- * then on no cycle. Every cycle in what is left has an edge to an object that is no younger. */
+/* Finds the steps that would still close cycles once the hinted step is weak. The component's nodes
+ * are in the queue. Each node's mark counts the other edges to it, and nodes with none are peeled
+ * off until only cycles and what they hold remain. Every cycle has an edge to an object that is no
+ * younger than its source, and those edges are the hints. */
 static void hint_further(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t size,
                          uint32_t hinted) {
     arc_dbg_graph *graph = &self->graph;
@@ -171,9 +174,11 @@ static void hint_further(arc_dbg_analysis *self, arc_dbg_finding *finding, uint3
         const arc_dbg_node *node = &graph->nodes[graph->queue[i]];
         ARC_DBG_EACH_EDGE (edge, graph, graph->queue[i]) {
             const arc_dbg_node *target = &graph->nodes[edge->target];
-            bool fresh = node->mark && target->mark && target->mark != ARC_DBG_NONE &&
-                         edge->step != hinted && target->record->serial <= node->record->serial &&
-                         can_weaken(self, edge->step);
+            bool fresh =
+                node->mark && target->mark && target->mark != ARC_DBG_NONE &&
+                edge->step != hinted &&
+                arc_dbg_serial(graph, edge->target) <= arc_dbg_serial(graph, graph->queue[i]) &&
+                can_weaken(self, edge->step);
             for (size_t k = 0; fresh && k < finding->also_weaken.count; k++)
                 fresh = finding->also_weaken.items[k] != arc_dbg_step_name(self, edge->step);
             if (fresh && finding->also_weaken.count < MAX_HINTS)
@@ -187,13 +192,14 @@ static void trace_cycle(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32
     uint32_t last = ARC_DBG_NONE;
     graph->queue[0] = node;
     uint32_t size = search(graph, 1, graph->nodes[node].component, node, &last);
+    ARC_ASSERT(last != ARC_DBG_NONE);
     route path = route_back(self, last, node);
 
     /* The edge into the cycle's oldest object, or the nearest before it that is a field. */
     size_t weaken = 0;
     for (size_t i = 1; i < path.length; i++)
-        if (graph->nodes[node_at(graph, path, i)].record->serial <
-            graph->nodes[node_at(graph, path, weaken)].record->serial)
+        if (arc_dbg_serial(graph, node_at(graph, path, i)) <
+            arc_dbg_serial(graph, node_at(graph, path, weaken)))
             weaken = i;
     for (size_t tries = 0; tries < path.length; tries++) {
         weaken = (weaken ? weaken : path.length) - 1;
@@ -207,34 +213,28 @@ static void trace_cycle(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32
     arc_dbg_arena_free(&self->arena, path.edges);
 }
 
-static void add_history(arc_dbg_analysis *self, arc_dbg_finding *finding,
-                        const arc_dbg_node *node) {
-    finding->outside =
-        arc_dbg_held_from_outside(node) && !node->root ? node->count - node->incoming : 0;
-    if (!finding->outside || !(node->record->flags & ARC_DBG_HAS_HISTORY))
-        return;
-    arc_dbg_require_memory(self, arc_dbg_history_balance(&self->symbols, node->record,
-                                                         node->incoming, &finding->history));
-    for (size_t i = 0; i < finding->history.count; i++)
-        arc_dbg_clean_frames(self, &finding->history.items[i].at);
+static void add_history(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node) {
+    finding->outside = self->graph.nodes[node].root ? 0 : self->graph.nodes[node].outside;
+    if (finding->outside)
+        finding->history = arc_dbg_balance_history(self, node);
 }
 
 void arc_dbg_trace(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node) {
     if (self->graph.nodes[node].component != ARC_DBG_NONE)
         trace_cycle(self, finding, node);
     else
-        add_step(self, finding, node, 0);
-    add_history(self, finding, &self->graph.nodes[node]);
+        add_step(self, finding, node, ARC_DBG_NONE);
+    add_history(self, finding, node);
 }
 
-static bool is_origin(const arc_dbg_node *node, arc_dbg_class class) {
+static bool can_start_path(const arc_dbg_node *node, arc_dbg_class class) {
     if (class == ARC_DBG_ROOTED || class == ARC_DBG_GARBAGE)
         return class == ARC_DBG_ROOTED ? node->root : node->class == ARC_DBG_CYCLE;
     return node->class == class && (node->doubtful || arc_dbg_held_from_outside(node));
 }
 
 void arc_dbg_explain_holder(arc_dbg_analysis *self) {
-    static const char *const origins[] = {
+    static const char *const holders[] = {
         [ARC_DBG_GARBAGE] = "a leaked cycle",
         [ARC_DBG_ROOTED] =
             "a root: an immortal, stack or region object, or a slot given to arc_diag_root",
@@ -244,24 +244,23 @@ void arc_dbg_explain_holder(arc_dbg_analysis *self) {
     };
     arc_dbg_graph *graph = &self->graph;
     arc_dbg_finding *holder = &self->report.holder;
-    const arc_dbg_record *record = arc_dbg_find(self->request.subject);
-    arc_dbg_class class = record ? graph->nodes[record->node].class : ARC_DBG_ROOTED;
-    self->report.origin = origins[class];
-    if (!record)
+    uint32_t goal = self->request.subject;
+    arc_dbg_class class = goal != ARC_DBG_NONE ? graph->nodes[goal].class : ARC_DBG_ROOTED;
+    self->report.held_by = holders[class];
+    if (goal == ARC_DBG_NONE)
         return;
-    uint32_t goal = record->node;
-    if (class == ARC_DBG_CYCLE || is_origin(&graph->nodes[goal], class)) {
+    if (class == ARC_DBG_CYCLE || can_start_path(&graph->nodes[goal], class)) {
         arc_dbg_trace(self, holder, goal);
         return;
     }
     uint32_t queued = 0;
     uint32_t last = ARC_DBG_NONE;
     for (uint32_t i = 0; i < graph->count; i++)
-        if (is_origin(&graph->nodes[i], class))
+        if (can_start_path(&graph->nodes[i], class))
             graph->queue[queued++] = i;
     search(graph, queued, ARC_DBG_NONE, goal, &last);
     route path = route_back(self, last, goal);
     add_route(self, holder, path, SIZE_MAX);
-    add_step(self, holder, goal, 0);
-    add_history(self, holder, &graph->nodes[path.start]);
+    add_step(self, holder, goal, ARC_DBG_NONE);
+    add_history(self, holder, path.start);
 }

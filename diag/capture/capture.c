@@ -1,18 +1,17 @@
-/* Reading the live set into a graph. No pointer is followed before the live set has vouched for it,
- * and no hook or buffer is touched unless the object is this thread's to read. */
-#include "diag/analysis/analysis.h"
+/* No pointer is followed before the live set has vouched for it. An object is *readable* if its
+ * hooks may be called and its buffers read: no other thread can be changing it, it is not dying,
+ * and its descriptor is still there. Of any other object, only the slots inside it are read. */
+#include "diag/capture/capture.h"
 
+#include "arc/base/assert.h"
 #include "arc/os/tools.h"
 #include "diag/track/roots.h"
 #include "diag/track/state.h"
+#include "diag/track/stats.h"
 #include "diag/track/threads.h"
+#include "diag/track/unlisted.h"
 
-enum {
-    MAX_PROBLEMS = 50,
-    MAX_EDGE_NAME = 255
-};
-
-/* What this analysis knows about a type. */
+/* What this capture has found out about a type. */
 typedef struct known_type {
     const arc_dbg_type *type;
     bool remains;     /* its hooks can still be called */
@@ -21,40 +20,33 @@ typedef struct known_type {
 
 typedef struct reader {
     arc_visitor visitor;
-    arc_dbg_analysis *analysis;
+    arc_dbg_captured *captured;
+    arc_dbg_snapshot *snapshot;
     arc_dbg_map types;
-    const known_type *known; /* of the current node */
-    arc_dbg_node *node;
-    bool failed; /* a hook must return, so want of memory waits to be acted on */
+
+    /* The object whose edges are being read. */
+    const arc_header *object;
+    const arc_dbg_record *record;
+    const known_type *known;
+    bool readable;
 } reader;
 
-static uint32_t step_of(reader *self, const char *type, const char *field) {
-    char bytes[2 * (MAX_EDGE_NAME + 1)];
-    int length = snprintf(bytes, sizeof bytes, "%.*s%c%.*s", MAX_EDGE_NAME, type, '\0',
-                          MAX_EDGE_NAME, field ? field : "(unnamed)");
-    const arc_dbg_atom *atom =
-        arc_dbg_intern(&self->analysis->arena, &self->analysis->names, bytes, (size_t)length);
-    self->failed |= !atom;
-    return atom ? atom->number : 0;
+static bool has_flag(const reader *self, const arc_dbg_record *record, unsigned flags) {
+    return self->snapshot->objects.items[record->node].flags & flags;
 }
 
-static void note_problem(reader *self, const char *type, const char *field, const char *problem,
-                         const char *other) {
-    arc_dbg_analysis *analysis = self->analysis;
-    if (analysis->request.occasion == ARC_DBG_WATCH || analysis->problems.all.count == MAX_PROBLEMS)
-        return;
-    char text[1024];
-    (void)snprintf(text, sizeof text, "%s.%s %s%s", type, field ? field : "(unnamed)", problem,
-                   other);
-    self->failed |= !arc_dbg_intern(&analysis->arena, &analysis->problems, text, strlen(text));
+static void add_problem(reader *self, const char *field, const char *problem, const char *other) {
+    if (!self->captured->options.mid_change)
+        arc_dbg_add_problem(self->snapshot, self->known->type->name, field ? field : "(unnamed)",
+                            problem, other);
 }
 
-static void note_private_edge(reader *self, const arc_dbg_node *target, const char *field) {
+static void check_for_private_edge(reader *self, const arc_dbg_record *target, const char *field) {
     /* Another thread's object may be half way through publication. */
-    if (!target->foreign && arc_shared(self->node->object) && !arc_shared(target->object))
-        note_problem(self, self->known->type->name, field,
-                     "of a shared object was assigned, without arc_store, a private ",
-                     arc_dbg_record_type(target->record)->name);
+    if (!has_flag(self, target, ARC_DBG_IS_FOREIGN | ARC_DBG_IS_DOUBTFUL) &&
+        arc_shared(self->object) && !arc_shared(self->captured->addresses[target->node]))
+        add_problem(self, field, "of a shared object was assigned, without arc_store, a private ",
+                    arc_dbg_record_type(target)->name);
 }
 
 static bool is_a(const arc_dbg_type *type, const arc_type *wanted) {
@@ -65,180 +57,216 @@ static bool is_a(const arc_dbg_type *type, const arc_type *wanted) {
 
 static void add_edge(reader *self, const void *child, uint32_t step, const char *field,
                      const arc_type *declared) {
-    arc_dbg_analysis *analysis = self->analysis;
     if (!arc_impl_is_object(child))
         return;
-    const arc_dbg_record *record = arc_dbg_find(child);
-    const char *type = self->known->type->name;
-    if (!record) {
-        if (self->node->readable && !arc_dbg_probe_is_static(&analysis->probe, child))
-            note_problem(self, type, field, "holds something that is not a live object", "");
+    const arc_dbg_record *target = arc_dbg_find(child);
+    if (!target) {
+        if (self->readable && !arc_dbg_probe_is_static(&self->captured->probe, child))
+            add_problem(self, field, "holds something that is not a live object", "");
         return;
     }
-    arc_dbg_node *target = &analysis->graph.nodes[record->node];
-    if (!target->doubtful)
-        note_private_edge(self, target, field);
-    if (declared && !self->node->foreign && !is_a(arc_dbg_record_type(record), declared))
-        note_problem(self, type, field, "is declared to own another type, but holds a ",
-                     arc_dbg_record_type(record)->name);
-    arc_dbg_edge *edge = analysis->graph.edges.count < ARC_DBG_NONE
-                             ? ARC_DBG_APPEND(&analysis->arena, analysis->graph.edges)
-                             : NULL;
-    self->failed |= !edge;
-    if (edge)
-        *edge = (arc_dbg_edge){record->node, step};
-    target->incoming++;
+    check_for_private_edge(self, target, field);
+    if (declared && !has_flag(self, self->record, ARC_DBG_IS_FOREIGN) &&
+        !is_a(arc_dbg_record_type(target), declared))
+        add_problem(self, field, "is declared to own another type, but holds a ",
+                    arc_dbg_record_type(target)->name);
+    ARC_DBG_ADD_ROW(self->snapshot, edges, {target->node, step});
 }
 
 static void visit_strong(arc_visitor *visitor, arc_header *child, const char *name) {
     reader *self = (reader *)visitor;
-    add_edge(self, child, step_of(self, self->known->type->name, name), name, NULL);
+    uint32_t step =
+        arc_dbg_add_step(self->snapshot, self->known->type->name, name ? name : "(unnamed)");
+    add_edge(self, child, step, name, NULL);
 }
 
 static void visit_observer(arc_visitor *visitor, const uint64_t *slot, const char *name) {
     reader *self = (reader *)visitor;
-    if (!self->node->readable || !arc_shared(self->node->object))
+    if (!self->readable || !arc_shared(self->object))
         return;
-    const arc_dbg_record *record = arc_dbg_find(arc_impl_private_target(slot));
-    if (record)
-        note_private_edge(self, &self->analysis->graph.nodes[record->node], name);
+    const arc_dbg_record *target = arc_dbg_find(arc_impl_private_target(slot));
+    if (target)
+        check_for_private_edge(self, target, name);
 }
 
 static const known_type *know(reader *self, const arc_dbg_type *type) {
-    arc_dbg_analysis *analysis = self->analysis;
+    arc_dbg_snapshot *snapshot = self->snapshot;
     known_type *known = arc_dbg_map_get(&self->types, (uintptr_t)type);
     if (known)
         return known;
-    known = arc_dbg_arena_new(&analysis->arena, 1,
-                              sizeof *known + (type->field_count + 1) * sizeof(uint32_t));
-    if (!known || !arc_dbg_map_put(&analysis->arena, &self->types, (uintptr_t)type, known))
+    size_t count = type->flat.field_count;
+    known = arc_dbg_arena_new(&snapshot->arena, 1, sizeof *known + (count + 1) * sizeof(uint32_t));
+    if (!known || !arc_dbg_map_put(&snapshot->arena, &self->types, (uintptr_t)type, known))
         return NULL;
     known->type = type;
     known->remains = !(type->has_traverse || type->describe) ||
-                     arc_dbg_descriptor_remains(&analysis->probe, type);
-    for (size_t i = 0; i <= type->field_count; i++)
-        known->steps[i] = step_of(self, type->name,
-                                  i < type->field_count ? type->fields[i].name : ARC_OWNER_EDGE);
+                     arc_dbg_descriptor_remains(&self->captured->probe, type);
+    for (size_t i = 0; i <= count; i++)
+        known->steps[i] = arc_dbg_add_step(
+            snapshot, type->name, i < count ? type->flat.fields[i].name : ARC_DBG_OWNER_FIELD);
     return known;
 }
 
-/* In the program's own storage, only its length says how far an array goes, and another thread
- * could shorten it and unmap the rest. What lies past the struct is thus read as a buffer is. */
-static arc_slots slots_to_read(arc_dbg_analysis *self, const arc_dbg_node *node,
-                               const arc_field *field) {
-    if (field->kind == ARC_FIELD_STRONG_BUFFER && node->readable)
-        return arc_slots_of(node->object, field);
-    arc_slots inside = arc_dbg_inline_slots(node->object, node->record, field);
-    if (field->kind != ARC_FIELD_STRONG_ARRAY || !(node->record->flags & ARC_DBG_IN_TABLE))
+/* How many of a span's slots to read. In the program's own storage, only an array's length says how
+ * far it goes, and another thread could shorten it and unmap the rest. So the part that lies past
+ * the struct is read only when a buffer would be. */
+static size_t slots_to_read(reader *self, arc_span span) {
+    size_t all = arc_strong_count(span);
+    if (span.traits.place == ARC_IN_BUFFER)
+        return self->readable ? all : 0;
+    size_t inside = arc_dbg_slots_inside(self->record, span);
+    if (inside == all || !arc_dbg_has(self->record, ARC_DBG_IN_TABLE))
         return inside;
-    arc_slots all = arc_slots_of(node->object, field);
-    if (all.count <= inside.count)
-        return inside;
-    self->graph.unread |= !node->readable;
-    return node->readable ? arc_dbg_probe_slots(&self->probe, all) : inside;
+    self->snapshot->summary.unread |= !self->readable;
+    return self->readable ? arc_dbg_readable_slots(&self->captured->probe, span.first, all)
+                          : inside;
 }
 
-static void read_edges(reader *self, arc_dbg_node *node) {
-    const arc_dbg_type *type = arc_dbg_record_type(node->record);
+static void add_unlisted(const arc_dbg_record *target, arc_dbg_member member, void *context) {
+    arc_dbg_snapshot *snapshot = context;
+    ARC_DBG_ADD_ROW(snapshot, unlisted,
+                    {.offset = member.offset,
+                     .type = arc_dbg_add_string(snapshot, member.type->name),
+                     .target = target->node,
+                     .stored = member.stored});
+}
+
+static void call_traverse_hooks(reader *self, arc_dbg_object *row) {
+    const arc_dbg_type *type = self->known->type;
+    for (const arc_dbg_type *level = type; level; level = level->base)
+        if (level->image.traverse)
+            level->image.traverse(self->object, &self->visitor);
+    if (type->describe)
+        row->flags |= ARC_DBG_IS_DESCRIBABLE;
+}
+
+static void read_edges(reader *self, uint32_t index) {
+    arc_dbg_snapshot *snapshot = self->snapshot;
+    self->object = self->captured->addresses[index];
+    self->record = arc_dbg_find(self->object);
+    ARC_ASSERT(self->record->node == index);
+    const arc_dbg_type *type = arc_dbg_record_type(self->record);
     if (!self->known || self->known->type != type)
         self->known = know(self, type);
-    self->failed |= !self->known;
-    if (self->failed)
+    if (!self->known) {
+        snapshot->failed = true;
         return;
-    self->node = node;
-    node->readable &= self->known->remains;
-    self->analysis->graph.unread |= !node->readable && (type->has_traverse || type->has_buffer);
-
-    for (size_t i = 0; i < type->field_count; i++) {
-        const arc_field *field = &type->fields[i];
-        if (arc_field_observes(field))
-            visit_observer(&self->visitor, arc_member(node->object, field->offset), field->name);
-        arc_slots slots = slots_to_read(self->analysis, node, field);
-        for (size_t k = 0; k < slots.count; k++)
-            add_edge(self, __atomic_load_n(&slots.first[k], __ATOMIC_RELAXED),
-                     self->known->steps[i], field->name, field->target);
     }
-    for (const arc_dbg_type *level = type; level && node->readable; level = level->base)
-        if (level->image.traverse)
-            level->image.traverse(node->object, &self->visitor);
-    if (node->record->serial)
-        add_edge(self, type->owner, self->known->steps[type->field_count], ARC_OWNER_EDGE, NULL);
+    self->readable = self->known->remains && !self->captured->options.mid_change &&
+                     !has_flag(self, self->record, ARC_DBG_IS_FOREIGN | ARC_DBG_IS_DOUBTFUL);
+    snapshot->summary.unread |= !self->readable && (type->has_traverse || type->has_buffer);
+
+    ARC_EACH_SPAN (span, self->object, &type->flat) {
+        for (size_t i = 0; span.traits.holding == ARC_HOLDS_OBSERVER && i < span.count; i++)
+            visit_observer(&self->visitor, (const uint64_t *)&span.first[i], span.field->name);
+        for (size_t i = 0, count = slots_to_read(self, span); i < count; i++)
+            add_edge(self, __atomic_load_n(&span.first[i], __ATOMIC_RELAXED),
+                     self->known->steps[span_index], span.field->name, span.field->target);
+    }
+    if (self->readable && !arc_dbg_has(self->record, ARC_DBG_TORN_DOWN))
+        call_traverse_hooks(self, &snapshot->objects.items[index]);
+    if (self->record->serial)
+        add_edge(self, type->owner, self->known->steps[type->flat.field_count], ARC_DBG_OWNER_FIELD,
+                 NULL);
+    /* Whether a hook will release an unlisted member shows only when the object dies. */
+    if (self->readable && !type->may_release)
+        arc_dbg_each_unlisted(self->object, self->record, add_unlisted, snapshot);
 }
 
-static void add_node(arc_header *object, arc_dbg_record *record, void *context) {
-    arc_dbg_analysis *self = context;
-    record->node = self->graph.count++;
-    arc_dbg_node *node = &self->graph.nodes[record->node];
-    *node = (arc_dbg_node){
-        .record = record, .component = ARC_DBG_NONE, .mark = ARC_DBG_NONE, .doubtful = true};
-    if (!arc_dbg_storage_remains(&self->probe, object, record))
-        return;
-    uint32_t info = arc_info(object);
-    uint32_t storage = info & ARC_IMPL_STORAGE;
-    node->object = object;
-    node->count = arc_number(object) - (object == self->request.subject);
-    node->doubtful = arc_number(object) == 0 || arc_info_is_dying(info);
-    node->root = node->count >= ARC_IMPL_BAND || storage >= ARC_IMPL_STACK;
+static bool is_foreign(const arc_dbg_captured *self, const arc_header *object,
+                       const arc_dbg_record *record) {
     bool mine = !arc_shared(object) &&
                 __atomic_load_n(&record->thread, __ATOMIC_RELAXED) == arc_dbg_my_number;
     bool stranded = arc_dbg_stranded_serial && record->serial <= arc_dbg_stranded_serial &&
-                    !self->request.quiescent;
-    node->foreign = !mine && (self->others_run || stranded);
-    node->readable = !node->doubtful && !node->foreign && self->request.occasion != ARC_DBG_WATCH;
+                    !self->options.quiescent;
+    return !mine && (self->options.others_run || stranded);
+}
+
+static void add_object(arc_header *object, arc_dbg_record *record, void *context) {
+    arc_dbg_captured *self = context;
+    ARC_ASSERT(self->snapshot.objects.count < self->snapshot.objects.capacity);
+    record->node = (uint32_t)self->snapshot.objects.count++;
+    self->addresses[record->node] = object;
+    arc_dbg_object *row = &self->snapshot.objects.items[record->node];
+    *row = (arc_dbg_object){.serial = record->serial,
+                            .size = arc_dbg_size(record),
+                            .origin = arc_dbg_add_origin(self, record->site)};
+    if (!arc_dbg_storage_remains(&self->probe, object, record)) {
+        row->flags = ARC_DBG_IS_GONE | ARC_DBG_IS_DOUBTFUL;
+        return;
+    }
+    uint32_t info = arc_info(object);
+    uint32_t number = arc_number(object);
+    row->references = number - (object == self->options.held);
+    if (number == 0 || arc_info_is_dying(info))
+        row->flags |= ARC_DBG_IS_DOUBTFUL;
+    if (row->references >= ARC_IMPL_BAND || (info & ARC_IMPL_STORAGE) >= ARC_IMPL_STACK)
+        row->flags |= ARC_DBG_IS_ROOT;
+    if (is_foreign(self, object, record))
+        row->flags |= ARC_DBG_IS_FOREIGN;
+    if (arc_dbg_has(record, ARC_DBG_HAS_HISTORY))
+        row->flags |= ARC_DBG_IS_TRACED;
+    const arc_dbg_member *member = arc_dbg_abandoned_in(record);
+    if (member)
+        add_unlisted(record, *member, &self->snapshot);
+}
+
+uint32_t arc_dbg_index_of(const void *address) {
+    const arc_dbg_record *record = arc_dbg_find(address);
+    return record ? record->node : ARC_DBG_NONE;
 }
 
 static void add_root(const void *slot, void *context) {
-    arc_dbg_analysis *self = context;
+    arc_dbg_captured *self = context;
     const void *value = NULL;
-    const arc_dbg_record *record =
-        arc_dbg_probe_read(&self->probe, &value, slot, sizeof value) ? arc_dbg_find(value) : NULL;
-    if (record)
-        self->graph.nodes[record->node].root = true;
+    uint32_t index = arc_os_probe_read(&self->probe, &value, slot, sizeof value)
+                         ? arc_dbg_index_of(value)
+                         : ARC_DBG_NONE;
+    if (index != ARC_DBG_NONE)
+        self->snapshot.objects.items[index].flags |= ARC_DBG_IS_ROOT;
 }
 
-/* More edges than references: a hook lies, a retain is missing, or another thread is moving one. */
-static void check_counts(reader *self) {
-    arc_dbg_graph *graph = &self->analysis->graph;
-    for (uint32_t source = 0; source < graph->count; source++) {
-        ARC_DBG_EACH_EDGE (edge, graph, source) {
-            arc_dbg_node *target = &graph->nodes[edge->target];
-            if (!target->object || target->incoming <= target->count)
-                continue;
-            target->doubtful = true;
-            const char *type = arc_dbg_atom_at(&self->analysis->names, edge->step)->bytes;
-            if (!target->foreign && !graph->nodes[source].foreign)
-                note_problem(
-                    self, type, type + strlen(type) + 1,
-                    "is one of more edges than there are references (a missing retain, or a "
-                    "traverse that repeats or invents one) to a ",
-                    arc_dbg_record_type(target->record)->name);
-        }
-    }
+/* Makes room for every object, and for a first edge of each. */
+static bool reserve(arc_dbg_captured *self, size_t count) {
+    arc_dbg_snapshot *snapshot = &self->snapshot;
+    if (count >= ARC_DBG_NONE - 1)
+        return false;
+    self->addresses = arc_dbg_arena_new(&snapshot->arena, count, sizeof(void *));
+    snapshot->objects.items = arc_dbg_arena_new(&snapshot->arena, count, sizeof(arc_dbg_object));
+    snapshot->edges.items = arc_dbg_arena_new(&snapshot->arena, count, sizeof(arc_dbg_edge));
+    snapshot->objects.capacity = snapshot->edges.capacity = count;
+    return self->addresses && snapshot->objects.items && snapshot->edges.items;
 }
 
-void arc_dbg_build_graph(arc_dbg_analysis *self) {
-    arc_dbg_graph *graph = &self->graph;
-    arc_dbg_arena_free(&self->arena, graph->nodes);
-    arc_dbg_arena_free(&self->arena, graph->edges.items);
-    arc_dbg_arena_free(&self->arena, graph->queue);
-    size_t count = arc_dbg_live_count();
-    arc_dbg_require_memory(self, count < ARC_DBG_NONE);
-    *graph = (arc_dbg_graph){.nodes = ARC_DBG_NEW(self, arc_dbg_node, count + 1)};
-    graph->queue = ARC_DBG_NEW(self, uint32_t, count + 1);
-    graph->edges.items = ARC_DBG_NEW(self, arc_dbg_edge, count + 1);
-    graph->edges.capacity = count + 1;
+bool arc_dbg_take_snapshot(arc_dbg_captured *self) {
+    arc_dbg_snapshot *snapshot = &self->snapshot;
+    arc_dbg_captured_free(self);
+    self->source = arc_dbg_live_source;
+    self->symbols.arena = &snapshot->arena;
+    snapshot->summary = (arc_dbg_summary){.stats = arc_dbg_stats_now(),
+                                          .fork_serial = arc_dbg_fork_serial,
+                                          .pid = arc_os_process_id(),
+                                          .has_stats = arc_dbg_settings.stats};
+    if (!reserve(self, arc_dbg_live_count()))
+        return false;
 
-    reader edges = {.visitor = {visit_strong, visit_observer}, .analysis = self};
+    reader edges = {
+        .visitor = {visit_strong, visit_observer}, .captured = self, .snapshot = snapshot};
     arc_tools_peek_begin();
-    arc_dbg_live_each(add_node, self);
+    arc_dbg_live_each(add_object, self);
     arc_dbg_each_root(add_root, self);
-    for (size_t i = 0; i <= count; i++) {
-        graph->nodes[i].first_edge = (uint32_t)graph->edges.count;
-        if (graph->nodes[i].object)
-            read_edges(&edges, &graph->nodes[i]);
+    for (uint32_t i = 0; i < snapshot->objects.count && !snapshot->failed; i++) {
+        snapshot->objects.items[i].first_edge = (uint32_t)snapshot->edges.count;
+        if (!(snapshot->objects.items[i].flags & ARC_DBG_IS_GONE))
+            read_edges(&edges, i);
     }
     arc_tools_peek_end();
-    if (!edges.failed)
-        check_counts(&edges);
-    arc_dbg_require_memory(self, !edges.failed);
+    return !snapshot->failed;
+}
+
+void arc_dbg_captured_free(arc_dbg_captured *self) {
+    arc_dbg_symbols_close(&self->symbols);
+    arc_os_probe_close(&self->probe);
+    arc_dbg_snapshot_free(&self->snapshot);
+    *self = (arc_dbg_captured){.options = self->options};
 }

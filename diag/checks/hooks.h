@@ -1,4 +1,4 @@
-/* Holding hooks to their contract: they return, and clear matches traverse. */
+/* Calling hooks, and checking that they return. */
 #ifndef ARC_DBG_HOOK_CHECK_H
 #define ARC_DBG_HOOK_CHECK_H
 
@@ -12,18 +12,14 @@ typedef struct arc_dbg_open_hook {
     const arc_header *object;
     const arc_type *level;
     arc_hook hook;
-    struct arc_dbg_clearing *clearing; /* for a clear hook */
+    struct arc_dbg_audit *audit; /* or NULL: follows the counts that the hook changes */
 } arc_dbg_open_hook;
 
 ARC_HIDDEN ARC_THREAD_LOCAL arc_dbg_open_hook arc_dbg_hook;
 
-/* A count changed, or an object died, during the innermost hook, which is a clear. */
-void arc_dbg_hook_note_count(const arc_header *object, const arc_dbg_record *record, int change,
-                             arc_holder holder);
-void arc_dbg_hook_note_death(const arc_dbg_record *record);
-
-/* Faults if a traverse hook reports strong edges and has no clear to release them. */
-void arc_dbg_hook_check_uncleared(const arc_header *object);
+/* Calls a hook, and faults if an inner hook did not return. `audit` may be NULL. */
+void arc_dbg_run_hook(arc_hook hook, const arc_type *level, arc_header *object,
+                      struct arc_dbg_audit *audit);
 
 /* At exit: faults if a hook was left, rather than being the caller of exit. */
 void arc_dbg_hook_check_at_exit(void);

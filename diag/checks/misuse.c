@@ -2,7 +2,8 @@
 
 #include "arc/base/fault.h"
 #include "arc/os/tools.h"
-#include "diag/analysis/graph.h"
+#include "diag/support/map.h"
+#include "diag/track/probe.h"
 #include "diag/track/state.h"
 #include "diag/track/symbols.h"
 #include "diag/track/threads.h"
@@ -14,23 +15,41 @@ enum {
     FRAMES_SHOWN = 5
 };
 
+/* What is remembered of a dead object, to explain a later use of it. */
 typedef struct grave {
-    uint64_t hidden_address;
+    uint64_t key; /* its hidden address, or the bits of its observers */
     uint32_t site;
     uint32_t death_site;
 } grave;
 
-static grave graves[GRAVES];
-static size_t buried;
+/* The most recent graves, in a ring. */
+typedef struct graveyard {
+    grave graves[GRAVES];
+    size_t buried;
+} graveyard;
 
-void arc_dbg_bury(const arc_header *object, const arc_dbg_record *record) {
-    graves[buried++ % GRAVES] = (grave){arc_dbg_hide(object), record->site, record->death_site};
+static graveyard by_address;
+static graveyard by_observer;
+
+static void bury(graveyard *yard, uint64_t key, const arc_dbg_record *record) {
+    yard->graves[yard->buried++ % GRAVES] = (grave){key, record->site, record->death_site};
 }
 
-static const grave *grave_of(const arc_header *object) {
-    for (size_t age = 1; age <= GRAVES && age <= buried; age++)
-        if (graves[(buried - age) % GRAVES].hidden_address == arc_dbg_hide(object))
-            return &graves[(buried - age) % GRAVES];
+void arc_dbg_bury(const arc_header *object, const arc_dbg_record *record) {
+    bury(&by_address, arc_dbg_hide(object), record);
+}
+
+void arc_dbg_bury_observed(const arc_header *object, const arc_dbg_record *record) {
+    uint64_t observer = (arc_weak_make)(object).bits;
+    arc_dbg_lock();
+    bury(&by_observer, observer, record);
+    arc_dbg_unlock();
+}
+
+static const grave *find_grave(const graveyard *yard, uint64_t key) {
+    for (size_t age = 1; age <= GRAVES && age <= yard->buried; age++)
+        if (yard->graves[(yard->buried - age) % GRAVES].key == key)
+            return &yard->graves[(yard->buried - age) % GRAVES];
     return NULL;
 }
 
@@ -69,23 +88,48 @@ void arc_debug_explain(const arc_header *object, char *text, size_t size) {
     arc_dbg_entered = (arc_dbg_entry){0};
 }
 
-static ARC_NOINLINE _Noreturn void refuse_stranger(const arc_header *object, const char *action) {
-    char life[3072] = "";
+typedef struct obituary {
+    const char *name;     /* of the dead object's type, or NULL if there is no grave */
+    const arc_type *type; /* NULL too if the descriptor is gone */
+    char life[3072];      /* the current stack, and those of the birth and the death */
+} obituary;
+
+static void read_grave(const graveyard *yard, uint64_t key, obituary *found) {
+    *found = (obituary){0};
     arc_dbg_lock();
-    const grave *dead = grave_of(object);
-    const arc_dbg_type *type = dead ? arc_dbg_site_at(dead->site)->type : NULL;
-    append_life(dead ? dead->site : 0, dead ? dead->death_site : 0, life, sizeof life);
-    arc_dbg_probe probe = {0};
-    const arc_type *original =
-        type && arc_dbg_descriptor_remains(&probe, type) ? type->original : NULL;
-    arc_dbg_probe_close(&probe);
+    const grave *dead = find_grave(yard, key);
+    append_life(dead ? dead->site : 0, dead ? dead->death_site : 0, found->life,
+                sizeof found->life);
+    if (dead) {
+        const arc_dbg_type *type = arc_dbg_site_at(dead->site)->type;
+        arc_os_probe probe = {0};
+        found->name = type->name;
+        found->type = arc_dbg_descriptor_remains(&probe, type) ? type->original : NULL;
+        arc_os_probe_close(&probe);
+    }
     arc_dbg_unlock();
-    if (type)
-        arc_raise(ARC_FAULT_USE_AFTER_DEATH, original,
-                  "%s of a dead %s: too many releases, or a missing retain%s", action, type->name,
-                  life);
+}
+
+static ARC_NOINLINE _Noreturn void refuse_stranger(const arc_header *object, const char *action) {
+    obituary dead;
+    read_grave(&by_address, arc_dbg_hide(object), &dead);
+    if (dead.name)
+        arc_raise(ARC_FAULT_USE_AFTER_DEATH, dead.type,
+                  "%s of a dead %s: too many releases, or a missing retain%s", action, dead.name,
+                  dead.life);
     arc_raise(ARC_FAULT_NOT_AN_OBJECT, NULL, "%s of %p, which is not an object, or died long ago%s",
-              action, (const void *)object, life);
+              action, (const void *)object, dead.life);
+}
+
+void arc_debug_dead_unowned(uint64_t observer, const char *file, int line) {
+    obituary dead;
+    read_grave(&by_observer, observer, &dead);
+    if (dead.name)
+        arc_raise(
+            ARC_FAULT_DEAD_UNOWNED, dead.type,
+            "read of an unowned reference whose target is dead%s%s%s%.0d; the target was a %s%s",
+            file ? ", at " : "", file ? file : "", file ? ":" : "", file ? line : 0, dead.name,
+            dead.life);
 }
 
 typedef struct search {
@@ -96,15 +140,13 @@ typedef struct search {
 
 static void find_shared_holder(arc_header *object, arc_dbg_record *record, void *context) {
     search *self = context;
-    if (record->flags & ARC_DBG_IN_TABLE || !arc_shared(object))
+    if (arc_dbg_has(record, ARC_DBG_IN_TABLE) || !arc_shared(object))
         return;
     const arc_dbg_type *type = arc_dbg_record_type(record);
-    for (const arc_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        arc_slots slots = arc_dbg_inline_slots(object, record, field);
-        for (size_t i = 0; i < slots.count; i++)
-            if (slots.first[i] == self->wanted)
-                *self = (search){self->wanted, type->name, field->name};
-    }
+    ARC_EACH_SPAN (span, object, &type->flat)
+        for (size_t i = 0, count = arc_dbg_slots_inside(record, span); i < count; i++)
+            if (span.first[i] == self->wanted)
+                *self = (search){self->wanted, type->name, span.field->name};
 }
 
 /* The object is another thread's. That is no misuse if the other thread has ended. */

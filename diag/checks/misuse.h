@@ -14,4 +14,7 @@ void arc_dbg_require_target(const arc_header *owner, const arc_field *field,
 /* Under the mutex: remembers an object that is going, for the sake of a later message. */
 void arc_dbg_bury(const arc_header *object, const arc_dbg_record *record);
 
+/* Takes the mutex. An observed object is about to die: lets its observers' faults name it. */
+void arc_dbg_bury_observed(const arc_header *object, const arc_dbg_record *record);
+
 #endif

@@ -1,5 +1,5 @@
 /* The report as a Graphviz picture: one instance of each of the largest findings. */
-#include "diag/analysis/model.h"
+#include "diag/report/report.h"
 
 enum {
     FINDINGS_DRAWN = 8

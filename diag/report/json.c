@@ -1,7 +1,5 @@
 /* The report for programs. Version 1 may gain members; it loses and changes none. */
-#include "diag/analysis/model.h"
-
-#include <unistd.h>
+#include "diag/report/report.h"
 
 static void put_string(FILE *out, const char *before, const char *text) {
     (void)fputs(before, out);
@@ -94,7 +92,13 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
         put_frames(out, ", \"at\": ", &entry->at);
         (void)fputc('}', out);
     }
-    (void)fputs("]}", out);
+    (void)fputc(']', out);
+    if (finding->unlisted.type) {
+        put_string(out, ",\n   \"unlisted_member\": {\"type\": ", finding->unlisted.type);
+        (void)fprintf(out, ", \"offset\": %zu, \"stored\": %s}", finding->unlisted.offset,
+                      truth(finding->unlisted.stored));
+    }
+    (void)fputc('}', out);
 }
 
 static void put_suppressions(FILE *out, const arc_dbg_report *report) {
@@ -129,7 +133,7 @@ void arc_dbg_write_json(const arc_dbg_report *report, FILE *out) {
         "{\"format\": \"arcrt-leaks\", \"version\": 1, \"pid\": %d, \"leaks\": %s,\n"
         " \"objects\": {\"live\": %zu, \"rooted\": %zu, \"unexamined\": %zu, "
         "\"outstanding\": %zu, \"cycle\": %zu, \"held_by_cycle\": %zu},\n \"findings\": [",
-        (int)getpid(), truth(report->has_leaks), counts->live, counts->rooted, counts->unexamined,
+        report->pid, truth(report->has_leaks), counts->live, counts->rooted, counts->unexamined,
         counts->outstanding, counts->cycle, counts->held_by_cycle);
     for (size_t i = 0; i < report->findings.count; i++) {
         (void)fputs(i ? "," : "", out);

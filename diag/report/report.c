@@ -1,9 +1,24 @@
 /* What the formats share. */
-#include "diag/analysis/model.h"
-
-#include "diag/track/state.h"
+#include "diag/report/report.h"
 
 #include <unistd.h>
+
+const char *const arc_dbg_tier_names[ARC_TIERS] = {
+    [ARC_TIER_HEAP] = "heap",
+    [ARC_TIER_REUSED] = "reused",
+    [ARC_TIER_STACK] = "stack",
+    [ARC_TIER_REGION] = "region",
+};
+
+const char *const arc_dbg_event_names[ARC_EVENTS] = {
+    [ARC_EVENT_PRIVATE_COUNT] = "private_counts",
+    [ARC_EVENT_ATOMIC_COUNT] = "atomic_counts",
+    [ARC_EVENT_PUBLICATION_VISIT] = "publication_visits",
+    [ARC_EVENT_WEAK_REGISTRATION] = "weak_registrations",
+    [ARC_EVENT_WEAK_LOAD] = "weak_loads",
+    [ARC_EVENT_WEAK_INVALIDATION] = "weak_invalidations",
+    [ARC_EVENT_DEFERRED] = "deferred_objects",
+};
 
 static void write_in(arc_diag_format format, const arc_dbg_report *report, bool color, FILE *out) {
     if (format == ARC_FORMAT_JSON)
@@ -15,24 +30,25 @@ static void write_in(arc_diag_format format, const arc_dbg_report *report, bool 
 }
 
 /* In one piece if there is memory: stderr has no buffer, and other processes may share it. */
-void arc_dbg_write(const arc_dbg_report *report, arc_diag_format format, FILE *out) {
-    bool color = arc_dbg_wants_color(out);
+void arc_dbg_write(const arc_dbg_report *report, arc_diag_format format, arc_dbg_color color,
+                   FILE *out) {
+    bool colored = arc_dbg_wants_color(color, out);
     char *text = NULL;
     size_t size = 0;
     FILE *memory = open_memstream(&text, &size);
     if (memory)
-        write_in(format, report, color, memory);
+        write_in(format, report, colored, memory);
     bool whole = memory && !ferror(memory);
     if (memory && fclose(memory) == 0 && whole && text)
         (void)fwrite(text, 1, size, out);
     else
-        write_in(format, report, color, out);
+        write_in(format, report, colored, out);
     free(text);
 }
 
-bool arc_dbg_wants_color(FILE *out) {
-    if (arc_dbg_settings.color != ARC_DBG_COLOR_AUTO)
-        return arc_dbg_settings.color == ARC_DBG_COLOR_ALWAYS;
+bool arc_dbg_wants_color(arc_dbg_color color, FILE *out) {
+    if (color != ARC_DBG_COLOR_AUTO)
+        return color == ARC_DBG_COLOR_ALWAYS;
     const char *no_color = getenv("NO_COLOR");
     return !(no_color && *no_color) && isatty(fileno(out));
 }

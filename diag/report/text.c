@@ -1,5 +1,5 @@
 /* The report for a terminal. */
-#include "diag/analysis/model.h"
+#include "diag/report/report.h"
 
 #include <string.h>
 
@@ -178,7 +178,21 @@ static bool starts_like_an_earlier(const arc_dbg_texts *examples, size_t index) 
     return false;
 }
 
+static void put_unlisted(page *self, const arc_dbg_unlisted *member) {
+    style(self, YELLOW);
+    (void)fprintf(self->out, "   hint: %s the member at offset %zu of ",
+                  member->stored ? "stored in" : "pointed to by", member->offset);
+    put(self, member->type);
+    put(self, ", which is missing from the table of fields; ");
+    put(self,
+        member->stored ? "list it in ARC_FIELDS" : "if it owns the object, list it in ARC_FIELDS");
+    style(self, PLAIN);
+    end_line(self);
+}
+
 static void put_details(page *self, const arc_dbg_finding *finding) {
+    if (finding->unlisted.type)
+        put_unlisted(self, &finding->unlisted);
     if (finding->also_weaken.count) {
         put_styled(self, YELLOW, "   hint: other cycles among these objects close through ");
         put_list(self, &finding->also_weaken, SIZE_MAX);
@@ -234,14 +248,15 @@ static void put_finding(page *self, const arc_dbg_finding *finding, const char *
     end_line(self);
 }
 
-void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, FILE *out) {
-    page self = {out, arc_dbg_wants_color(out), 0};
+void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, arc_dbg_color color,
+                           FILE *out) {
+    page self = {out, arc_dbg_wants_color(color, out), 0};
     put_finding(&self, finding, heading);
 }
 
-void arc_dbg_write_holder(const arc_dbg_report *report, FILE *out) {
-    page self = {out, arc_dbg_wants_color(out), 0};
-    (void)fprintf(out, "arcrt: the object is not dead; it is held by %s\n", report->origin);
+void arc_dbg_write_holder(const arc_dbg_report *report, arc_dbg_color color, FILE *out) {
+    page self = {out, arc_dbg_wants_color(color, out), 0};
+    (void)fprintf(out, "arcrt: the object is not dead; it is held by %s\n", report->held_by);
     put_path(&self, &report->holder);
     put_details(&self, &report->holder);
 }

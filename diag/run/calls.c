@@ -1,8 +1,13 @@
 /* The arc_diag_ calls that look at the live set while the program runs. */
 #include "arc/base/fault.h"
-#include "diag/analysis/analysis.h"
+#include "diag/report/report.h"
+#include "diag/run/examine.h"
 #include "diag/run/exit.h"
+#include "diag/support/map.h"
+#include "diag/track/live.h"
 #include "diag/track/state.h"
+
+#include <string.h>
 
 bool arc_diag_enabled(void) {
     return true;
@@ -20,32 +25,33 @@ arc_diag_result arc_diag_check(const arc_diag_options *options, arc_diag_counts 
     if ((unsigned)given.format > ARC_FORMAT_DOT)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_diag_check: unknown format %d",
                   (int)given.format);
-    arc_dbg_analysis *analysis = arc_dbg_analyze(
-        (arc_dbg_request){ARC_DBG_CHECK, given.quiescent, given.out != NULL, given.since, NULL});
+    arc_dbg_report *report = arc_dbg_examine((arc_dbg_request){.occasion = ARC_DBG_CHECK,
+                                                               .detailed = given.out != NULL,
+                                                               .since = given.since},
+                                             given.quiescent, NULL);
     if (counts)
-        *counts = analysis ? analysis->report.counts : (arc_diag_counts){0};
-    if (!analysis)
+        *counts = report ? report->counts : (arc_diag_counts){0};
+    if (!report)
         return ARC_DIAG_UNAVAILABLE;
     if (given.out)
-        arc_dbg_deliver(&analysis->report, given.format, given.out,
-                        "the stream given to arc_diag_check");
-    bool leaks = analysis->report.has_leaks;
-    arc_dbg_analysis_free(analysis);
+        arc_dbg_deliver(report, given.format, given.out, "the stream given to arc_diag_check");
+    bool leaks = report->has_leaks;
+    arc_dbg_report_free(report);
     return leaks ? ARC_DIAG_LEAKS : ARC_DIAG_CLEAN;
 }
 
 bool arc_diag_expect_no_leaks(uint64_t since) {
-    arc_dbg_analysis *analysis =
-        arc_dbg_analyze((arc_dbg_request){ARC_DBG_VERDICT, false, true, since, NULL});
-    if (!analysis) {
+    arc_dbg_report *report = arc_dbg_examine(
+        (arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true, .since = since}, false,
+        NULL);
+    if (!report) {
         (void)fputs(ARC_DBG_NO_MEMORY, stderr);
         return false;
     }
-    const arc_dbg_report *report = &analysis->report;
     bool clean = !report->has_leaks && !report->counts.unexamined && !report->problems.count;
     if (!clean)
-        arc_dbg_write(report, ARC_FORMAT_TEXT, stderr);
-    arc_dbg_analysis_free(analysis);
+        arc_dbg_write(report, ARC_FORMAT_TEXT, arc_dbg_settings.color, stderr);
+    arc_dbg_report_free(report);
     return clean;
 }
 
@@ -55,13 +61,14 @@ bool arc_diag_expect_dead(arc_weak observer) {
     ARC_AUTO const arc_header *subject = arc_weak_load(&observer);
     if (!subject)
         return true;
-    arc_dbg_analysis *analysis =
-        arc_dbg_analyze((arc_dbg_request){ARC_DBG_VERDICT, false, true, 0, subject});
-    if (analysis)
-        arc_dbg_write_holder(&analysis->report, stderr);
+    arc_dbg_report *report = arc_dbg_examine(
+        (arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true, .since = 0}, false,
+        subject);
+    if (report)
+        arc_dbg_write_holder(report, arc_dbg_settings.color, stderr);
     else
         (void)fputs(ARC_DBG_NO_MEMORY, stderr);
-    arc_dbg_analysis_free(analysis);
+    arc_dbg_report_free(report);
     return false;
 }
 

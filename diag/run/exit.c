@@ -1,26 +1,27 @@
 #include "diag/run/exit.h"
 
 #include "arc/death/defer.h"
-#include "arc/os/tools.h"
-#include "diag/analysis/analysis.h"
+#include "arc/os/inspect.h"
 #include "diag/checks/hooks.h"
+#include "diag/report/report.h"
+#include "diag/run/examine.h"
 #include "diag/run/handover.h"
 #include "diag/support/stream.h"
 #include "diag/track/state.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <unistd.h>
+#include <string.h>
 
 bool arc_dbg_deliver(const arc_dbg_report *report, arc_diag_format format, FILE *out,
                      const char *name) {
     if (out)
-        arc_dbg_write(report, format, out);
+        arc_dbg_write(report, format, arc_dbg_settings.color, out);
     if (out && fflush(out) == 0 && !ferror(out))
         return true;
     (void)fprintf(stderr, "arcrt: cannot write the report to %s: %s\n", name, strerror(errno));
     if (out != stderr)
-        arc_dbg_write(report, format, stderr);
+        arc_dbg_write(report, format, arc_dbg_settings.color, stderr);
     return false;
 }
 
@@ -38,18 +39,18 @@ static void deliver_to_log(const arc_dbg_report *report) {
     char path[PATH_MAX + 16] = ""; /* whatever gets cut is too long to open anyway */
     const char *pattern = arc_dbg_settings.log_path;
     if (!pattern[0]) {
-        arc_dbg_write(report, arc_dbg_settings.format, stderr);
+        arc_dbg_write(report, arc_dbg_settings.format, arc_dbg_settings.color, stderr);
         return;
     }
     size_t used = 0;
     for (const char *at = pattern; *at && used < PATH_MAX; at++) {
         if (at[0] == '%' && at[1] == 'p' && at++)
-            used += (size_t)snprintf(path + used, sizeof path - used, "%d", (int)getpid());
+            used += (size_t)snprintf(path + used, sizeof path - used, "%d", arc_os_process_id());
         else
             path[used++] = *at;
     }
     if (arc_dbg_forked && !strstr(pattern, "%p") && !arc_dbg_is_stream(path))
-        (void)snprintf(path + used, sizeof path - used, ".%d", (int)getpid());
+        (void)snprintf(path + used, sizeof path - used, ".%d", arc_os_process_id());
     arc_dbg_deliver_to_file(report, arc_dbg_settings.format, path);
 }
 
@@ -62,45 +63,30 @@ static void report_at_exit(int status, void *unused) {
     arc_defer_end_all();
     if (arc_dbg_run_is_bystander())
         return;
-    arc_dbg_analysis *analysis =
-        arc_dbg_analyze((arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true});
-    bool fails = !analysis || analysis->report.has_leaks || analysis->report.problems.count;
-    /* So that the report follows the program's output. Another thread may be stuck holding it. */
-    if (ftrylockfile(stdout) == 0) {
-        (void)fflush(stdout);
-        funlockfile(stdout);
-    }
-    bool handed_over = analysis && arc_dbg_run_deliver(&analysis->report, fails);
-    if (!analysis)
+    arc_dbg_report *report = arc_dbg_examine(
+        (arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true}, false, NULL);
+    bool fails = !report || report->has_leaks || report->problems.count;
+    arc_os_try_flush_stdout(); /* so that the report follows the program's output */
+    bool handed_over = report && arc_dbg_run_deliver(report, fails);
+    if (!report)
         (void)fputs(ARC_DBG_NO_MEMORY, stderr);
     else if (!handed_over)
-        deliver_to_log(&analysis->report);
-    arc_dbg_analysis_free(analysis);
-    /* glibc lets a handler call exit again: the other handlers run, and streams are flushed. */
+        deliver_to_log(report);
+    arc_dbg_report_free(report);
     if (fails && !handed_over && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
         exit((int)arc_dbg_settings.exitcode);
 }
 
 /* A handler registered from a destructor runs after every module's destructors. */
 __attribute__((destructor)) static void schedule_report(void) {
-    if (on_exit(report_at_exit, NULL) != 0)
+    if (!arc_os_at_exit(report_at_exit))
         report_at_exit(EXIT_FAILURE, NULL);
 }
-
-void sanitizer_set_death_callback(void (*callback)(void))
-    ARC_WEAK_SYMBOL(__sanitizer_set_death_callback);
 
 static void report_at_death(void) {
     report_at_exit(EXIT_FAILURE, NULL);
 }
 
-static void follow_sanitizer(void) {
-    sanitizer_set_death_callback(report_at_death);
-}
-
-/* LeakSanitizer checks among the destructors, and ends the process there if it finds a leak. Its
- * one callback stays the program's own until exit begins. */
 void arc_dbg_exit_prepare(void) {
-    if (arc_lsan_ignore && sanitizer_set_death_callback)
-        (void)atexit(follow_sanitizer);
+    arc_os_at_leak_checker_exit(report_at_death);
 }

@@ -5,7 +5,6 @@
 #include "diag/analysis/model.h"
 
 void arc_dbg_run_start(void);
-void arc_dbg_run_after_fork(void);
 
 /* Tells arc-leaks, if it runs this process, that a report is to come. */
 void arc_dbg_run_announce(void);

@@ -1,15 +1,19 @@
 /* What Debug does as an object is born, counted, stored and destroyed. */
+#include "arc/base/assert.h"
 #include "arc/base/fault.h"
 #include "arc/object/edges.h"
+#include "diag/checks/audit.h"
 #include "diag/checks/hooks.h"
 #include "diag/checks/misuse.h"
 #include "diag/run/exit.h"
 #include "diag/run/handover.h"
+#include "diag/run/start.h"
 #include "diag/run/watch.h"
 #include "diag/track/history.h"
 #include "diag/track/state.h"
 #include "diag/track/stats.h"
 #include "diag/track/threads.h"
+#include "diag/track/unlisted.h"
 
 /* Under the mutex. The record has no serial yet. */
 static arc_dbg_record *enrol(const arc_header *object, size_t size, arc_dbg_site *site) {
@@ -29,6 +33,7 @@ static arc_dbg_record *enrol(const arc_header *object, size_t size, arc_dbg_site
 }
 
 bool arc_debug_born(arc_header *object, size_t size, arc_tier tier) {
+    arc_dbg_start_reporting();
     if (!arc_dbg_thread())
         return false;
     arc_dbg_site site;
@@ -54,7 +59,7 @@ bool arc_debug_born(arc_header *object, size_t size, arc_tier tier) {
     return record != NULL;
 }
 
-/* Racing threads may lose a step, but each leaves it changed. */
+/* Racing threads may lose an increment, but the version still changes, which is all that counts. */
 ARC_INLINE void note_change(arc_dbg_record *record) {
     uint16_t version = __atomic_load_n(&record->version, __ATOMIC_RELAXED);
     __atomic_store_n(&record->version, (uint16_t)(version + 1), __ATOMIC_RELAXED);
@@ -68,10 +73,12 @@ void arc_debug_counting(arc_header *object, int change, arc_holder holder) {
     if (ARC_UNLIKELY(arc_dbg_settings.stats) && arc_number(object) < ARC_IMPL_BAND)
         arc_debug_count_event(arc_shared(object) ? ARC_EVENT_ATOMIC_COUNT
                                                  : ARC_EVENT_PRIVATE_COUNT);
-    if (ARC_UNLIKELY(record->flags & ARC_DBG_HAS_HISTORY) && !arc_dbg_entered.unrecorded)
+    if (ARC_UNLIKELY(arc_dbg_has(record, ARC_DBG_HAS_HISTORY)) && !arc_dbg_entered.unrecorded)
         arc_dbg_history_note(record, change, holder);
-    if (ARC_UNLIKELY(arc_dbg_hook.clearing))
-        arc_dbg_hook_note_count(object, record, change, holder);
+    if (ARC_UNLIKELY(arc_dbg_hook.frame) && change < 0 && holder == ARC_BY_CALLER)
+        arc_dbg_set_flag(record, ARC_DBG_RELEASED_BY_HOOK, true);
+    if (ARC_UNLIKELY(arc_dbg_hook.audit))
+        arc_dbg_audit_note_count(object, record, change, holder);
 }
 
 /* A static object is a root, and this is the first that Debug hears of it. */
@@ -86,8 +93,20 @@ static void enrol_static(const arc_header *object) {
                   "out of memory for a store into a static %s", arc_name_of(object));
 }
 
+static void note_stored_in(const arc_header *owner, arc_dbg_record *holder, const void *slot,
+                           arc_dbg_record *value) {
+    /* An object that is being filled again is whole, and its hooks may be called. */
+    if (arc_dbg_hook.object != owner)
+        arc_dbg_set_flag(holder, ARC_DBG_TORN_DOWN, false);
+    size_t offset = (uintptr_t)slot - (uintptr_t)owner;
+    if (offset < arc_dbg_size(holder) && arc_dbg_is_unlisted(owner->type, offset)) {
+        arc_dbg_set_flag(holder, ARC_DBG_STORES_UNLISTED, true);
+        arc_dbg_set_flag(value, ARC_DBG_STORED_UNLISTED, true);
+    }
+}
+
 void arc_debug_storing(const arc_header *owner, const void *slot, const void *value, bool moved) {
-    bool is_static = owner && !arc_dbg_require_live(owner, "store into a field");
+    arc_dbg_record *holder = owner ? arc_dbg_require_live(owner, "store into a field") : NULL;
     arc_dbg_entered.stores = true;
     if (!arc_impl_is_object(value))
         return;
@@ -98,9 +117,11 @@ void arc_debug_storing(const arc_header *owner, const void *slot, const void *va
     for (size_t index = 0; owner && (field = arc_field_at(owner->type, index)); index++)
         if (arc_member(owner, field->offset) == slot)
             arc_dbg_require_target(owner, field, value);
-    if (is_static)
+    if (holder && record)
+        note_stored_in(owner, holder, slot, record);
+    if (owner && !holder)
         enrol_static(owner);
-    if (moved && record && record->flags & ARC_DBG_HAS_HISTORY) {
+    if (moved && record && arc_dbg_has(record, ARC_DBG_HAS_HISTORY)) {
         arc_dbg_history_note(record, -1, ARC_BY_CALLER);
         arc_dbg_history_note(record, +1, ARC_BY_SLOT);
     }
@@ -108,13 +129,13 @@ void arc_debug_storing(const arc_header *owner, const void *slot, const void *va
 
 /* Plain assignment is not seen, so typed fields are checked again here. */
 static void check_targets(const arc_header *object) {
-    const arc_field *field = NULL;
-    for (size_t index = 0; (field = arc_field_at(object->type, index)); index++) {
-        if (!field->target || field->kind != ARC_FIELD_STRONG)
+    ARC_EACH_SPAN (span, object, object->type) {
+        if (!span.field->target || span.traits.holding != ARC_HOLDS_STRONG ||
+            span.traits.place != ARC_IN_MEMBER)
             continue;
-        const void *value = *(arc_impl_slot *)arc_member(object, field->offset);
+        const void *value = *span.first;
         if (arc_impl_is_object(value) && arc_dbg_find(value))
-            arc_dbg_require_target(object, field, value);
+            arc_dbg_require_target(object, span.field, value);
     }
 }
 
@@ -123,18 +144,22 @@ void arc_debug_dying(arc_header *object) {
     if (!arc_dbg_entered.death_site)
         arc_dbg_entered.death_site = arc_dbg_current_site(arc_dbg_settings.stack_depth);
     __atomic_store_n(&record->death_site, arc_dbg_entered.death_site, __ATOMIC_RELAXED);
-    if (record->flags & ARC_DBG_HAS_TARGETS)
+    if (arc_dbg_has(record, ARC_DBG_HAS_TARGETS))
         check_targets(object);
-    if (ARC_UNLIKELY(arc_dbg_hook.clearing))
-        arc_dbg_hook_note_death(record);
-    arc_dbg_hook_check_uncleared(object);
+    if (arc_info(object) & ARC_IMPL_OBSERVED)
+        arc_dbg_bury_observed(object, record);
+    if (ARC_UNLIKELY(arc_dbg_hook.audit))
+        arc_dbg_audit_note_death(record);
+    arc_dbg_audit_dying(object, record);
 }
 
 void arc_debug_gone(arc_header *object) {
     arc_dbg_lock();
     arc_dbg_record *record = arc_dbg_find(object);
+    ARC_ASSERT(record && record->serial);
+    arc_dbg_unlisted_note_gone(object, record);
     arc_dbg_bury(object, record);
-    if (record->flags & ARC_DBG_HAS_HISTORY)
+    if (arc_dbg_has(record, ARC_DBG_HAS_HISTORY))
         arc_dbg_history_forget(record);
     arc_dbg_live_remove(object, record);
     arc_dbg_unlock();

@@ -1,7 +1,12 @@
 #include "diag/run/watch.h"
 
-#include "diag/analysis/analysis.h"
+#include "diag/report/report.h"
+#include "diag/run/examine.h"
+#include "diag/support/map.h"
+#include "diag/track/live.h"
 #include "diag/track/state.h"
+
+#include <string.h>
 
 /* The baseline follows a shrinking live set down, but not so far that a small one that comes and
  * goes would be analysed all the time. */
@@ -32,12 +37,12 @@ static bool is_news(const arc_dbg_finding *finding) {
 }
 
 void arc_dbg_watch(void) {
-    arc_dbg_analysis *analysis =
-        arc_dbg_analyze((arc_dbg_request){.occasion = ARC_DBG_WATCH, .detailed = true});
-    for (size_t i = 0; analysis && i < analysis->report.findings.count; i++) {
-        const arc_dbg_finding *finding = analysis->report.findings.items[i];
+    arc_dbg_report *report = arc_dbg_examine(
+        (arc_dbg_request){.occasion = ARC_DBG_WATCH, .detailed = true}, false, NULL);
+    for (size_t i = 0; report && i < report->findings.count; i++) {
+        const arc_dbg_finding *finding = report->findings.items[i];
         if (finding->is_leak && is_news(finding))
-            arc_dbg_write_finding(finding, "arcrt: watch: new", stderr);
+            arc_dbg_write_finding(finding, "arcrt: watch: new", arc_dbg_settings.color, stderr);
     }
-    arc_dbg_analysis_free(analysis);
+    arc_dbg_report_free(report);
 }

@@ -3,8 +3,8 @@
 #define ARC_DBG_HISTORY_H
 
 #include "arc/base/debug_seam.h"
+#include "diag/snapshot/terms.h"
 #include "diag/track/live.h"
-#include "diag/track/symbols.h"
 
 /* Further sites of one object share an entry, which bounds its memory at about 1.5 KiB. */
 enum {
@@ -17,17 +17,15 @@ void arc_dbg_history_note(const arc_dbg_record *record, int change, arc_holder h
 /* The rest are under the mutex. */
 void arc_dbg_history_forget(const arc_dbg_record *record);
 
-typedef struct arc_dbg_balance {
-    const char *what;  /* "made", "retained", "stored", "released" or "released by a field" */
-    int64_t times;     /* negative for releases */
-    int64_t left;      /* how many of those found no partner, with the same sign */
-    arc_dbg_frames at; /* empty for the sites that did not fit */
-} arc_dbg_balance;
+typedef struct arc_dbg_history_entry {
+    arc_dbg_change what;
+    int64_t times; /* negative for releases */
+    uint32_t site; /* 0 for the sites that did not fit */
+} arc_dbg_history_entry;
 
-typedef ARC_DBG_VECTOR(arc_dbg_balance) arc_dbg_ledger;
-
-/* Pairs off the history of an object that `edges` fields point to. False for want of memory. */
-bool arc_dbg_history_balance(arc_dbg_symbols *symbols, const arc_dbg_record *record, size_t edges,
-                             arc_dbg_ledger *ledger);
+/* Calls `action` for each entry of an object's history, starting with its birth. */
+void arc_dbg_history_each(const arc_dbg_record *record,
+                          void (*action)(arc_dbg_history_entry entry, void *context),
+                          void *context);
 
 #endif

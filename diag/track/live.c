@@ -2,6 +2,7 @@
  * are never freed, so that retains and releases can read it without the mutex. */
 #include "diag/track/live.h"
 
+#include "arc/base/assert.h"
 #include "diag/support/map.h"
 #include "diag/track/state.h"
 
@@ -51,14 +52,21 @@ ARC_INLINE uint64_t bit_of(uintptr_t address) {
     return (uint64_t)1 << (address / GRAIN % 64);
 }
 
-arc_dbg_record *arc_dbg_find(const void *address) {
+arc_dbg_record *arc_dbg_find_in_heap(const void *address) {
     uintptr_t number = (uintptr_t)address;
     leaf *bits = leaf_of(number);
     if (ARC_LIKELY(bits &&
                    __atomic_load_n(word_of(bits, number), __ATOMIC_RELAXED) & bit_of(number)))
         return arc_dbg_record_before(address);
+    return NULL;
+}
+
+arc_dbg_record *arc_dbg_find(const void *address) {
+    arc_dbg_record *record = arc_dbg_find_in_heap(address);
+    if (ARC_LIKELY(record))
+        return record;
     arc_dbg_lock();
-    arc_dbg_record *record = arc_dbg_map_get(&table, arc_dbg_hide(address));
+    record = arc_dbg_map_get(&table, arc_dbg_hide(address));
     arc_dbg_unlock();
     return record;
 }
@@ -87,6 +95,7 @@ static leaf *add_leaf(uintptr_t address) {
 
 static void flip(leaf *bits, uintptr_t address, int change) {
     uint64_t *word = word_of(bits, address);
+    ARC_ASSERT(!(*word & bit_of(address)) == (change > 0));
     __atomic_store_n(word, *word ^ bit_of(address), __ATOMIC_RELAXED);
     bits->count += (size_t)change;
     heap_count += (size_t)change;

@@ -3,6 +3,7 @@
 #ifndef ARC_DBG_LIVE_H
 #define ARC_DBG_LIVE_H
 
+#include "arc/object/edges.h"
 #include "diag/track/stacks.h"
 
 /* In front of a heap or region object, and in a table for any other. The atomic members change
@@ -11,22 +12,40 @@ typedef struct arc_dbg_record {
     uint64_t serial; /* 0 for a static object, which is known only as a root */
     uint32_t size_low;
     uint8_t size_high;
-    uint8_t flags;    /* set at birth, or once the object is gone */
+    uint8_t flags;    /* atomic */
     uint16_t version; /* atomic: changes with each retain, release and store of it */
     uint32_t site;
-    uint32_t thread;     /* atomic: whose it is, while private */
+    uint32_t thread;     /* atomic: the thread that may use the object while it is private */
     uint32_t death_site; /* atomic */
-    uint32_t node;       /* its place in the graph of the analysis that holds the mutex */
+    uint32_t node;       /* the object's index in the latest snapshot */
 } arc_dbg_record;
 
 _Static_assert(sizeof(arc_dbg_record) == 32, "objects stay 16-byte aligned");
 
+/* A record's flags. */
 enum {
-    ARC_DBG_HAS_HISTORY = 1,
-    ARC_DBG_HAS_TARGETS = 2,
-    ARC_DBG_IN_TABLE = 4,
-    ARC_DBG_FREED = 8
+    ARC_DBG_HAS_HISTORY = 1, /* history= names the object's type */
+    ARC_DBG_HAS_TARGETS = 2, /* some field of its type is an ARC_STRONG_OF */
+    ARC_DBG_IN_TABLE = 4,    /* it is in the program's own storage, so the record is in a table */
+    ARC_DBG_FREED = 8,       /* its storage is in the quarantine */
+    ARC_DBG_TORN_DOWN = 16,  /* a clear hook has run that another level's hooks may not expect */
+    ARC_DBG_STORES_UNLISTED = 32, /* arc_store has set a member of it that its table lacks */
+    ARC_DBG_STORED_UNLISTED = 64, /* arc_store has put it in such a member */
+    ARC_DBG_RELEASED_BY_HOOK = 128
 };
+
+ARC_INLINE bool arc_dbg_has(const arc_dbg_record *record, unsigned flag) {
+    return __atomic_load_n(&record->flags, __ATOMIC_RELAXED) & flag;
+}
+
+ARC_INLINE void arc_dbg_set_flag(arc_dbg_record *record, uint8_t flag, bool on) {
+    if (arc_dbg_has(record, flag) == on)
+        return;
+    if (on)
+        __atomic_fetch_or(&record->flags, flag, __ATOMIC_RELAXED);
+    else
+        __atomic_fetch_and(&record->flags, (uint8_t)~flag, __ATOMIC_RELAXED);
+}
 
 #define ARC_DBG_MAX_SIZE (((size_t)1 << 40) - 1)
 
@@ -43,6 +62,14 @@ ARC_INLINE arc_dbg_record *arc_dbg_record_before(const void *object) {
     return (arc_dbg_record *)arc_impl_header(object) - 1;
 }
 
+/* How many of a span's slots are strong and lie inside the object. Those can be read even while
+ * another thread changes the object. */
+ARC_INLINE size_t arc_dbg_slots_inside(const arc_dbg_record *record, arc_span span) {
+    size_t count = span.traits.place == ARC_IN_BUFFER ? 0 : arc_strong_count(span);
+    size_t room = (arc_dbg_size(record) - span.field->offset) / sizeof(void *);
+    return count < room ? count : room;
+}
+
 /* Under the mutex. */
 ARC_INLINE const arc_dbg_type *arc_dbg_record_type(const arc_dbg_record *record) {
     return arc_dbg_site_at(record->site)->type;
@@ -56,6 +83,9 @@ ARC_INLINE bool arc_dbg_is_static(const arc_header *header) {
 
 /* The record of a live object, or NULL. Any word may be passed: it is not followed. */
 arc_dbg_record *arc_dbg_find(const void *address);
+
+/* The same for heap and region objects only, which is quick for any word and takes no mutex. */
+arc_dbg_record *arc_dbg_find_in_heap(const void *address);
 
 /* The rest are under the mutex. Adding returns the record to fill in, or NULL for want of memory;
  * it cannot fail for a heap object just after arc_dbg_live_reserve has succeeded. */

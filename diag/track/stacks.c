@@ -6,9 +6,7 @@
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
-#include <pthread.h>
 #include <string.h>
-#include <sys/single_threaded.h>
 #include <unwind.h>
 
 /* How many of the runtime's own frames to expect above the program's: usually, and at most. */
@@ -44,13 +42,9 @@ ARC_INLINE size_t unwind(void **frames, size_t most) {
         _Unwind_Backtrace(add_frame, &found);
         return found.count;
     }
-    int cancellation = 0;
-    bool cancellable = !__libc_single_threaded;
-    if (cancellable)
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    int cancellation = arc_os_forbid_cancellation();
     int count = unw_backtrace(frames, (int)most);
-    if (cancellable)
-        pthread_setcancelstate(cancellation, NULL);
+    arc_os_restore_cancellation(cancellation);
     return count > 0 ? (size_t)count : 0;
 }
 

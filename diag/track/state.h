@@ -3,12 +3,12 @@
 #define ARC_DBG_STATE_H
 
 #include "arc/base/debug_seam.h"
-#include "diag/analysis/suppress.h"
+#include "arc/os/control.h"
+#include "diag/support/arena.h"
 #include "diag/support/options.h"
 
 /* Set once by arc_dbg_start, with paths made absolute. */
 ARC_HIDDEN arc_dbg_options arc_dbg_settings;
-ARC_HIDDEN arc_dbg_suppressions arc_dbg_suppressed;
 
 /* Under the mutex. The arena holds what lasts as long as the process. */
 ARC_HIDDEN arc_dbg_arena arc_dbg_lasting;
@@ -19,11 +19,17 @@ ARC_HIDDEN bool arc_dbg_forked;
 /* The last one made before a fork that left threads behind, perhaps in the middle of a change. */
 ARC_HIDDEN uint64_t arc_dbg_stranded_serial;
 
+/* Reads the options. It is called on first use, since any constructor may use the runtime. */
 void arc_dbg_start(void);
 
 /* The mutex over all of Debug's tables. It is recursive, since the analysis calls hooks under it.
  * TSan sees neither it nor what is done under it. */
-void arc_dbg_lock(void);
-void arc_dbg_unlock(void);
+ARC_INLINE void arc_dbg_lock(void) {
+    arc_os_debug_lock();
+}
+
+ARC_INLINE void arc_dbg_unlock(void) {
+    arc_os_debug_unlock();
+}
 
 #endif

@@ -4,23 +4,6 @@
 #include "diag/track/stacks.h"
 #include "diag/track/state.h"
 
-const char *const arc_dbg_tier_names[ARC_TIERS] = {
-    [ARC_TIER_HEAP] = "heap",
-    [ARC_TIER_REUSED] = "reused",
-    [ARC_TIER_STACK] = "stack",
-    [ARC_TIER_REGION] = "region",
-};
-
-const char *const arc_dbg_event_names[ARC_EVENTS] = {
-    [ARC_EVENT_PRIVATE_COUNT] = "private_counts",
-    [ARC_EVENT_ATOMIC_COUNT] = "atomic_counts",
-    [ARC_EVENT_PUBLICATION_VISIT] = "publication_visits",
-    [ARC_EVENT_WEAK_REGISTRATION] = "weak_registrations",
-    [ARC_EVENT_WEAK_LOAD] = "weak_loads",
-    [ARC_EVENT_WEAK_INVALIDATION] = "weak_invalidations",
-    [ARC_EVENT_DEFERRED] = "deferred_objects",
-};
-
 static arc_dbg_tally tiers[ARC_TIERS];
 static size_t events[ARC_EVENTS]; /* atomic, and not under the mutex */
 static arc_dbg_map sites;         /* a call that makes objects on two tiers is a site of each */

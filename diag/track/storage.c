@@ -2,6 +2,7 @@
  * malloc. Freed blocks wait in a quarantine, since free would overwrite the count that sends inline
  * code to Debug's checks. */
 #include "arc/base/fault.h"
+#include "arc/os/inspect.h"
 #include "arc/os/tools.h"
 #include "diag/track/live.h"
 #include "diag/track/state.h"
@@ -75,8 +76,7 @@ void arc_debug_deallocate(void *storage) {
         size_t size = arc_dbg_size(record);
         while (waiting == QUARANTINE_BLOCKS || (waiting && waiting_bytes + size > QUARANTINE_BYTES))
             free_oldest();
-        if (arc_asan_poison)
-            arc_asan_poison((arc_header *)storage + 1, size - sizeof(arc_header));
+        arc_os_poison((arc_header *)storage + 1, size - sizeof(arc_header));
         quarantine[(oldest + waiting++) % QUARANTINE_BLOCKS] = record;
         waiting_bytes += size;
     }

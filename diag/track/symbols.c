@@ -1,15 +1,11 @@
 #include "diag/track/symbols.h"
 
-#include "arc/os/tools.h"
-#include "diag/track/state.h"
-#include "diag/track/threads.h"
+#include "arc/os/control.h"
+#include "arc/os/inspect.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 /* libdw builds line tables on the stack, in hundreds of KiB. */
 enum {
@@ -126,11 +122,12 @@ static void open_modules(arc_dbg_symbols *symbols) {
     symbols->modules = dwfl_begin(&callbacks);
     if (!symbols->modules)
         return;
-    dwfl_linux_proc_report(symbols->modules, gettid());
+    dwfl_linux_proc_report(symbols->modules, arc_os_thread_id());
     dwfl_report_end(symbols->modules, NULL, NULL);
 }
 
-static void symbolize(job *self) {
+static void symbolize(void *context) {
+    job *self = context;
     if (!self->symbols->modules)
         open_modules(self->symbols);
     for (size_t i = 0; i < self->site->depth; i++) {
@@ -146,46 +143,12 @@ static void symbolize(job *self) {
     }
 }
 
-static void *symbolize_hidden(void *self) {
-    arc_tools_hide_begin();
-    symbolize(self);
-    arc_tools_hide_end();
-    return NULL;
-}
-
-static void symbolize_on_own_thread(job *self) {
-    pthread_attr_t attributes;
-    pthread_t thread;
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, (size_t)4 * STACK_NEEDED);
-    pthread_attr_setsigmask_np(&attributes, &signals);
-    if (pthread_create(&thread, &attributes, symbolize_hidden, self) == 0)
-        pthread_join(thread, NULL);
-    else
-        self->failed = true;
-    pthread_attr_destroy(&attributes);
-}
-
-static bool has_stack_room(void) {
-    static ARC_THREAD_LOCAL arc_dbg_bounds stack;
-    if (!stack.high)
-        stack = arc_dbg_stack_bounds();
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    return here > stack.low + STACK_NEEDED && here < stack.high;
-}
-
 bool arc_dbg_symbolize(arc_dbg_symbols *symbols, const arc_dbg_site *site, arc_dbg_frames *frames) {
     job self = {symbols, site, frames, false};
     *frames = (arc_dbg_frames){0};
     if (site->depth == 0)
         return true;
-    if (has_stack_room())
-        symbolize(&self);
-    else
-        symbolize_on_own_thread(&self);
-    return !self.failed;
+    return arc_os_run_with_stack(STACK_NEEDED, symbolize, &self) && !self.failed;
 }
 
 void arc_dbg_symbols_close(arc_dbg_symbols *symbols) {

@@ -2,18 +2,9 @@
 #ifndef ARC_DBG_SYMBOLS_H
 #define ARC_DBG_SYMBOLS_H
 
+#include "diag/snapshot/terms.h"
 #include "diag/support/map.h"
 #include "diag/track/stacks.h"
-
-/* Without debug information, `file` is the executable or library, and `line` is 0. */
-typedef struct arc_dbg_frame {
-    const char *function; /* "?" if unknown */
-    const char *path;
-    const char *file; /* the last part of the path */
-    int line;
-} arc_dbg_frame;
-
-typedef ARC_DBG_VECTOR(arc_dbg_frame) arc_dbg_frames;
 
 /* All zero but for the arena is ready for use. The strings of frames last until it is closed. */
 typedef struct arc_dbg_symbols {

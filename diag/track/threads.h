@@ -1,4 +1,5 @@
-/* The threads of the process: those that Debug has numbered, and what the kernel says of all. */
+/* The threads that have used the runtime. Debug numbers them, to record whose a private object is.
+ */
 #ifndef ARC_DBG_THREADS_H
 #define ARC_DBG_THREADS_H
 
@@ -23,17 +24,5 @@ bool arc_dbg_threads_after_fork(void);
 
 /* Whether any other thread is running, including those that never called the runtime. */
 bool arc_dbg_other_threads_run(void);
-
-/* Without the mutex. Waits, for a bounded time, until each other thread that wants a processor has
- * had one. Returns whether any wanted one. */
-bool arc_dbg_let_others_run(void);
-
-/* The calling thread's stack, or all of memory if that cannot be found out. */
-typedef struct arc_dbg_bounds {
-    uintptr_t low;
-    uintptr_t high;
-} arc_dbg_bounds;
-
-arc_dbg_bounds arc_dbg_stack_bounds(void);
 
 #endif

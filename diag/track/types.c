@@ -20,31 +20,11 @@ static bool is_copy_of(const arc_dbg_type *copy, const arc_type *type) {
             (count && memcmp(copy->own_images, type->fields, count * sizeof(arc_field)) != 0))
             return false;
         for (size_t i = 0; i < count; i++)
-            if (strcmp(copy->fields[copy->field_count - count + i].name,
+            if (strcmp(copy->flat.fields[copy->flat.field_count - count + i].name,
                        name_of(&type->fields[i])) != 0)
                 return false;
     }
     return !copy && !type;
-}
-
-static bool lies_in_body(const arc_type *type, size_t offset, size_t size) {
-    return offset >= sizeof(arc_header) && offset <= type->size && size <= type->size - offset;
-}
-
-static const char *field_flaw(const arc_type *type, const arc_field *field) {
-    if (field->kind < ARC_FIELD_STRONG || field->kind > ARC_FIELD_UNOWNED)
-        return "has an unknown kind";
-    size_t size = field->kind == ARC_FIELD_STRONG_ARRAY ? 0 : sizeof(void *);
-    if (field->offset % sizeof(void *) || !lies_in_body(type, field->offset, size))
-        return "is misaligned, or lies outside the object's body";
-    if (arc_field_is_run(field) &&
-        (__builtin_popcount(field->length_size) != 1 || field->length_size > 8 ||
-         !lies_in_body(type, field->length_offset, field->length_size)))
-        return "needs a length of 1, 2, 4 or 8 bytes inside the object's body";
-    for (size_t i = 0; arc_field_at(type, i) != field; i++)
-        if (arc_field_at(type, i)->offset == field->offset)
-            return "is listed twice";
-    return NULL;
 }
 
 static const char *type_flaw(const arc_type *type) {
@@ -64,7 +44,7 @@ static void validate(const arc_type *type) {
     if (flaw)
         arc_raise(ARC_FAULT_BAD_TYPE, type, "type %s %s", arc_type_name(type), flaw);
     for (size_t i = 0; i < type->field_count; i++)
-        if ((flaw = field_flaw(type, &type->fields[i])))
+        if ((flaw = arc_field_flaw(type, &type->fields[i])))
             arc_raise(ARC_FAULT_BAD_TYPE, type, "field %s.%s %s", arc_type_name(type),
                       name_of(&type->fields[i]), flaw);
 }
@@ -86,7 +66,7 @@ static const char *copy_name(const char *name) {
 
 static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *base) {
     validate(type);
-    size_t inherited = base ? base->field_count : 0;
+    size_t inherited = base ? base->flat.field_count : 0;
     size_t own = type->field_count;
     arc_dbg_type *copy = arc_dbg_arena_new(
         &arc_dbg_lasting, 1, sizeof *copy + (inherited + 2 * own) * sizeof(arc_field));
@@ -95,24 +75,24 @@ static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *
     arc_field *fields = (arc_field *)(copy + 1);
     if (base) {
         *copy = *base;
-        memcpy(fields, base->fields, inherited * sizeof *fields);
+        memcpy(fields, base->flat.fields, inherited * sizeof *fields);
     }
     copy->original = type;
     copy->image = *type;
     copy->base = base;
-    copy->fields = fields;
-    copy->field_count = inherited + own;
+    copy->flat = (arc_type){.size = type->size, .fields = fields, .field_count = inherited + own};
     copy->own_images = fields + inherited + own;
     copy->owner = arc_type_owner(type);
     copy->describe = type->describe ? type->describe : copy->describe;
     copy->has_traverse |= type->traverse != NULL;
+    copy->may_release |= type->finalize || type->clear || type->reclaim;
     copy->has_history |= is_listed(arc_dbg_settings.history, arc_type_name(type));
     bool named = (copy->name = copy_name(arc_type_name(type))) != NULL;
     for (size_t i = 0; i < own; i++) {
         arc_field *field = &fields[inherited + i];
         field[0] = field[own] = type->fields[i];
         named = named && (field->name = copy_name(name_of(field)));
-        copy->has_buffer |= field->kind == ARC_FIELD_STRONG_BUFFER;
+        copy->has_buffer |= arc_traits_of(field).place == ARC_IN_BUFFER;
         copy->has_targets |= field->target != NULL;
     }
     if (named && arc_dbg_map_put(&arc_dbg_lasting, &copies, arc_dbg_hide(type), copy))

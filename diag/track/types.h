@@ -6,16 +6,16 @@
 
 typedef struct arc_dbg_type {
     const arc_type *original;
-    arc_type image; /* its bytes; the pointers in them are not to be followed */
+    arc_type image; /* the original's bytes; the data that they point to may be gone */
     const struct arc_dbg_type *base;
     const char *name;
     const arc_field *own_images; /* the bytes of this level's table */
-    const arc_field *fields;     /* the whole table, bases first, with copied names */
-    size_t field_count;
+    arc_type flat; /* for edges.h: the size and the whole table, bases first, with copied names */
     const void *owner;
     void (*describe)(const void *self, char *buffer, size_t size);
     bool has_traverse;
     bool has_buffer;
+    bool may_release; /* it has a hook that could release a member */
     bool has_targets; /* some field is an ARC_STRONG_OF */
     bool has_history; /* history= names it or a base */
 } arc_dbg_type;

@@ -1,0 +1,57 @@
+/* What the stages of one analysis share. */
+#ifndef ARC_DBG_ANALYSIS_STAGES_H
+#define ARC_DBG_ANALYSIS_STAGES_H
+
+#include "diag/analysis/analysis.h"
+#include "diag/analysis/graph.h"
+
+#include <iconv.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct arc_dbg_analysis {
+    arc_dbg_report report; /* first, so that freeing the report frees the analysis */
+    arc_dbg_request request;
+    arc_dbg_snapshot *snapshot;
+    arc_dbg_graph graph;
+    arc_dbg_arena arena;     /* all of the memory of the analysis and its report */
+    const char **step_names; /* for each step, its name once that has been asked for */
+    iconv_t to_utf8;
+    jmp_buf no_memory;
+} arc_dbg_analysis;
+
+/* If there is no memory, these end the analysis with a jump to `no_memory`. */
+void arc_dbg_require_memory(arc_dbg_analysis *self, bool enough);
+__attribute__((returns_nonnull)) void *arc_dbg_need(arc_dbg_analysis *self, void *memory);
+#define ARC_DBG_NEW(self, T, count)                                                                \
+    ((T *)arc_dbg_need(self, arc_dbg_arena_new(&(self)->arena, count, sizeof(T))))
+#define ARC_DBG_PUSH(self, vector)                                                                 \
+    ((__typeof__((vector).items))arc_dbg_need(self, ARC_DBG_APPEND(&(self)->arena, vector)))
+
+/* A copy without the bytes that are not UTF-8. All text enters the report through these two. */
+const char *arc_dbg_text(arc_dbg_analysis *self, const char *bytes);
+const char *arc_dbg_text_of(arc_dbg_analysis *self, arc_dbg_string string);
+__attribute__((format(printf, 2, 3))) char *arc_dbg_format(arc_dbg_analysis *self,
+                                                           const char *format, ...);
+
+/* "Type.field". */
+const char *arc_dbg_step_name(arc_dbg_analysis *self, uint32_t step);
+
+/* Details, from the source if need be. The label is NULL if the object has none. */
+const char *arc_dbg_label(arc_dbg_analysis *self, uint32_t node);
+arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t origin);
+
+/* The stages, in order. The last two are alternatives. */
+void arc_dbg_classify(arc_dbg_analysis *self);
+void arc_dbg_find_components(arc_dbg_analysis *self);
+void arc_dbg_collect_findings(arc_dbg_analysis *self);
+void arc_dbg_explain_holder(arc_dbg_analysis *self);
+
+/* Gives a finding its path: the shortest cycle through a node, with hints, or the node alone. */
+void arc_dbg_trace(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node);
+
+/* Pairs off the retains and releases in a node's history. Empty if the node has no history. */
+arc_dbg_ledger arc_dbg_balance_history(arc_dbg_analysis *self, uint32_t node);
+
+#endif

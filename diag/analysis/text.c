@@ -1,0 +1,80 @@
+/* Copying names and details from the snapshot into the report. */
+#include "diag/analysis/stages.h"
+
+#include <stdarg.h>
+
+const char *arc_dbg_text(arc_dbg_analysis *self, const char *bytes) {
+    if (!self->to_utf8) {
+        iconv_t opened = iconv_open("UTF-8//IGNORE", "UTF-8");
+        arc_dbg_require_memory(self, opened != (iconv_t)-1);
+        self->to_utf8 = opened;
+    }
+    size_t left = strlen(bytes);
+    size_t room = left;
+    char *text = ARC_DBG_NEW(self, char, room + 1);
+    char *from = (char *)(uintptr_t)bytes;
+    char *to = text;
+    (void)iconv(self->to_utf8, &from, &left, &to, &room);
+    /* glibc's UTF-8 has 31 bits, and Unicode's ends at F4 8F BF BF. */
+    for (unsigned char *at = (unsigned char *)text; *at; at++)
+        if (at[0] > 0xF4 || (at[0] == 0xF4 && at[1] > 0x8F))
+            memset(at, '?', (size_t)__builtin_clz(~((unsigned)at[0] << 24)));
+    return text;
+}
+
+char *arc_dbg_format(arc_dbg_analysis *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = ARC_DBG_NEW(self, char, size);
+    va_start(arguments, format);
+    (void)vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *arc_dbg_text_of(arc_dbg_analysis *self, arc_dbg_string string) {
+    return arc_dbg_text(self, arc_dbg_string_at(self->snapshot, string));
+}
+
+const char *arc_dbg_step_name(arc_dbg_analysis *self, uint32_t step) {
+    const arc_dbg_snapshot *snapshot = self->snapshot;
+    arc_dbg_step_row row = snapshot->steps.items[step];
+    if (!self->step_names[step])
+        self->step_names[step] =
+            arc_dbg_text(self, arc_dbg_format(self, "%s.%s", arc_dbg_string_at(snapshot, row.type),
+                                              arc_dbg_string_at(snapshot, row.field)));
+    return self->step_names[step];
+}
+
+const char *arc_dbg_label(arc_dbg_analysis *self, uint32_t node) {
+    arc_dbg_object *object = arc_dbg_object_at(&self->graph, node);
+    arc_dbg_source *source = self->request.source;
+    if (source && object->flags & ARC_DBG_IS_DESCRIBABLE) {
+        object->flags ^= ARC_DBG_IS_DESCRIBABLE;
+        source->add_label(source, node);
+        arc_dbg_require_memory(self, !self->snapshot->failed);
+    }
+    return object->label ? arc_dbg_text_of(self, object->label) : NULL;
+}
+
+arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t origin) {
+    const arc_dbg_snapshot *snapshot = self->snapshot;
+    arc_dbg_source *source = self->request.source;
+    arc_dbg_frames frames = {0};
+    if (origin == ARC_DBG_NONE)
+        return frames;
+    if (source && !snapshot->origins.items[origin].resolved) {
+        source->add_frames(source, origin);
+        arc_dbg_require_memory(self, !snapshot->failed);
+    }
+    arc_dbg_rows rows = snapshot->origins.items[origin].frames;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        arc_dbg_frame_row row = snapshot->frames.items[rows.first + i];
+        const char *path = arc_dbg_text_of(self, row.path);
+        const char *function = arc_dbg_text_of(self, row.function);
+        *ARC_DBG_PUSH(self, frames) = (arc_dbg_frame){function, path, basename(path), row.line};
+    }
+    return frames;
+}

@@ -1,0 +1,173 @@
+/* A snapshot: the live objects of a process at one moment, and the strong edges between them.
+ *
+ * A snapshot is a summary and a few flat tables of fixed-size rows. A row refers to other rows by
+ * index, and to a string by its offset in `text`. No row holds a pointer, so the tables can be
+ * written out and read in another process as they are. An object takes 32 bytes, and an edge 8.
+ *
+ * Labels, frames and histories are *details*: they are slow to get, and a report shows few of
+ * them. A snapshot may therefore start without details, and get each from a *source* when the
+ * analysis first wants it. With no source, the analysis uses the details that are there. */
+#ifndef ARC_DBG_SNAPSHOT_SNAPSHOT_H
+#define ARC_DBG_SNAPSHOT_SNAPSHOT_H
+
+#include "diag/snapshot/terms.h"
+#include "diag/support/map.h"
+
+/* No object, or no other index. */
+#define ARC_DBG_NONE UINT32_MAX
+
+/* The offset of a string in the snapshot's text, or 0 for none. Equal strings have one offset. The
+ * bytes are the program's, and need not be UTF-8. */
+typedef uint32_t arc_dbg_string;
+
+/* Consecutive rows of a table. */
+typedef struct arc_dbg_rows {
+    uint32_t first;
+    uint32_t count;
+} arc_dbg_rows;
+
+enum {
+    ARC_DBG_IS_ROOT = 1,         /* immortal, on the stack, in a region, or in a rooted slot */
+    ARC_DBG_IS_FOREIGN = 2,      /* another thread may be using it, or was at a fork */
+    ARC_DBG_IS_DOUBTFUL = 4,     /* dying, unreadable, or changing while it was read */
+    ARC_DBG_IS_GONE = 8,         /* its storage is gone, so its count and edges are unknown */
+    ARC_DBG_IS_DESCRIBABLE = 16, /* it may have a label, which the source has not been asked for */
+    ARC_DBG_IS_TRACED = 32       /* it has a history, which the source has not been asked for */
+};
+
+typedef struct arc_dbg_object {
+    uint64_t serial; /* from 1, in order of birth; 0 for a static object */
+    uint64_t size : 48;
+    uint64_t flags : 16;
+    uint32_t references; /* its count */
+    uint32_t first_edge; /* its edges end where the next object's start */
+    uint32_t origin;
+    arc_dbg_string label;
+} arc_dbg_object;
+
+_Static_assert(sizeof(arc_dbg_object) == 32, "a snapshot of a large heap must stay small");
+
+typedef struct arc_dbg_edge {
+    uint32_t target;
+    uint32_t step;
+} arc_dbg_edge;
+
+/* A step is the name of an edge, "Type.field". Each distinct step has one row. */
+typedef struct arc_dbg_step_row {
+    arc_dbg_string type;
+    arc_dbg_string field;
+} arc_dbg_step_row;
+
+/* The field of the edge from an object to the owner of its type. */
+#define ARC_DBG_OWNER_FIELD "(owner)"
+
+/* An origin is a call stack, and the type of the objects that were made there, if any were. */
+typedef struct arc_dbg_origin {
+    arc_dbg_string type;
+    arc_dbg_rows calls;  /* the return addresses, as numbers, innermost first */
+    arc_dbg_rows frames; /* the same as functions and lines, once `resolved` is set */
+    uint32_t resolved;
+} arc_dbg_origin;
+
+typedef struct arc_dbg_frame_row {
+    arc_dbg_string function;
+    arc_dbg_string path;
+    int32_t line;
+} arc_dbg_frame_row;
+
+/* One line of an object's history. An object's lines are in the order of their first occurrence. */
+typedef struct arc_dbg_change_row {
+    int64_t times; /* negative for releases */
+    uint32_t object;
+    uint32_t change; /* an arc_dbg_change */
+    uint32_t origin; /* ARC_DBG_NONE for the calls that were not told apart */
+    uint32_t unused;
+} arc_dbg_change_row;
+
+/* A member that is missing from its type's table of fields, and points to `target`, or did when
+ * the member's object died. */
+typedef struct arc_dbg_unlisted_row {
+    uint64_t offset;
+    arc_dbg_string type;
+    uint32_t target;
+    uint32_t stored; /* arc_store set the member, which is therefore known to own the target */
+    uint32_t unused;
+} arc_dbg_unlisted_row;
+
+typedef struct arc_dbg_summary {
+    arc_dbg_stats stats;
+    uint64_t fork_serial; /* objects up to this one were inherited from a parent process */
+    int32_t pid;
+    bool has_stats;
+    bool unread; /* some hooks or buffers were not read, so edges are missing */
+} arc_dbg_summary;
+
+/* All zero is empty. */
+typedef struct arc_dbg_snapshot {
+    arc_dbg_summary summary;
+    ARC_DBG_VECTOR(char) text;
+    ARC_DBG_VECTOR(arc_dbg_object) objects;
+    ARC_DBG_VECTOR(arc_dbg_edge) edges;
+    ARC_DBG_VECTOR(arc_dbg_step_row) steps;
+    ARC_DBG_VECTOR(arc_dbg_origin) origins;
+    ARC_DBG_VECTOR(uint64_t) calls;
+    ARC_DBG_VECTOR(arc_dbg_frame_row) frames;
+    ARC_DBG_VECTOR(arc_dbg_change_row) changes;
+    ARC_DBG_VECTOR(arc_dbg_unlisted_row) unlisted;
+    ARC_DBG_VECTOR(arc_dbg_string) problems; /* a sentence for each misuse that capture saw */
+
+    /* The rest serves to build the tables, and is no part of the data. */
+    arc_dbg_arena arena;
+    arc_dbg_atoms known_strings;
+    arc_dbg_map known_steps;
+    bool failed; /* something was left out for want of memory, or of 32-bit indices */
+} arc_dbg_snapshot;
+
+/* Each function adds one detail to the snapshot, and sets `failed` if it cannot. */
+typedef struct arc_dbg_source {
+    void (*add_label)(struct arc_dbg_source *self, uint32_t object);
+    void (*add_frames)(struct arc_dbg_source *self, uint32_t origin);
+    void (*add_history)(struct arc_dbg_source *self, uint32_t object);
+} arc_dbg_source;
+
+/* Appends a row to a table. Like the functions below, it sets `failed` rather than return an
+ * error, because a traverse hook that is being served has to run to its end. Rows may move. */
+#define ARC_DBG_ADD_ROW(snapshot, table, ...)                                                      \
+    do {                                                                                           \
+        __typeof__(*(snapshot)->table.items) new_row = __VA_ARGS__;                                \
+        __typeof__(new_row) *new_place =                                                           \
+            (snapshot)->table.count < ARC_DBG_NONE - 1                                             \
+                ? ARC_DBG_APPEND(&(snapshot)->arena, (snapshot)->table)                            \
+                : NULL;                                                                            \
+        if (new_place)                                                                             \
+            *new_place = new_row;                                                                  \
+        (snapshot)->failed |= !new_place;                                                          \
+    } while (0)
+
+arc_dbg_string arc_dbg_add_string(arc_dbg_snapshot *self, const char *bytes);
+
+/* The index of a step. Each of its names is cut at 255 bytes. */
+uint32_t arc_dbg_add_step(arc_dbg_snapshot *self, const char *type, const char *field);
+
+/* Adds the sentence "Type.field PROBLEM OTHER", unless it is there or there are 50 already. */
+void arc_dbg_add_problem(arc_dbg_snapshot *self, const char *type, const char *field,
+                         const char *problem, const char *other);
+
+/* Leaves the snapshot empty. */
+void arc_dbg_snapshot_free(arc_dbg_snapshot *self);
+
+/* Valid until the next string is added. */
+static inline const char *arc_dbg_string_at(const arc_dbg_snapshot *self, arc_dbg_string string) {
+    return string ? self->text.items + string : "";
+}
+
+static inline arc_dbg_string arc_dbg_type_name(const arc_dbg_snapshot *self, uint32_t object) {
+    return self->origins.items[self->objects.items[object].origin].type;
+}
+
+static inline uint32_t arc_dbg_edges_end(const arc_dbg_snapshot *self, uint32_t object) {
+    return object + 1 < self->objects.count ? self->objects.items[object + 1].first_edge
+                                            : (uint32_t)self->edges.count;
+}
+
+#endif
