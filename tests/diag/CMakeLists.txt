@@ -9,7 +9,7 @@ function(add_diag_suite name options)
 endfunction()
 
 # An emulator has a thread of its own, so the suites that start none say that all are idle.
-foreach(name IN ITEMS classes findings paths since roots hooks)
+foreach(name IN ITEMS classes findings paths since roots hooks finalized)
   add_diag_suite(${name} quiescent=1)
 endforeach()
 add_diag_suite(assertions quiescent=1 PROFILES release)
@@ -17,12 +17,25 @@ add_diag_suite(history quiescent=1:history=Other,Node)
 add_diag_suite(watch watch=1)
 add_diag_suite(threads "" LABELS native)
 add_diag_suite(misuse quiescent=1 LABELS native) # Valgrind would catch these first
+add_diag_suite(unlisted quiescent=1 LABELS native) # under Valgrind, assigned members stay unread
 add_diag_suite(gone quiescent=1 LABELS native)
 add_diag_suite(options "" SOURCES ${PROJECT_SOURCE_DIR}/diag/support/options.c)
 add_diag_suite(suppressions "" SOURCES ${PROJECT_SOURCE_DIR}/diag/analysis/suppress.c
                ${PROJECT_SOURCE_DIR}/diag/support/arena.c)
 target_include_directories(diag_options_objects PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(diag_suppressions_objects PRIVATE ${PROJECT_SOURCE_DIR})
+
+# The analysis and the formats link without the runtime.
+file(GLOB offline_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/diag/support/*.c
+     ${PROJECT_SOURCE_DIR}/diag/snapshot/*.c ${PROJECT_SOURCE_DIR}/diag/analysis/*.c
+     ${PROJECT_SOURCE_DIR}/diag/report/*.c)
+add_executable(diag_snapshots snapshots.c ${offline_sources})
+target_include_directories(diag_snapshots PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(diag_snapshots PRIVATE _GNU_SOURCE)
+target_link_libraries(diag_snapshots PRIVATE PkgConfig::CHECK)
+add_test(NAME diag_snapshots COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
+         $<TARGET_FILE:diag_snapshots>)
+set_tests_properties(diag_snapshots PROPERTIES LABELS "suite;debug")
 
 # The end-to-end tests preload libraries and limit memory, which sanitizers do not allow.
 if(NOT ARCRT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)

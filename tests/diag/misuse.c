@@ -165,7 +165,26 @@ static void discard_a_token_twice(void) {
 START_TEST(storage_that_is_given_back_twice_is_a_fault)
 { expect_fault(discard_a_token_twice, ARC_FAULT_USE_AFTER_DEATH, "Node was given back twice"); }
 
-SUITE("misuse", a_use_after_death_says_where_the_object_was_made_and_died,
+static void read_a_dead_unowned(void) {
+    Leaf *leaf = arc_new(Leaf);
+    arc_unowned reference = arc_unowned_make(leaf);
+    arc_release(leaf);
+    for (int i = 0; i < 100; i++) {
+        ARC_AUTO Node *successor = arc_new(Node);
+        (void)arc_weak_make(successor);
+    }
+    arc_release(arc_unowned_load(&reference));
+}
+
+START_TEST(a_dead_unowned_reference_names_its_target)
+{
+    ck_assert_contains(
+        expect_fault(read_a_dead_unowned, ARC_FAULT_DEAD_UNOWNED, "the target was a Leaf"),
+        "died in read_a_dead_unowned");
+}
+
+SUITE("misuse", a_dead_unowned_reference_names_its_target,
+      a_use_after_death_says_where_the_object_was_made_and_died,
       one_release_too_many_is_named_when_the_owner_lets_go,
       a_pointer_that_is_not_an_object_is_a_fault,
       the_first_foreign_touch_of_a_private_object_names_both_threads,

@@ -1,0 +1,74 @@
+/* Leaks through a member that its type's table leaves out. */
+#include "things.h"
+
+typedef struct Pair {
+    arc_header arc;
+    void *listed;
+    void *forgotten;
+} Pair;
+
+static ARC_TYPE(Pair, ARC_FIELDS(ARC_STRONG(Pair, listed)));
+
+#define STORED "stored in the member at offset 24 of Pair, which is missing from the table"
+#define ASSIGNED "pointed to by the member at offset 24 of Pair, which is missing from the table"
+
+START_TEST(a_stored_member_is_named_before_and_after_its_object_dies)
+{
+    ARC_AUTO Leaf *leaf = arc_new(Leaf);
+    Pair *pair = arc_new(Pair);
+    arc_store_move(pair, forgotten, leaf);
+    ck_assert_contains(report(), STORED);
+    arc_release(pair);
+    ck_assert_contains(report(), STORED);
+    ck_assert_contains(
+        report_since(0, ARC_FORMAT_JSON),
+        "\"unlisted_member\": {\"type\": \"Pair\", \"offset\": 24, \"stored\": true}");
+}
+
+START_TEST(an_assigned_member_is_named_with_less_certainty)
+{
+    Pair *pair = arc_new(Pair);
+    ARC_AUTO Leaf *leaf = pair->forgotten = arc_new(Leaf);
+    ck_assert_contains(report(), ASSIGNED);
+    arc_release(pair);
+    ck_assert_contains(report(), ASSIGNED);
+}
+
+static void release_forgotten(void *self) {
+    arc_release(((Pair *)self)->forgotten);
+}
+
+START_TEST(a_member_that_a_hook_releases_is_not_blamed)
+{
+    static const arc_type type = {.name = "Careful",
+                                  .size = sizeof(Pair),
+                                  .base = &Pair_arc_type,
+                                  .finalize = release_forgotten};
+    Pair *pair = arc_alloc(&type, type.size);
+    ARC_AUTO Leaf *leaf = arc_new(Leaf);
+    arc_store(pair, forgotten, leaf);
+    ck_assert_lacks(report(), "table");
+    arc_release(pair);
+    ck_assert_contains(report(), "Leaf");
+    ck_assert_lacks(report(), "table");
+}
+
+START_TEST(an_emptied_member_a_back_pointer_and_a_stale_slot_are_not_blamed)
+{
+    ARC_AUTO Leaf *older = arc_new(Leaf);
+    Pair *pair = arc_new(Pair);
+    Tuple *tuple = arc_alloc(&Tuple_arc_type, sizeof(Tuple) + sizeof(void *));
+    ARC_AUTO Leaf *younger = arc_new(Leaf);
+    arc_store(pair, forgotten, younger);
+    arc_store(pair, forgotten, NULL);
+    pair->forgotten = older;
+    arc_store_at_move(tuple, &tuple->items[0], younger);
+    ck_assert_lacks(report(), "table");
+    arc_release(pair);
+    arc_release(tuple);
+    ck_assert_lacks(report(), "table");
+}
+
+SUITE("unlisted", a_stored_member_is_named_before_and_after_its_object_dies,
+      an_assigned_member_is_named_with_less_certainty, a_member_that_a_hook_releases_is_not_blamed,
+      an_emptied_member_a_back_pointer_and_a_stale_slot_are_not_blamed)
