@@ -82,7 +82,7 @@ arc_dbg_ledger arc_dbg_balance_history(arc_dbg_analysis *self, uint32_t node) {
         arc_dbg_change_row row = snapshot->changes.items[i];
         if (row.object != node)
             continue;
-        arc_dbg_frames at = arc_dbg_frames_of(self, row.origin);
+        arc_dbg_frames at = arc_dbg_frames_of(self, row.site);
         *ARC_DBG_PUSH(self, ledger) =
             (arc_dbg_balance){names[row.change], row.times, row.times, at};
     }

@@ -22,7 +22,7 @@ typedef struct collector {
     arc_dbg_analysis *analysis;
     arc_dbg_atoms by_signature;
     arc_dbg_atoms by_steps;
-    arc_dbg_map by_origin;
+    arc_dbg_map by_site;
     arc_dbg_map unlisted; /* rows of the snapshot, by target */
     ARC_DBG_VECTOR(uint32_t) steps;
     uint32_t *step_seen; /* for each step, the last component that had it, plus one */
@@ -131,17 +131,17 @@ static group *group_of_cycle(collector *self, instance found) {
 
 static group *group_of_outstanding(collector *self, uint32_t node) {
     arc_dbg_analysis *analysis = self->analysis;
-    uint32_t origin = arc_dbg_object_at(&analysis->graph, node)->origin;
-    group *known = arc_dbg_map_get(&self->by_origin, origin);
+    uint32_t site = arc_dbg_object_at(&analysis->graph, node)->site;
+    group *known = arc_dbg_map_get(&self->by_site, site);
     if (known)
         return known;
-    arc_dbg_frames frames = arc_dbg_frames_of(analysis, origin);
+    arc_dbg_frames frames = arc_dbg_frames_of(analysis, site);
     const char *type = arc_dbg_text_of(analysis, arc_dbg_type_name(analysis->snapshot, node));
     const char *signature =
         arc_dbg_format(analysis, "%s@%s", type, frames.count ? frames.items[0].function : "?");
     known = group_named(self, "outstanding", signature);
     arc_dbg_require_memory(analysis,
-                           arc_dbg_map_put(&analysis->arena, &self->by_origin, origin, known));
+                           arc_dbg_map_put(&analysis->arena, &self->by_site, site, known));
     return known;
 }
 

@@ -85,7 +85,7 @@ static arc_dbg_step *add_step(arc_dbg_analysis *self, arc_dbg_finding *finding, 
                       ? NULL
                       : arc_dbg_text_of(self, self->snapshot->steps.items[step].field);
     added.label = arc_dbg_label(self, node);
-    added.made_at = arc_dbg_frames_of(self, arc_dbg_object_at(&self->graph, node)->origin);
+    added.made_at = arc_dbg_frames_of(self, arc_dbg_object_at(&self->graph, node)->site);
     arc_dbg_step *place = ARC_DBG_PUSH(self, finding->path);
     *place = added;
     return place;

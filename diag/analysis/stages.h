@@ -40,7 +40,7 @@ const char *arc_dbg_step_name(arc_dbg_analysis *self, uint32_t step);
 
 /* Details, from the source if need be. The label is NULL if the object has none. */
 const char *arc_dbg_label(arc_dbg_analysis *self, uint32_t node);
-arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t origin);
+arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t site);
 
 /* The stages, in order. The last two are alternatives. */
 void arc_dbg_classify(arc_dbg_analysis *self);

@@ -59,17 +59,17 @@ const char *arc_dbg_label(arc_dbg_analysis *self, uint32_t node) {
     return object->label ? arc_dbg_text_of(self, object->label) : NULL;
 }
 
-arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t origin) {
+arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t site) {
     const arc_dbg_snapshot *snapshot = self->snapshot;
     arc_dbg_source *source = self->request.source;
     arc_dbg_frames frames = {0};
-    if (origin == ARC_DBG_NONE)
+    if (site == ARC_DBG_NONE)
         return frames;
-    if (source && !snapshot->origins.items[origin].resolved) {
-        source->add_frames(source, origin);
+    if (source && !snapshot->sites.items[site].resolved) {
+        source->add_frames(source, site);
         arc_dbg_require_memory(self, !snapshot->failed);
     }
-    arc_dbg_rows rows = snapshot->origins.items[origin].frames;
+    arc_dbg_rows rows = snapshot->sites.items[site].frames;
     for (uint32_t i = 0; i < rows.count; i++) {
         arc_dbg_frame_row row = snapshot->frames.items[rows.first + i];
         const char *path = arc_dbg_text_of(self, row.path);

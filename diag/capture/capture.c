@@ -190,7 +190,7 @@ static void add_object(arc_header *object, arc_dbg_record *record, void *context
     arc_dbg_object *row = &self->snapshot.objects.items[record->node];
     *row = (arc_dbg_object){.serial = record->serial,
                             .size = arc_dbg_size(record),
-                            .origin = arc_dbg_add_origin(self, record->site)};
+                            .site = arc_dbg_add_site(self, record->site)};
     if (!arc_dbg_storage_remains(&self->probe, object, record)) {
         row->flags = ARC_DBG_IS_GONE | ARC_DBG_IS_DOUBTFUL;
         return;

@@ -21,8 +21,8 @@ typedef struct arc_dbg_captured {
     arc_dbg_source source; /* first, so that its functions can find the rest */
     arc_dbg_capture_options options;
     arc_dbg_snapshot snapshot;
-    arc_header **addresses;     /* of each object */
-    arc_dbg_map origin_of_site; /* the index, plus 1 */
+    arc_header **addresses; /* of each object */
+    arc_dbg_map site_rows;  /* by tracking's number: the row's index, plus 1 */
     arc_dbg_symbols symbols;
     arc_os_probe probe;
 } arc_dbg_captured;
@@ -34,8 +34,9 @@ void arc_dbg_captured_free(arc_dbg_captured *self);
 /* The index of the object at this address, or ARC_DBG_NONE. */
 uint32_t arc_dbg_index_of(const void *address);
 
-/* For capture.c: the origin for one of tracking's sites, and the functions that add details. */
-uint32_t arc_dbg_add_origin(arc_dbg_captured *self, uint32_t site);
+/* For capture.c: the row for the site that tracking knows by `number`, and the functions that add
+ * details. */
+uint32_t arc_dbg_add_site(arc_dbg_captured *self, uint32_t number);
 ARC_HIDDEN const arc_dbg_source arc_dbg_live_source;
 
 #endif

@@ -7,23 +7,23 @@ enum {
     LABEL_SIZE = 128
 };
 
-uint32_t arc_dbg_add_origin(arc_dbg_captured *self, uint32_t site) {
+uint32_t arc_dbg_add_site(arc_dbg_captured *self, uint32_t number) {
     arc_dbg_snapshot *snapshot = &self->snapshot;
-    uintptr_t number = (uintptr_t)arc_dbg_map_get(&self->origin_of_site, site);
-    if (number)
-        return (uint32_t)number - 1;
-    const arc_dbg_site *stack = arc_dbg_site_at(site);
-    arc_dbg_origin origin = {.type =
+    uintptr_t row = (uintptr_t)arc_dbg_map_get(&self->site_rows, number);
+    if (row)
+        return (uint32_t)row - 1;
+    const arc_dbg_site *stack = arc_dbg_site_at(number);
+    arc_dbg_site_row site = {.type =
                                  stack->type ? arc_dbg_add_string(snapshot, stack->type->name) : 0,
                              .calls = {(uint32_t)snapshot->calls.count, (uint32_t)stack->depth}};
     for (size_t i = 0; i < stack->depth; i++)
         ARC_DBG_ADD_ROW(snapshot, calls, (uintptr_t)stack->frames[i]);
-    ARC_DBG_ADD_ROW(snapshot, origins, origin);
-    number = snapshot->origins.count;
+    ARC_DBG_ADD_ROW(snapshot, sites, site);
+    row = snapshot->sites.count;
     if (!snapshot->failed)
         snapshot->failed =
-            !arc_dbg_map_put(&snapshot->arena, &self->origin_of_site, site, (void *)number);
-    return (uint32_t)number - 1;
+            !arc_dbg_map_put(&snapshot->arena, &self->site_rows, number, (void *)row);
+    return (uint32_t)row - 1;
 }
 
 static void add_label(arc_dbg_source *source, uint32_t object) {
@@ -39,14 +39,14 @@ static void add_label(arc_dbg_source *source, uint32_t object) {
 static void add_frames(arc_dbg_source *source, uint32_t index) {
     arc_dbg_captured *self = (arc_dbg_captured *)source;
     arc_dbg_snapshot *snapshot = &self->snapshot;
-    arc_dbg_origin *origin = &snapshot->origins.items[index];
-    arc_dbg_site stack = {.depth = origin->calls.count};
+    arc_dbg_site_row *site = &snapshot->sites.items[index];
+    arc_dbg_site stack = {.depth = site->calls.count};
     for (size_t i = 0; i < stack.depth; i++)
-        stack.frames[i] = (const void *)(uintptr_t)snapshot->calls.items[origin->calls.first + i];
+        stack.frames[i] = (const void *)(uintptr_t)snapshot->calls.items[site->calls.first + i];
     arc_dbg_frames frames;
     snapshot->failed |= !arc_dbg_symbolize(&self->symbols, &stack, &frames);
-    origin->frames = (arc_dbg_rows){(uint32_t)snapshot->frames.count, (uint32_t)frames.count};
-    origin->resolved = true;
+    site->frames = (arc_dbg_rows){(uint32_t)snapshot->frames.count, (uint32_t)frames.count};
+    site->resolved = true;
     for (size_t i = 0; i < frames.count; i++) {
         const arc_dbg_frame *frame = &frames.items[i];
         ARC_DBG_ADD_ROW(snapshot, frames,
@@ -62,10 +62,10 @@ typedef struct historian {
 
 static void add_change(arc_dbg_history_entry entry, void *context) {
     const historian *self = context;
-    uint32_t origin = entry.site ? arc_dbg_add_origin(self->captured, entry.site) : ARC_DBG_NONE;
+    uint32_t site = entry.site ? arc_dbg_add_site(self->captured, entry.site) : ARC_DBG_NONE;
     ARC_DBG_ADD_ROW(
         &self->captured->snapshot, changes,
-        {.times = entry.times, .object = self->object, .change = entry.what, .origin = origin});
+        {.times = entry.times, .object = self->object, .change = entry.what, .site = site});
 }
 
 static void add_history(arc_dbg_source *source, uint32_t object) {

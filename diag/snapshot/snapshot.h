@@ -41,7 +41,7 @@ typedef struct arc_dbg_object {
     uint64_t flags : 16;
     uint32_t references; /* its count */
     uint32_t first_edge; /* its edges end where the next object's start */
-    uint32_t origin;
+    uint32_t site;
     arc_dbg_string label;
 } arc_dbg_object;
 
@@ -61,13 +61,13 @@ typedef struct arc_dbg_step_row {
 /* The field of the edge from an object to the owner of its type. */
 #define ARC_DBG_OWNER_FIELD "(owner)"
 
-/* An origin is a call stack, and the type of the objects that were made there, if any were. */
-typedef struct arc_dbg_origin {
+/* A site is a call stack, and the type of the objects that were made there, if any were. */
+typedef struct arc_dbg_site_row {
     arc_dbg_string type;
     arc_dbg_rows calls;  /* the return addresses, as numbers, innermost first */
     arc_dbg_rows frames; /* the same as functions and lines, once `resolved` is set */
     uint32_t resolved;
-} arc_dbg_origin;
+} arc_dbg_site_row;
 
 typedef struct arc_dbg_frame_row {
     arc_dbg_string function;
@@ -80,7 +80,7 @@ typedef struct arc_dbg_change_row {
     int64_t times; /* negative for releases */
     uint32_t object;
     uint32_t change; /* an arc_dbg_change */
-    uint32_t origin; /* ARC_DBG_NONE for the calls that were not told apart */
+    uint32_t site;   /* ARC_DBG_NONE for the calls that were not told apart */
     uint32_t unused;
 } arc_dbg_change_row;
 
@@ -109,7 +109,7 @@ typedef struct arc_dbg_snapshot {
     ARC_DBG_VECTOR(arc_dbg_object) objects;
     ARC_DBG_VECTOR(arc_dbg_edge) edges;
     ARC_DBG_VECTOR(arc_dbg_step_row) steps;
-    ARC_DBG_VECTOR(arc_dbg_origin) origins;
+    ARC_DBG_VECTOR(arc_dbg_site_row) sites;
     ARC_DBG_VECTOR(uint64_t) calls;
     ARC_DBG_VECTOR(arc_dbg_frame_row) frames;
     ARC_DBG_VECTOR(arc_dbg_change_row) changes;
@@ -126,7 +126,7 @@ typedef struct arc_dbg_snapshot {
 /* Each function adds one detail to the snapshot, and sets `failed` if it cannot. */
 typedef struct arc_dbg_source {
     void (*add_label)(struct arc_dbg_source *self, uint32_t object);
-    void (*add_frames)(struct arc_dbg_source *self, uint32_t origin);
+    void (*add_frames)(struct arc_dbg_source *self, uint32_t site);
     void (*add_history)(struct arc_dbg_source *self, uint32_t object);
 } arc_dbg_source;
 
@@ -162,7 +162,7 @@ static inline const char *arc_dbg_string_at(const arc_dbg_snapshot *self, arc_db
 }
 
 static inline arc_dbg_string arc_dbg_type_name(const arc_dbg_snapshot *self, uint32_t object) {
-    return self->origins.items[self->objects.items[object].origin].type;
+    return self->sites.items[self->objects.items[object].site].type;
 }
 
 static inline uint32_t arc_dbg_edges_end(const arc_dbg_snapshot *self, uint32_t object) {

@@ -19,17 +19,17 @@ static void clean_up(void) {
     text = NULL;
 }
 
-/* With no function, the origin's frames are left to a source. */
-static uint32_t origin(const char *type, const char *function) {
-    arc_dbg_origin row = {.type = arc_dbg_add_string(&heap, type), .resolved = function != NULL};
+/* With no function, the site's frames are left to a source. */
+static uint32_t site(const char *type, const char *function) {
+    arc_dbg_site_row row = {.type = arc_dbg_add_string(&heap, type), .resolved = function != NULL};
     if (function) {
         row.frames = (arc_dbg_rows){(uint32_t)heap.frames.count, 1};
         ARC_DBG_ADD_ROW(
             &heap, frames,
             {arc_dbg_add_string(&heap, function), arc_dbg_add_string(&heap, "/src/app.c"), 7});
     }
-    ARC_DBG_ADD_ROW(&heap, origins, row);
-    return (uint32_t)heap.origins.count - 1;
+    ARC_DBG_ADD_ROW(&heap, sites, row);
+    return (uint32_t)heap.sites.count - 1;
 }
 
 static void object(uint32_t made_at, uint32_t references, uint16_t flags) {
@@ -39,7 +39,7 @@ static void object(uint32_t made_at, uint32_t references, uint16_t flags) {
                      .flags = flags,
                      .references = references,
                      .first_edge = (uint32_t)heap.edges.count,
-                     .origin = made_at});
+                     .site = made_at});
 }
 
 /* From the latest object. */
@@ -67,13 +67,13 @@ static const arc_dbg_request at_exit = {.occasion = ARC_DBG_VERDICT};
 
 static void add_window_cycle(void) {
     uint32_t first = (uint32_t)heap.objects.count;
-    object(origin("Window", "window_open"), 1, 0);
+    object(site("Window", "window_open"), 1, 0);
     heap.objects.items[first].label = arc_dbg_add_string(&heap, "ma\xFFin");
     edge("Window", "toolbar", first + 1);
-    object(origin("Toolbar", "toolbar_new"), 1, 0);
+    object(site("Toolbar", "toolbar_new"), 1, 0);
     edge("Toolbar", "owner", first);
     edge("Toolbar", "icon", first + 2);
-    object(origin("Icon", "toolbar_new"), 1, 0);
+    object(site("Icon", "toolbar_new"), 1, 0);
 }
 
 START_TEST(an_empty_snapshot_is_clean)
@@ -106,7 +106,7 @@ START_TEST(a_cycle_is_written_in_each_format)
 
 START_TEST(flags_and_counts_decide_the_classes)
 {
-    uint32_t made_at = origin("Node", "make");
+    uint32_t made_at = site("Node", "make");
     object(made_at, 1, ARC_DBG_IS_ROOT);
     edge("Node", "next", 1);
     object(made_at, 1, 0);
@@ -125,10 +125,10 @@ START_TEST(flags_and_counts_decide_the_classes)
 
 START_TEST(more_edges_than_references_are_a_problem)
 {
-    object(origin("Pair", "make"), 1, ARC_DBG_IS_ROOT);
+    object(site("Pair", "make"), 1, ARC_DBG_IS_ROOT);
     edge("Pair", "first", 1);
     edge("Pair", "first", 1);
-    object(origin("Leaf", "make"), 1, 0);
+    object(site("Leaf", "make"), 1, 0);
     written(at_exit, ARC_FORMAT_TEXT);
     ck_assert_has(text, "misuse: Pair.first is one of more edges");
     ck_assert_uint_eq(report->problems.count, 1);
@@ -148,11 +148,11 @@ START_TEST(suppressions_and_a_fork_take_findings_away)
 
 START_TEST(a_history_is_paired_off)
 {
-    object(origin("Session", "main"), 1, 0);
+    object(site("Session", "main"), 1, 0);
     ARC_DBG_ADD_ROW(&heap, changes, {.times = 1, .change = ARC_DBG_MADE});
-    uint32_t handle = origin("", "handle");
-    ARC_DBG_ADD_ROW(&heap, changes, {.times = 5, .change = ARC_DBG_RETAINED, .origin = handle});
-    ARC_DBG_ADD_ROW(&heap, changes, {.times = -4, .change = ARC_DBG_RELEASED, .origin = handle});
+    uint32_t handle = site("", "handle");
+    ARC_DBG_ADD_ROW(&heap, changes, {.times = 5, .change = ARC_DBG_RETAINED, .site = handle});
+    ARC_DBG_ADD_ROW(&heap, changes, {.times = -4, .change = ARC_DBG_RELEASED, .site = handle});
     ARC_DBG_ADD_ROW(&heap, changes, {.times = -1, .change = ARC_DBG_RELEASED});
     written(at_exit, ARC_FORMAT_TEXT);
     ck_assert_has(text, "left unbalanced:\n       +1 retained in handle, app.c:7\n   signature");
@@ -170,14 +170,14 @@ static void add_label(arc_dbg_source *source, uint32_t index) {
 static void add_frames(arc_dbg_source *source, uint32_t index) {
     (void)source;
     frames_asked++;
-    heap.origins.items[index].resolved = true;
+    heap.sites.items[index].resolved = true;
 }
 
 START_TEST(a_source_is_asked_once_and_only_for_what_is_shown)
 {
     for (int i = 0; i < 1000; i++)
-        object(origin("Kept", NULL), 1, ARC_DBG_IS_ROOT | ARC_DBG_IS_DESCRIBABLE);
-    object(origin("Leaked", NULL), 1, ARC_DBG_IS_DESCRIBABLE);
+        object(site("Kept", NULL), 1, ARC_DBG_IS_ROOT | ARC_DBG_IS_DESCRIBABLE);
+    object(site("Leaked", NULL), 1, ARC_DBG_IS_DESCRIBABLE);
     arc_dbg_source source = {add_label, add_frames, NULL};
     written((arc_dbg_request){.source = &source}, ARC_FORMAT_TEXT);
     ck_assert_has(text, "Leaked \"asked for\"");
