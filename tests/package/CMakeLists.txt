@@ -24,7 +24,7 @@ arcrt_add_package_test(reproducible FIXTURES_SETUP package_built_twice COST 60)
 arcrt_add_package_test(fetch_content COST 40)
 arcrt_add_package_test(libc_pages)
 arcrt_add_package_test(archives COST 20)
-arcrt_add_package_test(includes)
+arcrt_add_package_test(layers)
 
 find_program(ARCRT_DPKG_SHLIBDEPS dpkg-shlibdeps)
 if(ARCRT_DPKG_SHLIBDEPS)

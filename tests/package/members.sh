@@ -77,11 +77,11 @@ END
 for language in c c++; do
     echo '#include "prelude.h"' | tee right >wrong
     line=1
-    while IFS='|' read -r languages use right wrong; do
+    while IFS='|' read -r languages use suited unsuited; do
         [[ " $languages " == *" $language "* ]] || continue
         line=$((line + 1))
-        unit "T$line" "$right" "$use" >>right
-        unit "T$line" "$wrong" "$use" >>wrong
+        unit "T$line" "$suited" "$use" >>right
+        unit "T$line" "$unsuited" "$use" >>wrong
     done < <(rows)
 
     for compiler in "${compilers[@]}"; do

@@ -21,6 +21,7 @@ function(compile_as_runtime name profile)
       $<TARGET_PROPERTY:arcrt_asserting_${profile}_objects,COMPILE_DEFINITIONS>)
 endfunction()
 
+arcrt_add_suite(invariants SOURCES invariants.c)
 arcrt_add_suite(stress SOURCES stress/main.c stress/items.c stress/operations.c)
 if(ARCRT_SANITIZE AND NOT ARCRT_JEMALLOC)
   add_static_suite(stress_in_pages release SOURCES keep_pages.c WRAP arc_tools_watch_malloc
@@ -49,9 +50,6 @@ foreach(profile IN ITEMS release debug)
   # Its own build of the files that read the limits takes the place of the library's.
   add_static_suite(registry_limits ${profile} SOURCES registry_limits.c ${registry_sources})
   compile_as_runtime(registry_limits ${profile} ARC_LAST_INDEX=600 ARC_LAST_GENERATION=4)
-
-  add_static_suite(invariants ${profile} SOURCES invariants.c)
-  compile_as_runtime(invariants ${profile})
 endforeach()
 
 # sanitizer-ci/run starts these, and knows what each tool must make of them.
