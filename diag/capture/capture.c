@@ -133,11 +133,11 @@ static void add_unlisted(const arc_dbg_record *target, arc_dbg_member member, vo
 
 static void call_traverse_hooks(reader *self, arc_dbg_object *row) {
     const arc_dbg_type *type = self->known->type;
+    if (type->describe)
+        row->flags |= ARC_DBG_IS_DESCRIBABLE;
     for (const arc_dbg_type *level = type; level; level = level->base)
         if (level->image.traverse)
             level->image.traverse(self->object, &self->visitor);
-    if (type->describe)
-        row->flags |= ARC_DBG_IS_DESCRIBABLE;
 }
 
 static void read_edges(reader *self, uint32_t index) {
@@ -206,7 +206,7 @@ static void add_object(arc_header *object, arc_dbg_record *record, void *context
         row->flags |= ARC_DBG_IS_FOREIGN;
     if (arc_dbg_has(record, ARC_DBG_HAS_HISTORY))
         row->flags |= ARC_DBG_IS_TRACED;
-    const arc_dbg_member *member = arc_dbg_abandoned_in(record);
+    const arc_dbg_member *member = arc_dbg_noted_member(record);
     if (member)
         add_unlisted(record, *member, &self->snapshot);
 }

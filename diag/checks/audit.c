@@ -152,7 +152,8 @@ static const arc_type *first_clearing_level(const arc_type *level) {
     return level;
 }
 
-/* Traverses every level that has a clear hook. NULL for want of memory. */
+/* Traverses every level that has a clear hook, of which there must be one. NULL for want of memory.
+ */
 static arc_dbg_audit *open_audit(const arc_header *object) {
     arc_dbg_audit *self = calloc(1, sizeof *self);
     if (!self)
@@ -161,8 +162,8 @@ static arc_dbg_audit *open_audit(const arc_header *object) {
     arc_dbg_lock();
     self->last_serial = arc_dbg_last_serial;
     arc_dbg_unlock();
-    for (const arc_type *level = object->type; (level = first_clearing_level(level));
-         level = level->base) {
+    const arc_type *level = first_clearing_level(object->type);
+    do {
         self->current = ARC_DBG_APPEND(&self->arena, self->accounts);
         if (!self->current) {
             discard(self);
@@ -170,7 +171,7 @@ static arc_dbg_audit *open_audit(const arc_header *object) {
         }
         self->current->level = level;
         traverse(self, level, expect_release);
-    }
+    } while ((level = first_clearing_level(level->base)));
     return self;
 }
 
@@ -296,8 +297,10 @@ static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
         return;
     }
     self->level = level;
-    for (self->current = self->accounts.items; self->current->level != level; self->current++)
-        ARC_ASSERT(self->current + 1 < self->accounts.items + self->accounts.count);
+    for (size_t i = 0; i < self->accounts.count; i++)
+        if (self->accounts.items[i].level == level)
+            self->current = &self->accounts.items[i];
+    ARC_ASSERT(self->current->level == level);
     if (!starts_teardown)
         excuse_changed_children(self->current);
     arc_dbg_run_hook(ARC_HOOK_CLEAR, level, object, self);

@@ -93,32 +93,24 @@ static void enrol_static(const arc_header *object) {
                   "out of memory for a store into a static %s", arc_name_of(object));
 }
 
-static void note_stored_in(const arc_header *owner, arc_dbg_record *holder, const void *slot,
-                           arc_dbg_record *value) {
-    /* An object that is being filled again is whole, and its hooks may be called. */
-    if (arc_dbg_hook.object != owner)
-        arc_dbg_set_flag(holder, ARC_DBG_TORN_DOWN, false);
-    size_t offset = (uintptr_t)slot - (uintptr_t)owner;
-    if (offset < arc_dbg_size(holder) && arc_dbg_is_unlisted(owner->type, offset)) {
-        arc_dbg_set_flag(holder, ARC_DBG_STORES_UNLISTED, true);
-        arc_dbg_set_flag(value, ARC_DBG_STORED_UNLISTED, true);
-    }
-}
-
 void arc_debug_storing(const arc_header *owner, const void *slot, const void *value, bool moved) {
     arc_dbg_record *holder = owner ? arc_dbg_require_live(owner, "store into a field") : NULL;
     arc_dbg_entered.stores = true;
+    arc_dbg_record *record =
+        arc_impl_is_object(value) ? arc_dbg_require_live(value, "store") : NULL;
+    if (holder)
+        arc_dbg_unlisted_note_store(owner, holder, slot, record);
     if (!arc_impl_is_object(value))
         return;
-    arc_dbg_record *record = arc_dbg_require_live(value, "store");
     if (record)
         note_change(record);
     const arc_field *field = NULL;
     for (size_t index = 0; owner && (field = arc_field_at(owner->type, index)); index++)
         if (arc_member(owner, field->offset) == slot)
             arc_dbg_require_target(owner, field, value);
-    if (holder && record)
-        note_stored_in(owner, holder, slot, record);
+    /* An object that is being filled again is whole, and its hooks may be called. */
+    if (holder && arc_dbg_hook.object != owner)
+        arc_dbg_set_flag(holder, ARC_DBG_TORN_DOWN, false);
     if (owner && !holder)
         enrol_static(owner);
     if (moved && record && arc_dbg_has(record, ARC_DBG_HAS_HISTORY)) {

@@ -4,11 +4,22 @@
 #include "diag/support/map.h"
 #include "diag/track/state.h"
 
-static arc_dbg_map abandoned; /* a member, by the serial number of its target */
+/* A slot further than this past a pointer is not taken to be in a buffer that starts there. */
+#define LARGEST_BUFFER ((uintptr_t)1 << 26)
 
-/* The table does not say how long an array is, and a slot past its length may keep a stale pointer.
+typedef struct note {
+    arc_dbg_member member;
+    uint64_t hidden_holder; /* the member's object, if that was alive when the note was made */
+    uint64_t holder_serial;
+} note;
+
+static arc_dbg_map notes; /* by the serial number of the member's target */
+
+/* Whether the word at this offset is a member of the struct that no field accounts for.
+ *
+ * The table does not say how long an array is, and a slot past its length may keep a stale pointer.
  * So an array is taken to go on until the next member that the table mentions. */
-bool arc_dbg_is_unlisted(const arc_type *type, size_t offset) {
+static bool is_unlisted(const arc_type *type, size_t offset) {
     size_t nearest = 0; /* the last member that the table mentions, up to `offset` */
     bool in_array = false;
     const arc_field *field = NULL;
@@ -40,7 +51,7 @@ void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *recor
          offset += sizeof(void *)) {
         const arc_dbg_record *target =
             arc_dbg_find_in_heap(*(arc_impl_slot *)arc_member(object, offset));
-        if (!target || !arc_dbg_is_unlisted(&type->flat, offset) ||
+        if (!target || !is_unlisted(&type->flat, offset) ||
             arc_dbg_has(target, ARC_DBG_RELEASED_BY_HOOK))
             continue;
         bool stored = stores && arc_dbg_has(target, ARC_DBG_STORED_UNLISTED);
@@ -50,30 +61,99 @@ void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *recor
 }
 
 /* With no memory, the leak is reported without its explanation. */
-static void remember(const arc_dbg_record *target, arc_dbg_member member, void *unused) {
-    (void)unused;
-    arc_dbg_member *kept = arc_dbg_map_get(&abandoned, target->serial);
+static void keep_note(const arc_dbg_record *target, note made) {
+    note *kept = arc_dbg_map_get(&notes, target->serial);
     if (!kept) {
         kept = arc_dbg_arena_new(&arc_dbg_lasting, 1, sizeof *kept);
-        if (!kept || !arc_dbg_map_put(&arc_dbg_lasting, &abandoned, target->serial, kept)) {
+        if (!kept || !arc_dbg_map_put(&arc_dbg_lasting, &notes, target->serial, kept)) {
             arc_dbg_arena_free(&arc_dbg_lasting, kept);
             return;
         }
     }
-    if (!kept->stored)
-        *kept = member;
+    if (!kept->member.stored)
+        *kept = made;
+}
+
+static void drop_note(const arc_dbg_record *target) {
+    if (target && notes.count)
+        arc_dbg_arena_free(&arc_dbg_lasting, arc_dbg_map_remove(&notes, target->serial));
+}
+
+/* Whether a traverse hook or a field may cover the slot. A new slot lies just past its span. */
+static bool may_be_described(const arc_header *holder, const arc_impl_slot *slot) {
+    for (const arc_type *level = holder->type; level; level = level->base)
+        if (level->traverse)
+            return true;
+    ARC_EACH_SPAN (span, holder, holder->type)
+        if (span.traits.place != ARC_IN_MEMBER &&
+            ((uintptr_t)slot - (uintptr_t)span.first) / sizeof *slot <= span.count)
+            return true;
+    return false;
+}
+
+/* The offset of the member that points closest below a slot outside the object, or 0. */
+static size_t buffer_member(const arc_header *holder, const void *slot) {
+    size_t found = 0;
+    uintptr_t least = LARGEST_BUFFER;
+    for (size_t at = sizeof(arc_header); at + sizeof(void *) <= holder->type->size;
+         at += sizeof(void *)) {
+        const void *start = *(arc_impl_slot *)arc_member(holder, at);
+        uintptr_t distance = (uintptr_t)slot - (uintptr_t)start;
+        if (distance < least && !arc_dbg_find_in_heap(start)) {
+            least = distance;
+            found = at;
+        }
+    }
+    return found;
+}
+
+/* An unlisted buffer has no known length and cannot be searched later, so its stores are noted. */
+static void note_store_in_buffer(const arc_header *holder, const arc_dbg_record *record,
+                                 const arc_impl_slot *slot, const arc_dbg_record *value) {
+    arc_tools_peek_begin();
+    size_t offset =
+        may_be_described(holder, slot) || arc_under_valgrind() ? 0 : buffer_member(holder, slot);
+    arc_tools_peek_end();
+    if (!is_unlisted(holder->type, offset))
+        return;
+    arc_dbg_lock();
+    drop_note(arc_dbg_find_in_heap(*slot));
+    if (value)
+        keep_note(value, (note){{arc_dbg_record_type(record), offset, true},
+                                arc_dbg_hide(holder),
+                                record->serial});
+    arc_dbg_unlock();
+}
+
+void arc_dbg_unlisted_note_store(const arc_header *holder, arc_dbg_record *record, const void *slot,
+                                 arc_dbg_record *value) {
+    size_t offset = (uintptr_t)slot - (uintptr_t)holder;
+    if (offset >= arc_dbg_size(record)) {
+        note_store_in_buffer(holder, record, slot, value);
+    } else if (value && is_unlisted(holder->type, offset)) {
+        arc_dbg_set_flag(record, ARC_DBG_STORES_UNLISTED, true);
+        arc_dbg_set_flag(value, ARC_DBG_STORED_UNLISTED, true);
+    }
+}
+
+static void remember(const arc_dbg_record *target, arc_dbg_member member, void *unused) {
+    (void)unused;
+    keep_note(target, (note){.member = member});
 }
 
 void arc_dbg_unlisted_note_gone(const arc_header *object, const arc_dbg_record *record) {
     arc_tools_peek_begin();
     arc_dbg_each_unlisted(object, record, remember, NULL);
     arc_tools_peek_end();
-    if (abandoned.count)
-        arc_dbg_arena_free(&arc_dbg_lasting, arc_dbg_map_remove(&abandoned, record->serial));
+    drop_note(record);
 }
 
-const arc_dbg_member *arc_dbg_abandoned_in(const arc_dbg_record *record) {
-    return arc_dbg_has(record, ARC_DBG_RELEASED_BY_HOOK)
-               ? NULL
-               : arc_dbg_map_get(&abandoned, record->serial);
+const arc_dbg_member *arc_dbg_noted_member(const arc_dbg_record *target) {
+    const note *kept = arc_dbg_map_get(&notes, target->serial);
+    if (!kept || arc_dbg_has(target, ARC_DBG_RELEASED_BY_HOOK))
+        return NULL;
+    const arc_dbg_record *holder =
+        kept->holder_serial ? arc_dbg_find(arc_dbg_unhide(kept->hidden_holder)) : NULL;
+    bool holder_lives = holder && holder->serial == kept->holder_serial;
+    return holder_lives && kept->member.type->may_release ? NULL : &kept->member;
 }

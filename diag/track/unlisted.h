@@ -14,8 +14,10 @@ typedef struct arc_dbg_member {
     bool stored; /* by arc_store */
 } arc_dbg_member;
 
-/* Whether the word at this offset is a member of the struct that no field accounts for. */
-bool arc_dbg_is_unlisted(const arc_type *type, size_t offset);
+/* The program is about to store into a slot of `holder`, whose record is `record`. `value` is the
+ * record of what it stores, or NULL. */
+void arc_dbg_unlisted_note_store(const arc_header *holder, arc_dbg_record *record, const void *slot,
+                                 arc_dbg_record *value);
 
 /* The rest are under the mutex. This calls `action` for each unlisted member of an object that
  * points to a live heap object which no hook has released. */
@@ -27,7 +29,7 @@ void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *recor
 /* The object's hooks have run. Remembers what its unlisted members still point to. */
 void arc_dbg_unlisted_note_gone(const arc_header *object, const arc_dbg_record *record);
 
-/* The unlisted member that pointed to this object when the member's own object died, or NULL. */
-const arc_dbg_member *arc_dbg_abandoned_in(const arc_dbg_record *record);
+/* The unlisted member of a dead object, or the unlisted buffer, that holds `target`; or NULL. */
+const arc_dbg_member *arc_dbg_noted_member(const arc_dbg_record *target);
 
 #endif

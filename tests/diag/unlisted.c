@@ -69,6 +69,26 @@ START_TEST(an_emptied_member_a_back_pointer_and_a_stale_slot_are_not_blamed)
     ck_assert_lacks(report(), "table");
 }
 
-SUITE("unlisted", a_stored_member_is_named_before_and_after_its_object_dies,
+static void free_the_buffer(void *self) {
+    free(((Pair *)self)->forgotten);
+}
+
+START_TEST(a_buffer_is_named_once_no_hook_can_release_its_elements)
+{
+    static const arc_type type = {
+        .name = "Pair", .size = sizeof(Pair), .base = &Pair_arc_type, .finalize = free_the_buffer};
+    Pair *pair = arc_alloc(&type, type.size);
+    void **buffer = pair->forgotten = calloc(4, sizeof(void *));
+    ARC_AUTO Node *replaced = arc_new(Node);
+    ARC_AUTO Leaf *leaf = arc_new(Leaf);
+    arc_store_at(pair, &buffer[2], replaced);
+    arc_store_at_move(pair, &buffer[2], leaf);
+    ck_assert_lacks(report(), "table");
+    arc_release(pair);
+    ck_assert_uint_eq(occurrences(report(), STORED), 1);
+}
+
+SUITE("unlisted", a_buffer_is_named_once_no_hook_can_release_its_elements,
+      a_stored_member_is_named_before_and_after_its_object_dies,
       an_assigned_member_is_named_with_less_certainty, a_member_that_a_hook_releases_is_not_blamed,
       an_emptied_member_a_back_pointer_and_a_stale_slot_are_not_blamed)
