@@ -194,8 +194,11 @@ static void excuse(arc_dbg_audit *self, const arc_dbg_record *child) {
     }
 }
 
+/* Two 32-bit integers of which the lower is zero make an aligned word too, so those are left out.
+ */
 static bool looks_like_a_pointer(const void *word) {
-    return (uintptr_t)word % sizeof(void *) == 0 && (uint32_t)(uintptr_t)word > UINT16_MAX;
+    return (uintptr_t)word % sizeof(void *) == 0 && (uintptr_t)word > UINT16_MAX &&
+           (uint32_t)(uintptr_t)word != 0;
 }
 
 /* A finalizer that empties a pointer takes away at most that edge, or what lies behind the pointer.

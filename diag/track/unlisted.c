@@ -81,12 +81,12 @@ static void drop_note(const arc_dbg_record *target) {
 
 /* Whether a traverse hook or a field may cover the slot. A new slot lies just past its span. */
 static bool may_be_described(const arc_header *holder, const arc_impl_slot *slot) {
-    for (const arc_type *level = holder->type; level; level = level->base)
-        if (level->traverse)
-            return true;
     ARC_EACH_SPAN (span, holder, holder->type)
         if (span.traits.place != ARC_IN_MEMBER &&
             ((uintptr_t)slot - (uintptr_t)span.first) / sizeof *slot <= span.count)
+            return true;
+    for (const arc_type *level = holder->type; level; level = level->base)
+        if (level->traverse)
             return true;
     return false;
 }
