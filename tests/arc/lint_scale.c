@@ -170,7 +170,7 @@ static size_t many(void) {
 
 /* Every type must be printed, with a path of at most that many edges. */
 static void expect_all_printed(size_t count, size_t longest) {
-    size_t *lengths = calloc(count, sizeof(size_t));
+    size_t *lengths = calloc(count + 1, sizeof(size_t));
     ck_assert_uint_eq(lint_and_check(count, lengths), count);
     size_t within = 0;
     for (size_t i = 0; i < count; i++)
