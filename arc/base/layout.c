@@ -23,7 +23,9 @@ AT(arc_type, finalize, 64);
 AT(arc_type, clear, 72);
 AT(arc_type, reclaim, 80);
 AT(arc_type, describe, 88);
-AT(arc_type, reserved, 96);
+AT(arc_type, free_buffer, 96);
+AT(arc_type, extra_size, 104);
+AT(arc_type, reserved, 112);
 
 IS(sizeof(arc_field), 40);
 AT(arc_field, name, 0);

@@ -61,7 +61,9 @@ typedef struct arc_visitor arc_visitor;
  *
  * Every hook is optional, and must return: no longjmp, exception or thread exit may leave one.
  * With a `base`, the base's fields come first and its flags apply; traverse, finalize and clear
- * run for each level, derived first; of owner, reclaim and describe, the most derived counts. */
+ * run for each level, derived first; of owner, reclaim, describe and extra_size, the most
+ * derived counts. A buffer is freed by the free_buffer of the level that lists it, or else by that
+ * of the nearest base. */
 struct arc_type {
     const char *name ARC_IMPL_ZERO;
     size_t size ARC_IMPL_ZERO; /* of an instance, header included */
@@ -97,7 +99,16 @@ struct arc_type {
     /* Writes a short label for leak reports, as snprintf would. It has no side effects. */
     void (*describe)(const void *self, char *buffer, size_t size) ARC_IMPL_ZERO;
 
-    uintptr_t reserved[4] ARC_IMPL_ZERO; /* zero */
+    /* Frees the block of an ARC_STRONG_BUFFER, in place of free. It runs once for each buffer that
+     * is not NULL, after the elements of all of them are released and before any length is zeroed.
+     */
+    void (*free_buffer)(void *self, void *buffer) ARC_IMPL_ZERO;
+
+    /* The bytes of other memory that the object owns, apart from its buffers, by which leak reports
+     * rank it. It has no side effects. */
+    size_t (*extra_size)(const void *self) ARC_IMPL_ZERO;
+
+    uintptr_t reserved[2] ARC_IMPL_ZERO; /* zero */
 };
 
 /* ARC_TYPE(T, initializers...) defines `const arc_type T_arc_type` for the struct T, whose first
