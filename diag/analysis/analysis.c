@@ -38,6 +38,7 @@ static bool make_report(arc_dbg_analysis *self) {
         return true;
     }
     count_classes(self);
+    arc_dbg_count_unread(self);
     arc_dbg_collect_findings(self);
     for (size_t i = 0; i < snapshot->problems.count; i++)
         *ARC_DBG_PUSH(self, self->report.problems) =

@@ -13,8 +13,16 @@ typedef enum arc_dbg_occasion {
     ARC_DBG_WATCH    /* a look for cycles only */
 } arc_dbg_occasion;
 
+/* Which outstanding objects a verdict takes for leaks. */
+typedef enum arc_dbg_rule {
+    ARC_DBG_FAIL_ALL,
+    ARC_DBG_FAIL_UNUSED, /* lost ones, and those that no running thread could be using */
+    ARC_DBG_FAIL_LOST
+} arc_dbg_rule;
+
 typedef struct arc_dbg_request {
     arc_dbg_occasion occasion;
+    arc_dbg_rule rule;
     bool detailed;  /* somebody will read the findings, so they need paths and labels */
     uint64_t since; /* objects with a lower serial number are not counted */
     const arc_dbg_suppressions *suppressions; /* or NULL */

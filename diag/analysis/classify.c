@@ -52,15 +52,25 @@ static void make_nodes(arc_dbg_analysis *self) {
     arc_dbg_require_memory(self, !snapshot->failed);
 }
 
-static bool starts_class(const arc_dbg_graph *graph, const arc_dbg_node *node,
-                         arc_dbg_class class) {
+/* An edge that was not read looks like a reference from outside. The scan, if there was one, has
+ * found which objects such an edge could lead to. */
+static bool is_in_doubt(const arc_dbg_graph *graph, uint32_t index) {
+    const arc_dbg_summary *summary = &graph->snapshot->summary;
+    if (graph->nodes[index].foreign && !summary->settled)
+        return true;
+    if (!summary->scanned)
+        return summary->unread;
+    const arc_dbg_holder_row *holder = arc_dbg_holder_of(graph->snapshot, index);
+    return holder && holder->place == ARC_DBG_IN_UNREAD;
+}
+
+static bool starts_class(const arc_dbg_graph *graph, uint32_t index, arc_dbg_class class) {
+    const arc_dbg_node *node = &graph->nodes[index];
     if (class == ARC_DBG_ROOTED)
         return node->root;
     if (class == ARC_DBG_OUTSTANDING)
         return arc_dbg_held_from_outside(node);
-    /* An edge that was not read looks like a reference from outside. */
-    return node->doubtful ||
-           (arc_dbg_held_from_outside(node) && (node->foreign || graph->snapshot->summary.unread));
+    return node->doubtful || (arc_dbg_held_from_outside(node) && is_in_doubt(graph, index));
 }
 
 /* Gives the class to the nodes that start it and to all that they reach, unless an earlier class
@@ -68,8 +78,7 @@ static bool starts_class(const arc_dbg_graph *graph, const arc_dbg_node *node,
 static void spread(arc_dbg_graph *graph, arc_dbg_class class) {
     uint32_t queued = 0;
     for (uint32_t i = 0; i < graph->count; i++) {
-        if (graph->nodes[i].class == ARC_DBG_GARBAGE &&
-            starts_class(graph, &graph->nodes[i], class)) {
+        if (graph->nodes[i].class == ARC_DBG_GARBAGE && starts_class(graph, i, class)) {
             graph->nodes[i].class = class;
             graph->queue[queued++] = i;
         }

@@ -213,6 +213,7 @@ static void add_instance(collector *self, uint32_t start) {
     group *into = graph->nodes[start].class == ARC_DBG_CYCLE ? group_of_cycle(self, found)
                                                              : group_of_outstanding(self, start);
     add_unlisted(self, &into->finding, start);
+    arc_dbg_note_reach(analysis, &into->finding, start);
     bool oldest = into->finding.instances++ == 0 ||
                   arc_dbg_serial(graph, found.oldest) < arc_dbg_serial(graph, into->oldest);
     into->oldest = oldest ? found.oldest : into->oldest;
@@ -244,9 +245,7 @@ static void finish(arc_dbg_analysis *self, group *gathered) {
             finding->suppressed = true;
         }
     }
-    bool is_cycle = self->graph.nodes[gathered->oldest].class == ARC_DBG_CYCLE;
-    finding->is_leak =
-        !finding->suppressed && (is_cycle || self->request.occasion == ARC_DBG_VERDICT);
+    finding->is_leak = !finding->suppressed && finding->reach.failing;
     self->report.has_leaks |= finding->is_leak;
     *ARC_DBG_PUSH(self, self->report.findings) = finding;
 

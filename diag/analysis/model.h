@@ -47,6 +47,28 @@ typedef struct arc_dbg_unlisted {
     bool stored; /* by arc_store; a member that was assigned may be a borrowed pointer */
 } arc_dbg_unlisted;
 
+/* What the scan for pointers says of a finding's instances that are held from outside. With no
+ * scan, they are neither lost nor reachable. */
+typedef struct arc_dbg_reach {
+    size_t lost;
+    size_t reachable;
+    size_t over_retained; /* reachable, with more references than there are pointers to them */
+    size_t failing;       /* instances that fail the run, cycles included */
+
+    /* Of one reachable instance, an over-retained one if there is any. */
+    const char *place;  /* "global", "stack", "malloc" and so on; NULL if none is reachable */
+    const char *symbol; /* the global at which the chain of pointers starts, or NULL */
+    const char *holder; /* all of that as a phrase */
+    size_t references;
+    size_t pointers;
+} arc_dbg_reach;
+
+/* Text shows cycles and lost objects first, then over-retained ones, then other reachable ones. */
+#define ARC_DBG_REACH_RANKS 3
+static inline int arc_dbg_reach_rank(const arc_dbg_reach *reach) {
+    return reach->lost || !reach->reachable ? 0 : reach->over_retained ? 1 : 2;
+}
+
 typedef struct arc_dbg_finding {
     const char *kind; /* "cycle" or "outstanding" */
     const char *signature;
@@ -61,6 +83,7 @@ typedef struct arc_dbg_finding {
     examples; /* the labels in each of a few instances, the oldest first */
 
     arc_dbg_unlisted unlisted;
+    arc_dbg_reach reach;
 
     /* The rest describes the oldest instance. */
     ARC_DBG_VECTOR(arc_dbg_step) path;
@@ -85,6 +108,8 @@ typedef struct arc_dbg_report {
     arc_dbg_texts problems;                     /* misuse that the analysis came across */
     ARC_DBG_VECTOR(arc_dbg_suppression_use) suppressions;
     bool has_leaks;
+    size_t unread;          /* objects that could be leaked, but could not be judged */
+    const char *why_unread; /* if there are any */
     bool has_stats;
     arc_dbg_stats stats;
 

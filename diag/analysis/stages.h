@@ -48,6 +48,12 @@ void arc_dbg_find_components(arc_dbg_analysis *self);
 void arc_dbg_collect_findings(arc_dbg_analysis *self);
 void arc_dbg_explain_holder(arc_dbg_analysis *self);
 
+/* Counts the instance that starts at `node` in a finding's `reach`. */
+void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node);
+
+/* Sets the report's `unread` and `why_unread`. */
+void arc_dbg_count_unread(arc_dbg_analysis *self);
+
 /* Gives a finding its path: the shortest cycle through a node, with hints, or the node alone. */
 void arc_dbg_trace(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node);
 

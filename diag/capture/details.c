@@ -74,4 +74,5 @@ static void add_history(arc_dbg_source *source, uint32_t object) {
                          &(historian){self, object});
 }
 
-const arc_dbg_source arc_dbg_live_source = {add_label, add_frames, add_history};
+const arc_dbg_source arc_dbg_live_source = {
+    .add_label = add_label, .add_frames = add_frames, .add_history = add_history};

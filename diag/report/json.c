@@ -63,6 +63,20 @@ static void put_path(FILE *out, const arc_dbg_finding *finding) {
     put_texts(out, "],\n   \"also_weaken\": ", &finding->also_weaken);
 }
 
+static void put_reach(FILE *out, const arc_dbg_finding *finding) {
+    const arc_dbg_reach *reach = &finding->reach;
+    (void)fprintf(out,
+                  ",\n   \"leak\": %s, \"lost\": %zu, \"reachable\": %zu, \"over_retained\": %zu",
+                  truth(finding->is_leak), reach->lost, reach->reachable, reach->over_retained);
+    if (!reach->place)
+        return;
+    put_string(out, ", \"holder\": {\"place\": ", reach->place);
+    put_string(out, ", \"symbol\": ", reach->symbol);
+    put_string(out, ", \"text\": ", reach->holder);
+    (void)fprintf(out, ", \"references\": %zu, \"pointers\": %zu}", reach->references,
+                  reach->pointers);
+}
+
 static void put_finding(FILE *out, const arc_dbg_finding *finding) {
     put_string(out, "\n  {\"kind\": ", finding->kind);
     put_string(out, ", \"signature\": ", finding->signature);
@@ -72,6 +86,7 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
                   "\"outside_references\": %zu",
                   truth(finding->suppressed), finding->instances, finding->objects, finding->bytes,
                   finding->outside);
+    put_reach(out, finding);
     put_path(out, finding);
     (void)fputs(", \"holds\": [", out);
     for (size_t i = 0; i < finding->holds.count; i++) {
@@ -140,6 +155,8 @@ void arc_dbg_write_json(const arc_dbg_report *report, FILE *out) {
         put_finding(out, report->findings.items[i]);
     }
     put_texts(out, "],\n \"problems\": ", &report->problems);
+    (void)fprintf(out, ",\n \"unread\": %zu", report->unread);
+    put_string(out, ", \"why_unread\": ", report->why_unread);
     put_suppressions(out, report);
     if (report->has_stats)
         put_stats(out, &report->stats);

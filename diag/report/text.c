@@ -215,6 +215,23 @@ static void put_details(page *self, const arc_dbg_finding *finding) {
     put_history(self, finding);
 }
 
+static void put_reach(page *self, const arc_dbg_finding *finding) {
+    const arc_dbg_reach *reach = &finding->reach;
+    if (reach->lost)
+        (void)fprintf(self->out, "   %zu lost: no global, stack or register leads to %s\n",
+                      reach->lost, reach->lost == 1 ? "it" : "them");
+    if (!reach->reachable)
+        return;
+    (void)fprintf(self->out, "   %zu reachable%s: held by ", reach->reachable,
+                  reach->failing > reach->lost ? "" : ", and perhaps in use");
+    put(self, reach->holder);
+    end_line(self);
+    if (reach->over_retained)
+        (void)fprintf(self->out, "   %zu look%s over-retained: %zu references, but %zu pointer%s\n",
+                      reach->over_retained, reach->over_retained == 1 ? "s" : "", reach->references,
+                      reach->pointers, arc_dbg_plural(reach->pointers));
+}
+
 static void put_finding(page *self, const arc_dbg_finding *finding, const char *heading) {
     style(self, BOLD);
     (void)fprintf(self->out, "%s %s", heading,
@@ -226,6 +243,7 @@ static void put_finding(page *self, const arc_dbg_finding *finding, const char *
                   arc_dbg_plural(finding->instances), finding->objects,
                   arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->bytes).text);
     put_path(self, finding);
+    put_reach(self, finding);
     put_details(self, finding);
     if (finding->outside && !finding->history.count) {
         (void)fprintf(self->out,
@@ -320,23 +338,28 @@ void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
     bool any = put_summary(&self, report, true);
     any |= put_summary(&self, report, false);
     if (report->counts.unexamined)
-        (void)fprintf(
-            out,
-            "arcrt: %zu object%s unexamined: dying, unreadable, or within reach of another "
-            "running thread (if the others are idle, use quiescent)\n",
-            report->counts.unexamined, arc_dbg_plural(report->counts.unexamined));
+        (void)fprintf(out, "arcrt: %zu object%s unexamined: %s\n", report->counts.unexamined,
+                      arc_dbg_plural(report->counts.unexamined),
+                      report->unread ? report->why_unread : "dying, miscounted, or being changed");
+    else if (report->unread)
+        (void)fprintf(out, "arcrt: %zu object%s not judged: %s\n", report->unread,
+                      arc_dbg_plural(report->unread), report->why_unread);
     for (size_t i = 0; i < report->problems.count; i++) {
         put_styled(&self, RED, "arcrt: misuse: ");
         put(&self, report->problems.items[i]);
         end_line(&self);
     }
     size_t number = 0;
-    for (size_t i = 0; i < report->findings.count; i++) {
-        if (report->findings.items[i]->suppressed || ++number > FINDINGS_SHOWN)
-            continue;
-        char heading[24];
-        (void)snprintf(heading, sizeof heading, "\n#%zu", number);
-        put_finding(&self, report->findings.items[i], heading);
+    for (int rank = 0; rank < ARC_DBG_REACH_RANKS; rank++) {
+        for (size_t i = 0; i < report->findings.count; i++) {
+            const arc_dbg_finding *finding = report->findings.items[i];
+            if (finding->suppressed || arc_dbg_reach_rank(&finding->reach) != rank ||
+                ++number > FINDINGS_SHOWN)
+                continue;
+            char heading[24];
+            (void)snprintf(heading, sizeof heading, "\n#%zu", number);
+            put_finding(&self, finding, heading);
+        }
     }
     if (number > FINDINGS_SHOWN)
         (void)fprintf(out, "\narcrt: %zu smaller findings are left out; format=json has them all\n",

@@ -1,6 +1,7 @@
 #include "diag/snapshot/snapshot.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -50,6 +51,18 @@ void arc_dbg_add_problem(arc_dbg_snapshot *self, const char *type, const char *f
         if (self->problems.items[i] == sentence)
             return;
     ARC_DBG_ADD_ROW(self, problems, sentence);
+}
+
+static int by_object(const void *object, const void *row) {
+    uint32_t wanted = *(const uint32_t *)object;
+    uint32_t found = ((const arc_dbg_holder_row *)row)->object;
+    return (wanted > found) - (wanted < found);
+}
+
+arc_dbg_holder_row *arc_dbg_holder_of(const arc_dbg_snapshot *self, uint32_t object) {
+    return self->holders.count ? bsearch(&object, self->holders.items, self->holders.count,
+                                         sizeof(arc_dbg_holder_row), by_object)
+                               : NULL;
 }
 
 void arc_dbg_snapshot_free(arc_dbg_snapshot *self) {

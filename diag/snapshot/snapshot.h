@@ -32,7 +32,9 @@ enum {
     ARC_DBG_IS_DOUBTFUL = 4,     /* dying, unreadable, or changing while it was read */
     ARC_DBG_IS_GONE = 8,         /* its storage is gone, so its count and edges are unknown */
     ARC_DBG_IS_DESCRIBABLE = 16, /* it may have a label, which the source has not been asked for */
-    ARC_DBG_IS_TRACED = 32       /* it has a history, which the source has not been asked for */
+    ARC_DBG_IS_REACHED = 64,     /* the scan found a chain of pointers and edges to it */
+    ARC_DBG_IS_UNREAD = 128, /* a hook or a buffer of it hung, crashed or was not safe to read */
+    ARC_DBG_IS_TRACED = 32   /* it has a history, which the source has not been asked for */
 };
 
 typedef struct arc_dbg_object {
@@ -94,12 +96,29 @@ typedef struct arc_dbg_unlisted_row {
     uint32_t unused;
 } arc_dbg_unlisted_row;
 
+/* Where the scan found pointers to an object that has references from outside any object. The rows
+ * are in the order of their objects. */
+typedef struct arc_dbg_holder_row {
+    uint64_t address; /* of the global at which the chain of pointers starts, or 0 */
+    uint32_t object;
+    uint32_t pointers;     /* how many words and edges point to it in all */
+    arc_dbg_string symbol; /* the global's name: a detail */
+    arc_dbg_string type;   /* for ARC_DBG_IN_OBJECT */
+    int32_t thread;        /* the id of the thread at which the chain starts, or 0 */
+    uint8_t place;         /* an arc_dbg_place: where the most telling pointer is */
+    uint8_t origin;        /* likewise, where the chain to that place starts */
+    uint16_t places;       /* a bit for each place that has a pointer to it */
+} arc_dbg_holder_row;
+
 typedef struct arc_dbg_summary {
     arc_dbg_stats stats;
     uint64_t fork_serial; /* objects up to this one were inherited from a parent process */
     int32_t pid;
     bool has_stats;
-    bool unread; /* some hooks or buffers were not read, so edges are missing */
+    bool unread;      /* some hooks or buffers were not read, so edges are missing */
+    bool scanned;     /* memory was scanned for pointers, so objects have ARC_DBG_IS_REACHED */
+    bool settled;     /* a foreign object that is held from outside can be judged all the same */
+    uint8_t obstacle; /* an arc_dbg_obstacle */
 } arc_dbg_summary;
 
 /* All zero is empty. */
@@ -114,6 +133,7 @@ typedef struct arc_dbg_snapshot {
     ARC_DBG_VECTOR(arc_dbg_frame_row) frames;
     ARC_DBG_VECTOR(arc_dbg_change_row) changes;
     ARC_DBG_VECTOR(arc_dbg_unlisted_row) unlisted;
+    ARC_DBG_VECTOR(arc_dbg_holder_row) holders;
     ARC_DBG_VECTOR(arc_dbg_string) problems; /* a sentence for each misuse that capture saw */
 
     /* The rest serves to build the tables, and is no part of the data. */
@@ -128,6 +148,7 @@ typedef struct arc_dbg_source {
     void (*add_label)(struct arc_dbg_source *self, uint32_t object);
     void (*add_frames)(struct arc_dbg_source *self, uint32_t site);
     void (*add_history)(struct arc_dbg_source *self, uint32_t object);
+    void (*add_symbol)(struct arc_dbg_source *self, uint32_t holder);
 } arc_dbg_source;
 
 /* Appends a row to a table. Like the functions below, it sets `failed` rather than return an
@@ -152,6 +173,9 @@ uint32_t arc_dbg_add_step(arc_dbg_snapshot *self, const char *type, const char *
 /* Adds the sentence "Type.field PROBLEM OTHER", unless it is there or there are 50 already. */
 void arc_dbg_add_problem(arc_dbg_snapshot *self, const char *type, const char *field,
                          const char *problem, const char *other);
+
+/* NULL if the scan found no pointer to the object. */
+arc_dbg_holder_row *arc_dbg_holder_of(const arc_dbg_snapshot *self, uint32_t object);
 
 /* Leaves the snapshot empty. */
 void arc_dbg_snapshot_free(arc_dbg_snapshot *self);

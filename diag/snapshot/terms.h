@@ -24,6 +24,27 @@ typedef enum arc_dbg_change {
     ARC_DBG_RELEASED_BY_FIELD
 } arc_dbg_change;
 
+/* Where a pointer to an object can be. An earlier place says more about who holds the object. */
+typedef enum arc_dbg_place {
+    ARC_DBG_IN_UNREAD, /* in or behind an object whose edges are unknown */
+    ARC_DBG_IN_GLOBAL,
+    ARC_DBG_IN_MALLOC,
+    ARC_DBG_IN_STACK, /* or in the thread-local variables at its top */
+    ARC_DBG_IN_REGISTER,
+    ARC_DBG_IN_THREAD_LOCAL,
+    ARC_DBG_IN_MAPPING, /* other memory, such as another allocator's */
+    ARC_DBG_IN_OBJECT,
+    ARC_DBG_PLACES
+} arc_dbg_place;
+
+/* What kept a capture from seeing everything. */
+typedef enum arc_dbg_obstacle {
+    ARC_DBG_NO_OBSTACLE,
+    ARC_DBG_NO_COPY,     /* the process could not be copied */
+    ARC_DBG_NO_SCAN,     /* a tool has replaced malloc, or /proc is missing */
+    ARC_DBG_NO_REGISTERS /* the other threads could not be stopped */
+} arc_dbg_obstacle;
+
 /* How many objects were made, and by how many call instructions. */
 typedef struct arc_dbg_tally {
     size_t objects;

@@ -1,0 +1,100 @@
+/* What the scan for pointers means for a report: which outstanding objects are lost, what holds the
+ * others, which of them fail the run, and how many objects could not be judged. */
+#include "diag/analysis/stages.h"
+
+static const char *origin_of(arc_dbg_analysis *self, const arc_dbg_holder_row *row,
+                             const char *symbol) {
+    switch (row->origin) {
+    case ARC_DBG_IN_GLOBAL:
+        return symbol ? arc_dbg_format(self, "the global %s", symbol) : "a global";
+    case ARC_DBG_IN_STACK:
+        return arc_dbg_format(self, "the stack of thread %d", row->thread);
+    case ARC_DBG_IN_REGISTER:
+        return arc_dbg_format(self, "a register of thread %d", row->thread);
+    case ARC_DBG_IN_THREAD_LOCAL:
+        return arc_dbg_format(self, "thread-local storage of thread %d", row->thread);
+    default:
+        return "a rooted object";
+    }
+}
+
+static void describe_holder(arc_dbg_analysis *self, arc_dbg_reach *reach, arc_dbg_holder_row *row) {
+    static const char *const places[ARC_DBG_PLACES] = {
+        [ARC_DBG_IN_UNREAD] = "object",     [ARC_DBG_IN_GLOBAL] = "global",
+        [ARC_DBG_IN_MALLOC] = "malloc",     [ARC_DBG_IN_STACK] = "stack",
+        [ARC_DBG_IN_REGISTER] = "register", [ARC_DBG_IN_THREAD_LOCAL] = "thread_local",
+        [ARC_DBG_IN_MAPPING] = "mapping",   [ARC_DBG_IN_OBJECT] = "object"};
+    arc_dbg_source *source = self->request.source;
+    if (source && source->add_symbol && row->address && !row->symbol) {
+        source->add_symbol(source, (uint32_t)(row - self->snapshot->holders.items));
+        arc_dbg_require_memory(self, !self->snapshot->failed);
+    }
+    reach->place = places[row->place];
+    reach->symbol = row->symbol ? arc_dbg_text_of(self, row->symbol) : NULL;
+    reach->references = arc_dbg_object_at(&self->graph, row->object)->references;
+    reach->pointers = row->pointers;
+    const char *origin = origin_of(self, row, reach->symbol);
+    if (row->place == ARC_DBG_IN_MALLOC)
+        reach->holder = arc_dbg_format(self, "a malloc block, reached from %s", origin);
+    else if (row->place == ARC_DBG_IN_MAPPING)
+        reach->holder = arc_dbg_format(self, "mapped memory, reached from %s", origin);
+    else if (row->place == ARC_DBG_IN_OBJECT)
+        reach->holder = arc_dbg_format(self, "a member of a %s, reached from %s",
+                                       arc_dbg_text_of(self, row->type), origin);
+    else
+        reach->holder = origin;
+}
+
+void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node) {
+    arc_dbg_reach *reach = &finding->reach;
+    if (self->graph.nodes[node].class == ARC_DBG_CYCLE) {
+        reach->failing++;
+        return;
+    }
+    const arc_dbg_object *object = arc_dbg_object_at(&self->graph, node);
+    bool lost = self->snapshot->summary.scanned && !(object->flags & ARC_DBG_IS_REACHED);
+    arc_dbg_rule rule = self->request.rule;
+    reach->lost += lost;
+    reach->failing += self->request.occasion == ARC_DBG_VERDICT &&
+                      (lost || rule == ARC_DBG_FAIL_ALL ||
+                       (rule == ARC_DBG_FAIL_UNUSED && !self->graph.nodes[node].foreign));
+    arc_dbg_holder_row *row = arc_dbg_holder_of(self->snapshot, node);
+    if (lost || !row)
+        return;
+    bool over_retained = object->references > row->pointers;
+    if (!reach->reachable || (over_retained && !reach->over_retained))
+        describe_holder(self, reach, row);
+    reach->reachable++;
+    reach->over_retained += over_retained;
+}
+
+static bool is_unjudged(const arc_dbg_analysis *self, uint32_t index) {
+    const arc_dbg_summary *summary = &self->snapshot->summary;
+    const arc_dbg_node *node = &self->graph.nodes[index];
+    /* The hidden edges of a rooted object make other objects unexamined, if they matter. */
+    if (node->class == ARC_DBG_ROOTED)
+        return false;
+    if (arc_dbg_object_at(&self->graph, index)->flags & ARC_DBG_IS_UNREAD)
+        return true;
+    if (!arc_dbg_held_from_outside(node) || node->doubtful)
+        return false;
+    if (node->class == ARC_DBG_OUTSTANDING)
+        return !summary->scanned && self->request.rule == ARC_DBG_FAIL_LOST;
+    return summary->unread || (node->foreign && !summary->settled);
+}
+
+void arc_dbg_count_unread(arc_dbg_analysis *self) {
+    static const char *const obstacles[] = {
+        [ARC_DBG_NO_OBSTACLE] = "a hook or a buffer hung, crashed or was gone",
+        [ARC_DBG_NO_COPY] = "the system refused a frozen copy of the process (if the other threads "
+                            "are idle, use quiescent)",
+        [ARC_DBG_NO_SCAN] = "memory cannot be scanned for pointers under a sanitizer or Valgrind, "
+                            "or without /proc (if the other threads are idle, use quiescent)",
+        [ARC_DBG_NO_REGISTERS] = "the system refused to stop the other threads, as it does under a "
+                                 "debugger or after setuid (if they are idle, use quiescent)"};
+    for (uint32_t i = 0; i < self->graph.count; i++)
+        self->report.unread +=
+            arc_dbg_serial(&self->graph, i) >= self->request.since && is_unjudged(self, i);
+    if (self->report.unread)
+        self->report.why_unread = obstacles[self->snapshot->summary.obstacle];
+}
