@@ -5,7 +5,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(arcrt VERSION ${version} LANGUAGES C
         DESCRIPTION "Automatic reference counting for C, with leak reports that name the cycle")
 
-option(ARCRT_JEMALLOC "Take pages from jemalloc; OFF takes them from libc, for plugins" ON)
+option(ARCRT_JEMALLOC "Take pages from jemalloc where the process has it, and link it with the archive" ON)
 option(ARCRT_WERROR "Treat warnings as errors" OFF)
 option(ARCRT_BENCH "Build the benchmarks" OFF)
 set(ARCRT_SANITIZE "" CACHE STRING "Instrument everything, for example: address,undefined")

@@ -8,7 +8,11 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION ${CMAKE_INSTALL_INC
         FILES_MATCHING PATTERN "*.h")
 install(FILES ${PROJECT_SOURCE_DIR}/tools/arcrt_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/arcrt)
 
-foreach(name IN ITEMS release debug release_static debug_static arcrt)
+set(exported release debug release_static debug_static arcrt)
+if(ARCRT_JEMALLOC)
+  list(APPEND exported jemalloc)
+endif()
+foreach(name IN LISTS exported)
   set_target_properties(arcrt_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS arcrt_${name} EXPORT arcrtTargets)
 endforeach()
@@ -50,6 +54,10 @@ if(ARCRT_JEMALLOC)
   set(private_flags "-ljemalloc -lm")
 endif()
 arcrt_install_pkg_config(arcrt ${CMAKE_CURRENT_LIST_DIR}/arcrt.pc.in)
+
+if(ARCRT_JEMALLOC)
+  arcrt_install_pkg_config(arcrt-jemalloc ${CMAKE_CURRENT_LIST_DIR}/arcrt-jemalloc.pc.in)
+endif()
 
 set(description "arcrt with misuse checks and leak reports")
 set(private_flags "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state -lunwind -ldw")

@@ -46,9 +46,9 @@ function(arcrt_add_objects target profile)
     target_compile_definitions(${target} PRIVATE ARC_DEBUG=1)
     target_include_directories(${target} SYSTEM PRIVATE ${ARCRT_DW_INCLUDE_DIR}
                                ${ARCRT_UNWIND_INCLUDE_DIR})
-  elseif(ARCRT_JEMALLOC)
+  endif()
+  if(ARCRT_JEMALLOC)
     target_compile_definitions(${target} PRIVATE ARC_JEMALLOC=1)
-    target_include_directories(${target} SYSTEM PRIVATE ${ARCRT_JEMALLOC_INCLUDE_DIR})
   endif()
 endfunction()
 
@@ -69,8 +69,10 @@ function(arcrt_add_library target kind profile objects)
     # going through one unwinder even when this library is preloaded.
     target_link_libraries(${target} PRIVATE "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state"
                           ${ARCRT_UNWIND_LIBRARY} ${ARCRT_DW_LIBRARY})
-  elseif(ARCRT_JEMALLOC)
-    target_link_libraries(${target} PRIVATE ${ARCRT_JEMALLOC_LIBRARY})
+  elseif(ARCRT_JEMALLOC AND kind STREQUAL "STATIC")
+    # Only an executable can safely make jemalloc the process's malloc.
+    target_link_libraries(${target} INTERFACE
+        "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${ARCRT_JEMALLOC_LIBRARY}>")
   endif()
   # Thread-exit and exit handlers point into this code, so whatever holds it must stay loaded.
   if(kind STREQUAL "SHARED")
@@ -95,3 +97,11 @@ set_target_properties(arcrt_debug arcrt_debug_static PROPERTIES OUTPUT_NAME arcr
 add_library(arcrt_arcrt INTERFACE)
 target_link_libraries(arcrt_arcrt INTERFACE $<IF:$<CONFIG:Debug>,arcrt::debug,arcrt::release>)
 add_library(arcrt::arcrt ALIAS arcrt_arcrt)
+
+# Release, in a process whose malloc is jemalloc. The program may never name malloc itself.
+if(ARCRT_JEMALLOC)
+  add_library(arcrt_jemalloc INTERFACE)
+  target_link_libraries(arcrt_jemalloc INTERFACE arcrt::release
+                        "-Wl,--push-state,--no-as-needed,${ARCRT_JEMALLOC_LIBRARY},--pop-state")
+  add_library(arcrt::jemalloc ALIAS arcrt_jemalloc)
+endif()

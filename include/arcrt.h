@@ -10,9 +10,11 @@
 #define ARCRT_H
 
 #include <arcrt/atomic.h>
+#include <arcrt/context.h>
 #include <arcrt/defer.h>
 #include <arcrt/diag.h>
 #include <arcrt/fault.h>
+#include <arcrt/heap.h>
 #include <arcrt/object.h>
 #include <arcrt/tiers.h>
 #include <arcrt/type.h>

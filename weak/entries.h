@@ -11,4 +11,7 @@ void arc_entries_refill(const arc_type *type);
 /* Frees an entry whether or not the thread's list has room. */
 void arc_entry_give(uint32_t index);
 
+/* Hands the calling thread's free entries to other threads. */
+void arc_entries_hand_back(void);
+
 #endif

@@ -23,6 +23,7 @@ static void set_state(arc_impl_entry *entry, uint32_t state) {
 }
 
 void arc_registry_publish(uint32_t info, bool shared) {
+    ARC_ASSERT(info & ARC_IMPL_OBSERVED);
     arc_impl_entry *entry = arc_impl_entry_at(info & ARC_IMPL_INDEX);
     set_state(entry, (arc_impl_entry_state(entry) & ~SHARED_TARGET) | shared);
 }
@@ -38,6 +39,8 @@ uint32_t arc_registry_invalidate(uint32_t info) {
     uint32_t index = info & ARC_IMPL_INDEX;
     arc_impl_entry *entry = arc_impl_entry_at(index);
     uint32_t state = arc_impl_entry_state(entry);
+    ARC_ASSERT(state > SHARED_TARGET && entry->target->info == info);
+    ARC_ASSERT((state & SHARED_TARGET) == arc_shared(entry->target));
     uint32_t next = (state | SHARED_TARGET) + 1;
     if (ARC_UNLIKELY(state & SHARED_TARGET))
         step_generation_locked(entry, next);
@@ -52,11 +55,11 @@ uint32_t arc_registry_invalidate(uint32_t info) {
 
 /* Gives an unobserved target an entry, and returns the target's info as it then is. */
 ARC_INLINE uint32_t enrol(arc_header *target, uint32_t info) {
-    if (ARC_UNLIKELY(!arc_impl_thread.first_entry))
+    if (ARC_UNLIKELY(!arc_impl_self()->first_entry))
         arc_entries_refill(target->type);
-    uint32_t observed = arc_impl_take_entry(target, info);
-    if (ARC_UNLIKELY(arc_thread.ended))
-        arc_registry_thread_ends();
+    uint32_t observed = arc_impl_take_entry(arc_impl_self(), target, info);
+    if (ARC_UNLIKELY(arc_this_thread()->ended))
+        arc_entries_hand_back();
     if (ARC_LIKELY(!arc_shared(target))) {
         if (ARC_UNLIKELY((info & ARC_IMPL_STORAGE) == ARC_IMPL_REGION))
             arc_region_note_observed(target);

@@ -1,5 +1,5 @@
 /* A context is the state that belongs to one flow of control: its defer scopes, its regions and the
- * hooks that it is inside. Each thread has one of its own. */
+ * hooks that it is inside. Each thread has one of its own, and a fiber may have another. */
 #ifndef ARC_BASE_CONTEXT_H
 #define ARC_BASE_CONTEXT_H
 
@@ -11,7 +11,7 @@ typedef struct arc_queue {
     struct arc_waiter *last;
 } arc_queue;
 
-typedef struct arc_context {
+struct arc_context {
     arc_queue deferred; /* what the scopes have put off */
     size_t scopes;      /* how many defer scopes are open */
     arc_region *region; /* the innermost open one */
@@ -20,6 +20,8 @@ typedef struct arc_context {
     struct arc_catcher *catchers; /* see arc/death/hooks.c */
     uint32_t open_clears;         /* clear hooks that have been called and have not returned */
     bool scopes_abandoned;        /* the end of the thread or process ended its scopes */
-} arc_context;
+    bool current; /* atomic: some thread has switched to it; never set in a thread's own */
+    void *debug;  /* Debug's own */
+};
 
 #endif

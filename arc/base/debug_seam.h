@@ -60,6 +60,12 @@ void arc_debug_leave(const bool *outermost);
 void arc_debug_count_event(arc_event event);
 void arc_debug_thread_ends(void);
 
+/* A context from arc_context_new is about to be freed, and is current on no thread. */
+void arc_debug_context_ends(arc_context *context);
+
+/* Frees the storage of dead objects that is being held back. */
+void arc_debug_trim(void);
+
 /* Storage for heap and region objects. The first two return NULL for want of memory. */
 void *arc_debug_allocate(size_t size);
 arc_header *arc_debug_reallocate(arc_header *object, size_t size);

@@ -38,31 +38,59 @@ static void end_down_to(size_t depth) {
     arc_update_waiting();
 }
 
-void arc_defer_end_all(void) {
+static void end_scopes_with_thread(void) {
+    arc_at_thread_end(ARC_CLEANUP_SCOPES, arc_defer_end_all);
+    arc_this_thread()->ends_scopes = true;
+}
+
+arc_context *arc_context_enter(arc_context *next) {
+    arc_thread_state *thread = arc_this_thread();
+    arc_context *before = thread->context;
+    if (before)
+        __atomic_store_n(&before->current, false, __ATOMIC_RELAXED);
+    if (next)
+        __atomic_store_n(&next->current, true, __ATOMIC_RELAXED);
+    thread->context = next;
+    arc_update_waiting();
+    if (ARC_UNLIKELY(!thread->ends_scopes))
+        end_scopes_with_thread();
+    return before;
+}
+
+static void abandon_scopes(void) {
     if (arc_here()->scopes == 0)
         return;
     end_down_to(0);
     arc_here()->scopes_abandoned = true;
 }
 
+void arc_defer_end_all(void) {
+    abandon_scopes();
+    if (arc_this_thread()->context) {
+        arc_context_enter(NULL);
+        abandon_scopes();
+    }
+    arc_this_thread()->ends_scopes = false;
+}
+
 static void end_all_at_exit(void) {
     arc_defer_end_all();
-    arc_thread.drained_at_exit = true;
+    arc_this_thread()->drained_at_exit = true;
 }
 
 /* A registration that fails is tried again with the next scope. */
 static void drain_at_exit(void) {
     static bool registered;
-    if (ARC_LIKELY(!arc_thread.drained_at_exit) &&
+    if (ARC_LIKELY(!arc_this_thread()->drained_at_exit) &&
         (ARC_LIKELY(__atomic_load_n(&registered, __ATOMIC_RELAXED)) ||
          __atomic_exchange_n(&registered, true, __ATOMIC_RELAXED)))
         return;
-    arc_thread.drained_at_exit = false;
+    arc_this_thread()->drained_at_exit = false;
     __atomic_store_n(&registered, arc_at_exit(end_all_at_exit), __ATOMIC_RELAXED);
 }
 
 arc_defer_scope arc_defer_begin(void) {
-    arc_at_thread_end(ARC_CLEANUP_SCOPES, arc_defer_end_all);
+    end_scopes_with_thread();
     drain_at_exit();
     arc_defer_scope scope = {arc_here()->scopes++};
     arc_update_waiting();
@@ -74,6 +102,7 @@ void arc_defer_end(arc_defer_scope scope) {
     if (scope.depth < arc_here()->scopes)
         end_down_to(scope.depth);
     else if (!arc_here()->scopes_abandoned)
-        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
-                  "arc_defer_end: the scope has already ended, or belongs to another thread");
+        arc_raise(
+            ARC_FAULT_BAD_ARGUMENT, NULL,
+            "arc_defer_end: the scope has already ended, or belongs to another thread or context");
 }

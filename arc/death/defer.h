@@ -11,7 +11,11 @@ bool arc_defer(arc_header *object);
 /* Whether arc_defer_drain would find something to do. */
 bool arc_defer_has_work(void);
 
-/* Ends the current context's scopes, because it, its thread or the process is ending. */
+/* Makes `next` the thread's context, and returns the one before. NULL is the thread's own. */
+arc_context *arc_context_enter(arc_context *next);
+
+/* Ends the scopes of the current context and of the thread's own, and leaves that one current,
+ * because the thread or the process is ending. */
 void arc_defer_end_all(void);
 
 #endif

@@ -8,7 +8,7 @@
  * defer scope, and a clear hook that is nested too deeply (see hooks.c). */
 ARC_INLINE void arc_update_waiting(void) {
     const arc_context *context = arc_here();
-    arc_impl_thread.waiting = context->scopes > 0 || context->catchers;
+    arc_impl_self()->waiting = context->scopes > 0 || context->catchers;
 }
 
 /* Takes step 1 for an object whose last reference has gone, and puts it last in the queue. A

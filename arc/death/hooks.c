@@ -46,7 +46,9 @@ static arc_catcher *find_catcher(void) {
     }
     if (!nearest || nearest->paused)
         return NULL;
-    return least < NEAR_BYTES || arc_on_thread_stack(nearest->frame, (void *)here) ? nearest : NULL;
+    bool same_stack = least < NEAR_BYTES || arc_this_thread()->context ||
+                      arc_on_thread_stack(nearest->frame, (void *)here);
+    return same_stack ? nearest : NULL;
 }
 
 arc_queue *arc_catcher_queue(void) {

@@ -46,7 +46,7 @@ ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room, destroyer *next
     if (ARC_UNLIKELY(arc_impl_count(child) != 1))
         release_child(child, room);
     else if (is_plain_leaf(child))
-        arc_heap_free(child);
+        arc_block_give(child);
     else
         next(child, room);
 }
@@ -93,7 +93,7 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
     else
         release_mask(object, info, room, destroy);
     if (!(info & (ARC_IMPL_HOOKS | ARC_IMPL_STORAGE))) {
-        arc_heap_free(object);
+        arc_block_give(object);
         return;
     }
     arc_call_hooks(ARC_HOOK_CLEAR, object);
@@ -117,7 +117,7 @@ ARC_INLINE void destroy_level(arc_header *object, unsigned room, destroyer *next
     __builtin_prefetch((char *)object + LOOK_AHEAD, 1);
     object->info = info | ARC_IMPL_DYING;
     release_mask(object, info, room - 1, next);
-    arc_heap_free(object);
+    arc_block_give(object);
 }
 
 ARC_INLINE void destroy_inlined(arc_header *object, unsigned room) {
@@ -132,7 +132,7 @@ static ARC_NOINLINE void destroy(arc_header *object, unsigned room) {
 static ARC_NOINLINE void destroy_or_defer(arc_header *object) {
     if (ARC_UNLIKELY(arc_impl_count(object) == ARC_IMPL_SHARED))
         arc_restore_count(object);
-    if (ARC_UNLIKELY(arc_impl_thread.waiting) && arc_defer(object))
+    if (ARC_UNLIKELY(arc_impl_self()->waiting) && arc_defer(object))
         return;
     destroy(object, ARC_DEBUG || arc_here()->open_clears > RECURSING_CLEARS ? 0 : LEVELS);
 }
@@ -141,8 +141,9 @@ void arc_impl_destroy(const void *pointer) {
     ARC_ENTRY();
     arc_header *object = arc_impl_header(pointer);
     ARC_DEBUG_CALL(touch(object, "release"));
-    if (ARC_LIKELY(is_plain_leaf(object) && !arc_impl_thread.waiting))
-        arc_heap_free(object);
+    arc_heap_tick();
+    if (ARC_LIKELY(is_plain_leaf(object) && !arc_impl_self()->waiting))
+        arc_block_give(object);
     else
         destroy_or_defer(object);
 }

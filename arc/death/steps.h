@@ -137,7 +137,7 @@ ARC_INLINE arc_outcome arc_advance(arc_position *at, uint32_t *info, arc_header 
     if (ARC_LIKELY(!(*info & (ARC_IMPL_HOOKS | ARC_IMPL_STORAGE)))) {
         if (!arc_take_step(pace))
             return ARC_PAUSED;
-        arc_heap_free(object);
+        arc_block_give(object);
         return ARC_DONE;
     }
     if (arc_call_levels(object, info, ARC_HOOK_CLEAR, pace) == ARC_PAUSED)

@@ -43,7 +43,7 @@ static arc_header *walk_silently(arc_trail *trail, arc_header *object, uint32_t 
             return child;
         }
         if (ARC_LIKELY(!(info & ARC_IMPL_STORAGE)))
-            arc_heap_free(object);
+            arc_block_give(object);
         else
             arc_death_finish(object);
         if (!parent)

@@ -1,48 +1,53 @@
-/* The size-class heap: blocks of up to ARC_IMPL_SMALL_MAX bytes. */
-#ifndef ARC_HEAP_H
-#define ARC_HEAP_H
+/* The heap, for the layers above. It knows nothing of objects. From the bottom up:
+ *
+ *   source.h    areas of address space, from the program, jemalloc or the kernel
+ *   pool.h      areas cut into chunks
+ *   page.h      a chunk cut into equal blocks of up to 2 KiB; arena.h keeps the pages
+ *   large.h     a chunk as one block
+ *   cache.h     the free blocks that a thread keeps for itself
+ *   reserve.h   how much free memory stays resident; usage.h has the totals and the limit */
+#ifndef ARC_HEAP_HEAP_H
+#define ARC_HEAP_HEAP_H
 
-#include "arc/base/thread.h"
-#include "arc/heap/page.h"
+#include "arc/heap/cache.h"
+#include "arc/heap/large.h"
 
-/* An uninitialized block, for when arc_impl_pop has none. NULL for want of memory. */
-void *arc_heap_refill(size_t size);
-
-void arc_heap_refile(arc_page *page);
-void arc_heap_free_foreign(arc_page *page, void *block);
-
-ARC_INLINE void arc_block_push(void **list, void *block) {
-    *(arc_impl_slot *)block = *list;
-    *list = block;
+/* Whether memory of this size comes from a page. */
+ARC_INLINE bool arc_heap_uses_pages(size_t size) {
+    return size <= ARC_BLOCK_MAX && !arc_heap_is_watched();
 }
 
-ARC_INLINE void arc_heap_free_owned(arc_page *page, void *block) {
-    arc_block_push(&page->free, block);
-    if (ARC_UNLIKELY(--page->used == 0))
-        arc_heap_refile(page);
+/* Zeroed, 16-byte aligned memory for a caller that remembers its size. The first two return NULL
+ * for want of memory. Resizing zeroes the new bytes. */
+void *arc_heap_allocate(size_t size);
+void *arc_heap_reallocate(void *memory, size_t size, size_t new_size);
+void arc_heap_deallocate(void *memory, size_t size);
+
+/* A small, uninitialized record of the runtime's own, or NULL for want of memory. The limit does
+ * not apply, since releases need these. Debug's come from malloc, where its scan for lost objects
+ * follows them. */
+ARC_INLINE void *arc_record_new(size_t size) {
+    return !ARC_DEBUG && arc_heap_uses_pages(size) ? arc_block_take(size, true) : malloc(size);
 }
 
-ARC_INLINE void arc_heap_free(void *block) {
-    arc_page *page = arc_page_of(block);
-    /* Relaxed: only this thread ever stores its own id there, or replaces it. */
-    uint64_t relation = __atomic_load_n(&page->owner, __ATOMIC_RELAXED) - arc_thread.id;
-    if (relation == 1)
-        arc_block_push(&arc_impl_thread.free[page->size_class], block);
-    else if (ARC_LIKELY(relation == 0))
-        arc_heap_free_owned(page, block);
+ARC_INLINE void arc_record_free(void *record, size_t size) {
+    if (!ARC_DEBUG && arc_heap_uses_pages(size))
+        arc_block_give(record);
     else
-        arc_heap_free_foreign(page, block);
+        free(record);
 }
 
-/* A whole page for a region, by way of the thread's spare pages. NULL for want of memory. */
+/* A whole page, for a region, or NULL for want of memory. */
 arc_page *arc_heap_take_page(void);
 void arc_heap_give_page(arc_page *page);
 
-/* A small record of the runtime's own, which is no object. NULL for want of memory. */
-void *arc_record_new(size_t size);
-void arc_record_free(void *record, size_t size);
+void arc_heap_tick_slow(void);
 
-/* Gives up all of the calling thread's pages. */
-void arc_heap_abandon(void);
+/* Called for each release that ends an object, so that memory which has lain unused goes back even
+ * if the thread's cache serves all that the program does. */
+ARC_INLINE void arc_heap_tick(void) {
+    if (ARC_UNLIKELY(++arc_this_thread()->ticks == 0))
+        arc_heap_tick_slow();
+}
 
 #endif

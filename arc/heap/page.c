@@ -1,61 +1,83 @@
-/* Pages are cut from segments, because aligning each page by itself would double the address space
- * that they take. They are cut one at a time, so that unused ones are never touched. A segment goes
- * back to the allocator as soon as none of its pages is in use. */
 #include "arc/heap/page.h"
 
-#include "arc/heap/memory.h"
-#include "arc/os/process.h"
+#include "arc/heap/source.h"
+#include "arc/os/memory.h"
 
-enum {
-    SEGMENT_PAGES = 32
-};
+#include <string.h>
 
-static arc_page *pool;
-static arc_page *uncut; /* the segment that still has pages to be cut, or NULL */
+#define EIGHTH (ARC_PAGE_SIZE / 8)
 
-static arc_page *page_in(arc_page *segment, size_t index) {
-    return (arc_page *)((char *)segment + index * ARC_PAGE_SIZE);
+/* The eighths that the bytes from `start` up to `end` touch. */
+static unsigned eighths_between(size_t start, size_t end) {
+    return start < end ? (2U << (end - 1) / EIGHTH) - (1U << start / EIGHTH) : 0;
 }
 
-static arc_page *cut_page(void) {
-    if (!uncut) {
-        uncut = arc_memory_aligned(SEGMENT_PAGES * ARC_PAGE_SIZE, ARC_PAGE_SIZE);
-        if (!uncut)
-            return NULL;
-        uncut->whole = (arc_segment){0};
+void arc_page_divide(arc_page *page, unsigned size_class, bool untouched) {
+    size_t size = arc_class_size(size_class);
+    size_t capacity = (ARC_PAGE_SIZE - ARC_PAGE_HEADER) / size;
+    memset(&page->size_class, 0, sizeof *page - offsetof(arc_page, size_class));
+    page->size_class = size_class;
+    page->reciprocal = (uint32_t)(UINT32_MAX / size + 1);
+    page->capacity = (uint16_t)capacity;
+    memset(page->free, 0xFF, capacity / 64 * sizeof(uint64_t));
+    page->free[capacity / 64] = ((uint64_t)1 << capacity % 64) - 1;
+    if (untouched) {
+        arc_range pages = arc_pages_between(page + 1, (char *)page + ARC_PAGE_SIZE);
+        page->absent = (uint8_t)eighths_between(ARC_PAGE_SIZE - pages.size, ARC_PAGE_SIZE);
     }
-    arc_page *page = page_in(uncut, uncut->whole.cut++);
-    page->segment = uncut;
-    if (uncut->whole.cut == SEGMENT_PAGES)
-        uncut = NULL;
-    return page;
 }
 
-arc_page *arc_pool_take(void) {
-    arc_lock();
-    arc_page *page = pool;
-    if (page)
-        arc_list_remove(&pool, page, ARC_BY_CLASS);
-    else
-        page = cut_page();
-    if (page) {
-        page->segment->whole.in_use++;
-        page->size_class = 0;
+arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list, size_t *touched) {
+    ARC_ASSERT(count > 0 && page->out + count <= page->capacity);
+    size_t size = arc_class_size(page->size_class);
+    size_t below = list ? list->depth : 0;
+    size_t depth = below + count;
+    arc_free_block start;
+    arc_free_block *last = &start;
+    for (size_t word = 0; depth > below; word++) {
+        uint64_t bits = page->free[word];
+        char *blocks = (char *)(page + 1) + word * 64 * size;
+        for (; bits && depth > below; bits &= bits - 1) {
+            last = last->next = (arc_free_block *)(blocks + (size_t)__builtin_ctzll(bits) * size);
+            last->depth = depth--;
+        }
+        page->free[word] = bits;
     }
-    arc_unlock();
-    return page;
+    last->next = list;
+    page->out = (uint16_t)(page->out + count);
+    unsigned reached = page->absent & eighths_between(0, (uintptr_t)last % ARC_PAGE_SIZE + size);
+    page->absent &= (uint8_t)~reached;
+    *touched += arc_eighths_size(reached);
+    return start.next;
 }
 
-void arc_pool_give(arc_page *page) {
-    arc_page *segment = page->segment;
-    arc_lock();
-    arc_list_push(&pool, page, ARC_BY_CLASS);
-    bool unused = --segment->whole.in_use == 0;
-    for (size_t i = 0; unused && i < segment->whole.cut; i++)
-        arc_list_remove(&pool, page_in(segment, i), ARC_BY_CLASS);
-    if (unused && uncut == segment)
-        uncut = NULL;
-    arc_unlock();
-    if (unused)
-        arc_memory_free_aligned(segment);
+unsigned arc_page_hollow(const arc_page *page) {
+    size_t size = arc_class_size(page->size_class);
+    unsigned used = 1;
+    for (size_t word = 0; word * 64 < page->capacity; word++) {
+        for (uint64_t out = ~page->free[word]; out; out &= out - 1) {
+            size_t index = word * 64 + (size_t)__builtin_ctzll(out);
+            if (index >= page->capacity)
+                break;
+            size_t offset = ARC_PAGE_HEADER + index * size;
+            used |= eighths_between(offset, offset + size);
+        }
+    }
+    unsigned hollow = 0;
+    size_t step = arc_os_page_size();
+    for (size_t at = step; at + step <= ARC_PAGE_SIZE; at += step) {
+        const char *start = (const char *)page + at;
+        if (!(used & eighths_between(at, at + step)) && arc_pages_between(start, start + step).size)
+            hollow |= eighths_between(at, at + step);
+    }
+    return hollow & ~(unsigned)page->absent;
+}
+
+void arc_page_discard(arc_page *page, unsigned eighths) {
+    while (eighths) {
+        size_t first = (size_t)__builtin_ctz(eighths);
+        size_t count = (size_t)__builtin_ctz(~(eighths >> first));
+        arc_source_discard((arc_range){(char *)page + first * EIGHTH, count * EIGHTH});
+        eighths &= ~0U << (first + count);
+    }
 }

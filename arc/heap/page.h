@@ -1,73 +1,101 @@
-/* Pages, and the pool of those that no thread is using. */
-#ifndef ARC_PAGE_H
-#define ARC_PAGE_H
+/* A *page* is an aligned chunk of equal *blocks*. A *size class* is the number of a block size. */
+#ifndef ARC_HEAP_PAGE_H
+#define ARC_HEAP_PAGE_H
 
-#include "arc/base/core.h"
+#include "arc/heap/list.h"
+#include "arc/heap/pool.h"
 
 #define ARC_PAGE_SIZE ((size_t)32 << 10)
-#define ARC_PAGE_HEADER ((size_t)128)
+#define ARC_PAGE_HEADER ((size_t)384)
 
-typedef struct arc_page arc_page;
+/* Up to ARC_IMPL_SMALL_MAX, class i holds 16 * i bytes, as inline code knows. Above that there are
+ * eight classes to a doubling. */
+#define ARC_BLOCK_MAX ((size_t)2048)
+#define ARC_CLASSES (ARC_IMPL_CLASSES + 16)
 
-typedef struct arc_link {
-    arc_page *next;
-    arc_page *previous;
-} arc_link;
+ARC_INLINE unsigned arc_class_of(size_t size) {
+    ARC_ASSERT(size > 0 && size <= ARC_BLOCK_MAX);
+    if (ARC_LIKELY(size <= ARC_IMPL_SMALL_MAX))
+        return (unsigned)(arc_impl_round(size) / ARC_IMPL_GRAIN);
+    return (unsigned)(size <= 1024 ? 24 + (size + 63) / 64 : 32 + (size + 127) / 128);
+}
 
-/* A page is on at most one list of each kind. */
-typedef enum arc_list_kind {
-    ARC_BY_CLASS, /* a thread's roomy pages or the orphans, of one class; or the pool */
-    ARC_BY_OWNER
-} arc_list_kind;
+ARC_INLINE size_t arc_class_size(unsigned size_class) {
+    if (ARC_LIKELY(size_class < ARC_IMPL_CLASSES))
+        return (size_t)size_class * ARC_IMPL_GRAIN;
+    return size_class <= 40 ? (size_t)(size_class - 24) * 64 : (size_t)(size_class - 32) * 128;
+}
 
-/* Counts of pages, under the core's mutex. */
-typedef struct arc_segment {
-    uint16_t cut;
-    uint16_t in_use;
-} arc_segment;
+/* A block is *out* if it is an object or in a thread's cache, and otherwise has its bit in `free`.
+ * See arena.c for the lists. */
+typedef struct arc_page {
+    arc_chunk chunk;
 
-/* The header of an aligned page of equal blocks. Unless the page is current,
- *     capacity = used + length(free)        used = live blocks + length(remote)
- * The current page's free blocks are on its owner's inline list instead, and are not counted. */
-struct arc_page {
-    uint64_t owner; /* a thread's id, plus one while current; or ARC_NO_OWNER. Atomic. */
-    void *free;
-    uint32_t size_class; /* block size / 16; zero while the page is not divided into blocks */
-    uint32_t used;
-    uint32_t alarm; /* taken off `used` while the page is listed: at zero it must be refiled */
-    uint32_t capacity;
-    arc_link links[2];
+    /* Fixed while any block is out, and so read with no lock. */
+    uint32_t size_class;
+    uint32_t reciprocal; /* 2^32 over the block size, rounded up */
+    uint32_t generation; /* of the arena */
+    uint16_t capacity;
+    uint8_t arena;
+    bool marked; /* for whoever has taken the page whole */
 
-    /* Blocks that other threads freed, or a mark that nobody owns the page. On a line of its own.
-     */
-    uintptr_t remote __attribute__((aligned(64)));
-    arc_page *segment; /* the first page of the allocation that this one is part of */
-    arc_segment whole; /* in that first page only */
-    bool marked;       /* for whoever has the whole page */
-};
+    /* Under the arena's lock. */
+    uint16_t out __attribute__((aligned(64)));
+    uint16_t sparse_at; /* with no more blocks out than this, the page is sparse */
+    uint8_t absent;     /* bit i: the page's eighth number i is not resident */
+    bool roomy;
+    bool sparse;
+    bool thinning;
+    arc_link among_roomy;
+    arc_link among_sparse;
+    uint64_t free[ARC_PAGE_SIZE / ARC_IMPL_GRAIN / 64] __attribute__((aligned(64)));
+} arc_page;
 
-_Static_assert(sizeof(arc_page) <= ARC_PAGE_HEADER, "blocks start after the header");
+_Static_assert(sizeof(arc_page) == ARC_PAGE_HEADER, "blocks start after the header");
 
 ARC_INLINE arc_page *arc_page_of(const void *block) {
     return (arc_page *)((uintptr_t)block & ~(uintptr_t)(ARC_PAGE_SIZE - 1));
 }
 
-ARC_INLINE void arc_list_push(arc_page **list, arc_page *page, arc_list_kind kind) {
-    page->links[kind] = (arc_link){*list, NULL};
-    if (*list)
-        (*list)->links[kind].previous = page;
-    *list = page;
+/* A block in a thread's cache. Inline code follows `next` and knows no more. */
+typedef struct __attribute__((may_alias)) arc_free_block {
+    struct arc_free_block *next;
+    size_t depth; /* the length of the list from here on */
+} arc_free_block;
+
+/* Makes a chunk of the page pool a page whose blocks are all free. */
+void arc_page_divide(arc_page *page, unsigned size_class, bool untouched);
+
+/* Takes the `count` lowest of the free blocks, and returns them in address order in front of
+ * `list`.
+ * `*touched` grows by the bytes that this makes resident. */
+arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list, size_t *touched);
+
+/* Takes back the blocks at the start of an array that are this page's, and returns how many. */
+ARC_INLINE size_t arc_page_put(arc_page *page, void *const *blocks, size_t most) {
+    uint64_t reciprocal = page->reciprocal;
+    size_t count = 0;
+    for (uint64_t offset = 0;
+         count < most && (offset = (uintptr_t)blocks[count] - (uintptr_t)(page + 1)) <
+                             ARC_PAGE_SIZE - ARC_PAGE_HEADER;
+         count++) {
+        uint64_t index = offset * reciprocal >> 32;
+        ARC_ASSERT(index < page->capacity && offset == index * arc_class_size(page->size_class));
+        ARC_ASSERT(!(page->free[index / 64] >> index % 64 & 1));
+        page->free[index / 64] |= (uint64_t)1 << index % 64;
+    }
+    page->out = (uint16_t)(page->out - count);
+    return count;
 }
 
-ARC_INLINE void arc_list_remove(arc_page **list, arc_page *page, arc_list_kind kind) {
-    arc_link link = page->links[kind];
-    *(link.previous ? &link.previous->links[kind].next : list) = link.next;
-    if (link.next)
-        link.next->links[kind].previous = link.previous;
-}
+/* The resident eighths that are whole system pages of free blocks, as a mask. */
+unsigned arc_page_hollow(const arc_page *page);
 
-/* A page with no blocks, or NULL for want of memory. */
-arc_page *arc_pool_take(void);
-void arc_pool_give(arc_page *page);
+/* Discards those eighths. */
+void arc_page_discard(arc_page *page, unsigned eighths);
+
+ARC_INLINE size_t arc_eighths_size(unsigned eighths) {
+    return eighths ? (size_t)__builtin_popcount(eighths) * (ARC_PAGE_SIZE / 8) : 0;
+}
 
 #endif

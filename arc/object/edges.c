@@ -22,12 +22,21 @@ const char *arc_field_flaw(const arc_type *type, const arc_field *field) {
 }
 
 void arc_free_buffers(arc_header *object) {
+    const arc_type *level = object->type;
+    while (level && !level->free_buffer)
+        level = level->base;
     ARC_EACH_SPAN (span, object, object->type) {
         if (span.traits.place != ARC_IN_BUFFER)
             continue;
-        free(arc_impl_take(arc_member(object, span.field->offset)));
-        arc_set_length(object, span.field, 0);
+        if (!level)
+            free(span.first);
+        else if (span.first)
+            level->free_buffer(object, span.first);
+        *(arc_impl_slot *)arc_member(object, span.field->offset) = NULL;
     }
+    ARC_EACH_SPAN (span, object, object->type)
+        if (span.traits.place == ARC_IN_BUFFER)
+            arc_set_length(object, span.field, 0);
 }
 
 void(arc_visit)(arc_visitor *visitor, const void *child, const char *name) {

@@ -2,12 +2,11 @@
 #ifndef ARC_OBJECT_REGION_MARKS_H
 #define ARC_OBJECT_REGION_MARKS_H
 
-#include "arc/heap/memory.h"
-#include "arc/heap/page.h"
+#include "arc/object/storage.h"
 
 /* Whether a region puts an object of this size in a page with others, or in storage of its own. */
 ARC_INLINE bool arc_region_uses_page(size_t size) {
-    return size <= (ARC_PAGE_SIZE - ARC_PAGE_HEADER) / 4 && arc_memory_is_paged();
+    return !ARC_DEBUG && size <= (ARC_PAGE_SIZE - ARC_PAGE_HEADER) / 4 && !arc_heap_is_watched();
 }
 
 /* A closed region ends without a look at the objects in a page that has no observed one. */

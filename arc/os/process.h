@@ -9,7 +9,7 @@
 void arc_thread_attach_slow(void);
 
 ARC_INLINE void arc_thread_attach(void) {
-    if (ARC_UNLIKELY(!arc_thread.attached))
+    if (ARC_UNLIKELY(!arc_this_thread()->attached))
         arc_thread_attach_slow();
 }
 
@@ -17,7 +17,8 @@ ARC_INLINE void arc_thread_attach(void) {
 typedef enum arc_cleanup {
     ARC_CLEANUP_SCOPES,
     ARC_CLEANUP_REGISTRY,
-    ARC_CLEANUP_HEAP,
+    ARC_CLEANUP_CACHE,
+    ARC_CLEANUP_CREDIT,
     ARC_CLEANUPS
 } arc_cleanup;
 
@@ -29,9 +30,5 @@ bool arc_at_exit(void (*action)(void));
 
 /* Whether both addresses are on the stack that the calling thread was started with. */
 bool arc_on_thread_stack(const void *one, const void *other);
-
-/* The mutex over the page pool and the registry's free entries. */
-void arc_lock(void);
-void arc_unlock(void);
 
 #endif

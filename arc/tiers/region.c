@@ -5,7 +5,7 @@
 #include "arc/tiers/region.h"
 
 #include "arc/base/fault.h"
-#include "arc/object/alloc.h"
+#include "arc/object/birth.h"
 #include "arc/object/region_marks.h"
 
 arc_region *arc_region_begin(unsigned flags) {
@@ -28,7 +28,8 @@ void arc_region_require_open(const arc_region *region, const char *call) {
         open = open->outer;
     if (!open)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
-                  "%s: the region is NULL, has ended, or belongs to another thread", call);
+                  "%s: the region is NULL, has ended, or belongs to another thread or context",
+                  call);
 }
 
 /* What keeps the type out of the region, or NULL. */
@@ -52,7 +53,7 @@ static bool add_part(arc_region *region, size_t size) {
         return false;
     size_t room = ARC_PAGE_SIZE - ARC_PAGE_HEADER;
     bool is_page = arc_region_uses_page(size);
-    char *start = is_page ? (char *)arc_heap_take_page() : arc_memory_new(size);
+    char *start = is_page ? (char *)arc_heap_take_page() : arc_storage_new_large(size);
     if (!start) {
         arc_record_free(added, sizeof *added);
         return false;

@@ -4,7 +4,7 @@
 #include "arc/death/death.h"
 #include "arc/death/defer.h"
 #include "arc/death/empty.h"
-#include "arc/object/alloc.h"
+#include "arc/object/birth.h"
 #include "arc/object/region_marks.h"
 #include "arc/tiers/classes.h"
 #include "arc/tiers/region.h"
@@ -172,7 +172,7 @@ static void free_region(arc_region *region) {
         if (part->is_page)
             arc_heap_give_page(arc_page_of(part->start));
         else
-            arc_memory_free(part->start);
+            arc_storage_free_large(part->start);
         arc_record_free(part, sizeof *part);
     }
     arc_record_free(region, sizeof *region);

@@ -32,7 +32,7 @@ def environment(job: Job) -> dict[str, str]:
 def run(job: Job) -> Sample:
     """Any output on stderr is an error: a refused preload, or a leak report, shows only there."""
     who = f"{job.key} ({job.program.name} {job.workload} {job.n})"
-    warmup = (job.n + 7) // 8 if job.warm else 0
+    warmup = max(2, (job.n + 7) // 8) if job.warm else 0
     try:
         done = subprocess.run([str(job.program), job.workload, str(job.n), str(warmup)],
                               env=environment(job), capture_output=True, text=True, check=False,

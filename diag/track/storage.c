@@ -1,7 +1,8 @@
-/* The storage of heap and region objects in Debug: a record and the object, in one block from
- * malloc. Freed blocks wait in a quarantine, since free would overwrite the count that sends inline
+/* The storage of heap and region objects in Debug: a record and the object, in one block.
+ * Freed blocks wait in a quarantine, since the heap would overwrite the count that sends inline
  * code to Debug's checks. */
 #include "arc/base/fault.h"
+#include "arc/heap/heap.h"
 #include "arc/os/inspect.h"
 #include "arc/os/tools.h"
 #include "diag/track/live.h"
@@ -24,13 +25,25 @@ static void free_oldest(void) {
     oldest = (oldest + 1) % QUARANTINE_BLOCKS;
     waiting--;
     waiting_bytes -= arc_dbg_size(record);
-    free(record);
+    arc_heap_deallocate(record, sizeof *record + arc_dbg_size(record));
     /* The next one has long left the cache. */
     __builtin_prefetch(quarantine[(oldest + 8) % QUARANTINE_BLOCKS]);
 }
 
+void arc_debug_trim(void) {
+    arc_dbg_lock();
+    while (waiting)
+        free_oldest();
+    arc_dbg_unlock();
+}
+
+void arc_debug_context_ends(arc_context *context) {
+    context->debug = NULL;
+}
+
 void *arc_debug_allocate(size_t size) {
-    arc_dbg_record *record = size <= ARC_DBG_MAX_SIZE ? calloc(1, sizeof *record + size) : NULL;
+    arc_dbg_record *record =
+        size <= ARC_DBG_MAX_SIZE ? arc_heap_allocate(sizeof *record + size) : NULL;
     if (!record)
         return NULL;
     arc_dbg_set_size(record, size);
@@ -48,12 +61,10 @@ arc_header *arc_debug_reallocate(arc_header *object, size_t size) {
         arc_dbg_record *record = arc_dbg_record_before(object);
         size_t before = arc_dbg_size(record);
         arc_dbg_live_remove(object, record);
-        resized = realloc(record, sizeof *record + size);
+        resized = arc_heap_reallocate(record, sizeof *record + before, sizeof *record + size);
         if (resized) {
             arc_dbg_set_size(resized, size);
             object = (arc_header *)(resized + 1);
-            if (size > before)
-                memset((char *)object + before, 0, size - before);
         }
         arc_dbg_live_add(object, false);
     }
@@ -71,7 +82,7 @@ void arc_debug_deallocate(void *storage) {
     record->flags |= ARC_DBG_FREED;
     /* Valgrind has a quarantine of its own, and sees uses of what is in it. */
     if (arc_under_valgrind()) {
-        free(record);
+        arc_heap_deallocate(record, sizeof *record + arc_dbg_size(record));
     } else {
         size_t size = arc_dbg_size(record);
         while (waiting == QUARANTINE_BLOCKS || (waiting && waiting_bytes + size > QUARANTINE_BYTES))

@@ -61,9 +61,7 @@ typedef struct arc_visitor arc_visitor;
  *
  * Every hook is optional, and must return: no longjmp, exception or thread exit may leave one.
  * With a `base`, the base's fields come first and its flags apply; traverse, finalize and clear
- * run for each level, derived first; of owner, reclaim, describe and extra_size, the most
- * derived counts. A buffer is freed by the free_buffer of the level that lists it, or else by that
- * of the nearest base. */
+ * run for each level, derived first; of the owner and the other hooks, the most derived counts. */
 struct arc_type {
     const char *name ARC_IMPL_ZERO;
     size_t size ARC_IMPL_ZERO; /* of an instance, header included */
@@ -138,7 +136,8 @@ struct arc_type {
  * use; the runtime reads no others. */
 #define ARC_STRONG_ARRAY(T, items, length) ARC_IMPL_RUN(T, items, length, ARRAY)
 
-/* The same in a block from malloc, which the runtime frees after releasing the elements. */
+/* The same in a block from malloc, which the runtime frees after releasing the elements. With a
+ * free_buffer hook, it may come from anywhere. */
 #define ARC_STRONG_BUFFER(T, items, length) ARC_IMPL_RUN(T, items, length, BUFFER)
 
 /* An arc_atomic, an arc_weak and an arc_unowned member. */

@@ -49,7 +49,7 @@ foreach(profile IN ITEMS release debug)
 
   # Its own build of the files that read the limits takes the place of the library's.
   add_static_suite(registry_limits ${profile} SOURCES registry_limits.c ${registry_sources})
-  compile_as_runtime(registry_limits ${profile} ARC_LAST_INDEX=600 ARC_LAST_GENERATION=4)
+  compile_as_runtime(registry_limits ${profile} ARC_LAST_INDEX=600 ARC_LAST_GENERATION=6)
 endforeach()
 
 # sanitizer-ci/run starts these, and knows what each tool must make of them.

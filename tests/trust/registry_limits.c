@@ -4,7 +4,7 @@
 #include "support/support.h"
 
 enum {
-    USES_PER_ENTRY = ARC_LAST_GENERATION / 2 + 1,
+    USES_PER_ENTRY = ARC_LAST_GENERATION / 2,
     ALL_USES = ARC_LAST_INDEX * USES_PER_ENTRY
 };
 

@@ -10,27 +10,7 @@
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_key;
 static bool started;
-static uint64_t last_thread_id;
 static void (*cleanups[ARC_CLEANUPS])(void); /* atomic */
-
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-
-/* Recursive, because the program's own fork handlers may call in while fork holds the mutex. */
-static ARC_THREAD_LOCAL unsigned mutex_depth;
-
-void arc_lock(void) {
-    arc_tools_hide_begin();
-    if (mutex_depth++ == 0)
-        pthread_mutex_lock(&mutex);
-    arc_tools_hide_end();
-}
-
-void arc_unlock(void) {
-    arc_tools_hide_begin();
-    if (--mutex_depth == 0)
-        pthread_mutex_unlock(&mutex);
-    arc_tools_hide_end();
-}
 
 static void clean_up(arc_cleanup cleanup) {
     void (*action)(void) = __atomic_load_n(&cleanups[cleanup], __ATOMIC_RELAXED);
@@ -41,16 +21,16 @@ static void clean_up(arc_cleanup cleanup) {
 static void thread_ends(void *unused) {
     (void)unused;
     clean_up(ARC_CLEANUP_SCOPES);
-    arc_thread.ended = true;
-    arc_thread.attached = false;
+    arc_this_thread()->ended = true;
+    arc_this_thread()->attached = false;
     clean_up(ARC_CLEANUP_REGISTRY);
-    clean_up(ARC_CLEANUP_HEAP);
     ARC_DEBUG_CALL(thread_ends());
+    clean_up(ARC_CLEANUP_CACHE);
+    clean_up(ARC_CLEANUP_CREDIT);
 }
 
 static void start(void) {
-    started = pthread_key_create(&thread_key, thread_ends) == 0 && arc_spin_follow_forks() &&
-              pthread_atfork(arc_lock, arc_unlock, arc_unlock) == 0;
+    started = pthread_key_create(&thread_key, thread_ends) == 0 && arc_spin_follow_forks();
 }
 
 /* A lock can be taken by a thread that never attaches, so forks are followed from the start. This
@@ -63,15 +43,13 @@ __attribute__((constructor(101))) static void start_early(void) {
 void arc_thread_attach_slow(void) {
     arc_tools_hide_begin();
     pthread_once(&once, start);
-    bool registered = started && pthread_setspecific(thread_key, &arc_thread) == 0;
+    bool registered = started && pthread_setspecific(thread_key, arc_this_thread()) == 0;
     arc_tools_hide_end();
     if (!started)
         arc_raise(ARC_FAULT_LIMIT, NULL, "cannot start: no pthread key or fork handler is left");
-    if (!arc_thread.id)
-        arc_thread.id = __atomic_add_fetch(&last_thread_id, 2, __ATOMIC_RELAXED);
     /* With no way to hear of the end, the thread goes on as one that has ended: without caches. */
-    arc_thread.ended |= !registered;
-    arc_thread.attached = true;
+    arc_this_thread()->ended |= !registered;
+    arc_this_thread()->attached = true;
 }
 
 void arc_at_thread_end(arc_cleanup cleanup, void (*action)(void)) {

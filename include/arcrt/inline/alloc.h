@@ -69,10 +69,10 @@ ARC_IMPL_INLINE void *arc_impl_format(void *memory, size_t size, const arc_type 
 
 /* A block of the class that holds `size` bytes, or NULL when the thread's list is empty. */
 ARC_IMPL_INLINE void *arc_impl_pop(size_t size) {
-    size_t size_class = arc_impl_round(size) / ARC_IMPL_GRAIN;
-    void *block = arc_impl_thread.free[size_class];
+    void **list = &arc_impl_self()->free[arc_impl_round(size) / ARC_IMPL_GRAIN];
+    void *block = *list;
     if (ARC_IMPL_LIKELY(block))
-        arc_impl_thread.free[size_class] = *(arc_impl_slot *)block;
+        *list = *(arc_impl_slot *)block;
     return block;
 }
 

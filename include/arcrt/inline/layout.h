@@ -63,6 +63,38 @@ typedef struct arc_impl_thread_state {
 
 ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model("initial-exec")));
 
+/* The address of an initial-exec thread-local, worked out afresh. A compiler would keep it across a
+ * call, after which a fiber may be on another thread. */
+#if defined(__x86_64__) && defined(__LP64__) && !defined(__clang_analyzer__)
+#define ARC_IMPL_THREAD_LOCAL(name)                                                                \
+    __extension__({                                                                                \
+        void *arc_impl_address;                                                                    \
+        __asm__ __volatile__("{movq %%fs:0, %0|mov %0, QWORD PTR fs:0}\n\t"                        \
+                             "{addq " #name "@gottpoff(%%rip), %0|add %0, QWORD PTR " #name        \
+                             "@gottpoff[rip]}"                                                     \
+                             : "=r"(arc_impl_address)                                              \
+                             :                                                                     \
+                             : "cc");                                                              \
+        arc_impl_address;                                                                          \
+    })
+#elif defined(__aarch64__) && defined(__LP64__)
+#define ARC_IMPL_THREAD_LOCAL(name)                                                                \
+    __extension__({                                                                                \
+        char *arc_impl_base;                                                                       \
+        size_t arc_impl_offset;                                                                    \
+        __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(arc_impl_base));                           \
+        __asm__("adrp %0, :gottprel:" #name "\n\tldr %0, [%0, #:gottprel_lo12:" #name "]"          \
+                : "=r"(arc_impl_offset));                                                          \
+        (void *)(arc_impl_base + arc_impl_offset);                                                 \
+    })
+#else
+#define ARC_IMPL_THREAD_LOCAL(name) ((void *)&name)
+#endif
+
+ARC_IMPL_INLINE arc_impl_thread_state *arc_impl_self(void) {
+    return (arc_impl_thread_state *)ARC_IMPL_THREAD_LOCAL(arc_impl_thread);
+}
+
 ARC_IMPL_INLINE arc_header *arc_impl_header(const void *object) {
     return (arc_header *)(uintptr_t)object;
 }

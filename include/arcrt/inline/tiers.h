@@ -27,7 +27,7 @@ ARC_IMPL_INLINE bool arc_impl_dismantle(arc_header *object, uint32_t storage) {
 
 ARC_IMPL_INLINE void *arc_impl_local_begin(void *memory, const arc_type *type, size_t size) {
     uint32_t shape = arc_impl_constant_shape(type);
-    if (shape < ARC_IMPL_NO_SHAPE && ARC_IMPL_LIKELY(arc_impl_thread.unchecked))
+    if (shape < ARC_IMPL_NO_SHAPE && ARC_IMPL_LIKELY(arc_impl_self()->unchecked))
         return arc_impl_format(memory, size, type, 1, ARC_IMPL_STACK | shape);
     return arc_local_begin(memory, type);
 }
@@ -68,7 +68,7 @@ ARC_IMPL_INLINE bool arc_impl_token_fits(arc_reuse token, size_t size) {
 
 ARC_IMPL_INLINE arc_reuse arc_impl_release_for_reuse(const void *object) {
     arc_header *header = arc_impl_header(object);
-    if (ARC_IMPL_LIKELY(header && !arc_impl_thread.waiting &&
+    if (ARC_IMPL_LIKELY(header && !arc_impl_self()->waiting &&
                         arc_impl_dismantle(header, ARC_IMPL_SMALL)))
         return arc_impl_token(header, header->type->size);
     return (arc_release_for_reuse)(object);

@@ -5,8 +5,8 @@
 
 /* An observer's bits are zero, or the address of an ARC_STATIC object, or
  *     generation << 32 | index << 4 | ARC_IMPL_WEAK_ENTRY.
- * Generations are even. The target lives while its entry's state is that generation (a private
- * target) or that generation plus one (a shared one). */
+ * Generations are even, and not 0. The target lives while its entry's state is that generation (a
+ * private target) or that generation plus one (a shared one). */
 #define ARC_IMPL_WEAK_ENTRY 0x1U
 
 typedef struct arc_impl_links {
@@ -27,7 +27,7 @@ typedef struct arc_impl_entry {
 #define ARC_IMPL_CHUNK_BITS 20
 #define ARC_IMPL_CHUNKS ((ARC_IMPL_INDEX >> ARC_IMPL_CHUNK_BITS) + 1)
 
-/* Chunks of entries, which never move or go away. */
+/* Chunks of entries, which never move. A page of them that is not in use may read as zeros. */
 ARC_API arc_impl_entry *arc_impl_registry[ARC_IMPL_CHUNKS];
 
 /* Most programs never fill the first chunk, whose address need not wait for the index. */
@@ -46,11 +46,12 @@ ARC_IMPL_INLINE arc_impl_entry *arc_impl_entry_named(uint32_t low) {
 
 /* Takes the first of the thread's free entries, which must have one, for an unobserved target.
  * Returns the info that says so, for the caller to store. */
-ARC_IMPL_INLINE uint32_t arc_impl_take_entry(arc_header *target, uint32_t info) {
-    uint32_t index = arc_impl_thread.first_entry;
+ARC_IMPL_INLINE uint32_t arc_impl_take_entry(arc_impl_thread_state *thread, arc_header *target,
+                                             uint32_t info) {
+    uint32_t index = thread->first_entry;
     arc_impl_entry *entry = arc_impl_entry_at(index);
-    arc_impl_thread.first_entry = entry->next.entry;
-    arc_impl_thread.entry_room++;
+    thread->first_entry = entry->next.entry;
+    thread->entry_room++;
     entry->target = target;
     entry->shape = (uint16_t)info;
     return (info & ARC_IMPL_STORAGE) | ARC_IMPL_OBSERVED | index;
@@ -89,9 +90,10 @@ ARC_IMPL_INLINE arc_weak arc_impl_weak_make(const void *target) {
     arc_header *header = arc_impl_header(target);
     uint32_t info = header->info;
     if (!(info & ARC_IMPL_OBSERVED)) {
-        if (!ARC_IMPL_LIKELY(info < ARC_IMPL_DYING && arc_impl_thread.first_entry))
+        arc_impl_thread_state *thread = arc_impl_self();
+        if (!ARC_IMPL_LIKELY(info < ARC_IMPL_DYING && thread->first_entry))
             return arc_weak_make(target);
-        header->info = info = arc_impl_take_entry(header, info);
+        header->info = info = arc_impl_take_entry(thread, header, info);
     }
     uint32_t index = info & ARC_IMPL_INDEX;
     weak.bits = arc_impl_weak_bits(index, arc_impl_entry_state(arc_impl_entry_at(index)));

@@ -1,4 +1,4 @@
-#include "arc/object/alloc.h"
+#include "arc/object/birth.h"
 
 #include "arc/base/fault.h"
 #include "arc/object/count.h"
@@ -12,23 +12,6 @@ ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
                   arc_type_name(type), PTRDIFF_MAX);
     arc_raise(ARC_FAULT_OUT_OF_MEMORY, type, "out of memory for a %s of %zu bytes",
               arc_type_name(type), size);
-}
-
-arc_block arc_block_new(size_t size) {
-    if (size <= ARC_IMPL_SMALL_MAX) {
-        char *block = arc_impl_pop(size);
-        if (ARC_LIKELY(block) || arc_memory_is_paged()) {
-            block = block ? block : arc_heap_refill(size);
-            /* Sixteen bytes at a time: the barrier keeps the loop from becoming a call to memset.
-             */
-            for (size_t at = sizeof(arc_header); block && at < size; at += ARC_IMPL_GRAIN) {
-                memset(block + at, 0, ARC_IMPL_GRAIN);
-                __asm__("" : "+r"(at));
-            }
-            return (arc_block){block, ARC_IMPL_SMALL};
-        }
-    }
-    return (arc_block){size <= PTRDIFF_MAX ? arc_memory_new(size) : NULL, ARC_IMPL_LARGE};
 }
 
 arc_summary arc_prepare(const arc_type *type, size_t size) {
@@ -59,12 +42,12 @@ void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary s
 
 ARC_INLINE void *try_alloc(const arc_type *type, size_t size) {
     arc_summary summary = arc_prepare(type, size);
-    arc_block block = arc_block_new(size);
+    arc_block block = arc_storage_new(size);
     if (ARC_UNLIKELY(!block.memory))
         return NULL;
     void *object = arc_bear(block, size, type, summary, ARC_TIER_HEAP);
     if (ARC_UNLIKELY(!object))
-        arc_block_free(block.memory, block.storage);
+        arc_storage_free(block.memory, block.storage);
     return object;
 }
 
@@ -117,7 +100,7 @@ void arc_require_private_type(const arc_type *type, const char *where) {
 void *arc_local_begin(void *memory, const arc_type *type) {
     ARC_ENTRY();
     arc_require_private_type(type, "on the stack");
-    arc_impl_thread.unchecked = !ARC_DEBUG;
+    arc_impl_self()->unchecked = !ARC_DEBUG;
     return init_in(memory, type, ARC_IMPL_STACK, ARC_TIER_STACK);
 }
 
@@ -129,5 +112,5 @@ void arc_free(void *object) {
         arc_raise_about(ARC_FAULT_BAD_ARGUMENT, object,
                         "arc_free of a live %s: it is for reclaim hooks; use arc_release",
                         arc_name_of(object));
-    arc_block_free(object, arc_storage(object));
+    arc_storage_free(object, arc_storage(object));
 }

@@ -1,0 +1,33 @@
+/* The calls of <arcrt/heap.h>. */
+#include "arc/base/fault.h"
+#include "arc/base/registry_seam.h"
+#include "arc/heap/cache.h"
+#include "arc/heap/reserve.h"
+#include "arc/heap/source.h"
+#include "arc/heap/usage.h"
+
+arc_heap_usage arc_heap_stats(void) {
+    return arc_usage_now(arc_cache_block_bytes());
+}
+
+void arc_heap_trim(void) {
+    ARC_DEBUG_CALL(trim());
+    arc_registry_trim();
+    arc_cache_empty();
+    arc_reserve_empty();
+}
+
+/* What the calling thread has cached would otherwise serve it past a limit that is lowered. */
+void arc_heap_set_limit(size_t bytes) {
+    arc_cache_empty();
+    arc_usage_set_limit(bytes);
+    arc_reserve_settle();
+}
+
+bool arc_heap_set_source(const arc_heap_source *source) {
+    if (source && (!source->allocate || !source->deallocate))
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
+                  "arc_heap_set_source: a source needs both allocate and deallocate");
+    arc_heap_trim();
+    return arc_source_set(source);
+}

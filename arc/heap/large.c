@@ -1,0 +1,179 @@
+#include "arc/heap/large.h"
+
+#include "arc/heap/cache.h"
+#include "arc/heap/reserve.h"
+#include "arc/heap/source.h"
+#include "arc/heap/usage.h"
+#include "arc/os/memory.h"
+
+#include <malloc.h>
+#include <string.h>
+
+enum {
+    WORTH_A_LOOK = 192 << 10, /* below this, zeroing costs less than two system calls */
+    TRIAL_PERIOD = 256,
+    DOUBLES_FROM = 1 << 20
+};
+
+uint8_t arc_heap_watchers;
+
+bool arc_heap_find_watchers(void) {
+    if (!__atomic_load_n(&arc_heap_watchers, __ATOMIC_RELAXED))
+        __atomic_store_n(&arc_heap_watchers, 1 + arc_tools_watch_malloc(), __ATOMIC_RELAXED);
+    return __atomic_load_n(&arc_heap_watchers, __ATOMIC_RELAXED) == 2;
+}
+
+static arc_chunk *chunk_of(const void *block) {
+    return (arc_chunk *)(uintptr_t)block - 1;
+}
+
+/* Whether the program seems to leave most of its huge objects untouched, going by one page of a
+ * block that it has freed. Discarding then zeroes for less than writing does. A page that is
+ * resident but zero may be so only because it was written here, so now and then it gets a trial. */
+static bool seems_unused(arc_range pages) {
+    static unsigned until_trial; /* atomic */
+    size_t size = arc_os_page_size();
+    char *page = pages.start + pages.size / size / 2 * size;
+    unsigned wait = 0;
+    if (arc_os_is_resident(page)) {
+        if (page[0] || memcmp(page, page + 1, size - 1) != 0)
+            return false;
+        wait = (__atomic_load_n(&until_trial, __ATOMIC_RELAXED) + TRIAL_PERIOD - 1) % TRIAL_PERIOD;
+    }
+    __atomic_store_n(&until_trial, wait, __ATOMIC_RELAXED);
+    return wait == 0 || wait == TRIAL_PERIOD - 1;
+}
+
+static void zero(arc_chunk *chunk, size_t size, bool untouched) {
+    char *start = (char *)(chunk + 1);
+    char *end = start + size;
+    arc_range blank = {end, 0};
+    if ((untouched || size >= WORTH_A_LOOK) && arc_source_zeroes()) {
+        arc_range pages = arc_pages_between((char *)chunk + ARC_FREE_HEADER, end);
+        if (pages.size && (untouched || seems_unused(pages)))
+            blank = pages;
+        if (!untouched)
+            arc_source_discard(blank);
+        memset(blank.start + blank.size, 0, (size_t)(end - blank.start) - blank.size);
+    }
+    memset(start, 0, (size_t)(blank.start - start));
+}
+
+/* Room for `size` bytes, neither zeroed nor charged for. */
+static arc_chunk *take_chunk(size_t size, bool *untouched) {
+    size = arc_impl_round(arc_max(size + sizeof(arc_chunk), ARC_FREE_HEADER));
+    arc_chunk *chunk = arc_cache_take_chunk(size);
+    if (chunk)
+        return chunk;
+    chunk = arc_pool_take(arc_shard(), size, untouched);
+    if (!chunk && (arc_cache_empty() + arc_reserve_empty()))
+        chunk = arc_pool_take(arc_shard(), size, untouched);
+    arc_reserve_settle();
+    return chunk;
+}
+
+/* The blocks in the thread's cache count as live, and may be all that is in the way. */
+static bool charge(size_t bytes) {
+    return arc_heap_charge(bytes, false) || (arc_cache_empty() && arc_heap_charge(bytes, false));
+}
+
+/* Accounts for a block from malloc of `before` bytes, charged for as `charged`, that has become
+ * `block`. Asking for all of its usable size makes it safe to write there. */
+static void *adopt(char *block, size_t before, size_t size, size_t charged) {
+    size_t usable = block ? malloc_usable_size(block) : before;
+    char *whole = block && usable > size ? realloc(block, usable) : NULL;
+    if (whole) {
+        block = whole;
+        memset(whole + size, 0, usable - size);
+    }
+    (void)arc_heap_charge(arc_excess(usable, charged), true);
+    arc_heap_refund(arc_excess(charged, usable));
+    arc_total_add(&arc_total.outside, (ptrdiff_t)(usable - before));
+    return block;
+}
+
+void *arc_large_new(size_t size) {
+    if (!charge(size))
+        return NULL;
+    if (arc_heap_is_watched())
+        return adopt(calloc(1, size), 0, size, size);
+    bool untouched = false;
+    arc_chunk *chunk = take_chunk(size, &untouched);
+    if (ARC_UNLIKELY(!chunk)) {
+        arc_heap_refund(size);
+        return NULL;
+    }
+    chunk->length = size;
+    zero(chunk, size, untouched);
+    return chunk + 1;
+}
+
+size_t arc_large_size(const void *block) {
+    return arc_heap_is_watched() ? malloc_usable_size((void *)(uintptr_t)block)
+                                 : chunk_of(block)->length;
+}
+
+void arc_large_free(void *block) {
+    size_t size = arc_large_size(block);
+    arc_heap_refund(size);
+    if (!arc_heap_is_watched()) {
+        arc_cache_give_chunk(chunk_of(block));
+        return;
+    }
+    arc_total_add(&arc_total.outside, -(ptrdiff_t)size);
+    free(block);
+}
+
+static ARC_NOINLINE void *resize_in_malloc(char *block, size_t size) {
+    size_t before = malloc_usable_size(block);
+    if (size > before && !charge(size - before))
+        return NULL;
+    char *resized = realloc(block, size);
+    if (!resized && size <= before) {
+        memset(block + size, 0, before - size);
+        return block;
+    }
+    if (resized && size > before)
+        memset(resized + before, 0, size - before);
+    return adopt(resized, before, size, arc_max(size, before));
+}
+
+/* Moves a block to a chunk that suits `size`. Room to grow takes no memory until it is touched. */
+static ARC_NOINLINE arc_chunk *move(arc_chunk *old, size_t size) {
+    size_t before = old->length;
+    size_t room = size > before
+                      ? arc_max(size, before + (before < DOUBLES_FROM ? before / 2 : before))
+                      : size;
+    bool untouched = false;
+    arc_chunk *chunk = take_chunk(arc_min(room, PTRDIFF_MAX), &untouched);
+    if (!chunk && room > size)
+        chunk = take_chunk(size, &untouched);
+    if (!chunk)
+        return NULL;
+    memcpy(chunk + 1, old + 1, arc_min(size, before));
+    arc_cache_give_chunk(old);
+    return chunk;
+}
+
+void *arc_large_resize(void *block, size_t size) {
+    if (arc_heap_is_watched())
+        return resize_in_malloc(block, size);
+    arc_chunk *chunk = chunk_of(block);
+    size_t before = chunk->length;
+    size_t room = chunk->size - sizeof *chunk;
+    if (size <= before) {
+        arc_chunk *smaller = size < room / 3 && room > ARC_BLOCK_MAX ? move(chunk, size) : NULL;
+        chunk = smaller ? smaller : chunk;
+        arc_heap_refund(before - size);
+    } else {
+        if (!charge(size - before))
+            return NULL;
+        if (ARC_UNLIKELY(size > room) && !(chunk = move(chunk, size))) {
+            arc_heap_refund(size - before);
+            return NULL;
+        }
+        memset((char *)(chunk + 1) + before, 0, size - before);
+    }
+    chunk->length = size;
+    return chunk + 1;
+}

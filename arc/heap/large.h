@@ -1,0 +1,29 @@
+/* A *large block* is a chunk of its own, of any size. While a sanitizer or Valgrind watches malloc,
+ * every object is a large block, and comes from there so that the tool sees it. */
+#ifndef ARC_HEAP_LARGE_H
+#define ARC_HEAP_LARGE_H
+
+#include "arc/heap/pool.h"
+#include "arc/os/tools.h"
+
+/* Atomic: 0 until the tools have been looked for, and then 1 for none or 2 for some. */
+ARC_HIDDEN uint8_t arc_heap_watchers;
+bool arc_heap_find_watchers(void);
+
+ARC_INLINE bool arc_heap_is_watched(void) {
+    return ARC_UNLIKELY(__atomic_load_n(&arc_heap_watchers, __ATOMIC_RELAXED) != 1) &&
+           arc_heap_find_watchers();
+}
+
+/* Zeroed and 16-byte aligned, or NULL for want of memory. `size` is at most PTRDIFF_MAX. */
+void *arc_large_new(size_t size);
+void arc_large_free(void *block);
+
+/* The size that was last asked for. From malloc it may be more, and the rest is zero. */
+size_t arc_large_size(const void *block);
+
+/* Keeps the common bytes and zeroes new ones. Growing a little at a time takes linear time. NULL
+ * for want of memory, and the block is then as it was; but shrinking cannot fail. */
+void *arc_large_resize(void *block, size_t size);
+
+#endif

@@ -1,0 +1,320 @@
+#include "arc/heap/pool.h"
+
+#include "arc/heap/list.h"
+#include "arc/heap/reserve.h"
+#include "arc/heap/source.h"
+#include "arc/heap/usage.h"
+#include "arc/os/lock.h"
+
+#include <string.h>
+
+enum {
+    FREE_STATES = ARC_CHUNK_TAKEN,
+    BINS = 256,       /* eight for each power of two */
+    TRIED_IN_BIN = 4, /* of the chunks that may be too small */
+    LEAST_REMAINDER = 256,
+    SLIVER = 16 << 10, /* a free neighbour below this size is joined whatever its state */
+    PAGE_AREA = 1 << 20,
+    SHARED_AREA = 4 << 20 /* a chunk of over a quarter of this gets an area of its own */
+};
+
+typedef struct free_chunk {
+    arc_chunk header;
+    arc_link in_bin;
+    arc_link by_age;
+} free_chunk;
+
+_Static_assert(sizeof(free_chunk) == ARC_FREE_HEADER, "its pages are never discarded");
+
+/* The free chunks of one state. */
+typedef struct shelf {
+    uint64_t filled[BINS / 64];
+    arc_list by_age;
+    arc_list bins[BINS];
+} shelf;
+
+typedef struct pool {
+    arc_spin lock;
+    uint32_t generation;
+    size_t bytes[FREE_STATES]; /* atomic; in a discarded chunk, only the discarded pages count */
+    shelf shelves[FREE_STATES];
+} __attribute__((aligned(64))) pool;
+
+static pool pools[ARC_SHARDS + 1];
+
+/* A pool that is locked, and how its bytes stood, so that the totals change once for each visit. */
+typedef struct visit {
+    pool *pool;
+    size_t bytes[FREE_STATES];
+} visit;
+
+unsigned arc_shard(void) {
+    static unsigned threads;
+    arc_thread_state *thread = arc_this_thread();
+    if (ARC_UNLIKELY(!thread->shard))
+        thread->shard = (uint8_t)(__atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED) % ARC_SHARDS + 1);
+    return thread->shard - 1U;
+}
+
+static void set_bytes(pool *self, arc_chunk_state state, size_t bytes) {
+    __atomic_store_n(&self->bytes[state], bytes, __ATOMIC_RELAXED);
+}
+
+/* After a fork that caught another thread in the middle of a change, the child leaves the pool's
+ * areas alone. They are shared with the parent, so this costs little memory. */
+static visit enter(unsigned index) {
+    visit self = {&pools[index], {0}};
+    bool damaged = arc_spin_lock(&self.pool->lock);
+    for (int state = 0; state < FREE_STATES; state++)
+        self.bytes[state] = self.pool->bytes[state];
+    if (ARC_UNLIKELY(damaged)) {
+        memset(self.pool->shelves, 0, sizeof self.pool->shelves);
+        set_bytes(self.pool, ARC_CHUNK_KEPT, 0);
+        set_bytes(self.pool, ARC_CHUNK_OFFERED, 0);
+        self.pool->generation++;
+    }
+    return self;
+}
+
+/* `resident` is a change to that total which the shelves do not show. */
+static void leave(visit self, ptrdiff_t resident) {
+    ptrdiff_t change[FREE_STATES];
+    for (int state = 0; state < FREE_STATES; state++)
+        change[state] = (ptrdiff_t)(self.pool->bytes[state] - self.bytes[state]);
+    arc_spin_unlock(&self.pool->lock);
+    arc_total_add(&arc_total.kept, change[ARC_CHUNK_KEPT] + change[ARC_CHUNK_OFFERED]);
+    arc_total_add(&arc_total.offered, change[ARC_CHUNK_OFFERED]);
+    arc_total_add(&arc_total.resident, resident - change[ARC_CHUNK_DISCARDED]);
+}
+
+static char *end_of(const arc_chunk *chunk) {
+    return (char *)(uintptr_t)chunk + chunk->size;
+}
+
+static arc_chunk *next_of(const arc_chunk *chunk) {
+    return chunk->last ? NULL : (arc_chunk *)end_of(chunk);
+}
+
+static arc_chunk *previous_of(const arc_chunk *chunk) {
+    return chunk->before ? (arc_chunk *)((uintptr_t)chunk - chunk->before) : NULL;
+}
+
+static arc_range pages_of(const arc_chunk *chunk) {
+    return arc_pages_between((const free_chunk *)chunk + 1, end_of(chunk));
+}
+
+static size_t weight_of(const arc_chunk *chunk) {
+    return chunk->state == ARC_CHUNK_DISCARDED ? pages_of(chunk).size : chunk->size;
+}
+
+static unsigned bin_of(size_t size) {
+    unsigned power = 63U - (unsigned)__builtin_clzll(size);
+    return (unsigned)arc_min(((power - 6) << 3) + ((size >> (power - 3)) & 7), BINS - 1);
+}
+
+static void shelve(pool *self, arc_chunk *chunk, arc_chunk_state state) {
+    ARC_ASSERT(chunk->state == ARC_CHUNK_TAKEN && chunk->size >= sizeof(free_chunk));
+    ARC_ASSERT(chunk->last || next_of(chunk)->before == chunk->size);
+    shelf *place = &self->shelves[state];
+    unsigned bin = bin_of(chunk->size);
+    chunk->state = (uint8_t)state;
+    arc_list_push(&place->bins[bin], &((free_chunk *)chunk)->in_bin);
+    arc_list_push(&place->by_age, &((free_chunk *)chunk)->by_age);
+    place->filled[bin / 64] |= (uint64_t)1 << bin % 64;
+    set_bytes(self, state, self->bytes[state] + weight_of(chunk));
+}
+
+static void unshelve(pool *self, arc_chunk *chunk) {
+    ARC_ASSERT(chunk->state < ARC_CHUNK_TAKEN && chunk->generation == self->generation);
+    shelf *place = &self->shelves[chunk->state];
+    unsigned bin = bin_of(chunk->size);
+    arc_list_remove(&place->bins[bin], &((free_chunk *)chunk)->in_bin);
+    arc_list_remove(&place->by_age, &((free_chunk *)chunk)->by_age);
+    if (!place->bins[bin].newest)
+        place->filled[bin / 64] &= ~((uint64_t)1 << bin % 64);
+    set_bytes(self, chunk->state, self->bytes[chunk->state] - weight_of(chunk));
+    chunk->state = ARC_CHUNK_TAKEN;
+}
+
+static void set_size(arc_chunk *chunk, size_t size, bool last) {
+    chunk->size = size;
+    chunk->last = last;
+    if (!last)
+        next_of(chunk)->before = size;
+}
+
+/* Cuts a chunk that is on no shelf after `size` bytes, and returns the second part. */
+static arc_chunk *split(arc_chunk *chunk, size_t size) {
+    arc_chunk *rest = (arc_chunk *)((char *)chunk + size);
+    *rest = *chunk;
+    set_size(rest, chunk->size - size, chunk->last);
+    set_size(chunk, size, false);
+    return rest;
+}
+
+static bool joins(const arc_chunk *neighbour, arc_chunk_state state) {
+    if (!neighbour || neighbour->state == ARC_CHUNK_TAKEN)
+        return false;
+    return neighbour->state == state || (state == ARC_CHUNK_KEPT && neighbour->size < SLIVER);
+}
+
+/* Joins a chunk that is on no shelf to the neighbours that suit `state`. */
+static arc_chunk *join(pool *self, arc_chunk *chunk, arc_chunk_state state) {
+    for (arc_chunk *next = NULL; joins(next = next_of(chunk), state);) {
+        unshelve(self, next);
+        set_size(chunk, chunk->size + next->size, next->last);
+    }
+    for (arc_chunk *previous = NULL; joins(previous = previous_of(chunk), state); chunk = previous) {
+        unshelve(self, previous);
+        set_size(previous, previous->size + chunk->size, chunk->last);
+    }
+    return chunk;
+}
+
+static arc_chunk *find_fit(const shelf *place, size_t size) {
+    unsigned bin = bin_of(size);
+    arc_link *link = place->bins[bin].newest;
+    for (int tries = 0; link && tries < TRIED_IN_BIN; link = link->older, tries++)
+        if (ARC_HOLDER(link, free_chunk, in_bin)->header.size >= size)
+            return &ARC_HOLDER(link, free_chunk, in_bin)->header;
+    for (bin++; bin < BINS; bin = (bin | 63) + 1) {
+        uint64_t above = place->filled[bin / 64] >> bin % 64;
+        if (!above)
+            continue;
+        link = place->bins[bin + (unsigned)__builtin_ctzll(above)].newest;
+        arc_chunk *found = &ARC_HOLDER(link, free_chunk, in_bin)->header;
+        /* A small chunk would keep a huge area from going back. */
+        return found->size <= SHARED_AREA || size >= found->size / 4 ? found : NULL;
+    }
+    return NULL;
+}
+
+/* Shelves what a chunk has beyond `size` bytes. */
+static void trim_to(pool *self, arc_chunk *chunk, size_t size, arc_chunk_state state) {
+    if (chunk->size - size >= LEAST_REMAINDER)
+        shelve(self, split(chunk, size), state);
+}
+
+static arc_chunk *take_from_new_area(unsigned index, size_t size) {
+    size_t area_size = index == ARC_PAGE_POOL      ? PAGE_AREA
+                       : size <= SHARED_AREA / 4 ? SHARED_AREA
+                                                 : (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
+    arc_chunk *chunk = arc_area_new(area_size);
+    if (!chunk)
+        return NULL;
+    *chunk = (arc_chunk){.size = area_size, .pool = (uint8_t)index, .state = ARC_CHUNK_TAKEN, .last = true};
+    arc_reserve_missed(size);
+    visit at = enter(index);
+    chunk->generation = at.pool->generation;
+    trim_to(at.pool, chunk, size, ARC_CHUNK_DISCARDED);
+    leave(at, (ptrdiff_t)area_size);
+    return chunk;
+}
+
+arc_chunk *arc_pool_take(unsigned index, size_t size, bool *untouched) {
+    visit at = enter(index);
+    for (int state = 0; state < FREE_STATES; state++) {
+        arc_chunk *chunk = find_fit(&at.pool->shelves[state], size);
+        if (!chunk)
+            continue;
+        *untouched = state == ARC_CHUNK_DISCARDED;
+        if (*untouched)
+            arc_reserve_missed(size);
+        unshelve(at.pool, chunk);
+        trim_to(at.pool, chunk, size, state);
+        leave(at, 0);
+        return chunk;
+    }
+    leave(at, 0);
+    *untouched = true;
+    return take_from_new_area(index, size);
+}
+
+void arc_pool_give(arc_chunk *chunk) {
+    ARC_ASSERT(chunk->state == ARC_CHUNK_TAKEN);
+    visit at = enter(chunk->pool);
+    bool abandoned = chunk->generation != at.pool->generation;
+    if (ARC_LIKELY(!abandoned))
+        shelve(at.pool, join(at.pool, chunk, ARC_CHUNK_KEPT), ARC_CHUNK_KEPT);
+    leave(at, 0);
+    if (ARC_UNLIKELY(abandoned))
+        arc_source_discard(pages_of(chunk));
+}
+
+/* Takes the oldest chunk of a state, or of a long one about `bytes` at the end that suits `to`. */
+static arc_chunk *take_oldest(pool *self, arc_chunk_state state, size_t bytes, arc_chunk_state to) {
+    arc_link *link = self->shelves[state].by_age.oldest;
+    if (!link)
+        return NULL;
+    arc_chunk *chunk = &ARC_HOLDER(link, free_chunk, by_age)->header;
+    unshelve(self, chunk);
+    if (bytes >= chunk->size / 2 || chunk->size < 4 * ARC_AREA_GRAIN)
+        return chunk;
+    bytes = (bytes + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
+    if (!joins(next_of(chunk), to)) {
+        shelve(self, split(chunk, bytes), state);
+        return chunk;
+    }
+    arc_chunk *tail = split(chunk, chunk->size - bytes);
+    shelve(self, chunk, state);
+    return tail;
+}
+
+/* The pages of `chunk` that touch the bytes from `start` to `end`, or a header just after them. */
+static arc_range pages_near(const arc_chunk *chunk, const char *start, const char *end) {
+    uintptr_t low = arc_max((uintptr_t)((const free_chunk *)chunk + 1), (uintptr_t)start & ~(ARC_AREA_GRAIN - 1));
+    uintptr_t high = arc_min((uintptr_t)end_of(chunk), ((uintptr_t)end + sizeof(free_chunk) + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1));
+    return arc_pages_between((void *)low, (void *)high);
+}
+
+/* The system call is made with the pool unlocked. The chunk is joined to its neighbours first, so
+ * that the call covers their headers, and again if it has gained new ones meanwhile. Those count as
+ * discarded all along. */
+static size_t age_oldest(unsigned index, arc_chunk_state state, arc_chunk_state to, size_t bytes) {
+    visit at = enter(index);
+    arc_chunk *chunk = take_oldest(at.pool, state, bytes, to);
+    size_t aged = chunk ? chunk->size : 0;
+    ptrdiff_t absent = 0;
+    for (bool first = true; chunk; first = false) {
+        const char *start = (char *)chunk;
+        const char *end = end_of(chunk);
+        if (chunk->generation != at.pool->generation)
+            break;
+        size_t discarded = at.pool->bytes[ARC_CHUNK_DISCARDED];
+        chunk = join(at.pool, chunk, to);
+        discarded -= at.pool->bytes[ARC_CHUNK_DISCARDED];
+        absent += (ptrdiff_t)discarded;
+        if (to == ARC_CHUNK_DISCARDED && !chunk->before && chunk->last) {
+            leave(at, absent - (ptrdiff_t)discarded - (ptrdiff_t)chunk->size);
+            arc_area_free(chunk, chunk->size);
+            return aged;
+        }
+        if (!first && chunk->size == (size_t)(end - start)) {
+            shelve(at.pool, chunk, to);
+            break;
+        }
+        leave(at, -(ptrdiff_t)discarded);
+        (to == ARC_CHUNK_DISCARDED ? arc_source_discard : arc_source_offer)(pages_near(chunk, start, end));
+        at = enter(index);
+    }
+    leave(at, absent);
+    return aged;
+}
+
+size_t arc_pools_age(arc_chunk_state to, size_t bytes) {
+    static unsigned turn; /* atomic */
+    unsigned first = __atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED);
+    size_t aged = 0;
+    for (int state = (int)to - 1; state >= 0; state--) {
+        for (unsigned i = 0; i <= ARC_SHARDS; i++) {
+            unsigned index = (first % (ARC_SHARDS + 1) + i) % (ARC_SHARDS + 1);
+            while (aged < bytes && __atomic_load_n(&pools[index].bytes[state], __ATOMIC_RELAXED)) {
+                size_t more = age_oldest(index, state, to, bytes - aged);
+                if (!more)
+                    break;
+                aged += more;
+            }
+        }
+    }
+    return aged;
+}

@@ -1,0 +1,56 @@
+#include "arc/heap/retention.h"
+
+#include "arc/os/memory.h"
+
+enum {
+    SOON = 3000 /* milliseconds */
+};
+
+#define GET(member) __atomic_load_n(&self->member, __ATOMIC_RELAXED)
+#define SET(member, value) __atomic_store_n(&self->member, value, __ATOMIC_RELAXED)
+
+static size_t returned_of_late(const arc_retention *self) {
+    size_t returned = GET(returned);
+    return returned && arc_os_milliseconds() <= GET(returned_at) + SOON ? returned : 0;
+}
+
+void arc_retention_returned(arc_retention *self, size_t bytes) {
+    SET(returned, returned_of_late(self) + bytes);
+    SET(returned_at, arc_os_milliseconds());
+}
+
+/* Growth past the peak is new memory, whatever was returned meanwhile. */
+void arc_retention_needed(arc_retention *self, size_t bytes, size_t in_use) {
+    size_t peak = GET(peak);
+    size_t returned = returned_of_late(self);
+    size_t again = arc_min(arc_min(bytes, returned), arc_excess(peak, in_use));
+    SET(peak, arc_max(peak, in_use + bytes));
+    if (again) {
+        SET(returned, returned - again);
+        SET(allowance, GET(allowance) + again);
+        SET(drawn_on_at, arc_os_milliseconds());
+    }
+}
+
+/* What is kept must not raise the peak by much, as it would if it fitted none of the requests. */
+size_t arc_retention_allows(arc_retention *self, size_t kept, size_t in_use) {
+    size_t allowance = GET(allowance);
+    if (ARC_LIKELY(!allowance))
+        return 0;
+    uint64_t now = arc_os_milliseconds();
+    uint64_t drawn_on_at = GET(drawn_on_at);
+    if (kept <= allowance / 2 && now != drawn_on_at) {
+        SET(drawn_on_at, now);
+    } else if (now > drawn_on_at + SOON) {
+        arc_retention_forget(self, in_use);
+        return 0;
+    }
+    size_t peak = GET(peak);
+    return arc_min(allowance, arc_excess(peak + peak / 8, in_use));
+}
+
+void arc_retention_forget(arc_retention *self, size_t in_use) {
+    SET(allowance, 0);
+    SET(returned, 0);
+    SET(peak, in_use);
+}

@@ -1,0 +1,67 @@
+/* The heap's totals, in bytes, and the limit on what is live. */
+#ifndef ARC_HEAP_USAGE_H
+#define ARC_HEAP_USAGE_H
+
+#include "arc/base/debug_seam.h"
+#include "arc/base/thread.h"
+
+/* All atomic. A change is counted just after it is made, so one may be below zero for a moment. */
+typedef struct arc_totals {
+    ptrdiff_t resident; /* of the areas */
+    ptrdiff_t kept;     /* the part of that in free chunks */
+    ptrdiff_t offered;  /* the part of that which the system may take */
+    ptrdiff_t sparse;   /* an estimate of the free system pages inside pages that are in use */
+    ptrdiff_t outside;  /* resident but in no area: the registry, and objects from malloc */
+} arc_totals;
+
+ARC_HIDDEN arc_totals arc_total;
+
+ARC_INLINE size_t arc_total_get(const ptrdiff_t *total) {
+    ptrdiff_t value = __atomic_load_n(total, __ATOMIC_RELAXED);
+    return value > 0 ? (size_t)value : 0;
+}
+
+/* Adds to a total, and keeps the peak up to date. */
+void arc_total_add(ptrdiff_t *total, ptrdiff_t change);
+
+/* A thread charges `live` a little in advance, so that most charges touch nothing shared. */
+enum {
+    ARC_CREDIT = 16 << 10
+};
+
+bool arc_charge_slow(size_t bytes, bool forced);
+void arc_refund_slow(size_t keep);
+
+/* Adds to the live bytes, unless that would pass the limit and the charge is not `forced`. */
+ARC_INLINE bool arc_charge(size_t bytes, bool forced) {
+    arc_thread_state *thread = arc_this_thread();
+    if (ARC_UNLIKELY(bytes > thread->credit))
+        return arc_charge_slow(bytes, forced);
+    thread->credit -= bytes;
+    return true;
+}
+
+ARC_INLINE void arc_refund(size_t bytes) {
+    arc_thread_state *thread = arc_this_thread();
+    thread->credit += bytes;
+    if (ARC_UNLIKELY(thread->credit > (thread->keeps_credit ? 2 * ARC_CREDIT : 0)))
+        arc_refund_slow(ARC_CREDIT);
+}
+
+/* The heap's own charges. Debug charges for each object instead, so that its records and the dead
+ * objects that it holds back do not count. */
+ARC_INLINE bool arc_heap_charge(size_t bytes, bool forced) {
+    return ARC_DEBUG || arc_charge(bytes, forced);
+}
+
+ARC_INLINE void arc_heap_refund(size_t bytes) {
+    if (!ARC_DEBUG)
+        arc_refund(bytes);
+}
+
+void arc_usage_set_limit(size_t bytes);
+
+/* The figures for arc_heap_stats, given the bytes in the calling thread's cache. */
+arc_heap_usage arc_usage_now(size_t cached);
+
+#endif

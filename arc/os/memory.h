@@ -1,0 +1,25 @@
+/* The system's pages, and a clock to age them by. */
+#ifndef ARC_OS_MEMORY_H
+#define ARC_OS_MEMORY_H
+
+#include "arc/base/core.h"
+
+size_t arc_os_page_size(void);
+
+/* Zeroed memory that takes no room until it is touched, or NULL. Both are multiples of a page. */
+void *arc_os_map(size_t size, size_t alignment);
+void arc_os_unmap(void *memory, size_t size);
+
+/* Gives whole pages back, and they read as zeros. False, with nothing done, for locked memory. */
+bool arc_os_discard(void *start, size_t size);
+
+/* Lets the system take whole pages when it is short of memory, unless they are written first. */
+void arc_os_offer(void *start, size_t size);
+
+/* Whether a page takes room. True if that is unknown. */
+bool arc_os_is_resident(void *page);
+
+/* Coarse, monotonic and cheap. */
+uint64_t arc_os_milliseconds(void);
+
+#endif
