@@ -5,8 +5,8 @@
  *   sparse     it is roomy, so few blocks are out that whole system pages may be free, and it waits
  *              on the arena's sparse list to be thinned.
  *   thinning   one thread is discarding those system pages, with the arena unlocked. The page is on
- *              no list, so blocks come back to it but none leaves, and only that thread may free it.
- *   empty      no block is out. Whoever finds it so takes it off the lists, for the pool.
+ *              no list, so blocks come back to it but none leaves, and only that thread may free
+ * it. empty      no block is out. Whoever finds it so takes it off the lists, for the pool.
  *
  * Model: sanitizer-ci/models/page_states.pml. */
 #include "arc/heap/arena.h"
@@ -167,8 +167,8 @@ arc_free_block *arc_arenas_take(unsigned size_class, size_t count) {
 }
 
 /* Each pass takes one arena's lock, and leaves the other arenas' blocks at the front. */
-size_t arc_arenas_give(void **blocks, size_t count) {
-    size_t bytes = 0;
+arc_given arc_arenas_give(void **blocks, size_t count) {
+    arc_given given = {0, 0};
     for (size_t left = 0; count > 0; count = left, left = 0) {
         unsigned index = arc_page_of(blocks[0])->arena;
         visit at = enter(index);
@@ -180,13 +180,14 @@ size_t arc_arenas_give(void **blocks, size_t count) {
             }
             size_t run = arc_page_put(page, blocks + i, count - i);
             i += run;
-            bytes += run * arc_class_size(page->size_class);
+            given.bytes += run * arc_class_size(page->size_class);
+            given.pages_emptied += page->out == 0;
             if (ARC_LIKELY(page->generation == at.arena->generation))
                 file(&at, page);
         }
         leave(at);
     }
-    return bytes;
+    return given;
 }
 
 static bool thin_oldest(unsigned index) {

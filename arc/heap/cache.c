@@ -20,14 +20,23 @@ enum {
     CHUNKS = 4
 };
 
+/* A heap that is freed in random order ends with blocks that are each the last of their page, and
+ * any that waited in the spill array would hold a page and its area back. So if more than one block
+ * in LAST_OF_PAGE was such, blocks go back singly until UNBATCHED_RUN in a row were not. */
+enum {
+    LAST_OF_PAGE = 8,
+    UNBATCHED_RUN = 32
+};
+
 typedef struct arc_cache {
     /* For the classes that inline code does not pop. */
     void *lists[ARC_CLASSES];
     uint16_t limits[ARC_CLASSES];
 
-    size_t budgeted; /* what the lists would hold if all were full */
-    size_t spilled;  /* since a block was last needed */
-    unsigned victim; /* the class that last had its limit cut */
+    size_t budgeted;           /* what the lists would hold if all were full */
+    size_t spilled;            /* since a block was last needed */
+    unsigned unbatched;        /* how many more blocks go back singly */
+    unsigned victim;           /* the class that last had its limit cut */
     arc_chunk *chunks[CHUNKS]; /* the newest first */
     void *spill[SPILL_ROOM / 4];
 } arc_cache;
@@ -58,11 +67,14 @@ static void *pop(void **list) {
 
 static void flush(arc_cache *cache) {
     arc_thread_state *thread = arc_this_thread();
-    size_t bytes = arc_arenas_give(cache->spill, (size_t)(thread->spill_next - cache->spill));
+    size_t count = (size_t)(thread->spill_next - cache->spill);
+    arc_given given = arc_arenas_give(cache->spill, count);
     thread->spill_next = cache->spill;
     thread->spill_room = SPILL_ROOM;
-    cache->spilled += bytes;
-    arc_heap_refund(bytes);
+    cache->spilled += given.bytes;
+    if (given.pages_emptied > count / LAST_OF_PAGE + 1)
+        cache->unbatched = UNBATCHED_RUN;
+    arc_heap_refund(given.bytes);
 }
 
 /* Returns whether it had to flush. */
@@ -160,7 +172,7 @@ static ARC_NOINLINE void *refill(arc_cache *cache, unsigned size_class, bool for
     if (cache) {
         count = arc_min(raise_limit(cache, size_class) / 2 + 1,
                         GREATEST_BATCH / arc_class_size(size_class));
-        cache->spilled = 0;
+        cache->spilled = cache->unbatched = 0;
     }
     arc_free_block *list = take_batch(size_class, count, forced);
     if (list && cache)
@@ -178,19 +190,34 @@ void *arc_block_take_slow(unsigned size_class, bool forced) {
     return ARC_LIKELY(list && *list) ? pop(list) : refill(cache, size_class, forced);
 }
 
+/* Returns whether that emptied its page. */
+static bool give_singly(void *block) {
+    arc_given given = arc_arenas_give(&block, 1);
+    arc_heap_refund(given.bytes);
+    return given.pages_emptied > 0;
+}
+
+static ARC_NOINLINE void after_flush(arc_cache *cache) {
+    /* Each block that a shrinking heap keeps could hold a whole page back. */
+    if (cache->spilled > SHRINKING || cache->unbatched)
+        empty(cache);
+    if (cache->unbatched)
+        arc_this_thread()->spill_room = 0;
+    arc_reserve_settle();
+}
+
 void arc_block_give_slow(void *block) {
     unsigned size_class = arc_page_of(block)->size_class;
     arc_cache *cache = this_cache();
-    if (ARC_UNLIKELY(!cache)) {
-        arc_heap_refund(arc_arenas_give(&block, 1));
-    } else if (arc_block_push(list_of(cache, size_class), block, *limit_of(cache, size_class)) ||
-               !spill(cache, block, size_class)) {
-        return;
-    } else if (cache->spilled > SHRINKING) {
-        /* Each block that a shrinking heap keeps could hold a whole page back. */
-        empty(cache);
+    if (ARC_UNLIKELY(!cache || cache->unbatched)) {
+        bool last = give_singly(block);
+        if (cache)
+            cache->unbatched = last ? UNBATCHED_RUN : cache->unbatched - 1;
+        arc_reserve_settle();
+    } else if (!arc_block_push(list_of(cache, size_class), block, *limit_of(cache, size_class)) &&
+               spill(cache, block, size_class)) {
+        after_flush(cache);
     }
-    arc_reserve_settle();
 }
 
 arc_chunk *arc_cache_take_chunk(size_t size) {

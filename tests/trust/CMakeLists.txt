@@ -31,10 +31,10 @@ endif()
 # The sanitizers' own allocators can deadlock in the child of a threaded program.
 arcrt_add_suite(fork SOURCES fork.c LABELS native uninstrumented)
 
+arcrt_add_suite(memory_returns SOURCES memory_returns.c PROFILES release LABELS native uninstrumented)
 if(ARCRT_JEMALLOC)
-  arcrt_add_suite(memory_returns SOURCES memory_returns.c PROFILES release
+  arcrt_add_suite(memory_returns_jemalloc SOURCES memory_returns.c PROFILES release
                   LIBRARIES ${ARCRT_JEMALLOC_LIBRARY} LABELS native uninstrumented)
-  target_include_directories(memory_returns_objects SYSTEM PRIVATE ${ARCRT_JEMALLOC_INCLUDE_DIR})
 endif()
 
 # clang's sanitizer runtimes are static, so they too call the wrappers, before a thread is set up.
