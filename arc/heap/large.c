@@ -72,6 +72,20 @@ static arc_chunk *take_chunk(size_t size, bool *untouched) {
     return chunk;
 }
 
+void *arc_scratch_new(size_t size) {
+    if (arc_heap_is_watched())
+        return malloc(size);
+    arc_chunk *chunk = take_chunk(size, &(bool){false});
+    return chunk ? chunk + 1 : NULL;
+}
+
+void arc_scratch_free(void *scratch) {
+    if (arc_heap_is_watched())
+        free(scratch);
+    else
+        arc_cache_give_chunk(chunk_of(scratch));
+}
+
 /* The blocks in the thread's cache count as live, and may be all that is in the way. */
 static bool charge(size_t bytes) {
     return arc_heap_charge(bytes, false) || (arc_cache_empty() && arc_heap_charge(bytes, false));

@@ -26,4 +26,9 @@ size_t arc_large_size(const void *block);
  * for want of memory, and the block is then as it was; but shrinking cannot fail. */
 void *arc_large_resize(void *block, size_t size);
 
+/* Uninitialized working memory of the runtime's own, which is not counted as live. Unlike malloc's,
+ * it goes back to the system as objects' does. NULL for want of memory. */
+void *arc_scratch_new(size_t size);
+void arc_scratch_free(void *scratch);
+
 #endif

@@ -17,6 +17,9 @@ static size_t returned_of_late(const arc_retention *self) {
 void arc_retention_returned(arc_retention *self, size_t bytes) {
     SET(returned, returned_of_late(self) + bytes);
     SET(returned_at, arc_os_milliseconds());
+    SET(overflow, GET(overflow) + bytes);
+    if (GET(overflow) > GET(allowance) / 4)
+        SET(allowance, 0);
 }
 
 /* Growth past the peak is new memory, whatever was returned meanwhile. */
@@ -25,6 +28,7 @@ void arc_retention_needed(arc_retention *self, size_t bytes, size_t in_use) {
     size_t returned = returned_of_late(self);
     size_t again = arc_min(arc_min(bytes, returned), arc_excess(peak, in_use));
     SET(peak, arc_max(peak, in_use + bytes));
+    SET(overflow, 0);
     if (again) {
         SET(returned, returned - again);
         SET(allowance, GET(allowance) + again);

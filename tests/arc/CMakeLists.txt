@@ -6,7 +6,7 @@ function(arcrt_add_core_suite name)
   set_tests_properties(${module}_${name}.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23)
 endfunction()
 
-foreach(name IN ITEMS alloc boundary count death defer depth fault heap hooks lint local macros
+foreach(name IN ITEMS alloc boundary controls count death defer depth fault heap hooks lint local macros
                       process publish reading region region_hooks reuse store type)
   arcrt_add_core_suite(${name})
 endforeach()
