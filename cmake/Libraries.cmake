@@ -15,6 +15,7 @@ if(ARCRT_JEMALLOC)
   arcrt_require(ARCRT_JEMALLOC jemalloc jemalloc/jemalloc.h libjemalloc-dev)
 endif()
 arcrt_require(ARCRT_DW dw elfutils/libdwfl.h libdw-dev)
+arcrt_require(ARCRT_ELF elf gelf.h libelf-dev)
 arcrt_require(ARCRT_UNWIND unwind libunwind.h libunwind-dev)
 
 add_compile_options(-Wall -Wextra "$<$<BOOL:${ARCRT_WERROR}>:-Werror>")
@@ -68,7 +69,7 @@ function(arcrt_add_library target kind profile objects)
     # libunwind has its own _Unwind_ functions. libgcc_s comes first, so that C++ exceptions keep
     # going through one unwinder even when this library is preloaded.
     target_link_libraries(${target} PRIVATE "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state"
-                          ${ARCRT_UNWIND_LIBRARY} ${ARCRT_DW_LIBRARY})
+                          ${ARCRT_UNWIND_LIBRARY} ${ARCRT_DW_LIBRARY} ${ARCRT_ELF_LIBRARY})
   elseif(ARCRT_JEMALLOC AND kind STREQUAL "STATIC")
     # Only an executable can safely make jemalloc the process's malloc.
     target_link_libraries(${target} INTERFACE

@@ -5,6 +5,8 @@
 
 #include "arc/base/assert.h"
 #include "arc/os/tools.h"
+#include "diag/capture/owned.h"
+#include "diag/track/modules.h"
 #include "diag/track/roots.h"
 #include "diag/track/state.h"
 #include "diag/track/stats.h"
@@ -99,7 +101,7 @@ static const known_type *know(reader *self, const arc_dbg_type *type) {
     if (!known || !arc_dbg_map_put(&snapshot->arena, &self->types, (uintptr_t)type, known))
         return NULL;
     known->type = type;
-    known->remains = !(type->has_traverse || type->describe) ||
+    known->remains = !(type->has_traverse || type->describe || type->extra_size) ||
                      arc_dbg_descriptor_remains(&self->captured->probe, type);
     for (size_t i = 0; i <= count; i++)
         known->steps[i] = arc_dbg_add_step(
@@ -165,6 +167,8 @@ static void read_edges(reader *self, uint32_t index) {
     }
     if (self->readable && !arc_dbg_has(self->record, ARC_DBG_TORN_DOWN))
         call_traverse_hooks(self, &snapshot->objects.items[index]);
+    if (self->readable && !has_flag(self, self->record, ARC_DBG_IS_ROOT))
+        arc_dbg_add_owned_memory(snapshot, index, self->object, self->record);
     if (self->record->serial)
         add_edge(self, type->owner, self->known->steps[type->flat.field_count], ARC_DBG_OWNER_FIELD,
                  NULL);
@@ -242,7 +246,7 @@ bool arc_dbg_take_snapshot(arc_dbg_captured *self) {
     arc_dbg_snapshot *snapshot = &self->snapshot;
     arc_dbg_captured_free(self);
     self->source = arc_dbg_live_source;
-    self->symbols.arena = &snapshot->arena;
+    arc_dbg_add_modules(snapshot);
     snapshot->summary = (arc_dbg_summary){.stats = arc_dbg_stats_now(),
                                           .fork_serial = arc_dbg_fork_serial,
                                           .pid = arc_os_process_id(),

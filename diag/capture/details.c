@@ -38,21 +38,7 @@ static void add_label(arc_dbg_source *source, uint32_t object) {
 
 static void add_frames(arc_dbg_source *source, uint32_t index) {
     arc_dbg_captured *self = (arc_dbg_captured *)source;
-    arc_dbg_snapshot *snapshot = &self->snapshot;
-    arc_dbg_site_row *site = &snapshot->sites.items[index];
-    arc_dbg_site stack = {.depth = site->calls.count};
-    for (size_t i = 0; i < stack.depth; i++)
-        stack.frames[i] = (const void *)(uintptr_t)snapshot->calls.items[site->calls.first + i];
-    arc_dbg_frames frames;
-    snapshot->failed |= !arc_dbg_symbolize(&self->symbols, &stack, &frames);
-    site->frames = (arc_dbg_rows){(uint32_t)snapshot->frames.count, (uint32_t)frames.count};
-    site->resolved = true;
-    for (size_t i = 0; i < frames.count; i++) {
-        const arc_dbg_frame *frame = &frames.items[i];
-        ARC_DBG_ADD_ROW(snapshot, frames,
-                        {arc_dbg_add_string(snapshot, frame->function),
-                         arc_dbg_add_string(snapshot, frame->path), frame->line});
-    }
+    arc_dbg_symbolize(&self->symbols, &self->snapshot, index);
 }
 
 typedef struct historian {

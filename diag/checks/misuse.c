@@ -11,8 +11,7 @@
 #include <string.h>
 
 enum {
-    GRAVES = 1 << 16,
-    FRAMES_SHOWN = 5
+    GRAVES = 1 << 16
 };
 
 /* What is remembered of a dead object, to explain a later use of it. */
@@ -53,28 +52,12 @@ static const grave *find_grave(const graveyard *yard, uint64_t key) {
     return NULL;
 }
 
-static void append_site(arc_dbg_symbols *symbols, const char *verb, const arc_dbg_site *site,
-                        char *text, size_t size) {
-    arc_dbg_frames frames;
-    arc_dbg_symbolize(symbols, site, &frames);
-    for (size_t i = 0; i < frames.count && i < FRAMES_SHOWN; i++) {
-        const arc_dbg_frame *frame = &frames.items[i];
-        size_t used = strlen(text);
-        (void)snprintf(text + used, size - used, "\n  %9s %s, %s%s%.0d", i ? "from" : verb,
-                       frame->function, frame->file, frame->line ? ":" : "", frame->line);
-    }
-}
-
 static void append_life(uint32_t site, uint32_t death_site, char *text, size_t size) {
-    arc_dbg_arena arena = {0};
-    arc_dbg_symbols symbols = {.arena = &arena};
-    arc_dbg_site here;
-    arc_dbg_capture(&here, arc_dbg_settings.stack_depth);
-    append_site(&symbols, "in", &here, text, size);
-    append_site(&symbols, "made in", arc_dbg_site_at(site), text, size);
-    append_site(&symbols, "died in", arc_dbg_site_at(death_site), text, size);
-    arc_dbg_symbols_close(&symbols);
-    arc_dbg_arena_free_all(&arena);
+    const arc_dbg_shown_stack stacks[] = {
+        {"in", arc_dbg_current_site(arc_dbg_settings.stack_depth)},
+        {"made in", site},
+        {"died in", death_site}};
+    arc_dbg_append_stacks(stacks, sizeof stacks / sizeof *stacks, text, size);
 }
 
 void arc_debug_explain(const arc_header *object, char *text, size_t size) {

@@ -10,6 +10,7 @@
 #ifndef ARC_DBG_SNAPSHOT_SNAPSHOT_H
 #define ARC_DBG_SNAPSHOT_SNAPSHOT_H
 
+#include "diag/snapshot/module.h"
 #include "diag/snapshot/terms.h"
 #include "diag/support/map.h"
 
@@ -66,15 +67,24 @@ typedef struct arc_dbg_step_row {
 /* A site is a call stack, and the type of the objects that were made there, if any were. */
 typedef struct arc_dbg_site_row {
     arc_dbg_string type;
-    arc_dbg_rows calls;  /* the return addresses, as numbers, innermost first */
+    arc_dbg_rows calls;  /* innermost first */
     arc_dbg_rows frames; /* the same as functions and lines, once `resolved` is set */
     uint32_t resolved;
+
+    /* What arcrt 1.0 called the allocating function, which old suppression files hold; or 0 for the
+     * first frame's name. It is *right* if it is a spelling of that same function. */
+    arc_dbg_string former_name;
+    uint32_t former_is_right;
 } arc_dbg_site_row;
 
 typedef struct arc_dbg_frame_row {
     arc_dbg_string function;
     arc_dbg_string path;
     int32_t line;
+    arc_dbg_string directory; /* the compiler's, from which a relative path starts */
+    arc_dbg_string module;
+    uint32_t unused;
+    uint64_t offset; /* the call's address in the module's file */
 } arc_dbg_frame_row;
 
 /* One line of an object's history. An object's lines are in the order of their first occurrence. */
@@ -110,6 +120,13 @@ typedef struct arc_dbg_holder_row {
     uint16_t places;       /* a bit for each place that has a pointer to it */
 } arc_dbg_holder_row;
 
+/* Memory that an object owns besides its own: its buffers, and what its extra_size hook reports. */
+typedef struct arc_dbg_extra_row {
+    uint64_t bytes;
+    uint32_t object;
+    uint32_t unused;
+} arc_dbg_extra_row;
+
 typedef struct arc_dbg_summary {
     arc_dbg_stats stats;
     uint64_t fork_serial; /* objects up to this one were inherited from a parent process */
@@ -129,7 +146,9 @@ typedef struct arc_dbg_snapshot {
     ARC_DBG_VECTOR(arc_dbg_edge) edges;
     ARC_DBG_VECTOR(arc_dbg_step_row) steps;
     ARC_DBG_VECTOR(arc_dbg_site_row) sites;
-    ARC_DBG_VECTOR(uint64_t) calls;
+    ARC_DBG_VECTOR(uint64_t) calls; /* see module.h */
+    ARC_DBG_VECTOR(arc_dbg_module) modules;
+    ARC_DBG_VECTOR(arc_dbg_extra_row) extras;
     ARC_DBG_VECTOR(arc_dbg_frame_row) frames;
     ARC_DBG_VECTOR(arc_dbg_change_row) changes;
     ARC_DBG_VECTOR(arc_dbg_unlisted_row) unlisted;

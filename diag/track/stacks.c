@@ -2,6 +2,7 @@
 
 #include "arc/os/tools.h"
 #include "diag/support/map.h"
+#include "diag/track/modules.h"
 #include "diag/track/state.h"
 
 #define UNW_LOCAL_ONLY
@@ -67,7 +68,11 @@ void arc_dbg_capture(arc_dbg_site *site, size_t depth) {
 
 uint32_t arc_dbg_site_number(const arc_dbg_site *site) {
     size_t size = offsetof(arc_dbg_site, frames) + site->depth * sizeof(void *);
-    const arc_dbg_atom *atom = arc_dbg_intern(&arc_dbg_lasting, &sites, site, size);
+    arc_dbg_site stored;
+    memcpy(&stored, site, size);
+    for (size_t i = 0; i < site->depth; i++)
+        stored.frames[i] = (const void *)(uintptr_t)arc_dbg_call_at(site->frames[i]);
+    const arc_dbg_atom *atom = arc_dbg_intern(&arc_dbg_lasting, &sites, &stored, size);
     return atom ? atom->number : 0;
 }
 

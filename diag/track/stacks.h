@@ -29,7 +29,8 @@ typedef struct arc_dbg_site {
 void arc_dbg_capture(arc_dbg_site *site, size_t depth);
 
 /* Under the mutex. Sites are numbered from 1, and last for good; 0 means no memory, or no site.
- * A stored site has room for `depth` frames only. */
+ * A stored site has room for `depth` frames only, and they are *calls*: arc_dbg_call_at has added
+ * to each address the number of its module, so that unloaded code keeps its names. */
 uint32_t arc_dbg_site_number(const arc_dbg_site *site);
 const arc_dbg_site *arc_dbg_site_at(uint32_t number);
 

@@ -1,21 +1,21 @@
-/* From return addresses to functions, files and lines, through libdw. */
-#ifndef ARC_DBG_SYMBOLS_H
-#define ARC_DBG_SYMBOLS_H
+/* The symbolizer, as this process uses it on its own stacks. */
+#ifndef ARC_DBG_TRACK_SYMBOLS_H
+#define ARC_DBG_TRACK_SYMBOLS_H
 
-#include "diag/snapshot/terms.h"
-#include "diag/support/map.h"
+#include "diag/symbols/symbols.h"
 #include "diag/track/stacks.h"
 
-/* All zero but for the arena is ready for use. The strings of frames last until it is closed. */
-typedef struct arc_dbg_symbols {
-    arc_dbg_arena *arena;
-    struct Dwfl *modules;
-    arc_dbg_map by_address;
-} arc_dbg_symbols;
+/* Does arc_dbg_resolve_site, on another stack if the caller's is too small. */
+void arc_dbg_symbolize(arc_dbg_symbols *symbols, arc_dbg_snapshot *snapshot, uint32_t site);
 
-/* The frames of a site, with inlined calls spelled out, from the first that is the program's own
- * up to main. False for want of memory. */
-bool arc_dbg_symbolize(arc_dbg_symbols *symbols, const arc_dbg_site *site, arc_dbg_frames *frames);
-void arc_dbg_symbols_close(arc_dbg_symbols *symbols);
+/* A stack that a fault shows, and the words before its first frame. */
+typedef struct arc_dbg_shown_stack {
+    const char *verb;
+    uint32_t site;
+} arc_dbg_shown_stack;
+
+/* Under the mutex. Appends a line to `text` for each of the first frames of each stack. */
+void arc_dbg_append_stacks(const arc_dbg_shown_stack *stacks, size_t count, char *text,
+                           size_t size);
 
 #endif

@@ -84,6 +84,7 @@ static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *
     copy->own_images = fields + inherited + own;
     copy->owner = arc_type_owner(type);
     copy->describe = type->describe ? type->describe : copy->describe;
+    copy->extra_size = type->extra_size ? type->extra_size : copy->extra_size;
     copy->has_traverse |= type->traverse != NULL;
     copy->may_release |= type->finalize || type->clear || type->reclaim;
     copy->has_history |= is_listed(arc_dbg_settings.history, arc_type_name(type));

@@ -13,6 +13,7 @@ typedef struct arc_dbg_type {
     arc_type flat; /* for edges.h: the size and the whole table, bases first, with copied names */
     const void *owner;
     void (*describe)(const void *self, char *buffer, size_t size);
+    size_t (*extra_size)(const void *self);
     bool has_traverse;
     bool has_buffer;
     bool may_release; /* it has a hook that could release a member */

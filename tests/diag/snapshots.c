@@ -24,9 +24,10 @@ static uint32_t site(const char *type, const char *function) {
     arc_dbg_site_row row = {.type = arc_dbg_add_string(&heap, type), .resolved = function != NULL};
     if (function) {
         row.frames = (arc_dbg_rows){(uint32_t)heap.frames.count, 1};
-        ARC_DBG_ADD_ROW(
-            &heap, frames,
-            {arc_dbg_add_string(&heap, function), arc_dbg_add_string(&heap, "/src/app.c"), 7});
+        ARC_DBG_ADD_ROW(&heap, frames,
+                        {.function = arc_dbg_add_string(&heap, function),
+                         .path = arc_dbg_add_string(&heap, "/src/app.c"),
+                         .line = 7});
     }
     ARC_DBG_ADD_ROW(&heap, sites, row);
     return (uint32_t)heap.sites.count - 1;
