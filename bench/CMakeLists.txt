@@ -38,6 +38,19 @@ foreach(name library IN ZIP_LISTS arcrt_workers arcrt_libraries)
   target_link_libraries(bench-${name} PRIVATE bench_arcrt ${library})
 endforeach()
 
+bench_worker(context c/arcrt c/arcrt/context.c)
+target_link_libraries(bench-context PRIVATE arcrt::release_static)
+
+# The allocator alone. The archive takes its pages from jemalloc, and the shared library from the
+# kernel. calloc and realloc are one program, under the name that suits the workload.
+set(blocks_sources blocks/main.c blocks/patterns.c blocks/sizes.c)
+bench_worker(blocks-arcrt blocks/arcrt ${blocks_sources})
+target_link_libraries(bench-blocks-arcrt PRIVATE arcrt::release_static)
+bench_worker(blocks-arcrt-shared blocks/arcrt ${blocks_sources})
+target_link_libraries(bench-blocks-arcrt-shared PRIVATE arcrt::release)
+bench_worker(calloc blocks/calloc ${blocks_sources})
+bench_worker(realloc blocks/calloc ${blocks_sources})
+
 bench_worker(malloc c/malloc ${c_sources})
 bench_worker(shared_ptr cxx/shared_ptr ${cxx_sources} cxx/shared_ptr/sharing.cpp)
 

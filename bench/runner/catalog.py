@@ -10,17 +10,22 @@ WEAK_PEERS = ("rc", "arc", "shared_ptr", "gobject")
 ATOMIC_PEERS = ("arc", "shared_ptr", "gobject")
 FASTEST = "the fastest peer"
 MEMORY_SLACK = 1.02
+KIB = 1 << 10
 MIB = 1 << 20
+SOURCES = ("arcrt", "arcrt-shared")  # with jemalloc's pages, and with the kernel's
+LONGER = ", ten times as long"
+SWEEP = (16, 64, 256, 600, 2100, 4 * KIB, 16 * KIB, 64 * KIB, 200 * KIB, MIB, 4 * MIB, 16 * MIB)
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A worker running a workload, for the case's iterations divided by `divisor`."""
+    """A worker running a workload, for the case's iterations times `factor` over `divisor`."""
 
     name: str
     worker: str
     workload: str
     divisor: int = 1
+    factor: int = 1
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,8 @@ class Case:
     operations: int = 1  # in one iteration; 0 if the time is not divided
     warm: bool = True
     max_rounds: int | None = None
+    threads: int | None = None  # if given, the peaks are judged, with an allowance for each thread
+    nanoseconds: float | None = None  # the limit on the subject's time for one operation
 
 
 def over(worker: str, limit: float | None) -> Ratio:
@@ -95,6 +102,30 @@ def small_object(size: int) -> Case:
     rounded = (size + 15) // 16 * 16
     return weighing(f"bytes{size}", f"a {size}-byte object", 256 * MIB // rounded,
                     Size("each", rounded * MEMORY_SLACK))
+
+
+def bytes_text(size: int) -> str:
+    for unit, scale in (("MiB", MIB), ("KiB", KIB)):
+        if size % scale == 0:
+            return f"{size // scale} {unit}"
+    return f"{size} bytes"
+
+
+def both_sources(workload: str, suffix: str = "", factor: int = 1) -> tuple[Entrant, ...]:
+    return tuple(Entrant(name + suffix, f"blocks-{name}", workload, factor=factor)
+                 for name in SOURCES)
+
+
+def pattern(name: str, title: str, n: int, threads: int) -> Case:
+    return Case(name, title, n, both_sources(name) + both_sources(name, LONGER, 10), ("calloc",),
+                warm=False, max_rounds=1, threads=threads)
+
+
+def sized(workload: str, size: int, title: str, n: int, rival: str, operations: int = 1) -> Case:
+    name = f"{workload}:{size}"
+    return Case(name, title.format(bytes_text(size)), n, both_sources(name), (rival,),
+                tuple(Ratio(rival, (rival,), 2, subject) for subject in SOURCES),
+                operations=operations, max_rounds=5)
 
 
 def nodes(depth: int) -> int:
@@ -164,7 +195,25 @@ GROUPS: dict[str, tuple[Case, ...]] = {
         small_object(250),
         weighing("bytes_observed", "an observed object", 4_000_000,
                  Size("added", 16 * MEMORY_SLACK)),
-        weighing("bytes_idle_thread", "an idle thread", 128, Size("held", 2 * MIB)),
+        weighing("bytes_idle_thread", "an idle thread", 128, Size("held", 256 * KIB)),
+    ),
+    "patterns": (
+        pattern("reclaimer", "producers pass what they evict to a thread that only releases", 600,
+                5),
+        pattern("shared_cache", "two threads replace random entries of one cache", 1_000_000, 2),
+        *(pattern(f"survivors:{size}", f"one {size}-byte object in a thousand survives", 128, 1)
+          for size in (32, 128, 512)),
+        pattern("sleepers", "256 threads use every size, then sleep", 1, 256),
+    ),
+    "sizes": (
+        *(sized(kind, size, "{}, " + kind, 256 * MIB // (size + 256) + 1, "calloc")
+          for kind in ("touched", "untouched") for size in SWEEP),
+        *(sized("append", size, "append 8 bytes at a time, up to {}", 8 * MIB // size, "realloc",
+                size // 8) for size in (KIB, 64 * KIB, 8 * MIB)),
+    ),
+    "fibers": (
+        Case("context_switch", "switch contexts", 3_000_000,
+             (Entrant("arcrt", "context", "context_switch"),), operations=2, nanoseconds=10),
     ),
 }
 CASES = {case.name: case for group in GROUPS.values() for case in group}

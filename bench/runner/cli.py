@@ -84,7 +84,7 @@ def benchmark(options: argparse.Namespace) -> int:
     everything = AGAINST_GROUPS if commit else tuple(catalog.GROUPS)
     cases = catalog.select(everything if options.only is None else options.only.split(","))
     if commit and not all(case.ratios for case in cases):
-        raise BenchError("--against compares times, and the bytes workloads have none")
+        raise BenchError("--against compares only workloads that have a ratio of times")
     workers = {case.entrants[0].worker for case in cases}
     if not commit:
         workers |= {entrant.worker for case in cases for entrant in case.entrants}

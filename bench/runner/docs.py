@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import chart, judge, report
-from .catalog import CASES, GROUPS, PEERS, Case
+from .catalog import CASES, GROUPS, PEERS, SOURCES, Case
 from .report import Row
 from .results import BenchError, Run, Samples
 
@@ -12,8 +12,9 @@ BEGIN = "<!-- From here to the end mark, bench/run --write-docs writes this page
 END = "<!-- End of the results. -->"
 CHART = "performance.svg"
 SECTIONS = {"limits": "Core workloads", "realistic": "Realistic workloads",
-            "tiers": "Regions, reuse and drains", "debug": "The Debug library", "memory": "Memory"}
-RACES = [case for case in CASES.values() if case.rivals]
+            "tiers": "Regions, reuse and drains", "debug": "The Debug library", "memory": "Memory",
+            "patterns": "Resident memory and the live set", "fibers": "Fibers"}
+RACES = [case for case in CASES.values() if set(case.rivals) & set(PEERS)]
 
 
 def limits_table(cases: Sequence[Case], run: Run) -> str:
@@ -42,6 +43,21 @@ def times_table(run: Run) -> str:
         for case in RACES])
 
 
+def size_row(case: Case, samples: Samples) -> Row:
+    found = [each for ratio in case.ratios if (each := judge.compare(case, ratio, samples))]
+    best = found[0].baseline
+    return (case.title,
+            f"{report.duration(judge.time_per_operation(case, samples, best))}, {best}",
+            *(report.interval(each.estimate) + (", **missed**" if each.missed else "")
+              for each in found), f"{case.ratios[0].limit:g}")
+
+
+def sizes_table(run: Run) -> str:
+    return report.markdown(
+        ("Object", "The best allocator", *(f"{name} over it" for name in SOURCES), "Limit"),
+        [size_row(case, run["cases"][case.name]["rounds"]) for case in GROUPS["sizes"]])
+
+
 def results(run: Run) -> str:
     tools = ", ".join(f"{name} {version}" for name, version in run["tools"].items())
     parts = [f"Measured by `./dev bench` at commit {run['commit']} on {run['machine']}; {tools}."]
@@ -50,6 +66,7 @@ def results(run: Run) -> str:
     parts.append(f"![arcrt's time over the fastest counting peer's, by workload]({CHART})")
     for group, heading in SECTIONS.items():
         parts += [f"### {heading}", limits_table(GROUPS[group], run)]
+    parts += ["### Object sizes", sizes_table(run)]
     parts += ["### Times and peak memory",
               "The median time of one operation, the process's peak resident memory, and the "
               "allocator that was best for each peer.", times_table(run)]

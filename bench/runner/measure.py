@@ -59,11 +59,12 @@ def finalists(screening: Samples, rounds: int) -> dict[str, int]:
 
 def job_of(case: Case, entrant: Entrant, build: Build) -> Job:
     return Job(entrant.name, build.program(entrant.worker), entrant.workload,
-               max(1, case.n // entrant.divisor), case.warm)
+               max(1, case.n * entrant.factor // entrant.divisor), case.warm)
 
 
 def measure(case: Case, build: Build, rounds: int | None) -> CaseResult:
-    """With no rounds, runs every entrant and pair once, briefly, for its checksum."""
+    """With no rounds, runs every entrant and pair once, briefly, for its checksum. Peaks
+    need one run of each too, and no screening, since the fastest need not be the smallest."""
     if rounds is None:
         case = replace(case, n=max(1, case.n // QUICK_DIVISOR), warm=False)
     own = [job_of(case, entrant, build) for entrant in case.entrants
@@ -71,11 +72,12 @@ def measure(case: Case, build: Build, rounds: int | None) -> CaseResult:
     rivals = [Job(f"{name}/{allocator}", build.program(name), case.name, case.n, case.warm, preload)
               for name in case.rivals if name not in build.absent
               for allocator, preload in build.allocators.items()]
-    if rounds is None:
+    if rounds is None or case.threads is not None:
         result = CaseResult(screening={}, rounds=interleave({job: 1 for job in own + rivals}))
     else:
+        rounds = min(rounds, case.max_rounds or rounds)
         screening = screen(rivals)
-        quotas = {job: min(rounds, case.max_rounds or rounds) for job in own}
+        quotas = {job: rounds for job in own}
         chosen = finalists(screening, rounds)
         quotas.update({job: chosen[job.key] for job in rivals if job.key in chosen})
         result = CaseResult(screening=screening, rounds=interleave(quotas))

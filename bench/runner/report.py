@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from . import judge
+from . import judge, peaks
 from .catalog import Case
 from .results import Samples
 from .stats import Estimate
@@ -41,7 +41,7 @@ def entrant_rows(case: Case, samples: Samples) -> list[Row]:
 
 
 def limit_rows(case: Case, samples: Samples) -> list[Row]:
-    """One row, under LIMIT_HEADINGS, for each ratio and size of the case."""
+    """One row, under LIMIT_HEADINGS, for each figure of the case."""
     rows: list[Row] = []
     for ratio in case.ratios:
         limit = "" if ratio.limit is None else f"{ratio.limit:g}"
@@ -56,6 +56,14 @@ def limit_rows(case: Case, samples: Samples) -> list[Row]:
         size = judge.size_of(case, samples)
         rows.append((case.title, f"bytes, {case.size.title}", number(size), number(case.size.limit),
                      "met" if size <= case.size.limit else "missed"))
+    for peak in peaks.judged(case, samples):
+        rows.append((case.title, f"peak MiB, {peak.subject}",
+                     f"{peak.value:.1f}, against {peak.baseline_value:.1f} for {peak.baseline}",
+                     f"{peak.limit:.1f}", "met" if peak.value <= peak.limit else "missed"))
+    if case.nanoseconds:
+        time = judge.time_per_operation(case, samples, case.entrants[0].name)
+        rows.append((case.title, "nanoseconds", number(time), f"{case.nanoseconds:g}",
+                     "met" if time <= case.nanoseconds else "missed"))
     return rows
 
 

@@ -1,0 +1,44 @@
+/* Blocks as arcrt objects. */
+#ifndef BENCH_MODEL_H
+#define BENCH_MODEL_H
+
+#include "blocks.h"
+
+#include <arcrt.h>
+
+typedef struct Block {
+    arc_header arc;
+    char bytes[];
+} Block;
+static ARC_TYPE(Block);
+
+typedef Block SharedBlock;
+static ARC_TYPE(SharedBlock, .flags = ARC_TYPE_SHARED);
+
+typedef struct Vector {
+    arc_header arc;
+    uint64_t items[];
+} Vector;
+static ARC_TYPE(Vector);
+
+static inline void *block_new(size_t size) {
+    return arc_new_flex(Block, bytes, size - BLOCK_HEADER);
+}
+
+static inline void *block_new_shared(size_t size) {
+    return arc_new_flex(SharedBlock, bytes, size - BLOCK_HEADER);
+}
+
+static inline void block_free(void *block) {
+    arc_release(block);
+}
+
+static inline Vector *vector_new(void) {
+    return arc_new(Vector);
+}
+
+static inline Vector *vector_resize(Vector *vector, size_t length) {
+    return arc_resize_move(vector, items, length);
+}
+
+#endif
