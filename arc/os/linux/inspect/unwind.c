@@ -1,0 +1,260 @@
+/* The walk up a stack, and the cache of rules that makes each step a few loads. */
+#include "arc/os/unwind.h"
+
+#include "arc/os/linux/inspect/unwind_rule.h"
+#include "arc/os/linux/inspect/unwind_stack.h"
+
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+#include <sys/auxv.h>
+#include <ucontext.h>
+
+#define MIXER UINT64_C(0x9E3779B97F4A7C15)
+
+enum {
+    WORD = sizeof(void *),
+    SETS = 1 << 12,
+    WAYS = 4
+};
+
+/* ---- The cache ----
+ *
+ * All threads share it, with no lock. An entry's `check` is made of its return address and its
+ * rule, so a reader that meets the halves of two different entries finds no match. */
+
+typedef struct entry {
+    uint64_t check;
+    uint64_t rule;
+} entry;
+
+static entry cache[SETS][WAYS] __attribute__((aligned(64)));
+
+/* Another module may be loaded in an unloaded one's place, with the same return addresses. So the
+ * entry of an unloadable module has a *source*: the index of its FDE, and a hash of that FDE and
+ * the rule. Each use checks the source against the module that is there. */
+static uint64_t sources[SETS][WAYS];
+
+ARC_INLINE uint64_t check_of(uintptr_t pc, uint64_t rule) {
+    return pc + rule * MIXER;
+}
+
+ARC_INLINE size_t set_of(uintptr_t pc) {
+    return (pc ^ pc >> 12) % SETS;
+}
+
+ARC_INLINE bool entry_has(const entry *cached, uintptr_t pc, arc_rule *rule) {
+    rule->bits = __atomic_load_n(&cached->rule, __ATOMIC_RELAXED);
+    return __atomic_load_n(&cached->check, __ATOMIC_RELAXED) == check_of(pc, rule->bits);
+}
+
+static uint64_t source_of(const void *table, uint32_t index, arc_rule rule) {
+    return (uint64_t)index << 32 | (arc_fde_hash(table, index) ^ rule.bits * MIXER >> 32);
+}
+
+static bool module_has(const struct dl_find_object *module, uintptr_t address) {
+    return (uintptr_t)module->dlfo_map_start <= address && address < (uintptr_t)module->dlfo_map_end;
+}
+
+static bool is_unloadable(const struct dl_find_object *module) {
+    return !module_has(module, getauxval(AT_ENTRY)) &&
+           !module_has(module, (uintptr_t)gnu_get_libc_version()) &&
+           !module_has(module, (uintptr_t)is_unloadable);
+}
+
+/* The way that has `pc`, or else an unused one, or else any. */
+static size_t way_for(const entry *set, uintptr_t pc) {
+    arc_rule rule;
+    for (size_t way = 0; way < WAYS; way++)
+        if (entry_has(&set[way], pc, &rule) || !rule.bits)
+            return way;
+    return (pc * MIXER >> 32) % WAYS;
+}
+
+/* ---- The walk ---- */
+
+typedef struct registers {
+    uintptr_t pc; /* a return address: the byte before it is in the calling function */
+    uintptr_t sp;
+    uintptr_t fp;
+} registers;
+
+/* What only the slower steps need. */
+typedef struct walk {
+    arc_unwinder *unwinder;
+    arc_window window;
+    registers at;
+    uint64_t sources; /* the sum of those checked */
+    bool in_no_module;
+    struct dl_find_object module; /* the last one looked up */
+} walk;
+
+static arc_rule find_rule(walk *self, uintptr_t pc) {
+    size_t set = set_of(pc);
+    size_t way = way_for(cache[set], pc);
+    arc_rule rule;
+    bool cached = entry_has(&cache[set][way], pc, &rule);
+    if (cached && !rule.unloadable)
+        return rule;
+    self->in_no_module =
+        !module_has(&self->module, pc - 1) && _dl_find_object((void *)(pc - 1), &self->module) != 0;
+    if (self->in_no_module)
+        return (arc_rule){.kind = ARC_RULE_UNREADABLE};
+    const void *table = self->module.dlfo_eh_frame;
+    uint64_t source = __atomic_load_n(&sources[set][way], __ATOMIC_RELAXED);
+    if (!cached || source != source_of(table, (uint32_t)(source >> 32), rule)) {
+        uint32_t index = 0;
+        rule = arc_fde_find(table, pc - 1, &index) ? arc_fde_rule(table, index, pc - 1)
+                                                   : (arc_rule){.kind = ARC_RULE_UNREADABLE};
+        rule.unloadable = is_unloadable(&self->module);
+        source = source_of(table, index, rule);
+        __atomic_store_n(&sources[set][way], source, __ATOMIC_RELAXED);
+        __atomic_store_n(&cache[set][way].rule, rule.bits, __ATOMIC_RELAXED);
+        __atomic_store_n(&cache[set][way].check, check_of(pc, rule.bits), __ATOMIC_RELAXED);
+    }
+    self->sources += rule.unloadable ? source : 0;
+    return rule;
+}
+
+/* The load is in assembly, since a sanitizer would object to reads of other functions' frames. */
+ARC_INLINE uintptr_t word_at(uintptr_t address) {
+    uintptr_t word = 0;
+#if defined(__x86_64__)
+    __asm__ volatile("mov (%1), %0" : "=r"(word) : "r"(address));
+#else
+    __asm__ volatile("ldr %0, [%1]" : "=r"(word) : "r"(address));
+#endif
+    return word;
+}
+
+/* aarch64 may sign a return address in its top bits. XPACLRI is a no-op where it cannot. */
+ARC_INLINE uintptr_t unsigned_address(uintptr_t address) {
+#if defined(__aarch64__)
+    register uintptr_t link __asm__("x30") = address;
+    __asm__("hint #7" : "+r"(link));
+    address = link;
+#endif
+    return address;
+}
+
+static bool read_word(walk *self, uintptr_t address, uintptr_t *word) {
+    if (!arc_window_has(self->window, address))
+        self->window = arc_window_probe(self->unwinder, self->at.pc, address);
+    if (self->window.span)
+        *word = word_at(address);
+    return self->window.span != 0;
+}
+
+/* Moves to the caller's frame, by any rule and on any stack. False if there is none to be found. */
+static ARC_NOINLINE bool step_slowly(walk *self, arc_rule *rule) {
+    *rule = find_rule(self, self->at.pc);
+    registers at = self->at;
+    bool moved = false;
+    if (rule->kind <= ARC_RULE_FROM_FP) {
+        uintptr_t slot = (rule->kind == ARC_RULE_FROM_FP ? at.fp : at.sp) + (uintptr_t)rule->offset;
+        moved = slot >= at.sp &&
+                (!rule->fp_words ||
+                 read_word(self, slot + (uintptr_t)rule->fp_words * WORD, &at.fp)) &&
+                read_word(self, slot, &at.pc);
+        at.sp = slot + (uintptr_t)rule->cfa_words * WORD;
+        at.pc = unsigned_address(at.pc);
+    } else if (rule->kind == ARC_RULE_REALIGNED) {
+        moved = read_word(self, at.fp + (uintptr_t)rule->offset, &at.sp) &&
+                read_word(self, at.fp, &at.fp) && read_word(self, at.sp - WORD, &at.pc);
+    }
+#if defined(__x86_64__)
+    if (rule->kind == ARC_RULE_SIGNAL) {
+        uintptr_t saved = at.sp + offsetof(ucontext_t, uc_mcontext.gregs);
+        moved = read_word(self, saved + (size_t)REG_RBP * WORD, &at.fp) &&
+                read_word(self, saved + (size_t)REG_RSP * WORD, &at.sp) &&
+                read_word(self, saved + (size_t)REG_RIP * WORD, &at.pc);
+        at.pc++; /* the instruction was interrupted, so it stands for the call */
+    }
+#endif
+    self->at = at;
+    return moved && at.pc;
+}
+
+/* The same for the usual frame: a cached rule that is good for ever, and words in the window. */
+ARC_INLINE bool step_quickly(registers *at, arc_window window) {
+    arc_rule rule;
+    const entry *set = cache[set_of(at->pc)];
+    if (ARC_UNLIKELY(!entry_has(set, at->pc, &rule)) && !entry_has(set + 1, at->pc, &rule))
+        return false;
+    if (ARC_UNLIKELY(rule.kind > ARC_RULE_FROM_FP || rule.unloadable))
+        return false;
+    uintptr_t slot = (rule.kind == ARC_RULE_FROM_FP ? at->fp : at->sp) + (uintptr_t)rule.offset;
+    uintptr_t saved_fp = slot + (uintptr_t)rule.fp_words * WORD;
+    if (ARC_UNLIKELY(!arc_window_has(window, slot) || !arc_window_has(window, saved_fp)))
+        return false;
+    uintptr_t pc = unsigned_address(word_at(slot));
+    uintptr_t fp = word_at(saved_fp);
+    if (ARC_UNLIKELY(!pc))
+        return false;
+    *at = (registers){pc, slot + (uintptr_t)rule.cfa_words * WORD, rule.fp_words ? fp : at->fp};
+    return true;
+}
+
+/* Starts at the caller of the function that owns the frame record: a saved frame pointer, and then
+ * a return address. */
+ARC_INLINE bool begin(walk *self, uintptr_t record) {
+    const arc_unwinder *known = self->unwinder;
+    self->sources = 0;
+    self->in_no_module = false;
+    self->module.dlfo_map_start = self->module.dlfo_map_end = NULL;
+    self->window = ARC_LIKELY(record - known->low < known->high - known->low)
+                       ? (arc_window){known->low, known->high - known->low - WORD}
+                       : arc_window_around(self->unwinder, record);
+    registers caller = {unsigned_address(word_at(record + WORD)), record + (size_t)2 * WORD,
+                        word_at(record)};
+#if defined(__aarch64__)
+    /* The record may be anywhere in its frame, so only a walk from here finds the frame's end. */
+    registers at;
+    arc_rule rule;
+    __asm__ volatile("adr %0, 1f\n mov %1, sp\n mov %2, x29\n1:"
+                     : "=&r"(at.pc), "=&r"(at.sp), "=&r"(at.fp));
+    bool moved = true;
+    while (moved && at.sp <= record) {
+        if (!step_quickly(&at, self->window)) {
+            self->at = at;
+            moved = step_slowly(self, &rule);
+            at = self->at;
+        }
+    }
+    self->at = caller;
+    self->at.sp = at.sp;
+    return at.pc == caller.pc;
+#else
+    self->at = caller;
+    return true;
+#endif
+}
+
+ARC_NOINLINE arc_trace arc_unwind(arc_unwinder *self, const void *frame, const void **frames,
+                                  size_t most) {
+    walk slow;
+    slow.unwinder = self;
+    if (!begin(&slow, (uintptr_t)frame) && most > 1)
+        most = 1;
+    registers at = slow.at;
+    arc_window window = slow.window;
+    uint64_t hash = 0;
+    uint32_t count = 0;
+    while (count < most) {
+        uint64_t before = hash;
+        frames[count++] = (const void *)at.pc;
+        hash = (hash ^ at.pc) * MIXER;
+        if (count == most || ARC_LIKELY(step_quickly(&at, window)))
+            continue;
+        arc_rule rule;
+        slow.at = at;
+        if (!step_slowly(&slow, &rule)) {
+            /* An address in no module may be any stale word, and would make each stack unique. */
+            if (slow.in_no_module && count > 1)
+                return (arc_trace){before + slow.sources, count - 1, false};
+            return (arc_trace){hash + slow.sources, count, rule.kind == ARC_RULE_OUTERMOST};
+        }
+        at = slow.at;
+        window = slow.window;
+    }
+    return (arc_trace){hash + slow.sources, count, false};
+}
