@@ -29,7 +29,7 @@ set(cxx_sources cxx/main.cpp cxx/basics.cpp cxx/realistic.cpp)
 
 # One set of object files serves all three arcrt libraries.
 add_library(bench_arcrt OBJECT ${c_sources} c/counting.c c/arcrt/tiers.c c/arcrt/memory.c
-            c/arcrt/analysis.c)
+            c/arcrt/analysis.c c/arcrt/service.c)
 target_include_directories(bench_arcrt PRIVATE c/arcrt c harness ${PROJECT_SOURCE_DIR}/include)
 set(arcrt_workers arcrt arcrt-shared arcrt-debug)
 set(arcrt_libraries arcrt::release_static arcrt::release arcrt::debug)
@@ -62,6 +62,16 @@ if(BENCH_HAS_ASAN)
   target_link_options(bench-malloc-asan PRIVATE -fsanitize=address)
 else()
   string(APPEND manifest "absent malloc-asan=the compiler's AddressSanitizer runtime\n")
+endif()
+
+set(CMAKE_REQUIRED_FLAGS -fsanitize=leak)
+check_c_source_compiles("int main(void) { return 0; }" BENCH_HAS_LSAN)
+if(BENCH_HAS_LSAN)
+  bench_worker(arcrt-lsan c/arcrt)
+  target_link_libraries(bench-arcrt-lsan PRIVATE bench_arcrt arcrt::release)
+  target_link_options(bench-arcrt-lsan PRIVATE -fsanitize=leak)
+else()
+  string(APPEND manifest "absent arcrt-lsan=the compiler's LeakSanitizer runtime\n")
 endif()
 
 find_package(Boost QUIET)

@@ -31,6 +31,24 @@ static uint64_t tree18(uint64_t n) {
     return trees(n, 18);
 }
 
+/* Each thread's word holds its iterations, and then its checksum. */
+static void own_trees(void *context, unsigned index) {
+    uint64_t *word = (uint64_t *)context + index;
+    *word = tree10(*word);
+}
+
+static uint64_t tree10_on_one_thread(uint64_t n) {
+    uint64_t both = 2 * n;
+    bench_threads(1, own_trees, &both);
+    return both;
+}
+
+static uint64_t tree10_on_two_threads(uint64_t n) {
+    uint64_t words[] = {n, n};
+    bench_threads(2, own_trees, words);
+    return words[0] + words[1];
+}
+
 typedef struct Handoff {
     uint64_t n, sum;
     Node *slots[BENCH_RING_SLOTS];
@@ -66,5 +84,7 @@ void offer_trees(void) {
     bench_offer("alloc", alloc);
     bench_offer("tree10", tree10);
     bench_offer("tree18", tree18);
+    bench_offer("tree10_on_one_thread", tree10_on_one_thread);
+    bench_offer("tree10_on_two_threads", tree10_on_two_threads);
     bench_offer("handoff", handoff);
 }

@@ -25,5 +25,6 @@ void offer_stores(void);
 void offer_tiers(void);
 void offer_memory(void);
 void offer_analysis(void);
+void offer_service(void);
 
 #endif

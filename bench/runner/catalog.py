@@ -139,6 +139,14 @@ def unrelated() -> Case:
     return replace(case, entrants=(*case.entrants, alone))
 
 
+def service() -> Case:
+    entrants = tuple(Entrant(name, name, "service")
+                     for name in ("arcrt-debug", "arcrt", "arcrt-lsan"))
+    return Case("debug_service", "Debug: a service on two threads", 1500, entrants,
+                ratios=(over("arcrt", 3), replace(over("arcrt", None), subject="arcrt-lsan")),
+                operations=64)
+
+
 SHARED_LIBRARY = Ratio("arcrt", ("arcrt",), 1.3, subject="arcrt-shared")
 MALLOC = over("malloc", None)
 
@@ -181,9 +189,14 @@ GROUPS: dict[str, tuple[Case, ...]] = {
                 warm=False, max_rounds=5),
     ),
     "debug": (
+        service(),
         duel("debug_tree", "Debug: binary tree, depth 10", 200,
              Entrant("arcrt-debug", "arcrt-debug", "tree10"),
-             Entrant("malloc-asan", "malloc-asan", "tree10"), 1.5, nodes(10)),
+             Entrant("malloc-asan", "malloc-asan", "tree10"), 0.6, nodes(10)),
+        # The same work in 1 / 1.7 of the time is 1.7 times the throughput.
+        duel("debug_threads", "Debug: unrelated trees shared out between two threads", 500,
+             Entrant("two threads", "arcrt-debug", "tree10_on_two_threads"),
+             Entrant("one thread", "arcrt-debug", "tree10_on_one_thread"), 0.588, 2 * nodes(10)),
         weighing("bytes_beyond32", "Debug: a live 32-byte object", 2_000_000, Size("added", 64),
                  "arcrt-debug"),
         analysis("leak_ring", "Debug: analysis of one leaked ring"),

@@ -54,9 +54,9 @@ def fastest(samples: Samples, subject: str, names: Collection[str]) -> str | Non
 
 
 def compare(case: Case, ratio: Ratio, samples: Samples) -> Comparison | None:
-    """None if no baseline is installed."""
+    """None if the subject or every baseline is not installed."""
     subject = ratio.subject or case.entrants[0].name
-    baseline = fastest(samples, subject, ratio.baselines)
+    baseline = fastest(samples, subject, ratio.baselines) if subject in samples else None
     if baseline is None:
         return None
     return Comparison(ratio, subject, baseline, estimate(samples, subject, baseline))

@@ -157,6 +157,7 @@ static inline void offer_model(void) {
     offer_tiers();
     offer_memory();
     offer_analysis();
+    offer_service();
 }
 
 #endif
