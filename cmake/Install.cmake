@@ -60,7 +60,7 @@ if(ARCRT_JEMALLOC)
 endif()
 
 set(description "arcrt with misuse checks and leak reports")
-set(private_flags "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state -lunwind -ldw -lelf")
+set(private_flags "-ldw -lelf")
 arcrt_install_pkg_config(arcrt-debug ${CMAKE_CURRENT_LIST_DIR}/arcrt.pc.in)
 
 if(PROJECT_IS_TOP_LEVEL)

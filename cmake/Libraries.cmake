@@ -16,7 +16,6 @@ if(ARCRT_JEMALLOC)
 endif()
 arcrt_require(ARCRT_DW dw elfutils/libdwfl.h libdw-dev)
 arcrt_require(ARCRT_ELF elf gelf.h libelf-dev)
-arcrt_require(ARCRT_UNWIND unwind libunwind.h libunwind-dev)
 
 add_compile_options(-Wall -Wextra "$<$<BOOL:${ARCRT_WERROR}>:-Werror>")
 if(ARCRT_SANITIZE)
@@ -45,8 +44,7 @@ function(arcrt_add_objects target profile)
                          -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
   if(profile STREQUAL "debug")
     target_compile_definitions(${target} PRIVATE ARC_DEBUG=1)
-    target_include_directories(${target} SYSTEM PRIVATE ${ARCRT_DW_INCLUDE_DIR}
-                               ${ARCRT_UNWIND_INCLUDE_DIR})
+    target_include_directories(${target} SYSTEM PRIVATE ${ARCRT_DW_INCLUDE_DIR})
   endif()
   if(ARCRT_JEMALLOC)
     target_compile_definitions(${target} PRIVATE ARC_JEMALLOC=1)
@@ -66,10 +64,7 @@ function(arcrt_add_library target kind profile objects)
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PUBLIC Threads::Threads)
   if(profile STREQUAL "debug")
-    # libunwind has its own _Unwind_ functions. libgcc_s comes first, so that C++ exceptions keep
-    # going through one unwinder even when this library is preloaded.
-    target_link_libraries(${target} PRIVATE "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state"
-                          ${ARCRT_UNWIND_LIBRARY} ${ARCRT_DW_LIBRARY} ${ARCRT_ELF_LIBRARY})
+    target_link_libraries(${target} PRIVATE ${ARCRT_DW_LIBRARY} ${ARCRT_ELF_LIBRARY})
   elseif(ARCRT_JEMALLOC AND kind STREQUAL "STATIC")
     # Only an executable can safely make jemalloc the process's malloc.
     target_link_libraries(${target} INTERFACE

@@ -19,7 +19,7 @@
 #if ARC_DEBUG
 #define ARC_ENTRY()                                                                                \
     const bool arc_outermost __attribute__((cleanup(arc_debug_leave), unused)) =                   \
-        arc_debug_enter(__builtin_return_address(0), __builtin_frame_address(0))
+        arc_debug_enter(__builtin_frame_address(0))
 #else
 #define ARC_ENTRY() (void)0
 #endif
@@ -55,7 +55,7 @@ typedef enum arc_holder {
     ARC_BY_SLOT
 } arc_holder;
 
-bool arc_debug_enter(const void *return_address, const void *frame);
+bool arc_debug_enter(const void *frame);
 void arc_debug_leave(const bool *outermost);
 void arc_debug_count_event(arc_event event);
 void arc_debug_thread_ends(void);

@@ -1,14 +1,10 @@
-/* How the Debug library takes part in the life of its process: its mutex, start-up, fork, thread
+/* How the Debug library takes part in the life of its process: start-up, fork, thread
  * cancellation and exit. Release does not link this. */
 #ifndef ARC_OS_CONTROL_H
 #define ARC_OS_CONTROL_H
 
 #include <stdbool.h>
 #include <stddef.h>
-
-/* Debug's mutex, which is recursive. TSan sees neither the mutex nor what is done under it. */
-void arc_os_debug_lock(void);
-void arc_os_debug_unlock(void);
 
 /* The parts of Debug that are set up on first use. */
 typedef enum arc_os_setup {

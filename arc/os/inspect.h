@@ -9,8 +9,7 @@
 
 /* A probe reads memory without the risk of a crash. All zero is ready for use. */
 typedef struct arc_os_probe {
-    int pipe[2];
-    bool open;
+    bool refused; /* a sandbox or an emulator does not let the kernel copy */
 } arc_os_probe;
 
 /* No page is smaller. */
@@ -18,7 +17,6 @@ typedef struct arc_os_probe {
 
 /* Copies at most ARC_OS_LEAST_PAGE bytes. False if they are unmapped, or poisoned by ASan. */
 bool arc_os_probe_read(arc_os_probe *probe, void *to, const void *from, size_t size);
-void arc_os_probe_close(arc_os_probe *probe);
 
 /* Has AddressSanitizer, if it is present, report any use of these bytes until they are freed. */
 void arc_os_poison(const void *start, size_t size);

@@ -32,7 +32,17 @@ typedef struct arc_trace {
  * function that is under way on this stack, and the first address is that function's own. */
 arc_trace arc_unwind(arc_unwinder *self, const void *frame, const void **frames, size_t most);
 
-/* Whether `address`, which is on some live stack, is on the calling thread's own and not on a
+typedef enum arc_ancestry {
+    ARC_ANCESTOR_FOUND,
+    ARC_ANCESTOR_ABSENT, /* the walk reached the function that the thread was started in */
+    ARC_ANCESTRY_UNKNOWN /* it stopped short, as it does at the end of a fiber's stack */
+} arc_ancestry;
+
+/* Whether `ancestor` is the __builtin_frame_address(0) of a direct or indirect caller of the
+ * function that `frame` belongs to. `ancestor` is not followed. */
+arc_ancestry arc_find_frame(arc_unwinder *self, const void *frame, const void *ancestor);
+
+/* Whether `address` is on the calling thread's own and not on a
  * fiber's or a signal handler's. A stack that lies inside the thread's own counts as part of it. */
 bool arc_on_own_stack(arc_unwinder *self, const void *address);
 

@@ -180,7 +180,7 @@ static void read_edges(reader *self, uint32_t index) {
 static bool is_foreign(const arc_dbg_captured *self, const arc_header *object,
                        const arc_dbg_record *record) {
     bool mine = !arc_shared(object) &&
-                __atomic_load_n(&record->thread, __ATOMIC_RELAXED) == arc_dbg_my_number;
+                __atomic_load_n(&record->thread, __ATOMIC_RELAXED) == arc_dbg_my_number();
     bool stranded = arc_dbg_stranded_serial && record->serial <= arc_dbg_stranded_serial &&
                     !self->options.quiescent;
     return !mine && (self->options.others_run || stranded);
@@ -270,7 +270,6 @@ bool arc_dbg_take_snapshot(arc_dbg_captured *self) {
 
 void arc_dbg_captured_free(arc_dbg_captured *self) {
     arc_dbg_symbols_close(&self->symbols);
-    arc_os_probe_close(&self->probe);
     arc_dbg_snapshot_free(&self->snapshot);
     *self = (arc_dbg_captured){.options = self->options};
 }

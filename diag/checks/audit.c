@@ -1,83 +1,116 @@
 #include "diag/checks/audit.h"
 
-#include "arc/base/assert.h"
 #include "arc/base/fault.h"
+#include "arc/os/tracking.h"
+#include "diag/checks/debts.h"
 #include "diag/checks/hooks.h"
-#include "diag/support/map.h"
 #include "diag/track/probe.h"
-#include "diag/track/state.h"
-
-/* What one level's clear hook owes to one child. */
-typedef struct debt {
-    int64_t releases; /* the edges that traverse reported, less the releases that clear has made */
-    const arc_header *child;
-    const char *type;
-    uint16_t version; /* of the child's record, when traverse reported it */
-    bool excused;     /* the edge may have changed between traverse and clear */
-} debt;
-
-typedef struct account {
-    const arc_type *level;
-    arc_dbg_map debts; /* by the child's serial number */
-} account;
 
 typedef struct arc_dbg_audit {
     arc_visitor visitor;
-    arc_dbg_arena arena;
     const arc_header *object;
-    ARC_DBG_VECTOR(account) accounts; /* of each level with a clear hook, derived first */
-    account *current;
+    uint64_t serial;       /* the object's, or 0 for a static one */
     const arc_type *level; /* whose hook is running */
-    uint64_t last_serial;  /* objects made later are the hooks' own temporaries */
+    uint8_t account;       /* of that level */
+    uint8_t accounts;      /* one for each level with a clear hook */
     bool incomplete;       /* not every change was followed, so nothing is concluded */
 
+    /* Objects that the thread has made since the audit began are the hooks' own temporaries. */
+    const arc_dbg_thread *thread;
+    uint64_t next_serial, last_in_block, last_serial;
+
     /* Set by finalizers. */
+    bool finalizer_counted; /* a finalizer has retained or released something */
     const void **words; /* the object's words, with NULL for each that a finalizer has changed */
     size_t word_count;
-    bool finalizer_counted; /* a finalizer has retained or released something */
+
+    arc_dbg_debts debts;
 } arc_dbg_audit;
 
-/* Under the mutex: the audits that are between two hooks, by the address of their object. */
-static arc_dbg_map waiting;
+/* ---- Audits between hooks ----
+ *
+ * They wait with the context. A death that moves to another context loses its audit, which is freed
+ * when the address is used again or the first context ends. The functions are not inlined, so that
+ * each looks the context up afresh after a hook. */
 
-static void discard(arc_dbg_audit *self) {
-    if (self)
-        arc_dbg_arena_free_all(&self->arena);
-    free(self);
+static void destroy(arc_dbg_audit *self) {
+    if (self) {
+        arc_dbg_debts_end(&self->debts);
+        free(self->words);
+        free(self);
+    }
+}
+
+static ARC_NOINLINE void discard(arc_dbg_audit *self) {
+    arc_dbg_context *context = arc_here()->debug;
+    if (self && context && !context->audits.spare && !self->words && !self->debts.index)
+        context->audits.spare = self;
+    else
+        destroy(self);
+}
+
+void arc_dbg_audits_discard(arc_dbg_audits *audits) {
+    for (size_t i = 0; i < audits->earlier.capacity; i++)
+        destroy(audits->earlier.pairs[i].value);
+    destroy(audits->latest);
+    destroy(audits->spare);
+    arc_dbg_arena_free_all(&audits->arena);
+    *audits = (arc_dbg_audits){0};
 }
 
 /* While a hook has the audit, a nested teardown of the same object cannot find it. */
-static arc_dbg_audit *resume(const arc_header *object) {
-    arc_dbg_lock();
-    arc_dbg_audit *self = arc_dbg_map_remove(&waiting, arc_dbg_hide(object));
-    arc_dbg_unlock();
-    return self;
+static ARC_NOINLINE arc_dbg_audit *resume(const arc_header *object, const arc_dbg_record *record) {
+    arc_dbg_context *context = arc_here()->debug;
+    if (!context)
+        return NULL;
+    arc_dbg_audits *audits = &context->audits;
+    arc_dbg_audit *self = audits->latest && audits->latest->object == object
+                              ? arc_impl_take(&audits->latest)
+                              : arc_dbg_map_remove(&audits->earlier, arc_dbg_hide(object));
+    if (!self || self->serial == (record ? record->serial : 0))
+        return self;
+    destroy(self);
+    return NULL;
 }
 
-static void suspend(arc_dbg_audit *self) {
-    arc_dbg_lock();
-    discard(arc_dbg_map_remove(&waiting, arc_dbg_hide(self->object)));
-    if (!arc_dbg_map_put(&arc_dbg_lasting, &waiting, arc_dbg_hide(self->object), self))
-        discard(self);
-    arc_dbg_unlock();
+static ARC_NOINLINE void suspend(arc_dbg_audit *self) {
+    arc_dbg_context *context = arc_dbg_context_here();
+    if (!context) {
+        destroy(self);
+        return;
+    }
+    arc_dbg_audits *audits = &context->audits;
+    arc_dbg_audit *earlier = audits->latest;
+    audits->latest = self;
+    if (!earlier)
+        return;
+    uint64_t key = arc_dbg_hide(earlier->object);
+    destroy(arc_dbg_map_remove(&audits->earlier, key));
+    if (!arc_dbg_map_put(&audits->arena, &audits->earlier, key, earlier))
+        destroy(earlier);
+}
+
+/* ---- Following the counts ---- */
+
+static bool is_temporary(const arc_dbg_audit *self, const arc_dbg_record *record) {
+    return record->serial > self->last_serial ||
+           (record->serial >= self->next_serial && record->serial <= self->last_in_block);
 }
 
 static void owe(arc_dbg_audit *self, const arc_header *child, const arc_dbg_record *record,
                 int change) {
-    if (record->serial == 0 || record->serial > self->last_serial)
+    if (record->serial == 0 || is_temporary(self, record))
         return;
-    debt *owed = arc_dbg_map_get(&self->current->debts, record->serial);
+    arc_dbg_debt *owed = arc_dbg_debt_find(&self->debts, record->serial, self->account);
     if (!owed) {
-        owed = arc_dbg_arena_new(&self->arena, 1, sizeof *owed);
-        if (!owed || !arc_dbg_map_put(&self->arena, &self->current->debts, record->serial, owed)) {
+        owed = arc_dbg_debt_add(&self->debts, record->serial, self->account);
+        if (!owed) {
             self->incomplete = true;
             return;
         }
-        arc_dbg_lock();
-        *owed = (debt){.child = child,
-                       .type = arc_dbg_record_type(record)->name,
-                       .version = __atomic_load_n(&record->version, __ATOMIC_RELAXED)};
-        arc_dbg_unlock();
+        owed->child = child;
+        owed->site = record->site;
+        owed->version = __atomic_load_n(&record->version, __ATOMIC_RELAXED);
     }
     owed->releases += arc_number(child) < ARC_IMPL_BAND ? change : 0;
 }
@@ -85,26 +118,27 @@ static void owe(arc_dbg_audit *self, const arc_header *child, const arc_dbg_reco
 /* Only the hook's own retains, releases and stores count. Ignore those that the runtime makes while
  * it empties some other object for the hook: in a death, a drain, or a teardown, which starts by
  * holding that object. */
-void arc_dbg_audit_note_count(const arc_header *object, const arc_dbg_record *record, int change,
-                              arc_holder holder) {
-    arc_dbg_audit *self = arc_dbg_hook.audit;
-    if (arc_dbg_hook.hook == ARC_HOOK_FINALIZE) {
+void arc_dbg_audit_note_count(const arc_dbg_open_hook *hook, const arc_header *object,
+                              const arc_dbg_record *record, int change, arc_holder holder) {
+    arc_dbg_audit *self = hook->audit;
+    if (hook->hook == ARC_HOOK_FINALIZE) {
         self->finalizer_counted = true;
         return;
     }
     bool own = holder == ARC_BY_CALLER || arc_dbg_entered.stores;
     arc_dbg_entered.cascades |= !own && change > 0;
     if (!arc_dbg_entered.cascades &&
-        (own || arc_dbg_map_get(&self->current->debts, record->serial)))
+        (own || arc_dbg_debt_find(&self->debts, record->serial, self->account)))
         owe(self, object, record, change);
 }
 
 /* A clear hook may move its edges into a temporary and release that, which cannot be followed. */
-void arc_dbg_audit_note_death(const arc_dbg_record *record) {
-    arc_dbg_audit *self = arc_dbg_hook.audit;
+void arc_dbg_audit_note_death(const arc_dbg_open_hook *hook, const arc_dbg_record *record) {
     arc_dbg_entered.cascades = true;
-    self->incomplete |= arc_dbg_hook.hook == ARC_HOOK_CLEAR && record->serial > self->last_serial;
+    hook->audit->incomplete |= hook->hook == ARC_HOOK_CLEAR && is_temporary(hook->audit, record);
 }
+
+/* ---- Traversing ---- */
 
 static _Noreturn void refuse_hooks(const arc_dbg_audit *self, const char *problem,
                                    const char *what) {
@@ -120,9 +154,9 @@ static void expect_release(arc_visitor *visitor, arc_header *child, const char *
         owe(self, child, record, +1);
         return;
     }
-    arc_os_probe probe = {0};
-    bool is_static = arc_dbg_probe_is_static(&probe, child);
-    arc_os_probe_close(&probe);
+    bool is_static = arc_os_segment_of(child + 1) && arc_os_segment_of(child)
+                         ? arc_dbg_is_static(child)
+                         : arc_dbg_probe_is_static(&(arc_os_probe){0}, child);
     if (!is_static)
         refuse_hooks(self, "traverse reports something that is not a live object as the edge",
                      name);
@@ -154,25 +188,30 @@ static const arc_type *first_clearing_level(const arc_type *level) {
 
 /* Traverses every level that has a clear hook, of which there must be one. NULL for want of memory.
  */
-static arc_dbg_audit *open_audit(const arc_header *object) {
-    arc_dbg_audit *self = calloc(1, sizeof *self);
-    if (!self)
+static arc_dbg_audit *open_audit(const arc_header *object, const arc_dbg_record *record) {
+    const arc_dbg_thread *thread = arc_dbg_thread_here();
+    arc_dbg_context *context = thread ? arc_dbg_context_here() : NULL;
+    arc_dbg_audit *self = context ? arc_impl_take(&context->audits.spare) : NULL;
+    if (!context || (!self && !(self = malloc(sizeof *self))))
         return NULL;
+    memset(self, 0, offsetof(arc_dbg_audit, debts));
+    arc_dbg_debts_begin(&self->debts);
     self->object = object;
-    arc_dbg_lock();
-    self->last_serial = arc_dbg_last_serial;
-    arc_dbg_unlock();
-    const arc_type *level = first_clearing_level(object->type);
-    do {
-        self->current = ARC_DBG_APPEND(&self->arena, self->accounts);
-        if (!self->current) {
-            discard(self);
-            return NULL;
-        }
-        self->current->level = level;
+    self->serial = record ? record->serial : 0;
+    self->thread = thread;
+    self->next_serial = thread->serials.next;
+    self->last_in_block = thread->serials.last;
+    self->last_serial = arc_dbg_last_serial();
+    for (const arc_type *level = object->type; (level = first_clearing_level(level));
+         level = level->base) {
+        self->account = self->accounts++;
         traverse(self, level, expect_release);
-    } while ((level = first_clearing_level(level->base)));
+    }
     return self;
+}
+
+static ARC_NOINLINE void require_no_edges(const arc_header *object, const arc_type *level) {
+    traverse(&(arc_dbg_audit){.object = object}, level, refuse_uncleared);
 }
 
 void arc_dbg_audit_dying(const arc_header *object, const arc_dbg_record *record) {
@@ -180,15 +219,22 @@ void arc_dbg_audit_dying(const arc_header *object, const arc_dbg_record *record)
         return;
     for (const arc_type *level = object->type; level; level = level->base)
         if (level->traverse && !level->clear)
-            traverse(&(arc_dbg_audit){.object = object}, level, refuse_uncleared);
-    arc_dbg_audit *self = first_clearing_level(object->type) ? open_audit(object) : NULL;
+            require_no_edges(object, level);
+    arc_dbg_audit *self = first_clearing_level(object->type) ? open_audit(object, record) : NULL;
     if (self)
         suspend(self);
 }
 
+/* ---- Running the hooks ---- */
+
+/* Another thread's temporaries have other serial numbers. */
+static ARC_NOINLINE void note_return(arc_dbg_audit *self, bool followed) {
+    self->incomplete |= !followed || self->thread != arc_dbg_self;
+}
+
 static void excuse(arc_dbg_audit *self, const arc_dbg_record *child) {
-    for (size_t i = 0; child && i < self->accounts.count; i++) {
-        debt *owed = arc_dbg_map_get(&self->accounts.items[i].debts, child->serial);
+    for (uint8_t account = 0; child && account < self->accounts; account++) {
+        arc_dbg_debt *owed = arc_dbg_debt_find(&self->debts, child->serial, account);
         if (owed)
             owed->excused = true;
     }
@@ -205,7 +251,7 @@ static bool looks_like_a_pointer(const void *word) {
  * Any other change, such as to a length, may have added or dropped any edge. */
 static void compare_words(arc_dbg_audit *self) {
     const arc_impl_slot *now = (const arc_impl_slot *)self->object;
-    arc_dbg_lock();
+    arc_dbg_peek_begin();
     for (size_t i = sizeof(arc_header) / sizeof(void *); i < self->word_count; i++) {
         if (now[i] == self->words[i])
             continue;
@@ -213,41 +259,44 @@ static void compare_words(arc_dbg_audit *self) {
         excuse(self, arc_dbg_find(self->words[i]));
         self->words[i] = NULL;
     }
-    arc_dbg_unlock();
+    arc_dbg_peek_end();
 }
 
 static void run_finalize(const arc_type *level, arc_header *object) {
-    arc_dbg_audit *self = first_clearing_level(object->type) ? resume(object) : NULL;
+    arc_dbg_audit *self =
+        first_clearing_level(object->type) ? resume(object, arc_dbg_find(object)) : NULL;
     if (self && !self->words) {
         size_t count = arc_dbg_size(arc_dbg_find(object)) / sizeof(void *);
-        self->words = arc_dbg_arena_new(&self->arena, count, sizeof(void *));
+        self->words = calloc(count, sizeof(void *));
         self->incomplete |= !self->words;
         self->word_count = self->words ? count : 0;
         for (size_t i = sizeof(arc_header) / sizeof(void *); i < self->word_count; i++)
             self->words[i] = ((const arc_impl_slot *)object)[i];
     }
-    arc_dbg_run_hook(ARC_HOOK_FINALIZE, level, object, self);
+    bool followed = arc_dbg_run_hook(ARC_HOOK_FINALIZE, level, object, self);
     if (self) {
+        note_return(self, followed);
         compare_words(self);
         suspend(self);
     }
 }
 
 /* Whatever has retained, released or stored a child since traverse may have changed its edge. */
-static void excuse_changed_children(const account *owing) {
-    arc_dbg_lock();
-    for (size_t i = 0; i < owing->debts.capacity; i++) {
-        debt *owed = owing->debts.pairs[i].value;
-        const arc_dbg_record *record = owed ? arc_dbg_find(owed->child) : NULL;
-        if (owed)
-            owed->excused |= !record || record->serial != owing->debts.pairs[i].key ||
-                             __atomic_load_n(&record->version, __ATOMIC_RELAXED) != owed->version;
+static void excuse_changed_children(arc_dbg_audit *self) {
+    arc_dbg_peek_begin();
+    for (size_t i = 0; i < self->debts.count; i++) {
+        arc_dbg_debt *owed = &self->debts.items[i];
+        if (owed->account != self->account)
+            continue;
+        const arc_dbg_record *record = arc_dbg_find(owed->child);
+        owed->excused |= !record || record->serial != owed->serial ||
+                         __atomic_load_n(&record->version, __ATOMIC_RELAXED) != owed->version;
     }
-    arc_dbg_unlock();
+    arc_dbg_peek_end();
 }
 
 /* A finalizer can move an edge out of memory that the object points to, and leave no trace. */
-static bool finalizer_may_explain(const arc_dbg_audit *self, const debt *owed) {
+static bool finalizer_may_explain(const arc_dbg_audit *self, const arc_dbg_debt *owed) {
     if (!self->words || (owed->releases < 0 && !self->finalizer_counted))
         return false;
     for (size_t i = 0; i < self->word_count; i++)
@@ -257,15 +306,15 @@ static bool finalizer_may_explain(const arc_dbg_audit *self, const debt *owed) {
 }
 
 static void settle(const arc_dbg_audit *self) {
-    const arc_dbg_map *debts = &self->current->debts;
-    for (size_t i = 0; !self->incomplete && i < debts->capacity; i++) {
-        const debt *owed = debts->pairs[i].value;
-        if (owed && owed->releases && !owed->excused && !finalizer_may_explain(self, owed))
+    for (size_t i = 0; !self->incomplete && i < self->debts.count; i++) {
+        const arc_dbg_debt *owed = &self->debts.items[i];
+        if (owed->releases && owed->account == self->account && !owed->excused &&
+            !finalizer_may_explain(self, owed))
             refuse_hooks(self,
                          owed->releases > 0
                              ? "clear did not release a reported edge to a"
                              : "traverse did not report an edge that clear released, to a",
-                         owed->type);
+                         arc_dbg_site_at(owed->site)->type->name);
     }
 }
 
@@ -281,7 +330,7 @@ static bool others_read(const arc_type *type, const arc_type *clearing) {
  * of a dying object's fields has taken away something that it may read. */
 static bool may_traverse_again(const arc_dbg_audit *self, bool dying) {
     bool has_fields = arc_field_at(self->object->type, 0) != NULL;
-    return self->accounts.count == 1 && !self->incomplete && !self->words && !(dying && has_fields);
+    return self->accounts == 1 && !self->incomplete && !self->words && !(dying && has_fields);
 }
 
 static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
@@ -290,9 +339,9 @@ static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
     bool starts_teardown = !dying && level == first_clearing_level(object->type);
     arc_dbg_audit *self = NULL;
     if (!starts_teardown)
-        self = resume(object);
+        self = resume(object, record);
     else if (!record || !arc_dbg_has(record, ARC_DBG_TORN_DOWN))
-        self = open_audit(object);
+        self = open_audit(object, record);
     if (record && others_read(object->type, level))
         arc_dbg_set_flag(record, ARC_DBG_TORN_DOWN, true);
     if (!self) {
@@ -300,13 +349,13 @@ static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
         return;
     }
     self->level = level;
-    for (size_t i = 0; i < self->accounts.count; i++)
-        if (self->accounts.items[i].level == level)
-            self->current = &self->accounts.items[i];
-    ARC_ASSERT(self->current->level == level);
+    self->account = 0;
+    for (const arc_type *derived = object->type; derived != level; derived = derived->base)
+        self->account += derived->clear != NULL;
+    self->debts.expected = 0;
     if (!starts_teardown)
-        excuse_changed_children(self->current);
-    arc_dbg_run_hook(ARC_HOOK_CLEAR, level, object, self);
+        excuse_changed_children(self);
+    note_return(self, arc_dbg_run_hook(ARC_HOOK_CLEAR, level, object, self));
     settle(self);
     if (may_traverse_again(self, dying))
         traverse(self, level, refuse_remaining);

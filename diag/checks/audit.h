@@ -9,13 +9,17 @@
 
 #include "arc/base/debug_seam.h"
 #include "diag/track/live.h"
+#include "diag/track/threads.h"
 
 /* The object's death begins. Faults if a traverse hook reports an edge and has no clear. */
 void arc_dbg_audit_dying(const arc_header *object, const arc_dbg_record *record);
 
-/* A count changed, or an object died, during the innermost hook, which has an audit. */
-void arc_dbg_audit_note_count(const arc_header *object, const arc_dbg_record *record, int change,
-                              arc_holder holder);
-void arc_dbg_audit_note_death(const arc_dbg_record *record);
+/* A count changed, or an object died, during `hook`, which has an audit. */
+void arc_dbg_audit_note_count(const arc_dbg_open_hook *hook, const arc_header *object,
+                              const arc_dbg_record *record, int change, arc_holder holder);
+void arc_dbg_audit_note_death(const arc_dbg_open_hook *hook, const arc_dbg_record *record);
+
+/* Frees what a context that is ending still has. */
+void arc_dbg_audits_discard(arc_dbg_audits *audits);
 
 #endif

@@ -1,16 +1,24 @@
+/* A hook may yield to other fibers that share its context, and Debug is not told. So each call into
+ * the runtime checks that it comes from inside the context's open hook. One that does not is an
+ * *interruption*: the context then forgets all of its open hooks, and their audits conclude
+ * nothing.
+ *
+ * A call from outside may also follow a longjmp or an exception. The two are told apart on the
+ * thread's own stack only: a hook whose frame lies below the frames in use there is gone.
+ *
+ * Nothing here reads the frame of an open hook, whose stack may have been freed or moved away. */
 #include "diag/checks/hooks.h"
 
 #include "arc/base/fault.h"
-#include "arc/os/inspect.h"
-#include "diag/track/state.h"
-#include "diag/track/threads.h"
 
-ARC_THREAD_LOCAL arc_dbg_open_hook arc_dbg_hook;
+/* No other stack can begin so closely below a frame that the runtime was called on. */
+enum {
+    NEAR_BYTES = 2048
+};
 
-static _Noreturn void refuse_left_hook(void) {
+static _Noreturn void refuse_left_hook(arc_dbg_context *context, arc_dbg_open_hook left) {
     static const char *const names[] = {"finalize", "clear", "reclaim"};
-    arc_dbg_open_hook left = arc_dbg_hook;
-    arc_dbg_hook = (arc_dbg_open_hook){0};
+    context->hook = context->suspended = (arc_dbg_open_hook){0};
 #define LEFT "the %s hook of %s did not return: a longjmp, an exception or a thread exit left it"
     if (left.hook == ARC_HOOK_RECLAIM)
         arc_raise(ARC_FAULT_BAD_HOOK, left.level, LEFT, names[left.hook],
@@ -19,45 +27,138 @@ static _Noreturn void refuse_left_hook(void) {
                     arc_type_name(left.level));
 }
 
-/* The runtime is being entered from a frame above that of an open hook. If both frames are on the
- * thread's stack, the hook was left by a jump. If not, the program has switched to a coroutine. */
-static ARC_NOINLINE void check_for_jump(const void *frame) {
-    arc_os_bounds stack = arc_os_stack_bounds();
-    if (stack.low <= (uintptr_t)arc_dbg_hook.frame && (uintptr_t)frame < stack.high)
-        refuse_left_hook();
+static uint32_t interruptions_of(const arc_dbg_context *context) {
+    return __atomic_load_n(&context->interruptions, __ATOMIC_RELAXED);
 }
 
-bool arc_debug_enter(const void *return_address, const void *frame) {
-    if (arc_dbg_entered.caller && (uintptr_t)frame <= (uintptr_t)arc_dbg_entered.frame)
+/* Atomic, since the hook may return on another thread. */
+static const void *suspended_frame(const arc_dbg_context *context) {
+    return __atomic_load_n(&context->suspended.frame, __ATOMIC_RELAXED);
+}
+
+static bool on_own_stack(const void *frame) {
+    arc_dbg_thread *self = arc_dbg_thread_here();
+    return self && arc_on_own_stack(&self->unwinder, frame);
+}
+
+static arc_ancestry look_for(const void *ancestor, const void *frame) {
+    arc_dbg_thread *self = arc_dbg_thread_here();
+    return self ? arc_find_frame(&self->unwinder, frame, ancestor) : ARC_ANCESTRY_UNKNOWN;
+}
+
+/* Keeps the open hook if a later jump check could use it, unless it has returned elsewhere. */
+static void interrupt(arc_dbg_context *context) {
+    const arc_dbg_open_hook *hook = &context->hook;
+    if (!hook->frame)
+        return;
+    if (hook->interruptions == interruptions_of(context) && on_own_stack(hook->frame) &&
+        (uintptr_t)hook->frame > (uintptr_t)suspended_frame(context))
+        context->suspended = *hook;
+    context->hook = (arc_dbg_open_hook){0};
+    __atomic_fetch_add(&context->interruptions, 1, __ATOMIC_RELAXED);
+}
+
+ARC_INLINE bool is_near(const arc_dbg_context *context, const void *frame) {
+    const arc_dbg_open_hook *hook = &context->hook;
+    return hook->interruptions == interruptions_of(context) &&
+           (uintptr_t)frame < (uintptr_t)hook->frame &&
+           (uintptr_t)frame + NEAR_BYTES > hook->deepest;
+}
+
+static ARC_NOINLINE void locate_call(arc_dbg_context *context, const void *frame) {
+    arc_dbg_open_hook *hook = &context->hook;
+    if (hook->frame && !is_near(context, frame)) {
+        if (hook->interruptions == interruptions_of(context) &&
+            (uintptr_t)frame < (uintptr_t)hook->frame &&
+            look_for(hook->frame, frame) == ARC_ANCESTOR_FOUND)
+            hook->deepest = (uintptr_t)frame;
+        else
+            interrupt(context);
+    }
+    /* A fiber's stack may be an array on the thread's, so the addresses alone prove nothing. */
+    const void *suspended = suspended_frame(context);
+    if (suspended && (uintptr_t)frame >= (uintptr_t)suspended && on_own_stack(frame) &&
+        on_own_stack(suspended) && look_for(suspended, frame) == ARC_ANCESTOR_ABSENT)
+        refuse_left_hook(context, context->suspended);
+}
+
+bool arc_debug_enter(const void *frame) {
+    if ((uintptr_t)frame <= (uintptr_t)arc_dbg_entered.frame)
         return false;
-    arc_dbg_entered = (arc_dbg_entry){.caller = return_address, .frame = frame};
-    if (ARC_UNLIKELY(arc_dbg_hook.frame && (uintptr_t)frame > (uintptr_t)arc_dbg_hook.frame))
-        check_for_jump(frame);
+    arc_dbg_entered = (arc_dbg_entry){.frame = frame};
+    arc_dbg_context *context = arc_here()->debug;
+    if (context &&
+        ARC_UNLIKELY(suspended_frame(context) || (context->hook.frame && !is_near(context, frame))))
+        locate_call(context, frame);
     return true;
 }
 
 void arc_debug_leave(const bool *outermost) {
     if (*outermost)
-        arc_dbg_entered.caller = NULL;
+        arc_dbg_entered.frame = NULL;
 }
 
-void arc_debug_thread_ends(void) {
-    if (arc_dbg_hook.frame)
-        refuse_left_hook();
-    arc_dbg_mark_thread_ended();
+void arc_dbg_hook_check_at_thread_end(void) {
+    arc_dbg_context *context = arc_thread.own.debug;
+    interrupt(context);
+    if (suspended_frame(context))
+        refuse_left_hook(context, context->suspended);
 }
 
 void arc_dbg_hook_check_at_exit(void) {
-    if (arc_dbg_hook.frame && !arc_dbg_stack_returns_to(arc_dbg_hook.returns_to))
-        refuse_left_hook();
+    arc_dbg_context *context = arc_here()->debug;
+    if (!context)
+        return;
+    interrupt(context);
+    const void *suspended = suspended_frame(context);
+    if (suspended && look_for(suspended, __builtin_frame_address(0)) == ARC_ANCESTOR_ABSENT)
+        refuse_left_hook(context, context->suspended);
 }
 
-ARC_NOINLINE void arc_dbg_run_hook(arc_hook hook, const arc_type *level, arc_header *object,
+/* What the caller of a hook keeps on its stack. */
+typedef struct call {
+    arc_dbg_context *context;
+    arc_dbg_open_hook outer;
+    arc_dbg_entry entry;
+    uint32_t interruptions;
+} call;
+
+/* A function of its own, so that it looks up thread-local storage afresh: the hook may have come
+ * back on another thread. Returns whether the hook ran without interruption. */
+static ARC_NOINLINE bool finish(const call *self, const void *frame) {
+    arc_dbg_context *began_in = self->context;
+    arc_dbg_context *context = arc_here()->debug;
+    arc_dbg_entered = self->entry;
+    if (ARC_LIKELY(context && context == began_in &&
+                   interruptions_of(context) == self->interruptions)) {
+        /* An inner hook was left by a jump into this one. */
+        if (ARC_UNLIKELY(context->hook.frame != frame))
+            refuse_left_hook(context, context->hook);
+        context->hook = self->outer;
+        return true;
+    }
+    if (began_in && began_in != context)
+        __atomic_fetch_add(&began_in->interruptions, 1, __ATOMIC_RELAXED);
+    if (context)
+        interrupt(context);
+    if (began_in)
+        __atomic_compare_exchange_n(&began_in->suspended.frame, &frame, NULL, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return false;
+}
+
+ARC_NOINLINE bool arc_dbg_run_hook(arc_hook hook, const arc_type *level, arc_header *object,
                                    struct arc_dbg_audit *audit) {
-    arc_dbg_open_hook outer = arc_dbg_hook;
-    arc_dbg_entry entry = arc_dbg_entered;
-    arc_dbg_hook = (arc_dbg_open_hook){
-        __builtin_frame_address(0), __builtin_return_address(0), object, level, hook, audit};
+    const void *frame = __builtin_frame_address(0);
+    call self;
+    self.context = arc_dbg_context_here();
+    self.entry = arc_dbg_entered;
+    if (ARC_LIKELY(self.context)) {
+        self.outer = self.context->hook;
+        self.interruptions = interruptions_of(self.context);
+        self.context->hook = (arc_dbg_open_hook){frame, (uintptr_t)frame,  object, level, audit,
+                                                 hook,  self.interruptions};
+    }
     arc_dbg_entered = (arc_dbg_entry){0};
     if (hook == ARC_HOOK_FINALIZE)
         level->finalize(object);
@@ -65,9 +166,5 @@ ARC_NOINLINE void arc_dbg_run_hook(arc_hook hook, const arc_type *level, arc_hea
         level->clear(object);
     else
         level->reclaim(object);
-    /* An inner hook was left by a jump into this one. */
-    if (arc_dbg_hook.frame != __builtin_frame_address(0))
-        refuse_left_hook();
-    arc_dbg_entered = entry;
-    arc_dbg_hook = outer;
+    return finish(&self, frame);
 }

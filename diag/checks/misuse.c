@@ -4,68 +4,33 @@
 #include "arc/os/tools.h"
 #include "diag/support/map.h"
 #include "diag/track/probe.h"
+#include "diag/track/quarantine.h"
 #include "diag/track/state.h"
 #include "diag/track/symbols.h"
 #include "diag/track/threads.h"
 
 #include <string.h>
 
-enum {
-    GRAVES = 1 << 16
-};
-
-/* What is remembered of a dead object, to explain a later use of it. */
-typedef struct grave {
-    uint64_t key; /* its hidden address, or the bits of its observers */
-    uint32_t site;
-    uint32_t death_site;
-} grave;
-
-/* The most recent graves, in a ring. */
-typedef struct graveyard {
-    grave graves[GRAVES];
-    size_t buried;
-} graveyard;
-
-static graveyard by_address;
-static graveyard by_observer;
-
-static void bury(graveyard *yard, uint64_t key, const arc_dbg_record *record) {
-    yard->graves[yard->buried++ % GRAVES] = (grave){key, record->site, record->death_site};
-}
-
-void arc_dbg_bury(const arc_header *object, const arc_dbg_record *record) {
-    bury(&by_address, arc_dbg_hide(object), record);
-}
-
-void arc_dbg_bury_observed(const arc_header *object, const arc_dbg_record *record) {
-    uint64_t observer = (arc_weak_make)(object).bits;
-    arc_dbg_lock();
-    bury(&by_observer, observer, record);
-    arc_dbg_unlock();
-}
-
-static const grave *find_grave(const graveyard *yard, uint64_t key) {
-    for (size_t age = 1; age <= GRAVES && age <= yard->buried; age++)
-        if (yard->graves[(yard->buried - age) % GRAVES].key == key)
-            return &yard->graves[(yard->buried - age) % GRAVES];
-    return NULL;
-}
-
 static void append_life(uint32_t site, uint32_t death_site, char *text, size_t size) {
+    int cancellation = arc_os_forbid_cancellation();
+    arc_dbg_thread_here();
     const arc_dbg_shown_stack stacks[] = {
-        {"in", arc_dbg_current_site(arc_dbg_settings.stack_depth)},
+        {"in", arc_dbg_current_site(NULL, arc_dbg_settings.stack_depth)},
         {"made in", site},
         {"died in", death_site}};
+    arc_tools_hide_begin();
     arc_dbg_append_stacks(stacks, sizeof stacks / sizeof *stacks, text, size);
+    arc_tools_hide_end();
+    arc_os_restore_cancellation(cancellation);
 }
 
 void arc_debug_explain(const arc_header *object, char *text, size_t size) {
     if (object) {
-        arc_dbg_lock();
+        arc_dbg_peek_begin();
         const arc_dbg_record *record = arc_dbg_find(object);
-        append_life(record ? record->site : 0, record ? record->death_site : 0, text, size);
-        arc_dbg_unlock();
+        arc_dbg_record copy = record ? *record : (arc_dbg_record){0};
+        arc_dbg_peek_end();
+        append_life(copy.site, copy.death_site, text, size);
     }
     /* The handler may jump out of the runtime. */
     arc_dbg_entered = (arc_dbg_entry){0};
@@ -77,25 +42,20 @@ typedef struct obituary {
     char life[3072];      /* the current stack, and those of the birth and the death */
 } obituary;
 
-static void read_grave(const graveyard *yard, uint64_t key, obituary *found) {
+static void read_grave(uint64_t key, obituary *found) {
     *found = (obituary){0};
-    arc_dbg_lock();
-    const grave *dead = find_grave(yard, key);
-    append_life(dead ? dead->site : 0, dead ? dead->death_site : 0, found->life,
-                sizeof found->life);
-    if (dead) {
-        const arc_dbg_type *type = arc_dbg_site_at(dead->site)->type;
-        arc_os_probe probe = {0};
+    arc_dbg_grave dead = arc_dbg_find_grave(key);
+    append_life(dead.site, dead.death_site, found->life, sizeof found->life);
+    const arc_dbg_type *type = arc_dbg_site_at(dead.site)->type;
+    if (type) {
         found->name = type->name;
-        found->type = arc_dbg_descriptor_remains(&probe, type) ? type->original : NULL;
-        arc_os_probe_close(&probe);
+        found->type = arc_dbg_descriptor_remains(&(arc_os_probe){0}, type) ? type->original : NULL;
     }
-    arc_dbg_unlock();
 }
 
 static ARC_NOINLINE _Noreturn void refuse_stranger(const arc_header *object, const char *action) {
     obituary dead;
-    read_grave(&by_address, arc_dbg_hide(object), &dead);
+    read_grave(arc_dbg_hide(object), &dead);
     if (dead.name)
         arc_raise(ARC_FAULT_USE_AFTER_DEATH, dead.type,
                   "%s of a dead %s: too many releases, or a missing retain%s", action, dead.name,
@@ -106,7 +66,7 @@ static ARC_NOINLINE _Noreturn void refuse_stranger(const arc_header *object, con
 
 void arc_debug_dead_unowned(uint64_t observer, const char *file, int line) {
     obituary dead;
-    read_grave(&by_observer, observer, &dead);
+    read_grave(observer, &dead);
     if (dead.name)
         arc_raise(
             ARC_FAULT_DEAD_UNOWNED, dead.type,
@@ -132,26 +92,36 @@ static void find_shared_holder(arc_header *object, arc_dbg_record *record, void 
                 *self = (search){self->wanted, type->name, span.field->name};
 }
 
-/* The object is another thread's. That is no misuse if the other thread has ended. */
-static ARC_NOINLINE void take_over(const arc_header *object, arc_dbg_record *record,
-                                   const char *action) {
-    uint32_t me = arc_dbg_thread();
-    arc_dbg_lock();
-    uint32_t owner = __atomic_load_n(&record->thread, __ATOMIC_RELAXED);
-    if (arc_dbg_thread_has_ended(owner)) {
-        __atomic_store_n(&record->thread, me, __ATOMIC_RELAXED);
-        arc_dbg_unlock();
-        return;
-    }
+static void name_context(uint32_t number, char *text, size_t size) {
+    int tid = arc_dbg_thread_tid(number);
+    if (tid)
+        (void)snprintf(text, size, "thread %u (tid %d)", number, tid);
+    else
+        (void)snprintf(text, size, "context %u", number);
+}
+
+/* Inside a gate, so that no capture is reading the object's buffers on its old thread's behalf. */
+static void make_mine(arc_dbg_record *record) {
+    const arc_dbg_context *context = arc_dbg_context_here();
+    arc_dbg_gate *gate = arc_dbg_enter_gate();
+    __atomic_store_n(&record->thread, context ? context->number : 0, __ATOMIC_RELAXED);
+    arc_dbg_leave_gate(gate);
+}
+
+static ARC_NOINLINE _Noreturn void refuse_foreign(const arc_header *object, uint32_t owner,
+                                                  const char *action) {
     search holder = {object, NULL, NULL};
+    arc_dbg_lock();
     arc_tools_peek_begin();
     arc_dbg_live_each(find_shared_holder, &holder);
     arc_tools_peek_end();
-    char threads[128];
-    (void)snprintf(threads, sizeof threads,
-                   "by thread %u (tid %d), but it belongs to thread %u (tid %d)", me,
-                   arc_dbg_thread_tid(me), owner, arc_dbg_thread_tid(owner));
     arc_dbg_unlock();
+    char names[2][48];
+    char threads[128];
+    arc_dbg_context_here();
+    name_context(arc_dbg_my_number(), names[0], sizeof names[0]);
+    name_context(owner, names[1], sizeof names[1]);
+    (void)snprintf(threads, sizeof threads, "by %s, but it belongs to %s", names[0], names[1]);
     if (holder.type)
         arc_raise_about(
             ARC_FAULT_PRIVATE_EDGE, object,
@@ -174,11 +144,19 @@ static arc_dbg_record *require_record(const arc_header *object, const char *acti
     return NULL;
 }
 
-arc_dbg_record *arc_dbg_require_live(const arc_header *object, const char *action) {
+/* An object of a thread that has ended, or of a context that was freed, may be taken over. */
+arc_dbg_record *arc_dbg_require_live_slowly(const arc_header *object, const char *action) {
     arc_dbg_record *record = require_record(object, action);
-    if (record && !arc_shared(object) &&
-        ARC_UNLIKELY(__atomic_load_n(&record->thread, __ATOMIC_RELAXED) != arc_dbg_thread()))
-        take_over(object, record, action);
+    if (!record || arc_shared(object))
+        return record;
+    uint32_t owner = __atomic_load_n(&record->thread, __ATOMIC_RELAXED);
+    if (owner == arc_dbg_my_number())
+        return record;
+    if (!arc_dbg_thread_has_ended(owner))
+        arc_dbg_notice_fork();
+    if (!arc_dbg_thread_has_ended(owner))
+        refuse_foreign(object, owner, action);
+    make_mine(record);
     return record;
 }
 
@@ -186,14 +164,10 @@ void arc_debug_touch(const arc_header *object, const char *action) {
     arc_dbg_require_live(object, action);
 }
 
-/* Under the mutex, so that the old thread's analysis is not reading the object's buffers. */
 void arc_debug_adopt(arc_header *object) {
     arc_dbg_record *record = require_record(object, "arc_adopt");
-    uint32_t me = arc_dbg_thread();
-    arc_dbg_lock();
     if (record)
-        __atomic_store_n(&record->thread, me, __ATOMIC_RELAXED);
-    arc_dbg_unlock();
+        make_mine(record);
 }
 
 void arc_dbg_require_target(const arc_header *owner, const arc_field *field,

@@ -14,10 +14,7 @@ bool arc_diag_enabled(void) {
 }
 
 uint64_t arc_diag_checkpoint(void) {
-    arc_dbg_lock();
-    uint64_t next = arc_dbg_last_serial + 1;
-    arc_dbg_unlock();
-    return next;
+    return arc_dbg_checkpoint();
 }
 
 arc_diag_result arc_diag_check(const arc_diag_options *options, arc_diag_counts *counts) {

@@ -50,7 +50,7 @@ void arc_dbg_run_start(void) {
 }
 
 bool arc_dbg_run_is_bystander(void) {
-    return !has_announced() && arc_dbg_last_serial == arc_dbg_fork_serial &&
+    return !has_announced() && !__atomic_load_n(&arc_dbg_has_made_objects, __ATOMIC_RELAXED) &&
            (run_directory[0] || preloaded_in_vain);
 }
 

@@ -20,9 +20,11 @@ static arc_dbg_atoms reported;
 
 bool arc_dbg_watch_is_due(void) {
     size_t live = arc_dbg_live_count();
-    bool due = live >= 2 * baseline;
-    if (due || (live < baseline && live >= LOWEST_RETURN))
-        baseline = live;
+    size_t before = __atomic_load_n(&baseline, __ATOMIC_RELAXED);
+    bool due = live >= 2 * before;
+    if (due || (live < before && live >= LOWEST_RETURN))
+        due &= __atomic_compare_exchange_n(&baseline, &before, live, false, __ATOMIC_RELAXED,
+                                           __ATOMIC_RELAXED);
     return due;
 }
 

@@ -4,10 +4,9 @@
 
 #include <stdbool.h>
 
-/* Under the mutex, at each birth. */
+/* At each birth. */
 bool arc_dbg_watch_is_due(void);
 
-/* Without the mutex. */
 void arc_dbg_watch(void);
 
 #endif

@@ -6,15 +6,17 @@
 #include "diag/snapshot/terms.h"
 #include "diag/track/live.h"
 
-/* Further sites of one object share an entry, which bounds its memory at about 1.5 KiB. */
+/* Further sites of one object share an entry, which bounds its memory at 4 KiB. */
 enum {
     ARC_DBG_HISTORY_SITES = 64
 };
 
-/* Takes the mutex. */
+/* Inside a gate, as the object is born. False for want of memory. */
+bool arc_dbg_history_begin(const arc_dbg_record *record);
+
 void arc_dbg_history_note(const arc_dbg_record *record, int change, arc_holder holder);
 
-/* The rest are under the mutex. */
+/* Inside a gate, as the object goes. */
 void arc_dbg_history_forget(const arc_dbg_record *record);
 
 typedef struct arc_dbg_history_entry {
@@ -23,7 +25,8 @@ typedef struct arc_dbg_history_entry {
     uint32_t site; /* 0 for the sites that did not fit */
 } arc_dbg_history_entry;
 
-/* Calls `action` for each entry of an object's history, starting with its birth. */
+/* Under arc_dbg_lock. Calls `action` for each entry of an object's history, starting with its
+ * birth. */
 void arc_dbg_history_each(const arc_dbg_record *record,
                           void (*action)(arc_dbg_history_entry entry, void *context),
                           void *context);

@@ -4,10 +4,12 @@
 #define ARC_DBG_LIVE_H
 
 #include "arc/object/edges.h"
+#include "diag/track/addresses.h"
+#include "diag/track/gates.h"
 #include "diag/track/stacks.h"
 
 /* In front of a heap or region object, and in a table for any other. The atomic members change
- * without the mutex. */
+ * even while the live set is paused. */
 typedef struct arc_dbg_record {
     uint64_t serial; /* 0 for a static object, which is known only as a root */
     uint32_t size_low;
@@ -15,7 +17,7 @@ typedef struct arc_dbg_record {
     uint8_t flags;    /* atomic */
     uint16_t version; /* atomic: changes with each retain, release and store of it */
     uint32_t site;
-    uint32_t thread;     /* atomic: the thread that may use the object while it is private */
+    uint32_t thread;     /* atomic: the number of the context that may use a private object */
     uint32_t death_site; /* atomic */
     uint32_t node;       /* the object's index in the latest snapshot */
 } arc_dbg_record;
@@ -70,7 +72,6 @@ ARC_INLINE size_t arc_dbg_slots_inside(const arc_dbg_record *record, arc_span sp
     return count < room ? count : room;
 }
 
-/* Under the mutex. */
 ARC_INLINE const arc_dbg_type *arc_dbg_record_type(const arc_dbg_record *record) {
     return arc_dbg_site_at(record->site)->type;
 }
@@ -81,17 +82,29 @@ ARC_INLINE bool arc_dbg_is_static(const arc_header *header) {
            arc_info(header) == ARC_IMPL_STATIC;
 }
 
-/* The record of a live object, or NULL. Any word may be passed: it is not followed. */
-arc_dbg_record *arc_dbg_find(const void *address);
+/* The record of a live heap or region object, or NULL. Any word may be passed: it is not followed.
+ */
+ARC_INLINE arc_dbg_record *arc_dbg_find_in_heap(const void *address) {
+    return arc_dbg_is_marked(address) ? arc_dbg_record_before(address) : NULL;
+}
 
-/* The same for heap and region objects only, which is quick for any word and takes no mutex. */
-arc_dbg_record *arc_dbg_find_in_heap(const void *address);
+/* The same for any live object. */
+ARC_INLINE arc_dbg_record *arc_dbg_find(const void *address) {
+    if (ARC_LIKELY(arc_dbg_is_marked(address)))
+        return arc_dbg_record_before(address);
+    return arc_dbg_note_find(address, ARC_DBG_RECORD_NOTE);
+}
 
-/* The rest are under the mutex. Adding returns the record to fill in, or NULL for want of memory;
- * it cannot fail for a heap object just after arc_dbg_live_reserve has succeeded. */
-bool arc_dbg_live_reserve(void);
-arc_dbg_record *arc_dbg_live_add(const arc_header *object, bool in_table);
-void arc_dbg_live_remove(const arc_header *object, arc_dbg_record *record);
+/* Inside a gate. The first is for an object whose record, in front of it, has been filled in; the
+ * second copies the record. They return false for want of memory. */
+bool arc_dbg_live_add(arc_dbg_gate *gate, const arc_header *object);
+bool arc_dbg_live_add_in_table(arc_dbg_gate *gate, const arc_header *object,
+                               const arc_dbg_record *record);
+void arc_dbg_live_remove(arc_dbg_gate *gate, const arc_header *object,
+                         const arc_dbg_record *record);
+
+/* Under arc_dbg_lock, or in a frozen copy of the process. The count may be a few too high, and is
+ * only an estimate while other threads run. */
 size_t arc_dbg_live_count(void);
 void arc_dbg_live_each(void (*action)(arc_header *object, arc_dbg_record *record, void *context),
                        void *context);

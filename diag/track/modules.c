@@ -1,45 +1,68 @@
 #include "diag/track/modules.h"
 
 #include "arc/os/modules.h"
-#include "diag/track/state.h"
+#include "arc/os/tools.h"
+#include "diag/track/lasting.h"
 
 #include <limits.h>
 #include <string.h>
 
 _Static_assert(sizeof((arc_dbg_module *)0)->path >= PATH_MAX, "arc_os_module_file needs the room");
 
-static ARC_DBG_VECTOR(arc_dbg_module) modules;
-static arc_dbg_map numbers; /* by stamp */
+typedef struct kept_module {
+    uint64_t stamp;
+    arc_dbg_module module;
+} kept_module;
+
+/* Atomic. Filled from the start, with no gap. */
+static kept_module *modules[ARC_DBG_MAX_MODULES];
+
+static kept_module *module_at(uint32_t index) {
+    return index < ARC_DBG_MAX_MODULES ? __atomic_load_n(&modules[index], __ATOMIC_ACQUIRE) : NULL;
+}
+
+static kept_module *describe(const arc_os_module *found) {
+    kept_module *kept = arc_dbg_keep(sizeof *kept);
+    if (!kept)
+        return NULL;
+    kept->stamp = found->stamp;
+    arc_dbg_module *added = &kept->module;
+    added->bias = found->bias;
+    added->start = found->start;
+    added->end = found->end;
+    added->build_id_size =
+        (uint32_t)(found->build_id_size < sizeof added->build_id ? found->build_id_size
+                                                                 : sizeof added->build_id);
+    /* TSan would see the library's writes, but not what orders them before other threads' reads. */
+    arc_tools_hide_begin();
+    added->modified = arc_os_module_file(found, added->path);
+    if (found->build_id)
+        memcpy(added->build_id, found->build_id, added->build_id_size);
+    arc_tools_hide_end();
+    return kept;
+}
 
 /* The number of the module that is at the address, or 0. */
 static uint32_t number_at(uintptr_t address) {
     arc_os_module found;
     if (!arc_os_module_at(address, &found))
         return 0;
-    uintptr_t number = (uintptr_t)arc_dbg_map_get(&numbers, found.stamp);
-    if (number || modules.count == ARC_DBG_MAX_MODULES)
-        return (uint32_t)number;
-    arc_dbg_module *added = ARC_DBG_APPEND(&arc_dbg_lasting, modules);
-    if (!added)
-        return 0;
-    added->bias = found.bias;
-    added->start = found.start;
-    added->end = found.end;
-    added->modified = arc_os_module_file(&found, added->path);
-    added->build_id_size =
-        (uint32_t)(found.build_id_size < sizeof added->build_id ? found.build_id_size
-                                                                : sizeof added->build_id);
-    if (found.build_id)
-        memcpy(added->build_id, found.build_id, added->build_id_size);
-    (void)arc_dbg_map_put(&arc_dbg_lasting, &numbers, found.stamp, (void *)modules.count);
-    return (uint32_t)modules.count;
+    kept_module *added = NULL;
+    for (uint32_t i = 0; i < ARC_DBG_MAX_MODULES; i++) {
+        kept_module *known = module_at(i);
+        if (!known && !added && !(added = describe(&found)))
+            break;
+        if ((!known && __atomic_compare_exchange_n(&modules[i], &known, added, false,
+                                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) ||
+            known->stamp == found.stamp)
+            return i + 1;
+    }
+    return 0;
 }
 
 /* The program's path must be learnt before the program can change its root. */
 __attribute__((constructor(103))) static void note_program(void) {
-    arc_dbg_lock();
     number_at(arc_os_program_entry());
-    arc_dbg_unlock();
 }
 
 uint64_t arc_dbg_call_at(const void *return_address) {
@@ -48,9 +71,11 @@ uint64_t arc_dbg_call_at(const void *return_address) {
 
 /* The loop also comes to the modules that it finds in unloaded ones' places. */
 void arc_dbg_add_modules(arc_dbg_snapshot *snapshot) {
-    for (uint32_t i = 0; i < modules.count; i++) {
-        bool unloaded = number_at(modules.items[i].end - 1) != i + 1;
-        modules.items[i].unloaded = unloaded;
-        ARC_DBG_ADD_ROW(snapshot, modules, modules.items[i]);
+    for (uint32_t i = 0; module_at(i); i++) {
+        const arc_dbg_module *module = &module_at(i)->module;
+        bool unloaded = number_at(module->end - 1) != i + 1;
+        ARC_DBG_ADD_ROW(snapshot, modules, *module);
+        if (!snapshot->failed)
+            snapshot->modules.items[snapshot->modules.count - 1].unloaded = unloaded;
     }
 }

@@ -1,5 +1,4 @@
-/* The modules that stacks have passed through, which are remembered after they are unloaded. All of
- * this is under the mutex. */
+/* The modules that stacks have passed through, which are remembered after they are unloaded. */
 #ifndef ARC_DBG_TRACK_MODULES_H
 #define ARC_DBG_TRACK_MODULES_H
 

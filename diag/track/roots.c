@@ -1,28 +1,29 @@
 #include "diag/track/roots.h"
 
 #include "arc/base/fault.h"
-#include "diag/support/map.h"
-#include "diag/track/state.h"
-
-static arc_dbg_map roots;
+#include "diag/track/addresses.h"
 
 void arc_diag_root(const void *slot) {
-    arc_dbg_start();
-    arc_dbg_lock();
-    bool added = !slot || arc_dbg_map_put(&arc_dbg_lasting, &roots, arc_dbg_hide(slot), &roots);
-    arc_dbg_unlock();
-    if (!added)
+    if (slot && !arc_dbg_note_find(slot, ARC_DBG_ROOT_NOTE) &&
+        !arc_dbg_note_add(slot, ARC_DBG_ROOT_NOTE, NULL, 0))
         arc_raise(ARC_FAULT_OUT_OF_MEMORY, NULL, "out of memory in arc_diag_root");
 }
 
 void arc_diag_unroot(const void *slot) {
-    arc_dbg_lock();
-    arc_dbg_map_remove(&roots, arc_dbg_hide(slot));
-    arc_dbg_unlock();
+    arc_dbg_note_remove(slot, ARC_DBG_ROOT_NOTE);
+}
+
+typedef struct visit {
+    void (*action)(const void *, void *);
+    void *context;
+} visit;
+
+static void visit_root(void *slot, void *data, void *context) {
+    (void)data;
+    const visit *self = context;
+    self->action(slot, self->context);
 }
 
 void arc_dbg_each_root(void (*action)(const void *, void *), void *context) {
-    for (size_t i = 0; i < roots.capacity; i++)
-        if (roots.pairs[i].value)
-            action(arc_dbg_unhide(roots.pairs[i].key), context);
+    arc_dbg_each_note(ARC_DBG_ROOT_NOTE, visit_root, &(visit){action, context});
 }

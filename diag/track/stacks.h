@@ -3,12 +3,12 @@
 #define ARC_DBG_STACKS_H
 
 #include "diag/support/options.h"
+#include "diag/track/lasting.h"
 #include "diag/track/types.h"
 
 /* The call into the runtime that the thread is in. A hook starts afresh. */
 typedef struct arc_dbg_entry {
-    const void *caller; /* its return address, or NULL outside the runtime */
-    const void *frame;
+    const void *frame;   /* of the function that the program called, or NULL outside the runtime */
     uint32_t death_site; /* one stack serves all the deaths of one call; 0 until the first */
     bool stores;         /* it is a strong store */
     bool cascades;       /* its releases are by now those of some object's fields */
@@ -24,20 +24,28 @@ typedef struct arc_dbg_site {
     const void *frames[ARC_DBG_MAX_STACK_DEPTH];
 } arc_dbg_site;
 
-/* Under the mutex. Fills in up to `depth` of the program's frames, from its call into the runtime.
- */
+/* Fills in up to `depth` of the program's frames, from its call into the runtime. */
 void arc_dbg_capture(arc_dbg_site *site, size_t depth);
 
-/* Under the mutex. Sites are numbered from 1, and last for good; 0 means no memory, or no site.
- * A stored site has room for `depth` frames only, and they are *calls*: arc_dbg_call_at has added
- * to each address the number of its module, so that unloaded code keeps its names. */
-uint32_t arc_dbg_site_number(const arc_dbg_site *site);
-const arc_dbg_site *arc_dbg_site_at(uint32_t number);
+/* The number of the site with those frames and this type. Sites are numbered from 1, and last for
+ * good; 0 means no memory, or no site. */
+uint32_t arc_dbg_current_site(const arc_dbg_type *type, size_t depth);
 
-/* The number of the current stack. Takes the mutex. */
-uint32_t arc_dbg_current_site(size_t depth);
+enum {
+    ARC_DBG_SITE_BLOCK = 1 << 14,
+    ARC_DBG_MOST_SITES = ARC_DBG_SITE_BLOCK * (ARC_DBG_SITE_BLOCK - 1)
+};
 
-/* Whether a call that returns to `address` is still under way. True also if that is unclear. */
-bool arc_dbg_stack_returns_to(const void *address);
+ARC_HIDDEN const arc_dbg_site **arc_dbg_sites[ARC_DBG_SITE_BLOCK];
+
+/* The result has room for `depth` frames only, and they are *calls*: arc_dbg_call_at has added to
+ * each address the number of its module, so that unloaded code keeps its names. */
+ARC_INLINE const arc_dbg_site *arc_dbg_site_at(uint32_t number) {
+    static const arc_dbg_site nowhere;
+    if (!number)
+        return &nowhere;
+    return __atomic_load_n(&arc_dbg_sites[number / ARC_DBG_SITE_BLOCK],
+                           __ATOMIC_RELAXED)[number % ARC_DBG_SITE_BLOCK];
+}
 
 #endif

@@ -4,38 +4,54 @@
 #include "diag/track/stacks.h"
 #include "diag/track/state.h"
 
+/* All atomic. */
 static arc_dbg_tally tiers[ARC_TIERS];
-static size_t events[ARC_EVENTS]; /* atomic, and not under the mutex */
-static arc_dbg_map sites;         /* a call that makes objects on two tiers is a site of each */
+static size_t events[ARC_EVENTS];
+static arc_dbg_index *sites; /* a call that makes objects on two tiers is a site of each */
 
 void arc_debug_count_event(arc_event event) {
-    if (arc_dbg_settings.stats && !arc_dbg_entered.unrecorded)
+    if (ARC_UNLIKELY(arc_dbg_settings.stats) && !arc_dbg_entered.unrecorded)
         __atomic_fetch_add(&events[event], 1, __ATOMIC_RELAXED);
 }
 
-bool arc_dbg_stats_count_birth(arc_tier tier, const void *caller) {
-    size_t before = sites.count;
-    if (!arc_dbg_map_put(&arc_dbg_lasting, &sites, (uintptr_t)caller * ARC_TIERS + tier, &sites))
+/* No two keys have the same hash. */
+bool arc_dbg_stats_count_birth(arc_tier tier) {
+    arc_dbg_site call;
+    arc_dbg_capture(&call, 1);
+    uint64_t hash = arc_dbg_mix(0, (call.depth ? (uintptr_t)call.frames[0] : 0) * ARC_TIERS + tier);
+    arc_dbg_index *index = arc_dbg_keep_in(&sites, sizeof *sites);
+    if (!index)
         return false;
-    tiers[tier].sites += sites.count - before;
-    tiers[tier].objects++;
+    if (!arc_dbg_index_find(index, hash, NULL, NULL, NULL)) {
+        arc_dbg_link *added = arc_dbg_keep(sizeof *added);
+        if (!added)
+            return false;
+        if (arc_dbg_index_find(index, hash, NULL, NULL, added) == added)
+            __atomic_fetch_add(&tiers[tier].sites, 1, __ATOMIC_RELAXED);
+    }
+    __atomic_fetch_add(&tiers[tier].objects, 1, __ATOMIC_RELAXED);
     return true;
 }
 
 arc_dbg_stats arc_dbg_stats_now(void) {
-    arc_dbg_stats stats = {.total = {arc_dbg_last_serial - arc_dbg_fork_serial, sites.count}};
-    for (size_t tier = 0; tier < ARC_TIERS; tier++)
-        stats.tiers[tier] = tiers[tier];
+    arc_dbg_stats stats = {0};
+    for (size_t tier = 0; tier < ARC_TIERS; tier++) {
+        stats.tiers[tier] = (arc_dbg_tally){__atomic_load_n(&tiers[tier].objects, __ATOMIC_RELAXED),
+                                            __atomic_load_n(&tiers[tier].sites, __ATOMIC_RELAXED)};
+        stats.total.objects += stats.tiers[tier].objects;
+        stats.total.sites += stats.tiers[tier].sites;
+    }
     for (size_t event = 0; event < ARC_EVENTS; event++)
         stats.events[event] = __atomic_load_n(&events[event], __ATOMIC_RELAXED);
     return stats;
 }
 
 void arc_dbg_stats_reset(void) {
-    for (size_t tier = 0; tier < ARC_TIERS; tier++)
-        tiers[tier] = (arc_dbg_tally){0};
+    for (size_t tier = 0; tier < ARC_TIERS; tier++) {
+        __atomic_store_n(&tiers[tier].objects, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&tiers[tier].sites, 0, __ATOMIC_RELAXED);
+    }
     for (size_t event = 0; event < ARC_EVENTS; event++)
         __atomic_store_n(&events[event], 0, __ATOMIC_RELAXED);
-    arc_dbg_arena_free(&arc_dbg_lasting, sites.pairs);
-    sites = (arc_dbg_map){0};
+    __atomic_store_n(&sites, NULL, __ATOMIC_RELAXED);
 }

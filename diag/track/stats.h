@@ -1,11 +1,11 @@
-/* The tier summary and the event counters of stats=1. All under Debug's mutex. */
+/* The tier summary and the event counters of stats=1. */
 #ifndef ARC_DBG_STATS_H
 #define ARC_DBG_STATS_H
 
 #include "diag/snapshot/terms.h"
 
-/* Counts an object made by the call that returns to `caller`. False for want of memory. */
-bool arc_dbg_stats_count_birth(arc_tier tier, const void *caller);
+/* Counts an object made by the current call into the runtime. False for want of memory. */
+bool arc_dbg_stats_count_birth(arc_tier tier);
 arc_dbg_stats arc_dbg_stats_now(void);
 void arc_dbg_stats_reset(void);
 

@@ -2,17 +2,32 @@
 
 #include "arc/base/fault.h"
 #include "arc/object/edges.h"
+#include "arc/os/tools.h"
+#include "arc/os/tracking.h"
 #include "diag/support/map.h"
+#include "diag/track/lasting.h"
 #include "diag/track/state.h"
 
-/* The latest copy for each address: a program may build another descriptor in the same place. */
-static arc_dbg_map copies;
+/* A program may build another descriptor in the place of an old one, so an address has a latest
+ * copy. No two addresses have the same hash. */
+typedef struct place {
+    arc_dbg_link link;
+    const arc_dbg_type *latest; /* atomic */
+} place;
+
+typedef struct kept_name {
+    arc_dbg_link link;
+    char text[];
+} kept_name;
+
+static arc_dbg_index places;
+static arc_dbg_index names;
 
 static const char *name_of(const arc_field *field) {
     return field->name ? field->name : "(unnamed)";
 }
 
-static bool is_copy_of(const arc_dbg_type *copy, const arc_type *type) {
+static ARC_NOINLINE bool is_copy_of(const arc_dbg_type *copy, const arc_type *type) {
     for (; copy && type; copy = copy->base, type = type->base) {
         size_t count = type->field_count;
         if (memcmp(&copy->image, type, sizeof *type) != 0 ||
@@ -58,18 +73,32 @@ static bool is_listed(const char *list, const char *name) {
     return false;
 }
 
+static bool is_name(const arc_dbg_link *entry, const void *text) {
+    return strcmp(((const kept_name *)entry)->text, text) == 0;
+}
+
+/* The one copy of each name. */
 static const char *copy_name(const char *name) {
-    static arc_dbg_atoms names;
-    const arc_dbg_atom *atom = arc_dbg_intern(&arc_dbg_lasting, &names, name, strlen(name));
-    return atom ? atom->bytes : NULL;
+    uint64_t hash = 0;
+    for (const char *at = name; *at; at++)
+        hash = arc_dbg_mix(hash, (unsigned char)*at);
+    kept_name *kept = arc_dbg_index_find(&names, hash, is_name, name, NULL);
+    size_t size = strlen(name) + 1;
+    if (!kept && (kept = arc_dbg_keep(sizeof *kept + size))) {
+        memcpy(kept->text, name, size);
+        kept = arc_dbg_index_find(&names, hash, is_name, name, &kept->link);
+    }
+    return kept ? kept->text : NULL;
+}
+
+static bool is_constant(const void *data) {
+    return !data || arc_os_segment_of(data) == ARC_OS_PROGRAM_CONSTANTS;
 }
 
 static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *base) {
-    validate(type);
     size_t inherited = base ? base->flat.field_count : 0;
     size_t own = type->field_count;
-    arc_dbg_type *copy = arc_dbg_arena_new(
-        &arc_dbg_lasting, 1, sizeof *copy + (inherited + 2 * own) * sizeof(arc_field));
+    arc_dbg_type *copy = arc_dbg_keep(sizeof *copy + (inherited + 2 * own) * sizeof(arc_field));
     if (!copy)
         return NULL;
     arc_field *fields = (arc_field *)(copy + 1);
@@ -88,24 +117,41 @@ static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *
     copy->has_traverse |= type->traverse != NULL;
     copy->may_release |= type->finalize || type->clear || type->reclaim;
     copy->has_history |= is_listed(arc_dbg_settings.history, arc_type_name(type));
+    copy->is_constant = (!base || base->is_constant) && is_constant(type) &&
+                        is_constant(type->name) && is_constant(type->fields);
     bool named = (copy->name = copy_name(arc_type_name(type))) != NULL;
     for (size_t i = 0; i < own; i++) {
         arc_field *field = &fields[inherited + i];
         field[0] = field[own] = type->fields[i];
+        copy->is_constant &= is_constant(field->name);
         named = named && (field->name = copy_name(name_of(field)));
         copy->has_buffer |= arc_traits_of(field).place == ARC_IN_BUFFER;
         copy->has_targets |= field->target != NULL;
     }
-    if (named && arc_dbg_map_put(&arc_dbg_lasting, &copies, arc_dbg_hide(type), copy))
-        return copy;
-    arc_dbg_arena_free(&arc_dbg_lasting, copy);
-    return NULL;
+    return named ? copy : NULL;
+}
+
+static ARC_NOINLINE const arc_dbg_type *add_copy(const arc_type *type, uint64_t hash, place *at) {
+    const arc_dbg_type *base = type->base ? arc_dbg_type_of(type->base) : NULL;
+    if (type->base && !base)
+        return NULL;
+    validate(type);
+    if (!at && (at = arc_dbg_keep(sizeof *at)))
+        at = arc_dbg_index_find(&places, hash, NULL, NULL, &at->link);
+    /* TSan would see the calls of memcpy, but not what orders them before other threads' reads. */
+    arc_tools_hide_begin();
+    const arc_dbg_type *copy = at ? copy_level(type, base) : NULL;
+    arc_tools_hide_end();
+    if (copy)
+        __atomic_store_n(&at->latest, copy, __ATOMIC_RELEASE);
+    return copy;
 }
 
 const arc_dbg_type *arc_dbg_type_of(const arc_type *type) {
-    const arc_dbg_type *copy = arc_dbg_map_get(&copies, arc_dbg_hide(type));
-    if (ARC_LIKELY(is_copy_of(copy, type)))
+    uint64_t hash = arc_dbg_mix(0, (uintptr_t)type);
+    place *at = arc_dbg_index_find(&places, hash, NULL, NULL, NULL);
+    const arc_dbg_type *copy = at ? __atomic_load_n(&at->latest, __ATOMIC_ACQUIRE) : NULL;
+    if (ARC_LIKELY(copy && (copy->is_constant || is_copy_of(copy, type))))
         return copy;
-    const arc_dbg_type *base = type->base ? arc_dbg_type_of(type->base) : NULL;
-    return type->base && !base ? NULL : copy_level(type, base);
+    return add_copy(type, hash, at);
 }

@@ -14,6 +14,7 @@ typedef struct arc_dbg_type {
     const void *owner;
     void (*describe)(const void *self, char *buffer, size_t size);
     size_t (*extra_size)(const void *self);
+    bool is_constant; /* the original and all that it names are among the executable's constants */
     bool has_traverse;
     bool has_buffer;
     bool may_release; /* it has a hook that could release a member */
@@ -21,7 +22,7 @@ typedef struct arc_dbg_type {
     bool has_history; /* history= names it or a base */
 } arc_dbg_type;
 
-/* Under the mutex. Faults on a malformed descriptor; NULL for want of memory. */
+/* Faults on a malformed descriptor; NULL for want of memory. */
 const arc_dbg_type *arc_dbg_type_of(const arc_type *type);
 
 #endif

@@ -2,18 +2,22 @@
 
 #include "arc/os/tools.h"
 #include "diag/support/map.h"
-#include "diag/track/state.h"
 
 /* A slot further than this past a pointer is not taken to be in a buffer that starts there. */
 #define LARGEST_BUFFER ((uintptr_t)1 << 26)
 
+/* On the record of the member's target. A note may outlast its target, if that died as the note was
+ * being made. The serial numbers are cut to their low halves. */
 typedef struct note {
     arc_dbg_member member;
     uint64_t hidden_holder; /* the member's object, if that was alive when the note was made */
-    uint64_t holder_serial;
+    uint32_t holder_serial;
+    uint32_t target_serial;
 } note;
 
-static arc_dbg_map notes; /* by the serial number of the member's target */
+_Static_assert(sizeof(note) <= ARC_DBG_NOTE_SIZE, "it is kept as a note");
+
+static bool any_notes; /* atomic */
 
 /* Whether the word at this offset is a member of the struct that no field accounts for.
  *
@@ -35,7 +39,15 @@ static bool is_unlisted(const arc_type *type, size_t offset) {
             in_array = false;
         }
     }
-    return offset >= sizeof(arc_header) && nearest != offset && !in_array;
+    return offset >= sizeof(arc_header) && offset <= UINT32_MAX && nearest != offset && !in_array;
+}
+
+/* Where the search for an object's unlisted members ends. */
+ARC_INLINE size_t search_end(const arc_dbg_record *record) {
+    if (ARC_UNLIKELY(arc_dbg_has(record, ARC_DBG_STORES_UNLISTED)))
+        return arc_dbg_size(record);
+    /* Valgrind would report a look at a member that was never set. */
+    return arc_under_valgrind() ? 0 : arc_dbg_record_type(record)->flat.size;
 }
 
 void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *record,
@@ -43,12 +55,8 @@ void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *recor
                            void *context) {
     const arc_dbg_type *type = arc_dbg_record_type(record);
     bool stores = arc_dbg_has(record, ARC_DBG_STORES_UNLISTED);
-    size_t end = stores ? arc_dbg_size(record) : type->flat.size;
-    /* Valgrind would report a look at a member that was never set. */
-    if (!stores && arc_under_valgrind())
-        return;
-    for (size_t offset = sizeof(arc_header); offset + sizeof(void *) <= end;
-         offset += sizeof(void *)) {
+    for (size_t offset = sizeof(arc_header), end = search_end(record);
+         offset + sizeof(void *) <= end; offset += sizeof(void *)) {
         const arc_dbg_record *target =
             arc_dbg_find_in_heap(*(arc_impl_slot *)arc_member(object, offset));
         if (!target || !is_unlisted(&type->flat, offset) ||
@@ -56,36 +64,44 @@ void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *recor
             continue;
         bool stored = stores && arc_dbg_has(target, ARC_DBG_STORED_UNLISTED);
         if (stored || target->serial > record->serial)
-            action(target, (arc_dbg_member){type, offset, stored}, context);
+            action(target, (arc_dbg_member){type, (uint32_t)offset, stored}, context);
     }
+}
+
+static const note *note_on(const arc_dbg_record *target) {
+    const note *kept = arc_dbg_note_find(target, ARC_DBG_MEMBER_NOTE);
+    return kept && kept->target_serial == (uint32_t)target->serial ? kept : NULL;
+}
+
+/* `target` is not followed. */
+ARC_INLINE void drop_note(const arc_dbg_record *target) {
+    if (target && ARC_UNLIKELY(__atomic_load_n(&any_notes, __ATOMIC_RELAXED)))
+        arc_dbg_note_remove(target, ARC_DBG_MEMBER_NOTE);
 }
 
 /* With no memory, the leak is reported without its explanation. */
 static void keep_note(const arc_dbg_record *target, note made) {
-    note *kept = arc_dbg_map_get(&notes, target->serial);
-    if (!kept) {
-        kept = arc_dbg_arena_new(&arc_dbg_lasting, 1, sizeof *kept);
-        if (!kept || !arc_dbg_map_put(&arc_dbg_lasting, &notes, target->serial, kept)) {
-            arc_dbg_arena_free(&arc_dbg_lasting, kept);
-            return;
-        }
-    }
-    if (!kept->member.stored)
-        *kept = made;
+    const note *kept = note_on(target);
+    if (kept && kept->member.stored)
+        return;
+    if (!__atomic_load_n(&any_notes, __ATOMIC_RELAXED))
+        __atomic_store_n(&any_notes, true, __ATOMIC_RELAXED);
+    drop_note(target);
+    made.target_serial = (uint32_t)target->serial;
+    arc_dbg_note_add(target, ARC_DBG_MEMBER_NOTE, &made, sizeof made);
 }
 
-static void drop_note(const arc_dbg_record *target) {
-    if (target && notes.count)
-        arc_dbg_arena_free(&arc_dbg_lasting, arc_dbg_map_remove(&notes, target->serial));
-}
-
-/* Whether a traverse hook or a field may cover the slot. A new slot lies just past its span. */
-static bool may_be_described(const arc_header *holder, const arc_impl_slot *slot) {
+/* A new slot lies just past its span. */
+static bool is_in_a_span(const arc_header *holder, const arc_impl_slot *slot) {
     ARC_EACH_SPAN (span, holder, holder->type)
         if (span.traits.place != ARC_IN_MEMBER &&
             ((uintptr_t)slot - (uintptr_t)span.first) / sizeof *slot <= span.count)
             return true;
-    for (const arc_type *level = holder->type; level; level = level->base)
+    return false;
+}
+
+static bool has_traverse(const arc_type *type) {
+    for (const arc_type *level = type; level; level = level->base)
         if (level->traverse)
             return true;
     return false;
@@ -110,19 +126,20 @@ static size_t buffer_member(const arc_header *holder, const void *slot) {
 /* An unlisted buffer has no known length and cannot be searched later, so its stores are noted. */
 static void note_store_in_buffer(const arc_header *holder, const arc_dbg_record *record,
                                  const arc_impl_slot *slot, const arc_dbg_record *value) {
+    if (has_traverse(holder->type) || arc_under_valgrind())
+        return;
     arc_tools_peek_begin();
-    size_t offset =
-        may_be_described(holder, slot) || arc_under_valgrind() ? 0 : buffer_member(holder, slot);
+    size_t offset = is_in_a_span(holder, slot) ? 0 : buffer_member(holder, slot);
     arc_tools_peek_end();
     if (!is_unlisted(holder->type, offset))
         return;
-    arc_dbg_lock();
+    arc_tools_peek_begin();
     drop_note(arc_dbg_find_in_heap(*slot));
     if (value)
-        keep_note(value, (note){{arc_dbg_record_type(record), offset, true},
-                                arc_dbg_hide(holder),
-                                record->serial});
-    arc_dbg_unlock();
+        keep_note(value, (note){.member = {arc_dbg_record_type(record), (uint32_t)offset, true},
+                                .hidden_holder = arc_dbg_hide(holder),
+                                .holder_serial = (uint32_t)record->serial});
+    arc_tools_peek_end();
 }
 
 void arc_dbg_unlisted_note_store(const arc_header *holder, arc_dbg_record *record, const void *slot,
@@ -141,19 +158,31 @@ static void remember(const arc_dbg_record *target, arc_dbg_member member, void *
     keep_note(target, (note){.member = member});
 }
 
+/* The quick test that nearly every death ends with. */
+ARC_INLINE bool points_to_an_object(const arc_header *object, size_t end) {
+    for (size_t at = sizeof(arc_header); at + sizeof(void *) <= end; at += sizeof(void *)) {
+        const void *word = *(arc_impl_slot *)arc_member(object, at);
+        if (word && arc_dbg_is_marked(word))
+            return true;
+    }
+    return false;
+}
+
 void arc_dbg_unlisted_note_gone(const arc_header *object, const arc_dbg_record *record) {
-    arc_tools_peek_begin();
-    arc_dbg_each_unlisted(object, record, remember, NULL);
-    arc_tools_peek_end();
+    if (ARC_BUILT_WITH_TSAN || ARC_UNLIKELY(points_to_an_object(object, search_end(record)))) {
+        arc_dbg_peek_begin();
+        arc_dbg_each_unlisted(object, record, remember, NULL);
+        arc_dbg_peek_end();
+    }
     drop_note(record);
 }
 
 const arc_dbg_member *arc_dbg_noted_member(const arc_dbg_record *target) {
-    const note *kept = arc_dbg_map_get(&notes, target->serial);
+    const note *kept = note_on(target);
     if (!kept || arc_dbg_has(target, ARC_DBG_RELEASED_BY_HOOK))
         return NULL;
     const arc_dbg_record *holder =
-        kept->holder_serial ? arc_dbg_find(arc_dbg_unhide(kept->hidden_holder)) : NULL;
-    bool holder_lives = holder && holder->serial == kept->holder_serial;
+        kept->hidden_holder ? arc_dbg_find(arc_dbg_unhide(kept->hidden_holder)) : NULL;
+    bool holder_lives = holder && (uint32_t)holder->serial == kept->holder_serial;
     return holder_lives && kept->member.type->may_release ? NULL : &kept->member;
 }

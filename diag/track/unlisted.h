@@ -10,7 +10,7 @@
 
 typedef struct arc_dbg_member {
     const arc_dbg_type *type;
-    size_t offset;
+    uint32_t offset;
     bool stored; /* by arc_store */
 } arc_dbg_member;
 
@@ -19,7 +19,7 @@ typedef struct arc_dbg_member {
 void arc_dbg_unlisted_note_store(const arc_header *holder, arc_dbg_record *record, const void *slot,
                                  arc_dbg_record *value);
 
-/* The rest are under the mutex. This calls `action` for each unlisted member of an object that
+/* Under arc_dbg_lock. Calls `action` for each unlisted member of an object that
  * points to a live heap object which no hook has released. */
 void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *record,
                            void (*action)(const arc_dbg_record *target, arc_dbg_member member,
@@ -29,7 +29,8 @@ void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *recor
 /* The object's hooks have run. Remembers what its unlisted members still point to. */
 void arc_dbg_unlisted_note_gone(const arc_header *object, const arc_dbg_record *record);
 
-/* The unlisted member of a dead object, or the unlisted buffer, that holds `target`; or NULL. */
+/* Under arc_dbg_lock. The unlisted member of a dead object, or the unlisted buffer, that holds
+ * `target`; or NULL. */
 const arc_dbg_member *arc_dbg_noted_member(const arc_dbg_record *target);
 
 #endif

@@ -37,7 +37,6 @@ static bool a_weak_link_makes_no_cycle(void) {
     return finalized == 2 && arc_weak_expired(&observer);
 }
 
-/* Debug brings a second unwinder into the process. */
 static bool an_exception_releases_locals(void) {
 #ifdef __cplusplus
     try {

@@ -8,23 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static ARC_THREAD_LOCAL unsigned mutex_depth;
-
-void arc_os_debug_lock(void) {
-    if (mutex_depth++ > 0)
-        return;
-    arc_tools_hide_begin();
-    pthread_mutex_lock(&mutex);
-}
-
-void arc_os_debug_unlock(void) {
-    if (--mutex_depth > 0)
-        return;
-    pthread_mutex_unlock(&mutex);
-    arc_tools_hide_end();
-}
-
 void arc_os_once(arc_os_setup part, void (*set_up)(void)) {
     static pthread_once_t once[ARC_OS_SETUPS] = {PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT};
     arc_tools_hide_begin();

@@ -1,37 +1,39 @@
-/* The kernel does the reading: a write to a pipe fails where a load would crash. The raw calls
- * bypass the sanitizers' interceptors, which would report the attempt. */
+/* The kernel does the reading, and fails where a load would crash. The raw call bypasses the
+ * sanitizers' interceptors, which would report the attempt. */
 #include "arc/os/inspect.h"
 
 #include "arc/os/tools.h"
+#include "arc/os/tracking.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+/* Only if another thread unmaps the memory between the question and the copy does this crash. */
+__attribute__((no_sanitize("address", "thread"))) static bool
+ask_and_copy(char *to, const volatile char *from, size_t size) {
+    if (!arc_os_is_readable((const void *)from) ||
+        !arc_os_is_readable((const void *)(from + size - 1)))
+        return false;
+    for (size_t i = 0; i < size; i++)
+        to[i] = from[i];
+    return true;
+}
+
 bool arc_os_probe_read(arc_os_probe *probe, void *to, const void *from, size_t size) {
     if (arc_asan_find_poison && arc_asan_find_poison(from, size))
         return false;
-    if (!probe->open && !arc_under_valgrind())
-        probe->open = syscall(SYS_pipe2, probe->pipe, O_CLOEXEC | O_NONBLOCK) == 0;
-    /* process_vm_readv needs no descriptor and draws no report from Valgrind. It is the second
-     * choice because sandboxes and emulators lack it.
-     */
-    if (!probe->open) {
+    if (!probe->refused) {
+        int saved = errno;
         struct iovec ends[] = {{to, size}, {(void *)(uintptr_t)from, size}};
-        return syscall(SYS_process_vm_readv, gettid(), &ends[0], 1L, &ends[1], 1L, 0L) ==
-               (long)size;
+        long copied = syscall(SYS_process_vm_readv, gettid(), &ends[0], 1L, &ends[1], 1L, 0L);
+        probe->refused = copied < 0 && errno != EFAULT;
+        errno = saved;
+        if (!probe->refused)
+            return copied == (long)size;
     }
-    return syscall(SYS_write, probe->pipe[1], from, size) > 0 &&
-           syscall(SYS_read, probe->pipe[0], to, size) == (long)size;
-}
-
-void arc_os_probe_close(arc_os_probe *probe) {
-    if (probe->open) {
-        syscall(SYS_close, probe->pipe[0]);
-        syscall(SYS_close, probe->pipe[1]);
-    }
-    probe->open = false;
+    return ask_and_copy(to, from, size);
 }
 
 void arc_os_poison(const void *start, size_t size) {

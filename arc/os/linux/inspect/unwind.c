@@ -6,6 +6,8 @@
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
+#include <link.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <ucontext.h>
 
@@ -14,7 +16,10 @@
 enum {
     WORD = sizeof(void *),
     SETS = 1 << 12,
-    WAYS = 4
+    WAYS = 4,
+    START_BYTES = 128,     /* _start is no longer */
+    ANCESTOR_BYTES = 2048, /* nor is the frame that arc_find_frame looks for */
+    MOST_STEPS = 1 << 20   /* a wrong description could lead in a circle */
 };
 
 /* ---- The cache ----
@@ -52,13 +57,39 @@ static uint64_t source_of(const void *table, uint32_t index, arc_rule rule) {
 }
 
 static bool module_has(const struct dl_find_object *module, uintptr_t address) {
-    return (uintptr_t)module->dlfo_map_start <= address && address < (uintptr_t)module->dlfo_map_end;
+    return (uintptr_t)module->dlfo_map_start <= address &&
+           address < (uintptr_t)module->dlfo_map_end;
 }
 
 static bool is_unloadable(const struct dl_find_object *module) {
     return !module_has(module, getauxval(AT_ENTRY)) &&
            !module_has(module, (uintptr_t)gnu_get_libc_version()) &&
            !module_has(module, (uintptr_t)is_unloadable);
+}
+
+static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size) {
+    uint64_t word = 0;
+    for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = (hash << 13 | hash >> 51) + word;
+    }
+    while (size-- > 0)
+        hash = (hash << 13 | hash >> 51) + (uint8_t)*bytes++;
+    return hash;
+}
+
+/* A hash of a library's notes, if they begin with its build id, and otherwise of its name. */
+static uint64_t identity_of(const struct dl_find_object *module) {
+    const struct link_map *map = module->dlfo_link_map;
+    const ElfW(Ehdr) *header = module->dlfo_map_start;
+    const ElfW(Phdr) *segments = (const void *)((const char *)header + header->e_phoff);
+    for (size_t i = 0; memcmp(header, ELFMAG, SELFMAG) == 0 && i < header->e_phnum; i++) {
+        const ElfW(Nhdr) *note = (const void *)(map->l_addr + segments[i].p_vaddr);
+        if (segments[i].p_type == PT_NOTE && segments[i].p_filesz > sizeof *note &&
+            note->n_type == NT_GNU_BUILD_ID)
+            return hash_bytes(0, (const char *)note, segments[i].p_filesz);
+    }
+    return hash_bytes(0, map->l_name, strlen(map->l_name));
 }
 
 /* The way that has `pc`, or else an unused one, or else any. */
@@ -83,7 +114,7 @@ typedef struct walk {
     arc_unwinder *unwinder;
     arc_window window;
     registers at;
-    uint64_t sources; /* the sum of those checked */
+    uint64_t modules; /* a hash of the unloadable ones that it has passed through */
     bool in_no_module;
     struct dl_find_object module; /* the last one looked up */
 } walk;
@@ -95,8 +126,8 @@ static arc_rule find_rule(walk *self, uintptr_t pc) {
     bool cached = entry_has(&cache[set][way], pc, &rule);
     if (cached && !rule.unloadable)
         return rule;
-    self->in_no_module =
-        !module_has(&self->module, pc - 1) && _dl_find_object((void *)(pc - 1), &self->module) != 0;
+    bool same_module = module_has(&self->module, pc - 1);
+    self->in_no_module = !same_module && _dl_find_object((void *)(pc - 1), &self->module) != 0;
     if (self->in_no_module)
         return (arc_rule){.kind = ARC_RULE_UNREADABLE};
     const void *table = self->module.dlfo_eh_frame;
@@ -111,7 +142,8 @@ static arc_rule find_rule(walk *self, uintptr_t pc) {
         __atomic_store_n(&cache[set][way].rule, rule.bits, __ATOMIC_RELAXED);
         __atomic_store_n(&cache[set][way].check, check_of(pc, rule.bits), __ATOMIC_RELAXED);
     }
-    self->sources += rule.unloadable ? source : 0;
+    if (rule.unloadable && !same_module)
+        self->modules = self->modules * MIXER + identity_of(&self->module);
     return rule;
 }
 
@@ -151,10 +183,10 @@ static ARC_NOINLINE bool step_slowly(walk *self, arc_rule *rule) {
     bool moved = false;
     if (rule->kind <= ARC_RULE_FROM_FP) {
         uintptr_t slot = (rule->kind == ARC_RULE_FROM_FP ? at.fp : at.sp) + (uintptr_t)rule->offset;
-        moved = slot >= at.sp &&
-                (!rule->fp_words ||
-                 read_word(self, slot + (uintptr_t)rule->fp_words * WORD, &at.fp)) &&
-                read_word(self, slot, &at.pc);
+        moved =
+            slot >= at.sp &&
+            (!rule->fp_words || read_word(self, slot + (uintptr_t)rule->fp_words * WORD, &at.fp)) &&
+            read_word(self, slot, &at.pc);
         at.sp = slot + (uintptr_t)rule->cfa_words * WORD;
         at.pc = unsigned_address(at.pc);
     } else if (rule->kind == ARC_RULE_REALIGNED) {
@@ -198,7 +230,7 @@ ARC_INLINE bool step_quickly(registers *at, arc_window window) {
  * a return address. */
 ARC_INLINE bool begin(walk *self, uintptr_t record) {
     const arc_unwinder *known = self->unwinder;
-    self->sources = 0;
+    self->modules = 0;
     self->in_no_module = false;
     self->module.dlfo_map_start = self->module.dlfo_map_end = NULL;
     self->window = ARC_LIKELY(record - known->low < known->high - known->low)
@@ -243,18 +275,47 @@ ARC_NOINLINE arc_trace arc_unwind(arc_unwinder *self, const void *frame, const v
         uint64_t before = hash;
         frames[count++] = (const void *)at.pc;
         hash = (hash ^ at.pc) * MIXER;
-        if (count == most || ARC_LIKELY(step_quickly(&at, window)))
+        /* The last frame takes its step too, so that its module is in the hash. */
+        if (ARC_LIKELY(step_quickly(&at, window)))
             continue;
         arc_rule rule;
         slow.at = at;
         if (!step_slowly(&slow, &rule)) {
             /* An address in no module may be any stale word, and would make each stack unique. */
             if (slow.in_no_module && count > 1)
-                return (arc_trace){before + slow.sources, count - 1, false};
-            return (arc_trace){hash + slow.sources, count, rule.kind == ARC_RULE_OUTERMOST};
+                return (arc_trace){before + slow.modules, count - 1, false};
+            return (arc_trace){hash + slow.modules, count, rule.kind == ARC_RULE_OUTERMOST};
         }
         at = slow.at;
         window = slow.window;
     }
-    return (arc_trace){hash + slow.sources, count, false};
+    return (arc_trace){hash + slow.modules, count, false};
+}
+
+/* Fiber libraries mark their first function as outermost too. A thread's is _start, or is in libc.
+ */
+static bool starts_a_thread(uintptr_t pc) {
+    struct dl_find_object module;
+    return pc - getauxval(AT_ENTRY) < START_BYTES ||
+           (_dl_find_object((void *)pc, &module) == 0 &&
+            module_has(&module, (uintptr_t)gnu_get_libc_version()));
+}
+
+ARC_NOINLINE arc_ancestry arc_find_frame(arc_unwinder *self, const void *frame,
+                                         const void *ancestor) {
+    walk slow;
+    slow.unwinder = self;
+    if (!begin(&slow, (uintptr_t)frame))
+        return ARC_ANCESTRY_UNKNOWN;
+    for (size_t steps = 0; steps < MOST_STEPS; steps++) {
+        /* A new fiber inherits its maker's frame pointer, but is on another stack. */
+        if (slow.at.fp == (uintptr_t)ancestor && slow.at.fp - slow.at.sp < ANCESTOR_BYTES)
+            return ARC_ANCESTOR_FOUND;
+        arc_rule rule;
+        if (!step_quickly(&slow.at, slow.window) && !step_slowly(&slow, &rule))
+            return rule.kind == ARC_RULE_OUTERMOST && starts_a_thread(slow.at.pc)
+                       ? ARC_ANCESTOR_ABSENT
+                       : ARC_ANCESTRY_UNKNOWN;
+    }
+    return ARC_ANCESTRY_UNKNOWN;
 }

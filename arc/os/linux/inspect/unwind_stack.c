@@ -3,14 +3,10 @@
  * so for those only the frames that proved readable are remembered. */
 #include "arc/os/linux/inspect/unwind_stack.h"
 
-#include "arc/os/tools.h"
+#include "arc/os/tracking.h"
 
-#include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -19,21 +15,6 @@ enum {
     /* What is further below the known part of the thread's stack is treated like a fiber's. */
     REACH = 16 << 20
 };
-
-/* A futex call that moves no waiters only reads its word, and every sandbox allows it. Valgrind
- * would report that read, and lets the other call be. */
-static bool is_readable(uintptr_t page) {
-    int saved = errno;
-    uint32_t word = 0;
-    struct iovec ends[] = {{&word, sizeof word}, {(void *)page, sizeof word}};
-    bool readable =
-        arc_under_valgrind()
-            ? syscall(SYS_process_vm_readv, gettid(), &ends[0], 1L, &ends[1], 1L, 0L) > 0
-            : syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, &word, 0L) == 0 ||
-                  errno == EAGAIN;
-    errno = saved;
-    return readable;
-}
 
 static uintptr_t page_of(uintptr_t address) {
     return address & -(uintptr_t)PAGE;
@@ -56,7 +37,7 @@ bool arc_on_own_stack(arc_unwinder *self, const void *address) {
     if (first < self->floor || self->low - first > REACH)
         return false;
     for (uintptr_t page = first + PAGE; page < self->low; page += PAGE) {
-        if (!is_readable(page)) {
+        if (!arc_os_is_readable((const void *)page)) {
             self->floor = page;
             return false;
         }
@@ -74,8 +55,9 @@ arc_window arc_window_around(arc_unwinder *self, uintptr_t address) {
 /* The same code with a word at the same address is the same frame, on a stack of the same shape. */
 arc_window arc_window_probe(arc_unwinder *self, uintptr_t code, uintptr_t address) {
     uintptr_t key = code * UINT64_C(0x9E3779B97F4A7C15) + address;
-    uintptr_t *known = &self->probes[(key * UINT64_C(0x9E3779B97F4A7C15) >> 32) % ARC_UNWIND_PROBES];
-    if (address % WORD || (*known != key && !is_readable(page_of(address))))
+    uintptr_t *known =
+        &self->probes[(key * UINT64_C(0x9E3779B97F4A7C15) >> 32) % ARC_UNWIND_PROBES];
+    if (address % WORD || (*known != key && !arc_os_is_readable((const void *)address)))
         return (arc_window){0, 0};
     *known = key;
     return (arc_window){page_of(address), PAGE - WORD};

@@ -1,0 +1,78 @@
+#include "arc/os/tracking.h"
+
+#include "arc/os/inspect.h"
+#include "arc/os/tools.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <linux/futex.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+void lsan_add_roots(const void *start, size_t size) ARC_WEAK_SYMBOL(__lsan_register_root_region);
+
+/* The tables are sparse, so a huge page would make much unused memory resident. */
+void *arc_os_map_for_good(size_t size) {
+    int saved = errno;
+    arc_tools_hide_begin();
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    arc_tools_hide_end();
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, size, MADV_NOHUGEPAGE);
+    if (lsan_add_roots)
+        lsan_add_roots(memory, size);
+    errno = saved;
+    return memory;
+}
+
+uint64_t arc_os_rough_time(void) {
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc() >> 11;
+#else
+    uint64_t ticks = 0;
+    uint64_t frequency = 0;
+    __asm__ volatile("mrs %0, cntvct_el0\n mrs %1, cntfrq_el0" : "=r"(ticks), "=r"(frequency));
+    return ticks / (frequency / 1000000 + 1);
+#endif
+}
+
+/* A futex call that moves no waiters only reads its word, and every sandbox allows it. Valgrind
+ * would report that read, and lets the other call be. */
+bool arc_os_is_readable(const void *address) {
+    int saved = errno;
+    void *page = (void *)((uintptr_t)address & -ARC_OS_LEAST_PAGE);
+    uint32_t word = 0;
+    struct iovec ends[] = {{&word, sizeof word}, {page, sizeof word}};
+    bool readable =
+        arc_under_valgrind()
+            ? syscall(SYS_process_vm_readv, gettid(), &ends[0], 1L, &ends[1], 1L, 0L) > 0
+            : syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, &word, 0L) == 0 ||
+                  errno == EAGAIN;
+    errno = saved;
+    return readable;
+}
+
+arc_os_segment arc_os_segment_of(const void *address) {
+    const ElfW(Phdr) *headers = (const void *)getauxval(AT_PHDR);
+    struct dl_find_object program;
+    if (_dl_find_object((void *)getauxval(AT_ENTRY), &program) != 0)
+        return ARC_OS_NOT_IN_PROGRAM;
+    uintptr_t offset = (uintptr_t)address - program.dlfo_link_map->l_addr;
+    arc_os_segment found = ARC_OS_NOT_IN_PROGRAM;
+    for (size_t i = 0, count = getauxval(AT_PHNUM); i < count; i++) {
+        const ElfW(Phdr) *header = &headers[i];
+        if (offset - header->p_vaddr >= header->p_memsz)
+            continue;
+        if (header->p_type == PT_GNU_RELRO ||
+            (header->p_type == PT_LOAD && !(header->p_flags & PF_W)))
+            return ARC_OS_PROGRAM_CONSTANTS;
+        if (header->p_type == PT_LOAD)
+            found = ARC_OS_PROGRAM_VARIABLES;
+    }
+    return found;
+}
