@@ -104,7 +104,7 @@ static bool run_plan(void (*scenario)(void)) {
 
 void fail_each_allocation_of(void (*scenario)(void)) {
     unsigned failures = 0;
-    for (unsigned variant = 0; variant < (arc_diag_enabled() ? 2U : 4U); variant++) {
+    for (unsigned variant = 0; variant < 4; variant++) {
         plan.for_good = variant & 1;
         plan.from_malloc = variant & 2;
         for (plan.successes_left = 0; run_plan(scenario); plan.successes_left++)
