@@ -48,7 +48,7 @@ void arc_entry_give(uint32_t index) {
 }
 
 void arc_entries_hand_back(void) {
-    arc_impl_thread_state *thread = arc_impl_self();
+    arc_impl_near_state *thread = arc_impl_self();
     arc_supply_give(take_spare());
     arc_supply_give((arc_batch){thread->first_entry, ARC_BATCH - thread->entry_room});
     thread->first_entry = thread->entry_room = 0;

@@ -166,28 +166,25 @@ arc_free_block *arc_arenas_take(unsigned size_class, size_t count) {
     return take_from_new_page(own, size_class, count);
 }
 
-/* Each pass takes one arena's lock, and leaves the other arenas' blocks at the front. */
-arc_given arc_arenas_give(void **blocks, size_t count) {
-    arc_given given = {0, 0};
+/* Each pass takes one arena's lock, and leaves the other arenas' runs at the front. */
+size_t arc_arenas_give(arc_run *runs, size_t count) {
+    size_t emptied = 0;
     for (size_t left = 0; count > 0; count = left, left = 0) {
-        unsigned index = arc_page_of(blocks[0])->arena;
+        unsigned index = arc_page_of(runs[0].newest)->arena;
         visit at = enter(index);
-        for (size_t i = 0; i < count;) {
-            arc_page *page = arc_page_of(blocks[i]);
+        for (size_t i = 0; i < count; i++) {
+            arc_page *page = arc_page_of(runs[i].newest);
             if (page->arena != index) {
-                blocks[left++] = blocks[i++];
-                continue;
-            }
-            size_t run = arc_page_put(page, blocks + i, count - i);
-            i += run;
-            given.bytes += run * arc_class_size(page->size_class);
-            given.pages_emptied += page->out == 0;
-            if (ARC_LIKELY(page->generation == at.arena->generation))
+                runs[left++] = runs[i];
+            } else if (ARC_LIKELY(page->generation == at.arena->generation)) {
+                arc_page_put(page, runs[i]);
+                emptied += page->out == 0;
                 file(&at, page);
+            }
         }
         leave(at);
     }
-    return given;
+    return emptied;
 }
 
 static bool thin_oldest(unsigned index) {

@@ -8,13 +8,8 @@
 /* A list of from 1 to `count` blocks, or NULL for want of memory. */
 arc_free_block *arc_arenas_take(unsigned size_class, size_t count);
 
-typedef struct arc_given {
-    size_t bytes;
-    size_t pages_emptied;
-} arc_given;
-
-/* Takes back blocks of any classes, and overwrites the array. */
-arc_given arc_arenas_give(void **blocks, size_t count);
+/* Takes back runs of any classes, overwrites the array, and returns how many pages that emptied. */
+size_t arc_arenas_give(arc_run *runs, size_t count);
 
 /* *Thins* sparse pages: discards the system pages in them that have no block out. It goes on until
  * arc_total.sparse has fallen by `bytes`, and returns how far it fell. */

@@ -7,12 +7,13 @@
 
 #include <string.h>
 
-/* In bytes, apart from SPILL_ROOM, which is in grains. With the registry's two batches and the
- * cache itself, the first three come to under 256 KiB. */
+/* In bytes, apart from the counts. With an open run of up to a page, the registry's two batches and
+ * the cache itself, the three budgets come to under 256 KiB. */
 enum {
-    LISTS_BUDGET = 176 << 10,
-    CHUNKS_BUDGET = 40 << 10,
-    SPILL_ROOM = 1024,
+    LISTS_BUDGET = 156 << 10,
+    CHUNKS_BUDGET = 36 << 10,
+    RUNS_BUDGET = 16 << 10,
+    RUNS = 64,
     FIRST_LIMIT = 512,
     GREATEST_LIMIT = 128 << 10,
     GREATEST_BATCH = 16 << 10,
@@ -21,7 +22,7 @@ enum {
 };
 
 /* A heap that is freed in random order ends with blocks that are each the last of their page, and
- * any that waited in the spill array would hold a page and its area back. So if more than one block
+ * any that waited in a run would hold a page and its area back. So if more than one block
  * in LAST_OF_PAGE was such, blocks go back singly until UNBATCHED_RUN in a row were not. */
 enum {
     LAST_OF_PAGE = 8,
@@ -33,12 +34,16 @@ typedef struct arc_cache {
     void *lists[ARC_CLASSES];
     uint16_t limits[ARC_CLASSES];
 
-    size_t budgeted;           /* what the lists would hold if all were full */
-    size_t spilled;            /* since a block was last needed */
-    unsigned unbatched;        /* how many more blocks go back singly */
-    unsigned victim;           /* the class that last had its limit cut */
-    arc_chunk *chunks[CHUNKS]; /* the newest first */
-    void *spill[SPILL_ROOM / 4];
+    size_t budgeted;            /* what the lists would hold if all were full */
+    size_t spilled;             /* since a block was last needed */
+    unsigned unbatched;         /* how many more blocks go back singly */
+    unsigned victim;            /* the class that last had its limit cut */
+    arc_chunk *chunks[CHUNKS];  /* the newest first */
+    arc_free_block *run_oldest; /* of the open run */
+    size_t run_count;           /* of the closed ones */
+    size_t run_blocks;
+    size_t run_bytes;
+    arc_run runs[RUNS];
 } arc_cache;
 
 static bool is_inline(unsigned size_class) {
@@ -46,7 +51,10 @@ static bool is_inline(unsigned size_class) {
 }
 
 static void **list_of(arc_cache *cache, unsigned size_class) {
-    return is_inline(size_class) ? &arc_impl_self()->free[size_class] : &cache->lists[size_class];
+    return is_inline(size_class)
+               ? ((arc_impl_thread_state *)ARC_IMPL_THREAD_ADDRESS(arc_impl_thread))->free +
+                     size_class
+               : &cache->lists[size_class];
 }
 
 static uint16_t *limit_of(arc_cache *cache, unsigned size_class) {
@@ -65,28 +73,55 @@ static void *pop(void **list) {
     return block;
 }
 
-static void flush(arc_cache *cache) {
-    arc_thread_state *thread = arc_this_thread();
-    size_t count = (size_t)(thread->spill_next - cache->spill);
-    arc_given given = arc_arenas_give(cache->spill, count);
-    thread->spill_next = cache->spill;
-    thread->spill_room = SPILL_ROOM;
-    cache->spilled += given.bytes;
-    if (given.pages_emptied > count / LAST_OF_PAGE + 1)
+/* Unless the list has `limit` blocks already. */
+static bool push(void **list, void *block, size_t limit) {
+    size_t depth = arc_depth_over(*list);
+    if (depth > limit)
+        return false;
+    *(arc_free_block *)block = (arc_free_block){*list, depth};
+    *list = block;
+    return true;
+}
+
+static size_t size_of(const void *block) {
+    return arc_class_size(arc_page_of(block)->size_class);
+}
+
+static ARC_NOINLINE void flush(arc_cache *cache) {
+    if (arc_arenas_give(cache->runs, cache->run_count) > cache->run_blocks / LAST_OF_PAGE + 2)
         cache->unbatched = UNBATCHED_RUN;
-    arc_heap_refund(given.bytes);
+    arc_heap_refund(cache->run_bytes);
+    cache->spilled += cache->run_bytes;
+    cache->run_count = cache->run_blocks = cache->run_bytes = 0;
 }
 
 /* Returns whether it had to flush. */
-static bool spill(arc_cache *cache, void *block, unsigned size_class) {
-    arc_thread_state *thread = arc_this_thread();
-    int cost = arc_spill_cost(arc_class_size(size_class) / ARC_IMPL_GRAIN);
-    bool full = thread->spill_room < cost;
+ARC_INLINE bool close_run(arc_cache *cache) {
+    arc_near_state *thread = arc_near_thread();
+    if (!thread->run)
+        return false;
+    cache->runs[cache->run_count++] = (arc_run){thread->run, cache->run_oldest, thread->run_length};
+    cache->run_blocks += thread->run_length;
+    cache->run_bytes += thread->run_length * size_of(thread->run);
+    thread->run = NULL;
+    bool full = cache->run_count == RUNS || cache->run_bytes > RUNS_BUDGET;
     if (full)
         flush(cache);
-    thread->spill_room -= cost;
-    *thread->spill_next++ = block;
     return full;
+}
+
+/* Returns whether it had to flush. */
+ARC_INLINE bool spill(arc_cache *cache, arc_free_block *block) {
+    arc_near_state *thread = arc_near_thread();
+    bool flushed = arc_page_of(block) != arc_page_of(thread->run) && close_run(cache);
+    if (!thread->run) {
+        cache->run_oldest = block;
+        thread->run_length = 0;
+    }
+    block->next = thread->run;
+    thread->run = block;
+    thread->run_length++;
+    return flushed;
 }
 
 static void set_limit(arc_cache *cache, unsigned size_class, size_t limit) {
@@ -94,7 +129,7 @@ static void set_limit(arc_cache *cache, unsigned size_class, size_t limit) {
     cache->budgeted += (limit - *current) * arc_class_size(size_class);
     *current = (uint16_t)limit;
     for (void **list = list_of(cache, size_class); length_of(*list) > limit;)
-        spill(cache, pop(list), size_class);
+        spill(cache, pop(list));
 }
 
 /* A class whose list ran out may keep more. The others pay for that in turn. */
@@ -115,6 +150,7 @@ static bool empty(arc_cache *cache) {
     size_t spilled = cache->spilled;
     for (unsigned size_class = 1; cache->budgeted; size_class++)
         set_limit(cache, size_class, 0);
+    close_run(cache);
     flush(cache);
     bool any = cache->spilled != spilled || cache->chunks[0];
     for (size_t i = 0; i < CHUNKS && cache->chunks[i]; i++)
@@ -133,8 +169,6 @@ static void close_cache(void) {
     arc_cache_empty();
     free(thread->cache);
     thread->cache = NULL;
-    thread->spill_next = NULL;
-    thread->spill_room = 0;
     arc_reserve_settle();
 }
 
@@ -144,8 +178,6 @@ static ARC_NOINLINE arc_cache *open_cache(void) {
     arc_at_thread_end(ARC_CLEANUP_CACHE, close_cache);
     arc_thread_state *thread = arc_this_thread();
     thread->cache = thread->ended ? NULL : calloc(1, sizeof(arc_cache));
-    thread->spill_next = thread->cache ? thread->cache->spill : NULL;
-    thread->spill_room = thread->cache ? SPILL_ROOM : 0;
     return thread->cache;
 }
 
@@ -172,6 +204,10 @@ static ARC_NOINLINE void *refill(arc_cache *cache, unsigned size_class, bool for
     if (cache) {
         count = arc_min(raise_limit(cache, size_class) / 2 + 1,
                         GREATEST_BATCH / arc_class_size(size_class));
+        /* Whole words of a page's map are quickest. */
+        count = count > 64 ? count & ~(size_t)63 : count;
+        /* An open run would go on taking blocks that their list has room for. */
+        close_run(cache);
         cache->spilled = cache->unbatched = 0;
     }
     arc_free_block *list = take_batch(size_class, count, forced);
@@ -191,18 +227,16 @@ void *arc_block_take_slow(unsigned size_class, bool forced) {
 }
 
 /* Returns whether that emptied its page. */
-static bool give_singly(void *block) {
-    arc_given given = arc_arenas_give(&block, 1);
-    arc_heap_refund(given.bytes);
-    return given.pages_emptied > 0;
+static bool give_singly(arc_free_block *block) {
+    arc_heap_refund(size_of(block));
+    block->next = NULL;
+    return arc_arenas_give(&(arc_run){block, block, 1}, 1) > 0;
 }
 
 static ARC_NOINLINE void after_flush(arc_cache *cache) {
     /* Each block that a shrinking heap keeps could hold a whole page back. */
     if (cache->spilled > SHRINKING || cache->unbatched)
         empty(cache);
-    if (cache->unbatched)
-        arc_this_thread()->spill_room = 0;
     arc_reserve_settle();
 }
 
@@ -214,8 +248,8 @@ void arc_block_give_slow(void *block) {
         if (cache)
             cache->unbatched = last ? UNBATCHED_RUN : cache->unbatched - 1;
         arc_reserve_settle();
-    } else if (!arc_block_push(list_of(cache, size_class), block, *limit_of(cache, size_class)) &&
-               spill(cache, block, size_class)) {
+    } else if (!push(list_of(cache, size_class), block, *limit_of(cache, size_class)) &&
+               spill(cache, block)) {
         after_flush(cache);
     }
 }
@@ -258,10 +292,8 @@ size_t arc_cache_block_bytes(void) {
     arc_cache *cache = thread->cache;
     if (!cache)
         return 0;
-    size_t bytes = 0;
+    size_t bytes = cache->run_bytes + (thread->run ? thread->run_length * size_of(thread->run) : 0);
     for (unsigned size_class = 1; size_class < ARC_CLASSES; size_class++)
         bytes += length_of(*list_of(cache, size_class)) * arc_class_size(size_class);
-    for (void **block = cache->spill; block < thread->spill_next; block++)
-        bytes += arc_class_size(arc_page_of(*block)->size_class);
     return bytes;
 }

@@ -1,8 +1,9 @@
 /* A thread's *cache*: all the free memory that only this thread can use, at most 256 KiB.
  *
  * For each class it has a list of blocks, whose greatest length follows demand. Inline code pops
- * the lists of the small classes. A block that is freed when its list is full *spills*: it waits in
- * an array, and the array goes to the arenas as one batch. */
+ * the lists of the small classes. A block that is freed when its list is full *spills*: it opens a
+ * *run*, which the next blocks join for as long as they are in the same page. Closed runs wait in
+ * an array, and go to the arenas as one batch. */
 #ifndef ARC_HEAP_CACHE_H
 #define ARC_HEAP_CACHE_H
 
@@ -18,32 +19,29 @@ ARC_INLINE void *arc_block_take(size_t size, bool forced) {
     return ARC_LIKELY(block) ? block : arc_block_take_slow(arc_class_of(size), forced);
 }
 
-/* Pushes a block unless the list has `limit` already. */
-ARC_INLINE bool arc_block_push(void **list, void *block, size_t limit) {
-    arc_free_block *next = *list;
-    size_t depth = ARC_LIKELY(next) ? next->depth : 0;
-    if (depth >= limit)
-        return false;
-    ((arc_free_block *)block)->next = next;
-    ((arc_free_block *)block)->depth = depth + 1;
-    *list = block;
-    return true;
-}
-
-/* What a block takes of the spill array's room: its grains, and more for its place there. */
-ARC_INLINE int arc_spill_cost(size_t grains) {
-    return (int)grains + 3;
+/* The length of a list once a block is pushed on it. */
+ARC_INLINE size_t arc_depth_over(const arc_free_block *next) {
+    return ARC_LIKELY(next) ? next->depth + 1 : 1;
 }
 
 /* Debug keeps the inline lists empty, so that every allocation comes to the library. */
 ARC_INLINE void arc_block_give(void *block) {
-    uint32_t size_class = arc_page_of(block)->size_class;
+    arc_near_state *thread = arc_near_thread();
+    void *run = thread->run;
+    if (((uintptr_t)block ^ (uintptr_t)run) < ARC_PAGE_SIZE) {
+        ((arc_free_block *)block)->next = run;
+        thread->run = block;
+        thread->run_length++;
+        return;
+    }
+    size_t size_class = arc_page_of(block)->size_class;
     if (!ARC_DEBUG && ARC_LIKELY(size_class < ARC_IMPL_CLASSES)) {
-        arc_thread_state *thread = arc_this_thread();
-        if (arc_block_push(&arc_impl_self()->free[size_class], block, thread->limits[size_class]))
-            return;
-        if (ARC_LIKELY((thread->spill_room -= arc_spill_cost(size_class)) >= 0)) {
-            *thread->spill_next++ = block;
+        void *ARC_IMPL_NEAR *list = &arc_impl_self()->free[size_class];
+        arc_free_block *next = *list;
+        size_t depth = arc_depth_over(next);
+        if (ARC_LIKELY(depth <= thread->limits[size_class])) {
+            *(arc_free_block *)block = (arc_free_block){next, depth};
+            *list = block;
             return;
         }
     }

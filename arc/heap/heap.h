@@ -46,7 +46,7 @@ void arc_heap_tick_slow(void);
 /* Called for each release that ends an object, so that memory which has lain unused goes back even
  * if the thread's cache serves all that the program does. */
 ARC_INLINE void arc_heap_tick(void) {
-    if (ARC_UNLIKELY(++arc_this_thread()->ticks == 0))
+    if (ARC_UNLIKELY(++arc_near_thread()->ticks == 0))
         arc_heap_tick_slow();
 }
 

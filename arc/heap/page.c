@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define EIGHTH (ARC_PAGE_SIZE / 8)
+#define LONG_RUN 8
 
 /* The eighths that the bytes from `start` up to `end` touch. */
 static unsigned eighths_between(size_t start, size_t end) {
@@ -27,9 +28,33 @@ void arc_page_divide(arc_page *page, unsigned size_class, bool untouched) {
     }
 }
 
+static void sort(arc_page *page, const arc_free_block *list) {
+    for (; list; list = list->next) {
+        uint64_t offset = (uintptr_t)list - (uintptr_t)(page + 1);
+        uint64_t index = offset * page->reciprocal >> 32;
+        ARC_ASSERT(index < page->capacity && offset == index * arc_class_size(page->size_class));
+        ARC_ASSERT(!(page->free[index / 64] >> index % 64 & 1));
+        page->free[index / 64] |= (uint64_t)1 << index % 64;
+    }
+}
+
+/* A page that gets a long run is likely to empty, and then its blocks need never be sorted. A short
+ * run is sorted at once, while it is in the processor's cache. */
+void arc_page_put(arc_page *page, arc_run run) {
+    ARC_ASSERT(run.length <= page->out && !run.oldest->next);
+    page->out = (uint16_t)(page->out - run.length);
+    if (run.length < LONG_RUN) {
+        sort(page, run.newest);
+    } else {
+        run.oldest->next = page->unsorted;
+        page->unsorted = run.newest;
+    }
+}
+
 arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list, size_t *touched) {
     ARC_ASSERT(count > 0 && page->out + count <= page->capacity);
     size_t size = arc_class_size(page->size_class);
+    sort(page, arc_impl_take(&page->unsorted));
     size_t below = list ? list->depth : 0;
     size_t depth = below + count;
     arc_free_block start;
@@ -37,6 +62,15 @@ arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list
     for (size_t word = 0; depth > below; word++) {
         uint64_t bits = page->free[word];
         char *blocks = (char *)(page + 1) + word * 64 * size;
+        if (bits == UINT64_MAX && depth - below >= 64) {
+            last->next = (arc_free_block *)blocks;
+#pragma GCC unroll 4
+            for (size_t i = 0; i < 64; i++, blocks += size)
+                *(arc_free_block *)blocks = (arc_free_block){(void *)(blocks + size), depth - i};
+            last = (arc_free_block *)(blocks - size);
+            depth -= 64;
+            bits = 0;
+        }
         for (; bits && depth > below; bits &= bits - 1) {
             last = last->next = (arc_free_block *)(blocks + (size_t)__builtin_ctzll(bits) * size);
             last->depth = depth--;
@@ -51,7 +85,8 @@ arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list
     return start.next;
 }
 
-unsigned arc_page_hollow(const arc_page *page) {
+unsigned arc_page_hollow(arc_page *page) {
+    sort(page, arc_impl_take(&page->unsorted));
     size_t size = arc_class_size(page->size_class);
     unsigned used = 1;
     for (size_t word = 0; word * 64 < page->capacity; word++) {

@@ -26,8 +26,8 @@ ARC_INLINE size_t arc_class_size(unsigned size_class) {
     return size_class <= 40 ? (size_t)(size_class - 24) * 64 : (size_t)(size_class - 32) * 128;
 }
 
-/* A block is *out* if it is an object or in a thread's cache, and otherwise has its bit in `free`.
- * See arena.c for the lists. */
+/* A block is *out* if it is an object or in a thread's cache, and otherwise has its bit in `free`,
+ * or is on the list `unsorted`. See arena.c for the lists. */
 typedef struct arc_page {
     arc_chunk chunk;
 
@@ -48,6 +48,7 @@ typedef struct arc_page {
     bool thinning;
     arc_link among_roomy;
     arc_link among_sparse;
+    struct arc_free_block *unsorted;
     uint64_t free[ARC_PAGE_SIZE / ARC_IMPL_GRAIN / 64] __attribute__((aligned(64)));
 } arc_page;
 
@@ -71,25 +72,17 @@ void arc_page_divide(arc_page *page, unsigned size_class, bool untouched);
  * `*touched` grows by the bytes that this makes resident. */
 arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list, size_t *touched);
 
-/* Takes back the blocks at the start of an array that are this page's, and returns how many. */
-ARC_INLINE size_t arc_page_put(arc_page *page, void *const *blocks, size_t most) {
-    uint64_t reciprocal = page->reciprocal;
-    size_t count = 0;
-    for (uint64_t offset = 0;
-         count < most && (offset = (uintptr_t)blocks[count] - (uintptr_t)(page + 1)) <
-                             ARC_PAGE_SIZE - ARC_PAGE_HEADER;
-         count++) {
-        uint64_t index = offset * reciprocal >> 32;
-        ARC_ASSERT(index < page->capacity && offset == index * arc_class_size(page->size_class));
-        ARC_ASSERT(!(page->free[index / 64] >> index % 64 & 1));
-        page->free[index / 64] |= (uint64_t)1 << index % 64;
-    }
-    page->out = (uint16_t)(page->out - count);
-    return count;
-}
+/* Free blocks of one page, linked from `newest` to `oldest`. */
+typedef struct arc_run {
+    arc_free_block *newest;
+    arc_free_block *oldest;
+    size_t length;
+} arc_run;
+
+void arc_page_put(arc_page *page, arc_run run);
 
 /* The resident eighths that are whole system pages of free blocks, as a mask. */
-unsigned arc_page_hollow(const arc_page *page);
+unsigned arc_page_hollow(arc_page *page);
 
 /* Discards those eighths. */
 void arc_page_discard(arc_page *page, unsigned eighths);

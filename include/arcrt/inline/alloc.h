@@ -69,7 +69,7 @@ ARC_IMPL_INLINE void *arc_impl_format(void *memory, size_t size, const arc_type 
 
 /* A block of the class that holds `size` bytes, or NULL when the thread's list is empty. */
 ARC_IMPL_INLINE void *arc_impl_pop(size_t size) {
-    void **list = &arc_impl_self()->free[arc_impl_round(size) / ARC_IMPL_GRAIN];
+    void *ARC_IMPL_NEAR *list = &arc_impl_self()->free[arc_impl_round(size) / ARC_IMPL_GRAIN];
     void *block = *list;
     if (ARC_IMPL_LIKELY(block))
         *list = *(arc_impl_slot *)block;

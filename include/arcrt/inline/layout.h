@@ -63,22 +63,30 @@ typedef struct arc_impl_thread_state {
 
 ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model("initial-exec")));
 
-/* The address of an initial-exec thread-local, worked out afresh. A compiler would keep it across a
- * call, after which a fiber may be on another thread. */
+/* A compiler may keep a thread-local's address across a call, after which a fiber may be on another
+ * thread. ARC_IMPL_THREAD_LOCAL(T, name) is a pointer to an initial-exec one that stays right: on
+ * x86-64 it is relative to the segment register, and elsewhere it is worked out at each use. */
 #if defined(__x86_64__) && defined(__LP64__) && !defined(__clang_analyzer__)
-#define ARC_IMPL_THREAD_LOCAL(name)                                                                \
+#define ARC_IMPL_THREAD_OFFSET(name)                                                               \
     __extension__({                                                                                \
-        void *arc_impl_address;                                                                    \
-        __asm__ __volatile__("{movq %%fs:0, %0|mov %0, QWORD PTR fs:0}\n\t"                        \
-                             "{addq " #name "@gottpoff(%%rip), %0|add %0, QWORD PTR " #name        \
-                             "@gottpoff[rip]}"                                                     \
-                             : "=r"(arc_impl_address)                                              \
-                             :                                                                     \
-                             : "cc");                                                              \
-        arc_impl_address;                                                                          \
+        uintptr_t arc_impl_offset;                                                                 \
+        __asm__("{movq " #name "@gottpoff(%%rip), %0|mov %0, QWORD PTR " #name "@gottpoff[rip]}"   \
+                : "=r"(arc_impl_offset));                                                          \
+        arc_impl_offset;                                                                           \
     })
+#define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
+    __extension__({                                                                                \
+        char *arc_impl_base;                                                                       \
+        __asm__ __volatile__("{movq %%fs:0, %0|mov %0, QWORD PTR fs:0}" : "=r"(arc_impl_base));    \
+        (void *)(arc_impl_base + ARC_IMPL_THREAD_OFFSET(name));                                    \
+    })
+#if defined(__clang__)
+#define ARC_IMPL_NEAR __attribute__((address_space(257)))
+#elif defined(__SEG_FS) && !defined(__cplusplus) && !defined(__STRICT_ANSI__)
+#define ARC_IMPL_NEAR __seg_fs
+#endif
 #elif defined(__aarch64__) && defined(__LP64__)
-#define ARC_IMPL_THREAD_LOCAL(name)                                                                \
+#define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
     __extension__({                                                                                \
         char *arc_impl_base;                                                                       \
         size_t arc_impl_offset;                                                                    \
@@ -88,11 +96,21 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model(
         (void *)(arc_impl_base + arc_impl_offset);                                                 \
     })
 #else
-#define ARC_IMPL_THREAD_LOCAL(name) ((void *)&name)
+#define ARC_IMPL_THREAD_ADDRESS(name) ((void *)&name)
 #endif
 
-ARC_IMPL_INLINE arc_impl_thread_state *arc_impl_self(void) {
-    return (arc_impl_thread_state *)ARC_IMPL_THREAD_LOCAL(arc_impl_thread);
+#if defined(ARC_IMPL_NEAR) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define ARC_IMPL_THREAD_LOCAL(T, name) ((ARC_IMPL_NEAR T *)ARC_IMPL_THREAD_OFFSET(name))
+#else
+#undef ARC_IMPL_NEAR
+#define ARC_IMPL_NEAR
+#define ARC_IMPL_THREAD_LOCAL(T, name) ((T *)ARC_IMPL_THREAD_ADDRESS(name))
+#endif
+
+typedef ARC_IMPL_NEAR arc_impl_thread_state arc_impl_near_state;
+
+ARC_IMPL_INLINE arc_impl_near_state *arc_impl_self(void) {
+    return ARC_IMPL_THREAD_LOCAL(arc_impl_thread_state, arc_impl_thread);
 }
 
 ARC_IMPL_INLINE arc_header *arc_impl_header(const void *object) {

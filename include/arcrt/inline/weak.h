@@ -46,7 +46,7 @@ ARC_IMPL_INLINE arc_impl_entry *arc_impl_entry_named(uint32_t low) {
 
 /* Takes the first of the thread's free entries, which must have one, for an unobserved target.
  * Returns the info that says so, for the caller to store. */
-ARC_IMPL_INLINE uint32_t arc_impl_take_entry(arc_impl_thread_state *thread, arc_header *target,
+ARC_IMPL_INLINE uint32_t arc_impl_take_entry(arc_impl_near_state *thread, arc_header *target,
                                              uint32_t info) {
     uint32_t index = thread->first_entry;
     arc_impl_entry *entry = arc_impl_entry_at(index);
@@ -90,7 +90,7 @@ ARC_IMPL_INLINE arc_weak arc_impl_weak_make(const void *target) {
     arc_header *header = arc_impl_header(target);
     uint32_t info = header->info;
     if (!(info & ARC_IMPL_OBSERVED)) {
-        arc_impl_thread_state *thread = arc_impl_self();
+        arc_impl_near_state *thread = arc_impl_self();
         if (!ARC_IMPL_LIKELY(info < ARC_IMPL_DYING && thread->first_entry))
             return arc_weak_make(target);
         header->info = info = arc_impl_take_entry(thread, header, info);
