@@ -49,14 +49,11 @@ static bool make_report(arc_dbg_analysis *self) {
 }
 
 arc_dbg_report *arc_dbg_analyze(arc_dbg_snapshot *snapshot, arc_dbg_request request) {
-    static const arc_dbg_suppressions no_suppressions;
     arc_dbg_analysis *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
     if (request.since <= snapshot->summary.fork_serial)
         request.since = snapshot->summary.fork_serial + 1;
-    if (!request.suppressions)
-        request.suppressions = &no_suppressions;
     self->request = request;
     self->snapshot = snapshot;
     bool finished = make_report(self);
@@ -70,8 +67,10 @@ arc_dbg_report *arc_dbg_analyze(arc_dbg_snapshot *snapshot, arc_dbg_request requ
 
 void arc_dbg_report_free(arc_dbg_report *report) {
     arc_dbg_analysis *self = (arc_dbg_analysis *)report;
-    if (self)
-        arc_dbg_arena_free_all(&self->arena);
+    if (!self)
+        return;
+    arc_dbg_arena_free_all(&self->tally.arena);
+    arc_dbg_arena_free_all(&self->arena);
     free(self);
 }
 

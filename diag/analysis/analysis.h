@@ -3,6 +3,7 @@
 #ifndef ARC_DBG_ANALYSIS_ANALYSIS_H
 #define ARC_DBG_ANALYSIS_ANALYSIS_H
 
+#include "diag/analysis/baseline.h"
 #include "diag/analysis/model.h"
 #include "diag/analysis/suppress.h"
 #include "diag/snapshot/snapshot.h"
@@ -26,7 +27,9 @@ typedef struct arc_dbg_request {
     bool detailed;  /* somebody will read the findings, so they need paths and labels */
     uint64_t since; /* objects with a lower serial number are not counted */
     const arc_dbg_suppressions *suppressions; /* or NULL */
-    arc_dbg_source *source;                   /* or NULL */
+    const arc_dbg_baseline *baseline;         /* or NULL */
+    bool accept_all; /* a baseline is to be written from the report, so every leak is in it */
+    arc_dbg_source *source; /* or NULL */
 
     /* With `explain`, the report says only what holds the object `subject`. ARC_DBG_NONE stands for
      * a static object that the snapshot lacks. */

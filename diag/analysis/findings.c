@@ -1,6 +1,6 @@
 /* From classified nodes to findings. An instance is one component of cycle nodes, or one node held
  * from outside, together with what it is the first to reach. Instances with one signature are one
- * finding. */
+ * finding, and within it those that one call stack made are one stack. */
 #include "diag/analysis/stages.h"
 
 #include "arc/base/assert.h"
@@ -14,6 +14,7 @@ typedef struct instance {
 /* A finding while it is being gathered. */
 typedef struct group {
     arc_dbg_finding finding;
+    uint32_t number;
     uint32_t oldest;
     arc_dbg_map held; /* by type name */
 } group;
@@ -23,6 +24,8 @@ typedef struct collector {
     arc_dbg_atoms by_signature;
     arc_dbg_atoms by_steps;
     arc_dbg_map by_site;
+    arc_dbg_map stacks;   /* by group and site */
+    arc_dbg_map extras;   /* rows of the snapshot, by object */
     arc_dbg_map unlisted; /* rows of the snapshot, by target */
     ARC_DBG_VECTOR(uint32_t) steps;
     uint32_t *step_seen; /* for each step, the last component that had it, plus one */
@@ -72,8 +75,11 @@ static group *group_named(collector *self, const char *kind, const char *signatu
         const char *line =
             arc_dbg_need(analysis, arc_dbg_suppression_for(&analysis->arena, kind, signature));
         group *added = ARC_DBG_NEW(analysis, group, 1);
-        added->finding =
-            (arc_dbg_finding){.kind = kind, .signature = signature, .suppression = line};
+        added->number = atom->number;
+        added->oldest = ARC_DBG_NONE;
+        added->finding = (arc_dbg_finding){
+            .kind = kind, .signature = signature, .suppression = line, .key = line};
+        *ARC_DBG_PUSH(analysis, analysis->report.findings) = &added->finding;
         atom->value = added;
     }
     return atom->value;
@@ -129,20 +135,70 @@ static group *group_of_cycle(collector *self, instance found) {
     return atom->value;
 }
 
+/* "Type@function", with the function's name, or with its former one if the site has that. */
+static const char *signature_of(arc_dbg_analysis *self, uint32_t site, bool former) {
+    arc_dbg_frames frames = arc_dbg_frames_of(self, site);
+    arc_dbg_site_row row = self->snapshot->sites.items[site];
+    const char *function = frames.count ? frames.items[0].function : "?";
+    return arc_dbg_format(self, "%s@%s", arc_dbg_text_of(self, row.type),
+                          former && row.former_name ? arc_dbg_text_of(self, row.former_name)
+                                                    : function);
+}
+
+/* Version 1 of the JSON keeps its grouping, so functions that shared a former name, as A::make and
+ * B::make did, still share a finding. */
 static group *group_of_outstanding(collector *self, uint32_t node) {
     arc_dbg_analysis *analysis = self->analysis;
     uint32_t site = arc_dbg_object_at(&analysis->graph, node)->site;
     group *known = arc_dbg_map_get(&self->by_site, site);
     if (known)
         return known;
-    arc_dbg_frames frames = arc_dbg_frames_of(analysis, site);
-    const char *type = arc_dbg_text_of(analysis, arc_dbg_type_name(analysis->snapshot, node));
-    const char *signature =
-        arc_dbg_format(analysis, "%s@%s", type, frames.count ? frames.items[0].function : "?");
+    const char *signature = signature_of(analysis, site, false);
+    if (analysis->snapshot->sites.items[site].former_is_right)
+        signature = signature_of(analysis, site, true);
     known = group_named(self, "outstanding", signature);
     arc_dbg_require_memory(analysis,
                            arc_dbg_map_put(&analysis->arena, &self->by_site, site, known));
     return known;
+}
+
+/* Frames are slow to get, and a check that only wants a verdict seldom needs them. */
+static bool needs_frames(const arc_dbg_request *request) {
+    bool needed = request->detailed || request->baseline;
+    for (size_t i = 0; !needed && request->suppressions && i < request->suppressions->entries.count;
+         i++)
+        needed = request->suppressions->entries.items[i].frames.count > 0;
+    return needed;
+}
+
+static arc_dbg_stack *stack_of(collector *self, group *within, uint32_t node) {
+    arc_dbg_analysis *analysis = self->analysis;
+    uint32_t site = arc_dbg_object_at(&analysis->graph, node)->site;
+    uint64_t key = (uint64_t)within->number << 32 | site;
+    arc_dbg_stack *known = arc_dbg_map_get(&self->stacks, key);
+    if (known)
+        return known;
+    arc_dbg_stack model = {.signature = within->finding.signature};
+    if (needs_frames(&analysis->request))
+        model.frames = arc_dbg_frames_of(analysis, site);
+    if (analysis->graph.nodes[node].class != ARC_DBG_CYCLE) {
+        const char *former = signature_of(analysis, site, true);
+        model.signature = signature_of(analysis, site, false);
+        model.former_signature = strcmp(former, model.signature) ? former : NULL;
+    }
+    known = arc_dbg_stack_like(analysis, &within->finding, &model);
+    arc_dbg_require_memory(analysis, arc_dbg_map_put(&analysis->arena, &self->stacks, key, known));
+    return known;
+}
+
+static void index_extras(collector *self) {
+    arc_dbg_analysis *analysis = self->analysis;
+    for (size_t i = 0; i < analysis->snapshot->extras.count; i++) {
+        arc_dbg_extra_row *row = &analysis->snapshot->extras.items[i];
+        if (analysis->graph.nodes[row->object].class != ARC_DBG_ROOTED)
+            arc_dbg_require_memory(
+                analysis, arc_dbg_map_put(&analysis->arena, &self->extras, row->object, row));
+    }
 }
 
 /* Keeps, for each object that is held from outside, the best evidence of an unlisted member. */
@@ -201,6 +257,10 @@ static void add_example(arc_dbg_analysis *self, group *into, instance found, boo
     *(oldest ? finding->examples.items : place) = labels;
 }
 
+static bool is_older(const arc_dbg_graph *graph, uint32_t node, uint32_t other) {
+    return other == ARC_DBG_NONE || arc_dbg_serial(graph, node) < arc_dbg_serial(graph, other);
+}
+
 static void add_instance(collector *self, uint32_t start) {
     arc_dbg_analysis *analysis = self->analysis;
     arc_dbg_graph *graph = &analysis->graph;
@@ -213,16 +273,23 @@ static void add_instance(collector *self, uint32_t start) {
     group *into = graph->nodes[start].class == ARC_DBG_CYCLE ? group_of_cycle(self, found)
                                                              : group_of_outstanding(self, start);
     add_unlisted(self, &into->finding, start);
-    arc_dbg_note_reach(analysis, &into->finding, start);
-    bool oldest = into->finding.instances++ == 0 ||
-                  arc_dbg_serial(graph, found.oldest) < arc_dbg_serial(graph, into->oldest);
+    bool oldest = is_older(graph, found.oldest, into->oldest);
     into->oldest = oldest ? found.oldest : into->oldest;
+    arc_dbg_stack *stack = stack_of(self, into, found.oldest);
+    if (is_older(graph, found.oldest, stack->oldest))
+        stack->oldest = found.oldest;
+    size_t failing = stack->reach.failing;
+    arc_dbg_note_reach(analysis, &stack->reach, start);
+    stack->instances++;
     for (uint32_t i = 0; i < found.size; i++) {
         const arc_dbg_object *object = arc_dbg_object_at(graph, graph->queue[i]);
         if (object->serial <= analysis->snapshot->summary.fork_serial)
             continue;
-        into->finding.objects++;
-        into->finding.bytes += object->size;
+        const arc_dbg_extra_row *extra = arc_dbg_map_get(&self->extras, graph->queue[i]);
+        stack->objects++;
+        stack->failing_objects += stack->reach.failing > failing;
+        stack->bytes += object->size;
+        stack->kept += object->size + (extra ? extra->bytes : 0);
         if (i >= found.core)
             count_held(analysis, into, graph->queue[i]);
     }
@@ -230,41 +297,34 @@ static void add_instance(collector *self, uint32_t start) {
         add_example(analysis, into, found, oldest);
 }
 
-static int by_objects(const void *first, const void *second) {
-    const arc_dbg_held *a = first;
-    const arc_dbg_held *b = second;
-    return a->objects != b->objects ? (a->objects < b->objects ? 1 : -1) : strcmp(a->type, b->type);
+/* The signature has the function's full name, if the stacks agree on it. */
+static void improve_signature(arc_dbg_analysis *self, arc_dbg_finding *finding) {
+    const char *signature = finding->stacks.items[0]->signature;
+    for (size_t i = 1; i < finding->stacks.count; i++)
+        if (strcmp(finding->stacks.items[i]->signature, signature) != 0)
+            return;
+    finding->signature = signature;
+    finding->suppression =
+        arc_dbg_need(self, arc_dbg_suppression_for(&self->arena, finding->kind, signature));
 }
 
 static void finish(arc_dbg_analysis *self, group *gathered) {
     arc_dbg_finding *finding = &gathered->finding;
-    for (size_t i = 0; i < self->request.suppressions->entries.count; i++) {
-        if (arc_dbg_suppression_matches(&self->request.suppressions->entries.items[i],
-                                        finding->kind, finding->signature)) {
-            self->report.suppressions.items[i].findings++;
-            finding->suppressed = true;
-        }
-    }
-    finding->is_leak = !finding->suppressed && finding->reach.failing;
-    self->report.has_leaks |= finding->is_leak;
-    *ARC_DBG_PUSH(self, self->report.findings) = finding;
-
+    improve_signature(self, finding);
     for (size_t i = 0; i < gathered->held.capacity; i++)
         if (gathered->held.pairs[i].value)
             *ARC_DBG_PUSH(self, finding->holds) = *(arc_dbg_held *)gathered->held.pairs[i].value;
-    if (finding->holds.items)
-        qsort(finding->holds.items, finding->holds.count, sizeof(arc_dbg_held), by_objects);
-    if (finding->holds.count > ARC_DBG_MAX_HELD)
-        finding->holds.count = ARC_DBG_MAX_HELD;
-    if (self->request.detailed)
-        arc_dbg_trace(self, finding, gathered->oldest);
-}
-
-static int by_size(const void *first, const void *second) {
-    const arc_dbg_finding *a = *(arc_dbg_finding *const *)first;
-    const arc_dbg_finding *b = *(arc_dbg_finding *const *)second;
-    return a->bytes != b->bytes ? (a->bytes < b->bytes ? 1 : -1)
-                                : strcmp(a->suppression, b->suppression);
+    if (!self->request.detailed)
+        return;
+    uint32_t shown = ARC_DBG_NONE;
+    for (size_t i = 0; i < finding->stacks.count; i++) {
+        arc_dbg_stack *stack = finding->stacks.items[i];
+        if (!arc_dbg_is_excused(stack) && is_older(&self->graph, stack->oldest, shown))
+            shown = stack->oldest;
+        if (self->graph.nodes[stack->oldest].outside)
+            stack->history = arc_dbg_balance_history(self, stack->oldest);
+    }
+    arc_dbg_trace(self, finding, shown == ARC_DBG_NONE ? gathered->oldest : shown);
 }
 
 void arc_dbg_collect_findings(arc_dbg_analysis *self) {
@@ -272,6 +332,7 @@ void arc_dbg_collect_findings(arc_dbg_analysis *self) {
     collector all = {.analysis = self,
                      .step_seen = ARC_DBG_NEW(self, uint32_t, self->snapshot->steps.count)};
     index_unlisted(&all);
+    index_extras(&all);
     bool with_outstanding = self->request.detailed && self->request.occasion != ARC_DBG_WATCH;
     for (uint32_t i = 0; i < graph->count; i++) {
         const arc_dbg_node *node = &graph->nodes[i];
@@ -283,15 +344,8 @@ void arc_dbg_collect_findings(arc_dbg_analysis *self) {
     for (uint32_t i = 0; i < graph->count; i++)
         graph->nodes[i].mark = ARC_DBG_NONE;
 
-    for (size_t i = 0; i < self->request.suppressions->entries.count; i++) {
-        const arc_dbg_suppression *entry = &self->request.suppressions->entries.items[i];
-        const char *text =
-            arc_dbg_text(self, arc_dbg_format(self, "%s:%s", entry->kind, entry->glob));
-        *ARC_DBG_PUSH(self, self->report.suppressions) =
-            (arc_dbg_suppression_use){text, entry->line, 0};
-    }
+    arc_dbg_excuse(self);
     for (size_t i = 0; i < all.by_signature.all.count; i++)
         finish(self, all.by_signature.all.items[i]->value);
-    if (self->report.findings.items)
-        qsort(self->report.findings.items, self->report.findings.count, sizeof(void *), by_size);
+    arc_dbg_rank(self);
 }

@@ -36,6 +36,8 @@ typedef struct arc_dbg_balance {
     int64_t times;     /* negative for releases */
     int64_t left;      /* how many of those found no partner, with the same sign */
     arc_dbg_frames at; /* empty for the sites that did not fit */
+    bool guessed;      /* what is left might belong to a candidate instead */
+    bool candidate;    /* it was paired by a guess */
 } arc_dbg_balance;
 
 typedef ARC_DBG_VECTOR(arc_dbg_balance) arc_dbg_ledger;
@@ -69,15 +71,50 @@ static inline int arc_dbg_reach_rank(const arc_dbg_reach *reach) {
     return reach->lost || !reach->reachable ? 0 : reach->over_retained ? 1 : 2;
 }
 
+/* The instances of a finding that one call stack made. A cycle is made where its oldest object is.
+ * A stack is *excused* if a suppression or the baseline covers it. */
+typedef struct arc_dbg_stack {
+    arc_dbg_frames frames;
+    const char *signature;
+    const char *former_signature; /* as arcrt 1.0 had it, if that differs; or NULL */
+    size_t instances;
+    size_t objects;
+    size_t bytes;
+    size_t kept; /* those bytes, and the other memory that the objects own */
+    arc_dbg_reach reach;
+    size_t failing_objects; /* in the instances that fail the run */
+    arc_dbg_ledger history; /* of the oldest instance */
+
+    bool suppressed;
+    bool baselined;
+    const char *excess; /* or NULL: why a greatest count or the baseline does not excuse it */
+
+    const char *suppression; /* or NULL: a line that leaves out others of the finding's stacks */
+    size_t telling;          /* the first frame that this line names */
+    size_t number;           /* its place in the order of discovery */
+    uint32_t oldest;         /* the index of its oldest object in the snapshot */
+} arc_dbg_stack;
+
+typedef ARC_DBG_VECTOR(arc_dbg_stack *) arc_dbg_stacks;
+
+static inline bool arc_dbg_is_excused(const arc_dbg_stack *stack) {
+    return stack->suppressed || stack->baselined;
+}
+
 typedef struct arc_dbg_finding {
     const char *kind; /* "cycle" or "outstanding" */
     const char *signature;
     const char *suppression; /* the line that would suppress it */
-    bool suppressed;
+    const char *key;         /* orders findings of equal size */
+    bool suppressed;         /* every stack is */
+    bool baselined;          /* every stack is excused, and some by the baseline */
     bool is_leak;
     size_t instances;
     size_t objects;
     size_t bytes;
+    size_t kept;
+    arc_dbg_stacks stacks;              /* the most urgent first */
+    size_t excused;                     /* in a report's `shown`: the instances that are left out */
     ARC_DBG_VECTOR(arc_dbg_held) holds; /* what the instances keep alive, by type, most first */
     ARC_DBG_VECTOR(arc_dbg_texts)
     examples; /* the labels in each of a few instances, the oldest first */
@@ -85,7 +122,7 @@ typedef struct arc_dbg_finding {
     arc_dbg_unlisted unlisted;
     arc_dbg_reach reach;
 
-    /* The rest describes the oldest instance. */
+    /* The rest describes the oldest instance that is not excused, or else the oldest. */
     ARC_DBG_VECTOR(arc_dbg_step) path;
     size_t path_length;        /* before repeats were collapsed and the end was cut */
     bool path_cut;             /* steps are left out before the last one */
@@ -103,9 +140,11 @@ typedef struct arc_dbg_suppression_use {
 
 typedef struct arc_dbg_report {
     int pid;
+    size_t processes; /* how many reports were merged into this one, or 0 */
     arc_diag_counts counts;
-    ARC_DBG_VECTOR(arc_dbg_finding *) findings; /* the largest first */
-    arc_dbg_texts problems;                     /* misuse that the analysis came across */
+    ARC_DBG_VECTOR(arc_dbg_finding *) findings; /* most bytes first */
+    ARC_DBG_VECTOR(arc_dbg_finding *) shown; /* the same less what is excused, most urgent first */
+    arc_dbg_texts problems;                  /* misuse that the analysis came across */
     ARC_DBG_VECTOR(arc_dbg_suppression_use) suppressions;
     bool has_leaks;
     size_t unread;          /* objects that could be leaked, but could not be judged */

@@ -45,8 +45,7 @@ static void describe_holder(arc_dbg_analysis *self, arc_dbg_reach *reach, arc_db
         reach->holder = origin;
 }
 
-void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node) {
-    arc_dbg_reach *reach = &finding->reach;
+void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_reach *reach, uint32_t node) {
     if (self->graph.nodes[node].class == ARC_DBG_CYCLE) {
         reach->failing++;
         return;

@@ -17,6 +17,12 @@ typedef struct arc_dbg_analysis {
     arc_dbg_graph graph;
     arc_dbg_arena arena;     /* all of the memory of the analysis and its report */
     const char **step_names; /* for each step, its name once that has been asked for */
+    arc_dbg_map texts;       /* the report's copy of each of the snapshot's strings */
+    arc_dbg_atoms stacks;    /* by their finding and frames */
+    arc_dbg_atoms names;     /* of those frames */
+    arc_dbg_baseline tally;  /* the report's own leaks, to compare with the baseline */
+    arc_dbg_map histories;   /* by object: the index of its first change, plus 1 */
+    size_t changes_indexed;
     iconv_t to_utf8;
     jmp_buf no_memory;
 } arc_dbg_analysis;
@@ -48,8 +54,25 @@ void arc_dbg_find_components(arc_dbg_analysis *self);
 void arc_dbg_collect_findings(arc_dbg_analysis *self);
 void arc_dbg_explain_holder(arc_dbg_analysis *self);
 
-/* Counts the instance that starts at `node` in a finding's `reach`. */
-void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t node);
+/* Counts the instance that starts at `node` in a stack's `reach`. */
+void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_reach *reach, uint32_t node);
+void arc_dbg_add_reach(arc_dbg_reach *sum, const arc_dbg_reach *more);
+
+arc_dbg_atom *arc_dbg_atom_for(arc_dbg_analysis *self, arc_dbg_atoms *atoms, const char *text);
+
+/* The finding's stack with the model's frames, signatures and excuses. A new one has no instances.
+ */
+arc_dbg_stack *arc_dbg_stack_like(arc_dbg_analysis *self, arc_dbg_finding *finding,
+                                  const arc_dbg_stack *model);
+
+/* Gives each of the finding's stacks its `suppression` and `telling`. */
+void arc_dbg_tell_stacks_apart(arc_dbg_analysis *self, arc_dbg_finding *finding);
+
+/* These two need only the report's findings with their stacks, and no snapshot. The first applies
+ * the request's suppressions and baseline. The second sums up each finding, sorts them, and sets
+ * `shown` and `has_leaks`. */
+void arc_dbg_excuse(arc_dbg_analysis *self);
+void arc_dbg_rank(arc_dbg_analysis *self);
 
 /* Sets the report's `unread` and `why_unread`. */
 void arc_dbg_count_unread(arc_dbg_analysis *self);

@@ -1,113 +1,97 @@
 #include "diag/analysis/suppress.h"
 
-#include <errno.h>
+#include "diag/support/lines.h"
+
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
-enum {
-    MAX_FILE = 16 << 20,
-    MAX_MESSAGES = 20
-};
+#define EXPECTED "expected cycle:GLOB or outstanding:GLOB"
+#define NO_MEMORY "out of memory"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
-typedef struct span {
-    const char *start;
-    const char *end;
-} span;
-
-static size_t length_of(span text) {
-    return (size_t)(text.end - text.start);
+static bool skip_word(char **cursor, const char *word) {
+    bool found = strncasecmp(*cursor, word, strlen(word)) == 0;
+    if (found)
+        *cursor += strlen(word) + strspn(*cursor + strlen(word), ARC_DBG_BLANKS);
+    return found;
 }
 
-static bool is_blank(char c) {
-    return c == ' ' || c == '\t';
+/* A frame's glob ends at a blank or a colon, but C++'s "::" is part of it. */
+static const char *read_frame(arc_dbg_suppressions *set, arc_dbg_suppression *entry,
+                              char **cursor) {
+    const char *start = *cursor;
+    char *end = *cursor;
+    while (*end && (!strchr(ARC_DBG_BLANKS ":", *end) || strncmp(end, "::", 2) == 0))
+        end += (*end == '\\' || *end == ':') && end[1] ? 2 : 1;
+    if (end == start)
+        return "the glob after frame= is missing";
+    *cursor = end;
+    const char *copy = arc_dbg_arena_copy(&set->arena, start, (size_t)(end - start));
+    const char **glob = copy ? ARC_DBG_APPEND(&set->arena, entry->frames) : NULL;
+    if (glob)
+        *glob = copy;
+    return glob ? NULL : NO_MEMORY;
 }
 
-static span trim(span text) {
-    while (text.start < text.end && is_blank(*text.start))
-        text.start++;
-    while (text.start < text.end && is_blank(text.end[-1]))
-        text.end--;
-    return text;
+/* Conditions stand before the colon, because any text after it is part of the glob. */
+static const char *read_conditions(arc_dbg_suppressions *set, arc_dbg_suppression *entry,
+                                   char **cursor) {
+    const char *start = *cursor;
+    const char *end = start;
+    while (*(*cursor += strspn(*cursor, ARC_DBG_BLANKS)) != ':') {
+        const char *problem = NULL;
+        if (*cursor == end || !**cursor)
+            return EXPECTED;
+        if (skip_word(cursor, "frame="))
+            problem = read_frame(set, entry, cursor);
+        else if (!skip_word(cursor, "max="))
+            problem = EXPECTED ", with only frame=GLOB and max=COUNT before the colon";
+        else if (!arc_dbg_read_count(cursor, &entry->most) || !strchr(ARC_DBG_BLANKS ":", **cursor))
+            problem = "the count after max= must be a number, in digits only";
+        if (problem)
+            return problem;
+        end = *cursor;
+    }
+    entry->conditions = arc_dbg_arena_copy(&set->arena, start, (size_t)(end - start));
+    return entry->conditions ? NULL : NO_MEMORY;
 }
 
-/* The mark may start any line, since files get joined. A backslash keeps a # in the glob. */
-static span content_of(span line) {
-    if (length_of(line) >= 3 && memcmp(line.start, BYTE_ORDER_MARK, 3) == 0)
-        line.start += 3;
-    const char *at = line.start;
-    while (at < line.end && *at != '#')
-        at += *at == '\\' && at + 1 < line.end ? 2 : 1;
-    return trim((span){line.start, at});
-}
-
-static const char *kind_named(span name) {
+static const char *add_entry(void *context, char *at, size_t line) {
     static const char *const kinds[] = {"cycle", "outstanding"};
+    arc_dbg_suppressions *set = context;
+    arc_dbg_suppression entry = {.line = line, .most = SIZE_MAX};
     for (size_t i = 0; i < 2; i++)
-        if (length_of(name) == strlen(kinds[i]) &&
-            !strncasecmp(name.start, kinds[i], length_of(name)))
-            return kinds[i];
-    return NULL;
+        if (strncasecmp(at, kinds[i], strlen(kinds[i])) == 0)
+            entry.kind = kinds[i];
+    if (!entry.kind)
+        return EXPECTED;
+    at += strlen(entry.kind);
+    const char *problem = read_conditions(set, &entry, &at);
+    if (problem)
+        return problem;
+    skip_word(&at, ":");
+    if (!*at)
+        return "the glob after the colon is missing";
+    entry.glob = arc_dbg_arena_copy(&set->arena, at, strlen(at));
+    arc_dbg_suppression *added = entry.glob ? ARC_DBG_APPEND(&set->arena, set->entries) : NULL;
+    if (added)
+        *added = entry;
+    return added ? NULL : NO_MEMORY;
 }
 
-/* Returns what is wrong with the line, or NULL. */
-static const char *add_line(arc_dbg_suppressions *set, span line, size_t number) {
-    if (memchr(line.start, '\0', length_of(line)))
-        return "it holds a zero byte; the file must be UTF-8";
-    line = content_of(line);
-    if (length_of(line) == 0)
-        return NULL;
-    const char *colon = memchr(line.start, ':', length_of(line));
-    const char *kind = colon ? kind_named(trim((span){line.start, colon})) : NULL;
-    if (!kind)
-        return "expected cycle:GLOB or outstanding:GLOB";
-    span glob = trim((span){colon + 1, line.end});
-    if (length_of(glob) == 0)
-        return "the glob after the colon is missing";
-    const char *copy = arc_dbg_arena_copy(&set->arena, glob.start, length_of(glob));
-    arc_dbg_suppression *entry = copy ? ARC_DBG_APPEND(&set->arena, set->entries) : NULL;
-    if (!entry)
-        return "out of memory";
-    *entry = (arc_dbg_suppression){kind, copy, number};
-    return NULL;
+static arc_dbg_line_reader reader_for(arc_dbg_suppressions *set) {
+    return (arc_dbg_line_reader){"suppression", "suppressions", add_entry, set};
 }
 
 size_t arc_dbg_suppressions_parse(arc_dbg_suppressions *set, const char *text, size_t size,
                                   const char *name, FILE *errors) {
-    size_t bad = 0;
-    for (size_t start = 0, number = 1; start < size; number++) {
-        size_t end = start;
-        while (end < size && text[end] != '\n' && text[end] != '\r')
-            end++;
-        const char *problem = add_line(set, (span){text + start, text + end}, number);
-        if (problem && ++bad <= MAX_MESSAGES)
-            (void)fprintf(errors, "arcrt: %s:%zu: bad suppression line: %s\n", name, number,
-                          problem);
-        start = end + (end + 1 < size && text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);
-    }
-    if (bad > MAX_MESSAGES)
-        (void)fprintf(errors, "arcrt: %s: %zu more bad lines\n", name, bad - MAX_MESSAGES);
-    return bad;
+    return arc_dbg_parse_lines(reader_for(set), text, size, name, errors);
 }
 
 size_t arc_dbg_suppressions_load(arc_dbg_suppressions *set, const char *path, FILE *errors) {
-    FILE *file = fopen(path, "re");
-    char *text = file ? arc_dbg_arena_new(&set->arena, MAX_FILE + 1, 1) : NULL;
-    size_t size = text ? fread(text, 1, MAX_FILE + 1, file) : 0;
-    size_t bad = 1;
-    if (!text || ferror(file))
-        (void)fprintf(errors, "arcrt: cannot read the suppressions in %s: %s\n", path,
-                      strerror(errno));
-    else if (size > MAX_FILE)
-        (void)fprintf(errors, "arcrt: the suppressions in %s exceed the limit of 16 MiB\n", path);
-    else
-        bad = arc_dbg_suppressions_parse(set, text, size, path, errors);
-    arc_dbg_arena_free(&set->arena, text);
-    if (file)
-        (void)fclose(file);
-    return bad;
+    return arc_dbg_load_lines(reader_for(set), path, errors);
 }
 
 bool arc_dbg_suppression_matches(const arc_dbg_suppression *entry, const char *kind,
@@ -115,18 +99,64 @@ bool arc_dbg_suppression_matches(const arc_dbg_suppression *entry, const char *k
     return strcmp(entry->kind, kind) == 0 && fnmatch(entry->glob, signature, 0) == 0;
 }
 
-char *arc_dbg_suppression_for(arc_dbg_arena *arena, const char *kind, const char *signature) {
-    char *line = arc_dbg_arena_new(arena, strlen(kind) + 2 * strlen(signature) + 2, 1);
+static bool names_frame(const char *glob, const arc_dbg_frame *frame) {
+    const char *module = frame->module ? basename(frame->module) : "?";
+    char address[NAME_MAX + 24];
+    (void)snprintf(address, sizeof address, "%s+0x%" PRIx64, module, frame->offset);
+    const char *const names[] = {frame->function, frame->file, frame->path, module, address};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (fnmatch(glob, names[i], 0) == 0)
+            return true;
+    return false;
+}
+
+bool arc_dbg_suppression_matches_stack(const arc_dbg_suppression *entry, arc_dbg_frames stack) {
+    for (size_t i = 0; i < entry->frames.count; i++) {
+        size_t k = 0;
+        while (k < stack.count && !names_frame(entry->frames.items[i], &stack.items[k]))
+            k++;
+        if (k == stack.count)
+            return false;
+    }
+    return true;
+}
+
+/* Writes a glob for the text, in at most twice its length. A line cannot hold control characters,
+ * and loses the spaces at its ends. A C1 control is one character or two, by the locale. */
+static char *put_glob(char *out, const char *text, bool is_frame) {
+    for (const char *at = text; *at; at++) {
+        bool lost =
+            (unsigned char)*at < ' ' || *at == '\x7F' || (*at == ' ' && (at == text || !at[1]));
+        if (*at == '\xC2' && (at[1] & 0xE0) == 0x80) {
+            out = stpcpy(out, "?*");
+            at++;
+        } else if (strncmp(at, "::", 2) == 0) {
+            out = stpcpy(out, "::");
+            at++;
+        } else {
+            if (!lost && strchr(is_frame ? "*?[\\# :" : "*?[\\#", *at))
+                *out++ = '\\';
+            *out++ = (char)(lost ? '?' : *at);
+        }
+    }
+    return out;
+}
+
+char *arc_dbg_suppression_through(arc_dbg_arena *arena, const char *kind, const char *signature,
+                                  const char *const *frames, size_t count) {
+    size_t size = strlen(kind) + sizeof " :" + 2 * strlen(signature);
+    for (size_t i = 0; i < count; i++)
+        size += sizeof " frame=" + 2 * strlen(frames[i]);
+    char *line = arc_dbg_arena_new(arena, size, 1);
     if (!line)
         return NULL;
-    char *out = stpcpy(stpcpy(line, kind), ":");
-    for (const char *at = signature; *at; at++) {
-        /* A line cannot hold control characters, and loses the spaces at its ends. */
-        bool lost = (unsigned char)*at < ' ' || *at == '\x7F' ||
-                    (*at == ' ' && (at == signature || !at[1]));
-        if (strchr("*?[\\#", *at))
-            *out++ = '\\';
-        *out++ = (char)(lost ? '?' : *at);
-    }
+    char *out = stpcpy(line, kind);
+    for (size_t i = 0; i < count; i++)
+        out = put_glob(stpcpy(out, " frame="), frames[i], true);
+    put_glob(stpcpy(out, count && *signature == ':' ? " :" : ":"), signature, false);
     return line;
+}
+
+char *arc_dbg_suppression_for(arc_dbg_arena *arena, const char *kind, const char *signature) {
+    return arc_dbg_suppression_through(arena, kind, signature, NULL, 0);
 }

@@ -35,7 +35,13 @@ char *arc_dbg_format(arc_dbg_analysis *self, const char *format, ...) {
 }
 
 const char *arc_dbg_text_of(arc_dbg_analysis *self, arc_dbg_string string) {
-    return arc_dbg_text(self, arc_dbg_string_at(self->snapshot, string));
+    const char *text = arc_dbg_map_get(&self->texts, string);
+    if (!text) {
+        text = arc_dbg_text(self, arc_dbg_string_at(self->snapshot, string));
+        arc_dbg_require_memory(
+            self, arc_dbg_map_put(&self->arena, &self->texts, string, (void *)(uintptr_t)text));
+    }
+    return text;
 }
 
 const char *arc_dbg_step_name(arc_dbg_analysis *self, uint32_t step) {
@@ -74,7 +80,14 @@ arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t site) {
         arc_dbg_frame_row row = snapshot->frames.items[rows.first + i];
         const char *path = arc_dbg_text_of(self, row.path);
         const char *function = arc_dbg_text_of(self, row.function);
-        *ARC_DBG_PUSH(self, frames) = (arc_dbg_frame){function, path, basename(path), row.line};
+        *ARC_DBG_PUSH(self, frames) =
+            (arc_dbg_frame){function,
+                            path,
+                            basename(path),
+                            row.line,
+                            row.directory ? arc_dbg_text_of(self, row.directory) : NULL,
+                            row.module ? arc_dbg_text_of(self, row.module) : NULL,
+                            row.offset};
     }
     return frames;
 }

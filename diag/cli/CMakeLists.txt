@@ -1,5 +1,8 @@
-add_executable(arc-leaks main.c launch.c collect.c ../support/options.c
-               ../support/arena.c ../analysis/suppress.c)
+arcrt_require(ARCRT_JANSSON jansson jansson.h libjansson-dev)
+file(GLOB sources CONFIGURE_DEPENDS *.c ../support/*.c ../snapshot/*.c ../analysis/*.c ../report/*.c)
+add_executable(arc-leaks ${sources})
+target_include_directories(arc-leaks SYSTEM PRIVATE ${ARCRT_JANSSON_INCLUDE_DIR})
+target_link_libraries(arc-leaks PRIVATE ${ARCRT_JANSSON_LIBRARY})
 target_include_directories(arc-leaks PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(arc-leaks PROPERTIES C_STANDARD 11 C_EXTENSIONS ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

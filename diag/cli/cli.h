@@ -18,6 +18,10 @@ typedef struct invocation {
     const char *output;
     const char *suppressions;
     const char *svg;
+    const char *baseline;
+    const char *write_baseline;
+    bool merge;       /* the processes report in JSON, and one report is made of them all */
+    bool merge_files; /* nothing is run: `program` lists such reports */
     char **program;
 } invocation;
 
@@ -38,5 +42,18 @@ outcome run_command(char *const *arguments);
 
 /* Delivers the reports in `directory`, and returns the status for arc-leaks to exit with. */
 int collect_reports(const invocation *self, const char *directory, outcome program);
+
+/* The pattern with each %p replaced. */
+const char *with_pid(const char *pattern, int pid);
+
+/* Makes an SVG file of a DOT file. False, with a message, on failure. */
+bool draw_picture(const char *picture, const char *path);
+
+/* Adds one process's report to the merged one. False, with a message, on failure. */
+bool merge_process(const invocation *self, const char *report);
+
+/* Each of these delivers the merged report, and returns 0 or the status to exit with. */
+int deliver_merged(const invocation *self, const char *directory);
+int merge_files(const invocation *self, const char *directory);
 
 #endif

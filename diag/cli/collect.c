@@ -29,7 +29,7 @@ static int is_state_file(const struct dirent *entry) {
            !strcmp(suffix, ARC_DBG_LEAKS);
 }
 
-static const char *with_pid(const char *pattern, int pid) {
+const char *with_pid(const char *pattern, int pid) {
     const char *mark = strstr(pattern, "%p");
     return mark ? text_of("%.*s%d%s", (int)(mark - pattern), pattern, pid, with_pid(mark + 2, pid))
                 : pattern;
@@ -72,10 +72,8 @@ static bool deliver_report(const invocation *self, const process *owner, bool se
     return copy(report, stderr) && !self->output;
 }
 
-static bool draw(const invocation *self, const process *owner) {
-    const char *path = destination(self->svg, owner);
-    char *arguments[] = {"dot", "-Tsvg", text_of("-o%s", path),
-                         text_of("%s" ARC_DBG_PICTURE, owner->stem), NULL};
+bool draw_picture(const char *picture, const char *path) {
+    char *arguments[] = {"dot", "-Tsvg", text_of("-o%s", path), text_of("%s", picture), NULL};
     unsetenv("LD_PRELOAD");
     bool drawn = run_command(arguments).status == 0;
     if (!drawn)
@@ -130,11 +128,21 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
             complete = false;
             continue;
         }
+        if (self->merge) {
+            complete &= merge_process(self, text_of("%s" ARC_DBG_REPORT, next->stem));
+            continue;
+        }
         leaks |= !strcmp(next->state, ARC_DBG_LEAKS);
         complete &= deliver_report(self, next, count > 1);
         if (self->svg)
-            complete &= draw(self, next);
+            complete &= draw_picture(text_of("%s" ARC_DBG_PICTURE, next->stem),
+                                     destination(self->svg, next));
     }
     free(all);
+    if (self->merge) {
+        int status = deliver_merged(self, directory);
+        leaks = status == STATUS_LEAKS;
+        complete &= status == 0;
+    }
     return leaks ? STATUS_LEAKS : program.status ? program.status : complete ? 0 : STATUS_UNCHECKED;
 }

@@ -57,9 +57,11 @@ void prepare_environment(const invocation *self, const char *directory) {
     const char *theirs = getenv("ARC_OPTIONS");
     /* The program's own options may override the colour, but not the rest. */
     const char *options = text_of("color=%s:%s:format=%s", color ? "always" : "never",
-                                  theirs ? theirs : "", self->format);
+                                  theirs ? theirs : "", self->merge ? "json" : self->format);
     if (self->suppressions)
         options = text_of("%s:suppressions=%s", options, quoted(self->suppressions));
+    if (self->baseline)
+        options = text_of("%s:baseline=%s", options, quoted(self->baseline));
     if (setenv("ARC_OPTIONS", options, 1) != 0 || setenv(ARC_DBG_RUN_VARIABLE, directory, 1) != 0)
         err(STATUS_UNCHECKED, "cannot set the environment");
     extend("LD_PRELOAD", preloadable(find_library(), directory));

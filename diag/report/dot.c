@@ -2,7 +2,8 @@
 #include "diag/report/report.h"
 
 enum {
-    FINDINGS_DRAWN = 8
+    FINDINGS_DRAWN = 8,
+    LONGEST_NAME = 255 /* Graphviz refuses a string of 16 KiB, and a very wide node */
 };
 
 #define CYCLE_COLOR "\"#c62828\""
@@ -12,6 +13,10 @@ enum {
 static void put(FILE *out, const char *before, const char *text) {
     (void)fputs(before, out);
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if ((const char *)at - text >= LONGEST_NAME && (*at & 0xC0) != 0x80) {
+            (void)fputs("...", out);
+            return;
+        }
         if (*at < ' ' || *at == 0x7F)
             (void)fprintf(out, "\\\\x%02x", *at);
         else if (*at == '"' || *at == '\\')
@@ -36,8 +41,7 @@ static void put_object(FILE *out, size_t number, size_t index, const arc_dbg_fin
     if (step->made_at.count) {
         put(out, "\\n", step->made_at.items[0].function);
         put(out, ", ", step->made_at.items[0].file);
-        if (step->made_at.items[0].line)
-            (void)fprintf(out, ":%d", step->made_at.items[0].line);
+        (void)fputs(arc_dbg_format_place(step->made_at.items).text, out);
     }
     (void)fputs(finding->on_cycle ? "\", color=" CYCLE_COLOR
                                     ", fillcolor=\"#ffebee\", penwidth=2];\n"
@@ -72,7 +76,7 @@ static void put_finding(FILE *out, size_t number, const arc_dbg_finding *finding
                   "object%s (%s)\";\n",
                   number, number, finding->outside ? "held from outside" : "strong cycle",
                   finding->instances, arc_dbg_plural(finding->instances), finding->objects,
-                  arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->bytes).text);
+                  arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->kept).text);
     for (size_t i = 0; i < finding->path.count; i++)
         put_object(out, number, i, finding);
     if (finding->on_cycle)
@@ -103,10 +107,9 @@ void arc_dbg_write_dot(const arc_dbg_report *report, FILE *out) {
                 "style=\"rounded,filled\", color=\"#9e9e9e\", fillcolor=\"#f5f5f5\"];\n"
                 "  edge [fontname=\"sans-serif\", fontsize=11, color=\"#757575\"];\n",
                 out);
-    size_t number = 0;
-    for (size_t i = 0; i < report->findings.count; i++)
-        if (!report->findings.items[i]->suppressed && ++number <= FINDINGS_DRAWN)
-            put_finding(out, number, report->findings.items[i]);
+    size_t number = report->shown.count;
+    for (size_t i = 0; i < number && i < FINDINGS_DRAWN; i++)
+        put_finding(out, i + 1, report->shown.items[i]);
     if (number == 0 || number > FINDINGS_DRAWN || report->counts.unexamined ||
         report->problems.count)
         (void)fprintf(

@@ -1,6 +1,8 @@
 /* The report for programs. Version 1 may gain members; it loses and changes none. */
 #include "diag/report/report.h"
 
+#include <inttypes.h>
+
 static void put_string(FILE *out, const char *before, const char *text) {
     (void)fputs(before, out);
     if (!text) {
@@ -41,7 +43,10 @@ static void put_frames(FILE *out, const char *before, const arc_dbg_frames *fram
         put_string(out, i ? ", {\"function\": " : "{\"function\": ", frame->function);
         put_string(out, ", \"file\": ", frame->file);
         put_string(out, ", \"path\": ", frame->path);
-        (void)fprintf(out, ", \"line\": %d}", frame->line);
+        (void)fprintf(out, ", \"line\": %d", frame->line);
+        put_string(out, ", \"directory\": ", frame->directory);
+        put_string(out, ", \"module\": ", frame->module);
+        (void)fprintf(out, ", \"offset\": \"0x%" PRIx64 "\"}", frame->offset);
     }
     (void)fputc(']', out);
 }
@@ -63,11 +68,10 @@ static void put_path(FILE *out, const arc_dbg_finding *finding) {
     put_texts(out, "],\n   \"also_weaken\": ", &finding->also_weaken);
 }
 
-static void put_reach(FILE *out, const arc_dbg_finding *finding) {
-    const arc_dbg_reach *reach = &finding->reach;
+static void put_reach(FILE *out, const arc_dbg_reach *reach, bool is_leak) {
     (void)fprintf(out,
                   ",\n   \"leak\": %s, \"lost\": %zu, \"reachable\": %zu, \"over_retained\": %zu",
-                  truth(finding->is_leak), reach->lost, reach->reachable, reach->over_retained);
+                  truth(is_leak), reach->lost, reach->reachable, reach->over_retained);
     if (!reach->place)
         return;
     put_string(out, ", \"holder\": {\"place\": ", reach->place);
@@ -75,6 +79,40 @@ static void put_reach(FILE *out, const arc_dbg_finding *finding) {
     put_string(out, ", \"text\": ", reach->holder);
     (void)fprintf(out, ", \"references\": %zu, \"pointers\": %zu}", reach->references,
                   reach->pointers);
+}
+
+static void put_history(FILE *out, const char *before, const arc_dbg_ledger *history) {
+    (void)fprintf(out, "%s[", before);
+    for (size_t i = 0; i < history->count; i++) {
+        const arc_dbg_balance *entry = &history->items[i];
+        put_string(out, i ? ",\n    {\"event\": " : "\n    {\"event\": ", entry->what);
+        (void)fprintf(out, ", \"change\": %lld, \"unbalanced\": %lld", (long long)entry->times,
+                      (long long)entry->left);
+        put_frames(out, ", \"at\": ", &entry->at);
+        (void)fprintf(out, ", \"guessed\": %s, \"candidate\": %s}", truth(entry->guessed),
+                      truth(entry->candidate));
+    }
+    (void)fputc(']', out);
+}
+
+static void put_stack(FILE *out, const arc_dbg_stack *stack, bool only) {
+    put_string(out, "\n    {\"signature\": ", stack->signature);
+    put_string(out, ", \"former_signature\": ", stack->former_signature);
+    put_string(out, ", \"suppression\": ", stack->suppression);
+    (void)fprintf(out, ", \"suppressed\": %s, \"baselined\": %s", truth(stack->suppressed),
+                  truth(stack->baselined));
+    put_string(out, ", \"excess\": ", stack->excess);
+    (void)fprintf(
+        out,
+        ",\n   \"instances\": %zu, \"objects\": %zu, \"bytes\": %zu, \"kept_bytes\": %zu, "
+        "\"failing_instances\": %zu, \"failing_objects\": %zu",
+        stack->instances, stack->objects, stack->bytes, stack->kept, stack->reach.failing,
+        stack->failing_objects);
+    put_reach(out, &stack->reach, stack->reach.failing && !arc_dbg_is_excused(stack));
+    put_frames(out, ",\n   \"made_at\": ", &stack->frames);
+    if (!only)
+        put_history(out, ", \"history\": ", &stack->history);
+    (void)fputc('}', out);
 }
 
 static void put_finding(FILE *out, const arc_dbg_finding *finding) {
@@ -86,7 +124,7 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
                   "\"outside_references\": %zu",
                   truth(finding->suppressed), finding->instances, finding->objects, finding->bytes,
                   finding->outside);
-    put_reach(out, finding);
+    put_reach(out, &finding->reach, finding->is_leak);
     put_path(out, finding);
     (void)fputs(", \"holds\": [", out);
     for (size_t i = 0; i < finding->holds.count; i++) {
@@ -98,14 +136,12 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
     (void)fputs(", \"examples\": [", out);
     for (size_t i = 0; i < finding->examples.count; i++)
         put_texts(out, comma(i), &finding->examples.items[i]);
-    (void)fputs("],\n   \"history\": [", out);
-    for (size_t i = 0; i < finding->history.count; i++) {
-        const arc_dbg_balance *entry = &finding->history.items[i];
-        put_string(out, i ? ",\n    {\"event\": " : "\n    {\"event\": ", entry->what);
-        (void)fprintf(out, ", \"change\": %lld, \"unbalanced\": %lld", (long long)entry->times,
-                      (long long)entry->left);
-        put_frames(out, ", \"at\": ", &entry->at);
-        (void)fputc('}', out);
+    put_history(out, "],\n   \"history\": ", &finding->history);
+    (void)fprintf(out, ",\n   \"kept_bytes\": %zu, \"baselined\": %s, \"stacks\": [", finding->kept,
+                  truth(finding->baselined));
+    for (size_t i = 0; i < finding->stacks.count; i++) {
+        (void)fputs(i ? "," : "", out);
+        put_stack(out, finding->stacks.items[i], finding->stacks.count == 1);
     }
     (void)fputc(']', out);
     if (finding->unlisted.type) {
@@ -157,6 +193,8 @@ void arc_dbg_write_json(const arc_dbg_report *report, FILE *out) {
     put_texts(out, "],\n \"problems\": ", &report->problems);
     (void)fprintf(out, ",\n \"unread\": %zu", report->unread);
     put_string(out, ", \"why_unread\": ", report->why_unread);
+    if (report->processes)
+        (void)fprintf(out, ", \"processes\": %zu", report->processes);
     put_suppressions(out, report);
     if (report->has_stats)
         put_stats(out, &report->stats);

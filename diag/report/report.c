@@ -1,6 +1,8 @@
 /* What the formats share. */
 #include "diag/report/report.h"
 
+#include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 const char *const arc_dbg_tier_names[ARC_TIERS] = {
@@ -25,6 +27,8 @@ static void write_in(arc_diag_format format, const arc_dbg_report *report, bool 
         arc_dbg_write_json(report, out);
     else if (format == ARC_FORMAT_DOT)
         arc_dbg_write_dot(report, out);
+    else if (format == ARC_FORMAT_GITHUB)
+        arc_dbg_write_github(report, out);
     else
         arc_dbg_write_text(report, color, out);
 }
@@ -61,4 +65,13 @@ arc_dbg_size_text arc_dbg_format_size(size_t bytes) {
     arc_dbg_size_text size;
     (void)snprintf(size.text, sizeof size.text, "%zu %s", bytes, units[unit]);
     return size;
+}
+
+arc_dbg_size_text arc_dbg_format_place(const arc_dbg_frame *frame) {
+    arc_dbg_size_text place = {""};
+    if (frame->line)
+        (void)snprintf(place.text, sizeof place.text, ":%d", frame->line);
+    else if (frame->module && strcmp(frame->module, frame->path) == 0)
+        (void)snprintf(place.text, sizeof place.text, "+0x%" PRIx64, frame->offset);
+    return place;
 }

@@ -13,6 +13,7 @@ bool arc_dbg_wants_color(arc_dbg_color color, FILE *out);
 void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out);
 void arc_dbg_write_json(const arc_dbg_report *report, FILE *out);
 void arc_dbg_write_dot(const arc_dbg_report *report, FILE *out);
+void arc_dbg_write_github(const arc_dbg_report *report, FILE *out);
 
 /* In text: one finding under a heading, or the holder. */
 void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, arc_dbg_color color,
@@ -25,6 +26,9 @@ typedef struct arc_dbg_size_text {
 } arc_dbg_size_text;
 
 arc_dbg_size_text arc_dbg_format_size(size_t bytes);
+
+/* What follows a frame's file: ":12"; or "+0x11a4" if the file is the executable or library. */
+arc_dbg_size_text arc_dbg_format_place(const arc_dbg_frame *frame);
 
 static inline const char *arc_dbg_plural(size_t count) {
     return count == 1 ? "" : "s";

@@ -5,7 +5,8 @@
 
 enum {
     NOTE_COLUMN = 28,
-    CALLERS_SHOWN = 3,
+    CALLERS_SHOWN = 7,
+    STACKS_SHOWN = 16,
     EXAMPLES_SHOWN = 8,
     LABELS_SHOWN = 6,
     FINDINGS_SHOWN = 200
@@ -64,12 +65,15 @@ static void put_frame(page *self, const arc_dbg_frame *frame) {
     put(self, frame->function);
     put(self, ", ");
     put(self, frame->file);
-    if (frame->line)
-        (void)fprintf(self->out, ":%d", frame->line);
+    put(self, arc_dbg_format_place(frame).text);
 }
 
-static void put_callers(page *self, const arc_dbg_frames *frames) {
-    for (size_t i = 1; i < frames->count && i <= CALLERS_SHOWN; i++) {
+/* Goes at least as far as the frame at index `needed`. */
+static void put_callers(page *self, const arc_dbg_frames *frames, size_t needed,
+                        const char *margin) {
+    for (size_t i = 1; i < frames->count && (i <= CALLERS_SHOWN || i <= needed); i++) {
+        if (*margin)
+            put_styled(self, RED, margin);
         start_note(self);
         style(self, DIM);
         put(self, "   from ");
@@ -131,10 +135,14 @@ static void put_path(page *self, const arc_dbg_finding *finding) {
             end_line(self);
         }
         put_object(self, !ring ? "       " : i == 0 ? "   ┌─▶ " : "   │   ", step);
-        if (!step->field) {
-            put_callers(self, &step->made_at);
+        /* Several stacks are listed after the path. The path to a held object has none. */
+        if (finding->stacks.count == 1 && i == 0)
+            put_callers(self, &step->made_at, finding->stacks.items[0]->telling,
+                        ring ? "   │" : "");
+        else if (finding->stacks.count == 0 && !step->field)
+            put_callers(self, &step->made_at, 0, "");
+        if (!step->field)
             continue;
-        }
         group = step->repeat > 1 ? step : group;
         put_field(self,
                   !ring  ? "         "
@@ -145,22 +153,34 @@ static void put_path(page *self, const arc_dbg_finding *finding) {
     }
 }
 
-static void put_history(page *self, const arc_dbg_finding *finding) {
-    if (finding->history.count)
+/* Ends the line that says how many times. */
+static void put_change(page *self, const arc_dbg_balance *entry) {
+    (void)fprintf(self->out, " %s %s", entry->what,
+                  entry->at.count ? "in " : "at sites that were not recorded");
+    if (entry->at.count)
+        put_frame(self, &entry->at.items[0]);
+    end_line(self);
+    put_callers(self, &entry->at, 0, "");
+}
+
+static void put_history(page *self, const arc_dbg_ledger *history) {
+    if (history->count)
         (void)fputs("   left unbalanced:\n", self->out);
-    for (size_t i = 0; i < finding->history.count; i++) {
-        const arc_dbg_balance *entry = &finding->history.items[i];
-        if (!entry->left)
+    for (size_t i = 0; i < history->count; i++) {
+        if (!history->items[i].left)
             continue;
         style(self, YELLOW);
-        self->column += (size_t)fprintf(self->out, "       %+lld", (long long)entry->left);
+        (void)fprintf(self->out, "       %+lld", (long long)history->items[i].left);
         style(self, PLAIN);
-        (void)fprintf(self->out, " %s %s", entry->what,
-                      entry->at.count ? "in " : "at sites that were not recorded");
-        if (entry->at.count)
-            put_frame(self, &entry->at.items[0]);
-        end_line(self);
-        put_callers(self, &entry->at);
+        put_change(self, &history->items[i]);
+    }
+    for (size_t i = 0, shown = 0; i < history->count; i++) {
+        if (!history->items[i].candidate)
+            continue;
+        if (!shown++)
+            (void)fputs("   that pairing is a guess; the other candidates are:\n", self->out);
+        (void)fprintf(self->out, "       1 of %lld", (long long)history->items[i].times);
+        put_change(self, &history->items[i]);
     }
 }
 
@@ -212,11 +232,11 @@ static void put_details(page *self, const arc_dbg_finding *finding) {
         put_list(self, &finding->examples.items[i], LABELS_SHOWN);
         end_line(self);
     }
-    put_history(self, finding);
+    if (finding->stacks.count < 2)
+        put_history(self, &finding->history);
 }
 
-static void put_reach(page *self, const arc_dbg_finding *finding) {
-    const arc_dbg_reach *reach = &finding->reach;
+static void put_reach(page *self, const arc_dbg_reach *reach) {
     if (reach->lost)
         (void)fprintf(self->out, "   %zu lost: no global, stack or register leads to %s\n",
                       reach->lost, reach->lost == 1 ? "it" : "them");
@@ -232,6 +252,50 @@ static void put_reach(page *self, const arc_dbg_finding *finding) {
                       reach->pointers, arc_dbg_plural(reach->pointers));
 }
 
+static void put_suggestion(page *self, const char *line) {
+    style(self, DIM);
+    put(self, "   to suppress: ");
+    put(self, line);
+    style(self, PLAIN);
+    end_line(self);
+}
+
+static void put_verdict(page *self, const arc_dbg_stack *stack) {
+    put_reach(self, &stack->reach);
+    if (stack->excess) {
+        put(self, "   ");
+        put_styled(self, YELLOW, stack->excess);
+        end_line(self);
+    }
+}
+
+static void put_stacks(page *self, const arc_dbg_stacks *stacks) {
+    for (size_t i = 0; i < stacks->count && i < STACKS_SHOWN; i++) {
+        const arc_dbg_stack *stack = stacks->items[i];
+        end_line(self);
+        style(self, BOLD);
+        self->column += (size_t)fprintf(self->out, "   %zu time%s (%s)", stack->instances,
+                                        arc_dbg_plural(stack->instances),
+                                        arc_dbg_format_size(stack->kept).text);
+        style(self, PLAIN);
+        if (stack->frames.count) {
+            start_note(self);
+            put(self, "made in ");
+            put_frame(self, stack->frames.items);
+        }
+        end_line(self);
+        put_callers(self, &stack->frames, stack->telling, "");
+        put_verdict(self, stack);
+        put_history(self, &stack->history);
+        if (stack->suppression)
+            put_suggestion(self, stack->suppression);
+    }
+    end_line(self);
+    if (stacks->count > STACKS_SHOWN)
+        (void)fprintf(self->out, "   %zu smaller stacks are left out; format=json has them all\n",
+                      stacks->count - STACKS_SHOWN);
+}
+
 static void put_finding(page *self, const arc_dbg_finding *finding, const char *heading) {
     style(self, BOLD);
     (void)fprintf(self->out, "%s %s", heading,
@@ -241,10 +305,16 @@ static void put_finding(page *self, const arc_dbg_finding *finding, const char *
     style(self, PLAIN);
     (void)fprintf(self->out, ", %zu time%s, keeping %zu object%s (%s)\n", finding->instances,
                   arc_dbg_plural(finding->instances), finding->objects,
-                  arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->bytes).text);
+                  arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->kept).text);
     put_path(self, finding);
-    put_reach(self, finding);
+    if (finding->stacks.count == 1)
+        put_verdict(self, finding->stacks.items[0]);
     put_details(self, finding);
+    if (finding->stacks.count > 1)
+        put_stacks(self, &finding->stacks);
+    if (finding->excused)
+        (void)fprintf(self->out, "   %zu more, made elsewhere, %s suppressed or in the baseline\n",
+                      finding->excused, finding->excused == 1 ? "is" : "are");
     if (finding->outside && !finding->history.count) {
         (void)fprintf(self->out,
                       "   %zu reference%s not released; to see whose, add to ARC_OPTIONS: history=",
@@ -259,11 +329,9 @@ static void put_finding(page *self, const arc_dbg_finding *finding, const char *
     put(self, "   signature: ");
     put(self, finding->signature);
     end_line(self);
-    style(self, DIM);
-    put(self, "   to suppress: ");
-    put(self, finding->suppression);
-    style(self, PLAIN);
-    end_line(self);
+    const char *narrower =
+        finding->stacks.count == 1 ? finding->stacks.items[0]->suppression : NULL;
+    put_suggestion(self, narrower ? narrower : finding->suppression);
 }
 
 void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, arc_dbg_color color,
@@ -282,20 +350,22 @@ void arc_dbg_write_holder(const arc_dbg_report *report, arc_dbg_color color, FIL
 /* Returns whether there was any finding to sum up. */
 static bool put_summary(page *self, const arc_dbg_report *report, bool leaks) {
     arc_dbg_finding sum = {0};
-    for (size_t i = 0; i < report->findings.count; i++) {
-        const arc_dbg_finding *finding = report->findings.items[i];
-        if (finding->suppressed || finding->is_leak != leaks)
+    for (size_t i = 0; i < report->shown.count; i++) {
+        const arc_dbg_finding *finding = report->shown.items[i];
+        if (finding->is_leak != leaks)
             continue;
         sum.instances++;
         sum.objects += finding->objects;
-        sum.bytes += finding->bytes;
+        sum.kept += finding->kept;
     }
     if (!sum.instances)
         return false;
     style(self, leaks ? RED : BOLD);
     (void)fprintf(self->out, "arcrt: %zu object%s (%s) %s, %zu finding%s", sum.objects,
-                  arc_dbg_plural(sum.objects), arc_dbg_format_size(sum.bytes).text,
+                  arc_dbg_plural(sum.objects), arc_dbg_format_size(sum.kept).text,
                   leaks ? "leaked" : "outstanding", sum.instances, arc_dbg_plural(sum.instances));
+    if (report->processes > 1)
+        (void)fprintf(self->out, ", from the reports of %zu processes", report->processes);
     style(self, PLAIN);
     end_line(self);
     return true;
@@ -349,17 +419,11 @@ void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
         put(&self, report->problems.items[i]);
         end_line(&self);
     }
-    size_t number = 0;
-    for (int rank = 0; rank < ARC_DBG_REACH_RANKS; rank++) {
-        for (size_t i = 0; i < report->findings.count; i++) {
-            const arc_dbg_finding *finding = report->findings.items[i];
-            if (finding->suppressed || arc_dbg_reach_rank(&finding->reach) != rank ||
-                ++number > FINDINGS_SHOWN)
-                continue;
-            char heading[24];
-            (void)snprintf(heading, sizeof heading, "\n#%zu", number);
-            put_finding(&self, finding, heading);
-        }
+    size_t number = report->shown.count;
+    for (size_t i = 0; i < number && i < FINDINGS_SHOWN; i++) {
+        char heading[24];
+        (void)snprintf(heading, sizeof heading, "\n#%zu", i + 1);
+        put_finding(&self, report->shown.items[i], heading);
     }
     if (number > FINDINGS_SHOWN)
         (void)fprintf(out, "\narcrt: %zu smaller findings are left out; format=json has them all\n",

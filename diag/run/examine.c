@@ -1,6 +1,7 @@
 #include "diag/run/examine.h"
 
 #include "diag/capture/confirm.h"
+#include "diag/run/baselines.h"
 #include "diag/run/start.h"
 #include "diag/track/state.h"
 #include "diag/track/threads.h"
@@ -22,6 +23,7 @@ arc_dbg_report *arc_dbg_examine(arc_dbg_request request, bool quiescent,
     arc_dbg_report *report = NULL;
     if (arc_dbg_take_snapshot(&captured) && (!others_run || arc_dbg_confirm(&captured))) {
         request.suppressions = &arc_dbg_suppressed;
+        request.baseline = arc_dbg_given_baseline();
         request.source = &captured.source;
         request.explain = subject != NULL;
         request.subject = arc_dbg_index_of(subject);

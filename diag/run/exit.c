@@ -4,6 +4,7 @@
 #include "arc/os/inspect.h"
 #include "diag/checks/hooks.h"
 #include "diag/report/report.h"
+#include "diag/run/baselines.h"
 #include "diag/run/examine.h"
 #include "diag/run/handover.h"
 #include "diag/support/stream.h"
@@ -64,8 +65,11 @@ static void report_at_exit(int status, void *unused) {
     if (arc_dbg_run_is_bystander())
         return;
     arc_dbg_report *report = arc_dbg_examine(
-        (arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true}, false, NULL);
-    bool fails = !report || report->has_leaks || report->problems.count;
+        (arc_dbg_request){
+            .occasion = ARC_DBG_VERDICT, .detailed = true, .accept_all = arc_dbg_writes_baseline()},
+        false, NULL);
+    bool fails =
+        !report || !arc_dbg_save_baseline(report) || report->has_leaks || report->problems.count;
     arc_os_try_flush_stdout(); /* so that the report follows the program's output */
     bool handed_over = report && arc_dbg_run_deliver(report, fails);
     if (!report)

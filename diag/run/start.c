@@ -1,5 +1,6 @@
 #include "diag/run/start.h"
 
+#include "diag/run/baselines.h"
 #include "diag/run/handover.h"
 #include "diag/track/state.h"
 
@@ -9,6 +10,7 @@ static void start(void) {
     arc_dbg_start();
     if (arc_dbg_settings.suppressions[0])
         arc_dbg_suppressions_load(&arc_dbg_suppressed, arc_dbg_settings.suppressions, stderr);
+    arc_dbg_baseline_start();
     arc_dbg_run_start();
 }
 

@@ -87,7 +87,8 @@ typedef struct arc_dbg_frame_row {
     uint64_t offset; /* the call's address in the module's file */
 } arc_dbg_frame_row;
 
-/* One line of an object's history. An object's lines are in the order of their first occurrence. */
+/* One line of an object's history. An object's lines are consecutive, in the order of their first
+ * occurrence. */
 typedef struct arc_dbg_change_row {
     int64_t times; /* negative for releases */
     uint32_t object;

@@ -11,6 +11,9 @@ typedef struct arc_dbg_frame {
     const char *path;
     const char *file; /* the last part of the path */
     int line;
+    const char *directory; /* the compiler's, from which a relative path starts; or NULL */
+    const char *module;    /* the path of the executable or library, or NULL */
+    uint64_t offset;       /* the call's address in that file */
 } arc_dbg_frame;
 
 typedef ARC_DBG_VECTOR(arc_dbg_frame) arc_dbg_frames;

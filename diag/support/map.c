@@ -71,13 +71,23 @@ static uint64_t hash_bytes(const char *bytes, size_t length) {
     return hash;
 }
 
+static arc_dbg_atom *find_among(arc_dbg_atom *atom, const void *bytes, size_t length) {
+    while (atom && (atom->length != length || memcmp(atom->bytes, bytes, length) != 0))
+        atom = atom->next;
+    return atom;
+}
+
+arc_dbg_atom *arc_dbg_find_atom(const arc_dbg_atoms *atoms, const void *bytes, size_t length) {
+    return find_among(arc_dbg_map_get(&atoms->by_hash, hash_bytes(bytes, length)), bytes, length);
+}
+
 arc_dbg_atom *arc_dbg_intern(arc_dbg_arena *arena, arc_dbg_atoms *atoms, const void *bytes,
                              size_t length) {
     uint64_t hash = hash_bytes(bytes, length);
     arc_dbg_atom *first = arc_dbg_map_get(&atoms->by_hash, hash);
-    for (arc_dbg_atom *atom = first; atom; atom = atom->next)
-        if (atom->length == length && memcmp(atom->bytes, bytes, length) == 0)
-            return atom;
+    arc_dbg_atom *known = find_among(first, bytes, length);
+    if (known)
+        return known;
 
     arc_dbg_atom *atom = arc_dbg_arena_new(arena, 1, sizeof *atom + length + 1);
     arc_dbg_atom **listed = atom ? ARC_DBG_APPEND(arena, atoms->all) : NULL;

@@ -50,6 +50,9 @@ typedef struct arc_dbg_atoms {
 arc_dbg_atom *arc_dbg_intern(arc_dbg_arena *arena, arc_dbg_atoms *atoms, const void *bytes,
                              size_t length);
 
+/* NULL if the bytes have not been interned. */
+arc_dbg_atom *arc_dbg_find_atom(const arc_dbg_atoms *atoms, const void *bytes, size_t length);
+
 static inline arc_dbg_atom *arc_dbg_atom_at(const arc_dbg_atoms *atoms, uint32_t number) {
     return atoms->all.items[number - 1];
 }

@@ -8,16 +8,18 @@
 typedef struct option {
     const char *name;
     size_t offset;
-    const char *words[3];
+    const char *words[4];
     unsigned most;
 } option;
 
 static const option known[] = {
-    {"format", offsetof(arc_dbg_options, format), {"text", "json", "dot"}, 0},
+    {"format", offsetof(arc_dbg_options, format), {"text", "json", "dot", "github"}, 0},
     {"color", offsetof(arc_dbg_options, color), {"auto", "always", "never"}, 0},
     {"log_path", offsetof(arc_dbg_options, log_path), {NULL}, 0},
     {"exitcode", offsetof(arc_dbg_options, exitcode), {NULL}, 255},
     {"suppressions", offsetof(arc_dbg_options, suppressions), {NULL}, 0},
+    {"baseline", offsetof(arc_dbg_options, baseline), {NULL}, 0},
+    {"write_baseline", offsetof(arc_dbg_options, write_baseline), {NULL}, 0},
     {"stack_depth", offsetof(arc_dbg_options, stack_depth), {NULL}, ARC_DBG_MAX_STACK_DEPTH},
     {"quiescent", offsetof(arc_dbg_options, quiescent), {NULL}, 1},
     {"history", offsetof(arc_dbg_options, history), {NULL}, 0},
@@ -51,15 +53,17 @@ static bool set(arc_dbg_options *options, const option *which, const char *value
                 size_t size) {
     void *member = (char *)options + which->offset;
     size_t length = strlen(value);
-    if (which->words[0]) {
-        for (unsigned i = 0; i < 3; i++) {
-            if (strcmp(value, which->words[i]) == 0) {
+    const char *const *words = which->words;
+    if (words[0]) {
+        for (unsigned i = 0; i < 4 && words[i]; i++) {
+            if (strcmp(value, words[i]) == 0) {
                 *(unsigned *)member = i;
                 return true;
             }
         }
-        (void)snprintf(why, size, "the value must be %s, %s or %s", which->words[0],
-                       which->words[1], which->words[2]);
+        (void)snprintf(why, size, "the value must be %s, %s%s%s or %s", words[0], words[1],
+                       words[3] ? ", " : "", words[3] ? words[2] : "",
+                       words[3] ? words[3] : words[2]);
     } else if (which->most) {
         unsigned long number = strtoul(value, NULL, 10);
         if (length > 0 && strspn(value, "0123456789") == length && number <= which->most) {
@@ -95,7 +99,7 @@ size_t arc_dbg_options_parse(arc_dbg_options *options, const char *text, FILE *e
     size_t bad = 0;
     for (const char *at = text ? text : ""; *(at += strspn(at, SEPARATORS));) {
         char item[MAX_NAME + ARC_DBG_MAX_VALUE];
-        char why[256];
+        char why[320];
         const char *problem = read_item(&at, item, sizeof item);
         if (!problem && apply(options, item, why, sizeof why))
             continue;

@@ -25,6 +25,8 @@ typedef struct arc_dbg_options {
     unsigned stats;
     char log_path[ARC_DBG_MAX_VALUE];
     char suppressions[ARC_DBG_MAX_VALUE];
+    char baseline[ARC_DBG_MAX_VALUE];
+    char write_baseline[ARC_DBG_MAX_VALUE];
     char history[ARC_DBG_MAX_VALUE];
 } arc_dbg_options;
 

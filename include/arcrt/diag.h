@@ -27,7 +27,8 @@ typedef enum arc_diag_result {
 typedef enum arc_diag_format {
     ARC_FORMAT_TEXT = 0,
     ARC_FORMAT_JSON = 1,
-    ARC_FORMAT_DOT = 2
+    ARC_FORMAT_DOT = 2,
+    ARC_FORMAT_GITHUB = 3 /* annotations for a pull request */
 } arc_diag_format;
 
 /* All zero is the default. */

@@ -21,7 +21,7 @@ add_diag_suite(unlisted quiescent=1 LABELS native) # under Valgrind, assigned me
 add_diag_suite(gone quiescent=1 LABELS native)
 add_diag_suite(options "" SOURCES ${PROJECT_SOURCE_DIR}/diag/support/options.c)
 add_diag_suite(suppressions "" SOURCES ${PROJECT_SOURCE_DIR}/diag/analysis/suppress.c
-               ${PROJECT_SOURCE_DIR}/diag/support/arena.c)
+               ${PROJECT_SOURCE_DIR}/diag/support/arena.c ${PROJECT_SOURCE_DIR}/diag/support/lines.c)
 target_include_directories(diag_options_objects PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(diag_suppressions_objects PRIVATE ${PROJECT_SOURCE_DIR})
 

@@ -179,7 +179,7 @@ START_TEST(a_source_is_asked_once_and_only_for_what_is_shown)
     for (int i = 0; i < 1000; i++)
         object(site("Kept", NULL), 1, ARC_DBG_IS_ROOT | ARC_DBG_IS_DESCRIBABLE);
     object(site("Leaked", NULL), 1, ARC_DBG_IS_DESCRIBABLE);
-    arc_dbg_source source = {add_label, add_frames, NULL};
+    arc_dbg_source source = {.add_label = add_label, .add_frames = add_frames};
     written((arc_dbg_request){.source = &source}, ARC_FORMAT_TEXT);
     ck_assert_has(text, "Leaked \"asked for\"");
     ck_assert(labels_asked == 1 && frames_asked == 1);

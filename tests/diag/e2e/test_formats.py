@@ -17,6 +17,8 @@ arcrt: 3000 objects (78 KiB) leaked, 1 finding
 
 #1 strong cycle, 1000 times, keeping 3000 objects (78 KiB)
    ┌─▶ Window "main"        made in window_open, scenarios.c:N
+   │                           from cycles, scenarios.c:N
+   │                           from main, scenarios.c:N
    │     .toolbar
    │   Toolbar              made in window_open, scenarios.c:N
    └──── .owner             hint: points back to an older object; make it weak or unowned

@@ -1,0 +1,127 @@
+/* The report as GitHub's workflow commands, which become annotations on a pull request: one for each
+ * stack of each finding. */
+#include "diag/report/report.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+    ANNOTATIONS = 200,
+    FRAMES_SHOWN = 8
+};
+
+#define NEW_LINE "%0A"
+
+static void put_escaped(FILE *out, const char *text, const char *special) {
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (strchr(special, *at))
+            (void)fprintf(out, "%%%02X", *at);
+        else if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0)
+            (void)fprintf(out, "\\x%02x", *++at);
+        else if (*at < ' ' || *at == 0x7F)
+            (void)fprintf(out, "\\x%02x", *at);
+        else
+            (void)fputc(*at, out);
+    }
+}
+
+static void put(FILE *out, const char *before, const char *text) {
+    (void)fputs(before, out);
+    put_escaped(out, text, "%\r\n");
+}
+
+static void put_property(FILE *out, const char *name, const char *value) {
+    (void)fputs(name, out);
+    put_escaped(out, value, "%\r\n:,");
+}
+
+/* GitHub knows a file by its path in the workspace. Returns whether the frame's file is there. */
+static bool find_file(const arc_dbg_frame *frame, const char *workspace, char file[PATH_MAX]) {
+    char whole[PATH_MAX];
+    bool relative = frame->path[0] != '/' && frame->directory && frame->directory[0] == '/';
+    (void)snprintf(whole, sizeof whole, "%s%s%s", relative ? frame->directory : "",
+                   relative ? "/" : "", frame->path);
+    if (whole[0] != '/' || !realpath(whole, file))
+        (void)snprintf(file, PATH_MAX, "%s", whole + (strncmp(whole, "./", 2) ? 0 : 2));
+    size_t length = strlen(workspace);
+    if (length && strncmp(file, workspace, length) == 0 && file[length] == '/')
+        memmove(file, file + length + 1, strlen(file + length));
+    return file[0] != '/';
+}
+
+/* The annotation goes to the frame that tells the stack from the finding's others, or to the next
+ * that is in the workspace, or else to any that has a line. */
+static void put_location(FILE *out, const arc_dbg_stack *stack, const char *workspace) {
+    size_t count = stack->frames.count;
+    char file[PATH_MAX];
+    for (size_t tried = 0; tried < 2 * count; tried++) {
+        const arc_dbg_frame *frame = &stack->frames.items[(stack->telling + tried) % count];
+        if (frame->line && (find_file(frame, workspace, file) || tried >= count)) {
+            put_property(out, "file=", file);
+            (void)fprintf(out, ",line=%d,", frame->line);
+            return;
+        }
+    }
+}
+
+static void put_stack(FILE *out, const arc_dbg_finding *finding, const arc_dbg_stack *stack,
+                      const char *workspace) {
+    (void)fputs(stack->reach.failing ? "::error " : "::notice ", out);
+    put_location(out, stack, workspace);
+    (void)fprintf(out, "title=%s%%3A ", finding->outside ? "Held from outside" : "Strong cycle");
+    put_property(out, "", stack->signature);
+    (void)fprintf(out, "::%zu time%s, keeping %zu object%s (%s)", stack->instances,
+                  arc_dbg_plural(stack->instances), stack->objects, arc_dbg_plural(stack->objects),
+                  arc_dbg_format_size(stack->kept).text);
+    for (size_t i = 0; i < finding->path.count; i++) {
+        if (finding->path.items[i].weaken) {
+            put(out, NEW_LINE "hint: make ", finding->path.items[i].type);
+            put(out, ".", finding->path.items[i].field);
+            (void)fputs(" weak or unowned", out);
+        }
+    }
+    if (stack->reach.holder)
+        put(out, stack->reach.over_retained ? NEW_LINE "looks over-retained, and is held by "
+                                            : NEW_LINE "held by ",
+            stack->reach.holder);
+    for (size_t i = 0; i < stack->frames.count && i < FRAMES_SHOWN; i++) {
+        const arc_dbg_frame *frame = &stack->frames.items[i];
+        put(out, i ? NEW_LINE "from " : NEW_LINE "made in ", frame->function);
+        put(out, ", ", frame->file);
+        (void)fputs(arc_dbg_format_place(frame).text, out);
+    }
+    if (stack->excess)
+        put(out, NEW_LINE, stack->excess);
+    put(out, NEW_LINE "to suppress: ", stack->suppression ? stack->suppression : finding->suppression);
+    (void)fputc('\n', out);
+}
+
+void arc_dbg_write_github(const arc_dbg_report *report, FILE *out) {
+    const char *given = getenv("GITHUB_WORKSPACE");
+    char *workspace = realpath(given && *given ? given : ".", NULL);
+    size_t number = 0;
+    for (size_t i = 0; i < report->shown.count; i++) {
+        const arc_dbg_finding *finding = report->shown.items[i];
+        for (size_t k = 0; k < finding->stacks.count; k++)
+            if (++number <= ANNOTATIONS)
+                put_stack(out, finding, finding->stacks.items[k], workspace ? workspace : "");
+    }
+    free(workspace);
+    if (number > ANNOTATIONS)
+        (void)fprintf(out,
+                      "::warning title=arcrt::%zu smaller stacks are left out; format=json has them "
+                      "all\n",
+                      number - ANNOTATIONS);
+    for (size_t i = 0; i < report->problems.count; i++) {
+        put(out, "::error title=Misuse of arcrt::", report->problems.items[i]);
+        (void)fputc('\n', out);
+    }
+    size_t unjudged = report->counts.unexamined ? report->counts.unexamined : report->unread;
+    if (unjudged) {
+        (void)fprintf(out, "::warning title=arcrt::%zu object%s unexamined", unjudged,
+                      arc_dbg_plural(unjudged));
+        if (report->why_unread)
+            put(out, ": ", report->why_unread);
+        (void)fputc('\n', out);
+    }
+}
