@@ -18,6 +18,7 @@
 #include <arcrt/object.h>
 #include <arcrt/tiers.h>
 #include <arcrt/type.h>
+#include <arcrt/value.h>
 #include <arcrt/version.h>
 #include <arcrt/weak.h>
 

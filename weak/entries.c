@@ -20,18 +20,24 @@ static arc_batch take_spare(void) {
     return spare;
 }
 
-void arc_entries_refill(const arc_type *type) {
+bool arc_entries_try_refill(bool *at_limit) {
     arc_at_thread_end(ARC_CLEANUP_REGISTRY, arc_entries_hand_back);
-    bool at_limit = false;
     arc_batch batch = take_spare();
-    batch = batch.first ? batch : arc_supply_take(&at_limit);
+    batch = batch.first ? batch : arc_supply_take(at_limit);
+    if (batch.first)
+        set_list(batch);
+    return batch.first != 0;
+}
+
+void arc_entries_refill(const arc_type *type) {
+    bool at_limit = false;
+    if (arc_entries_try_refill(&at_limit))
+        return;
     if (at_limit)
         arc_raise(ARC_FAULT_LIMIT, type, "cannot observe a %s: the limit is %u observed objects",
                   arc_type_name(type), (unsigned)ARC_LAST_INDEX);
-    if (!batch.first)
-        arc_raise(ARC_FAULT_OUT_OF_MEMORY, type, "out of memory while observing a %s",
-                  arc_type_name(type));
-    set_list(batch);
+    arc_raise(ARC_FAULT_OUT_OF_MEMORY, type, "out of memory while observing a %s",
+              arc_type_name(type));
 }
 
 /* A list with no room is a whole batch, or is that of a thread that has none yet. */

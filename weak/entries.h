@@ -8,6 +8,9 @@
  * of memory. */
 void arc_entries_refill(const arc_type *type);
 
+/* The same, but returns false in place of the fault. */
+bool arc_entries_try_refill(bool *at_limit);
+
 /* Frees an entry whether or not the thread's list has room. */
 void arc_entry_give(uint32_t index);
 

@@ -95,6 +95,12 @@ ARC_INLINE uint64_t observe(const void *pointer) {
                               arc_impl_entry_state(arc_impl_entry_at(index)) & ~SHARED_TARGET);
 }
 
+uint64_t arc_registry_try_observe(arc_header *target) {
+    bool can = target->info & ARC_IMPL_OBSERVED || arc_impl_self()->first_entry ||
+               arc_entries_try_refill(&(bool){false});
+    return can ? observe(target) : 0;
+}
+
 arc_weak(arc_weak_make)(const void *target) {
     ARC_ENTRY();
     return (arc_weak){observe(target)};

@@ -83,7 +83,8 @@ void arc_debug_call_hook(arc_hook hook, const arc_type *level, arc_header *objec
 void arc_debug_touch(const arc_header *object, const char *action);
 void arc_debug_counting(arc_header *object, int change, arc_holder holder);
 
-/* The program is about to put `value` in a strong slot of `owner`, which may be NULL. */
+/* The program is about to put `value` in a strong slot of `owner`, which may be NULL. `slot` is
+ * NULL for a slot of an embedded value that is stored whole. */
 void arc_debug_storing(const arc_header *owner, const void *slot, const void *value, bool moved);
 void arc_debug_adopt(arc_header *object);
 

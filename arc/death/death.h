@@ -5,8 +5,10 @@
  *   2. finalize   The hook of each level runs, derived first. Every field has its value.
  *   3. release    Each strong slot that holds an object, in table order, is set to NULL and then
  *                 released. A child that dies of it takes all of its steps before the next slot is
- *                 touched. Immediates, observers and lengths stay as they are.
- *   4. buffers    They are freed, and their pointers and lengths are zeroed.
+ *                 touched. Immediates, observers, lengths and tags stay as they are. Embedded
+ *                 values go element by element, each in the order of its own table.
+ *   4. buffers    They are freed, those inside a value before the one that holds the value,
+ *                 and their pointers and lengths are zeroed.
  *   5. clear      The hook of each level runs, derived first.
  *   6. finish     The storage is reclaimed, and last the owner of its type is released.
  *
@@ -14,6 +16,7 @@
  * values in the rest. Each way of dying is a special case of this:
  *
  *   recursion.c   the steps as written, for the top levels of a graph
+ *   values.c      its step 3 for embedded values
  *   steps.h       the same steps, able to stop between any two. walk.c runs them to the end in
  *                 constant stack, and drain.c a few at a time.
  *   empty.c       steps 1 to 5 for an object whose storage the caller keeps (the stack, reuse).

@@ -2,7 +2,8 @@
 
 #include "arc/death/death.h"
 #include "arc/death/hooks.h"
-#include "arc/object/edges.h"
+#include "arc/object/buffers.h"
+#include "arc/object/cursor.h"
 #include "arc/object/slot_lock.h"
 
 /* Takes the object out of a slot, and returns it or NULL. Other threads may be using a live
@@ -17,8 +18,22 @@ static void *take_object(arc_impl_slot *slot, arc_holding holding) {
     return object;
 }
 
+void arc_release_fields(void *holder, const arc_field *fields, size_t count) {
+    ARC_EACH_SLOT(cursor, holder, fields, count) {
+        arc_slot slot = arc_cursor_slot(&cursor);
+        arc_header *child = slot.holding == ARC_HOLDS_ATOMIC ? take_object(slot.word, slot.holding)
+                                                             : arc_slot_take(slot);
+        if (child && arc_drop(child)) {
+            arc_impl_destroy(child);
+            arc_cursor_refresh(&cursor);
+        }
+    }
+}
+
 void arc_release_slots(arc_header *object) {
     ARC_EACH_SPAN (span, object, object->type) {
+        if (ARC_UNLIKELY(arc_is_compound(span.field)))
+            arc_release_fields(object, span.field, 1);
         for (size_t i = 0; i < arc_strong_count(span); i++) {
             arc_release_held(take_object(&span.first[i], span.traits.holding));
             /* The child's finalizer may have grown or shrunk a live object's array. */

@@ -13,6 +13,9 @@ ARC_INLINE void arc_release_held(const void *word) {
 /* Step 3. */
 void arc_release_slots(arc_header *object);
 
+/* Step 3 for some entries of an object's or a value's table. */
+void arc_release_fields(void *holder, const arc_field *fields, size_t count);
+
 /* Steps 3 to 5 for a dying object; steps 3 and 5 for a live one. */
 void arc_empty(arc_header *object);
 

@@ -6,10 +6,11 @@
 #include "arc/death/death.h"
 #include "arc/death/defer.h"
 #include "arc/death/hooks.h"
+#include "arc/death/values.h"
 #include "arc/death/walk.h"
 #include "arc/heap/heap.h"
+#include "arc/object/buffers.h"
 #include "arc/object/count.h"
-#include "arc/object/edges.h"
 
 /* A death may recurse LEVELS deep, unless it is inside more than RECURSING_CLEARS clear hooks, each
  * of which may have done so already. Debug never recurses, so that the stacks that it records reach
@@ -67,6 +68,8 @@ ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, d
 ARC_INLINE void release_table(arc_header *object, unsigned room) {
     bool has_buffers = false;
     ARC_EACH_SPAN (span, object, object->type) {
+        if (ARC_UNLIKELY(arc_is_compound(span.field)))
+            has_buffers |= arc_release_values(object, span.field, room);
         for (size_t i = 0; i < arc_strong_count(span); i++)
             release_slot(&span.first[i], room, destroy);
         has_buffers |= span.traits.place == ARC_IN_BUFFER;
@@ -127,6 +130,10 @@ ARC_INLINE void destroy_inlined(arc_header *object, unsigned room) {
 /* Two levels to a call. */
 static ARC_NOINLINE void destroy(arc_header *object, unsigned room) {
     destroy_level(object, room, destroy_inlined);
+}
+
+void arc_release_child(arc_header *child, unsigned room) {
+    release_child(child, room);
 }
 
 static ARC_NOINLINE void destroy_or_defer(arc_header *object) {

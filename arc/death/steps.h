@@ -8,8 +8,8 @@
 #include "arc/death/death.h"
 #include "arc/death/hooks.h"
 #include "arc/heap/heap.h"
+#include "arc/object/buffers.h"
 #include "arc/object/count.h"
-#include "arc/object/edges.h"
 
 /* A dying object's progress is in its info. The mask keeps the slots that are still to be released;
  * for a TABLE shape, those bits hold the number of the current span. */
@@ -25,7 +25,7 @@ _Static_assert(ARC_MAX_FIELDS <= ARC_IMPL_MASK &&
 /* A dying object, and the part of its progress that does not fit in its info. */
 typedef struct arc_position {
     arc_header *object;
-    size_t element; /* the current slot of the current span */
+    size_t element; /* the current slot of the current span; see below for a compound span */
 } arc_position;
 
 /* What a drain allows. */
@@ -92,12 +92,32 @@ ARC_INLINE arc_outcome arc_release_masked(arc_header *object, uint32_t *info, ar
     return ARC_DONE;
 }
 
+/* Step 3 for a compound span, in compound.c. The position's `element` is twice the bookmark of a
+ * slot (see cursor.h), plus one once that slot has been passed. */
+arc_outcome arc_release_compound(arc_position *at, const arc_field *field, arc_header **next,
+                                 arc_pace *pace);
+
 /* Steps 3 and 4 by the table. */
 ARC_INLINE arc_outcome arc_release_tabled(arc_position *at, uint32_t *info, arc_header **next,
                                           arc_pace *pace) {
     arc_header *object = at->object;
     for (arc_span span; (span = arc_span_at(object, object->type, *info & ARC_IMPL_MASK)).field;
          ++*info, at->element = 0) {
+        if (ARC_UNLIKELY(arc_is_compound(span.field))) {
+            /* Copies, so that the caller's own can stay in registers. */
+            arc_position inside = *at;
+            arc_header *child = NULL;
+            arc_pace allowed = pace ? *pace : (arc_pace){0};
+            arc_outcome outcome =
+                arc_release_compound(&inside, span.field, &child, pace ? &allowed : NULL);
+            at->element = inside.element;
+            *next = child;
+            if (pace)
+                pace->budget = allowed.budget;
+            if (outcome != ARC_DONE)
+                return outcome;
+            *info |= arc_field_has_buffer(span.field) ? ARC_HAS_BUFFERS : 0;
+        }
         for (; at->element < arc_strong_count(span); at->element++) {
             if (!arc_take_step(pace))
                 return ARC_PAUSED;

@@ -1,5 +1,7 @@
 #include "arc/death/trail.h"
 
+#include "arc/object/cursor.h"
+
 enum {
     PER_RECORD = ARC_WINDOW / 2
 };
@@ -9,11 +11,56 @@ typedef struct arc_trail_record {
     arc_position positions[PER_RECORD];
 } record;
 
+/* The current span of a dying object, if that is compound. */
+static const arc_field *compound_field(const arc_header *object) {
+    uint32_t info = object->info;
+    const arc_field *field =
+        info & ARC_IMPL_TABLE ? arc_field_at(object->type, info & ARC_IMPL_MASK) : NULL;
+    return field && arc_is_compound(field) ? field : NULL;
+}
+
 static arc_impl_slot *slot_at(arc_position at) {
     uint32_t info = at.object->info;
     if (!(info & ARC_IMPL_TABLE))
         return arc_impl_masked_slot(at.object, info);
     return arc_span_at(at.object, at.object->type, info & ARC_IMPL_MASK).first + at.element;
+}
+
+/* Gives the slot at a position its child back. */
+static void put_back(arc_position at, arc_header *child) {
+    const arc_field *field = compound_field(at.object);
+    if (!field) {
+        ARC_ASSERT(*slot_at(at) == NULL);
+        *slot_at(at) = child;
+        return;
+    }
+    /* A bookmark may fall short of its slot. Any empty one on the way serves as well. */
+    arc_cursor cursor;
+    arc_cursor_resume(&cursor, at.object, field, at.element / 2);
+    arc_slot slot = arc_cursor_slot(&cursor);
+    while ((!slot.bits || arc_slot_word(slot)) && arc_cursor_next(&cursor))
+        slot = arc_cursor_slot(&cursor);
+    ARC_ASSERT(slot.bits && !arc_slot_word(slot));
+    arc_slot_set(slot, child);
+}
+
+/* Takes the child from the first slot that a dying object has left, and moves `*at` there. */
+static arc_header *take_first_left(arc_position *at) {
+    const arc_field *field = compound_field(at->object);
+    if (!field) {
+        arc_impl_slot *slot = slot_at(*at);
+        while (!arc_impl_is_object(slot[at->element]))
+            at->element++;
+        return arc_impl_take(&slot[at->element]);
+    }
+    arc_header *child = NULL;
+    ARC_EACH_SLOT(cursor, at->object, field, 1) {
+        if ((child = arc_slot_take(arc_cursor_slot(&cursor)))) {
+            at->element = 2 * arc_cursor_bookmark(&cursor).place;
+            break;
+        }
+    }
+    return child;
 }
 
 static bool move_to_record(arc_trail *trail) {
@@ -42,8 +89,7 @@ static void fold(arc_trail *trail) {
         at = 0;
     else
         trail->rank[at]++;
-    ARC_ASSERT(*slot_at(trail->last[at]) == NULL);
-    *slot_at(trail->last[at]) = trail->first[at + 1];
+    put_back(trail->last[at], trail->first[at + 1]);
     trail->folded = at + 1 < trail->folded ? trail->folded - 1 : at + 1;
     trail->count--;
     memmove(&trail->last[at], &trail->last[at + 1], (trail->count - at) * sizeof(arc_position));
@@ -61,11 +107,8 @@ void arc_trail_make_room(arc_trail *trail) {
 void arc_trail_push_chain(arc_trail *trail, arc_header *first, const arc_header *end) {
     while (first != end) {
         arc_position at = {first, 0};
-        arc_impl_slot *slot = slot_at(at);
-        while (!arc_impl_is_object(slot[at.element]))
-            at.element++;
-        first = arc_impl_take(&slot[at.element]);
-        ARC_ASSERT(arc_info_is_dying(first->info));
+        first = take_first_left(&at);
+        ARC_ASSERT(first && arc_info_is_dying(first->info));
         arc_trail_push(trail, at);
     }
 }

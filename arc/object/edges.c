@@ -1,42 +1,15 @@
 #include "arc/object/edges.h"
 
-static bool lies_in_body(const arc_type *type, size_t offset, size_t size) {
-    return offset >= sizeof(arc_header) && offset <= type->size && size <= type->size - offset;
-}
+#include "arc/base/fault.h"
+#include "arc/object/cursor.h"
 
-const char *arc_field_flaw(const arc_type *type, const arc_field *field) {
-    if (field->kind < ARC_FIELD_STRONG || field->kind > ARC_FIELD_UNOWNED)
-        return "has an unknown kind";
-    arc_place place = arc_traits_of(field).place;
-    size_t size = place == ARC_IN_ARRAY ? 0 : sizeof(void *);
-    if (field->offset % sizeof(void *) || !lies_in_body(type, field->offset, size))
-        return "is misaligned, or lies outside the object's body";
-    if (place != ARC_IN_MEMBER &&
-        (__builtin_popcount(field->length_size) != 1 || field->length_size > 8 ||
-         !lies_in_body(type, field->length_offset, field->length_size)))
-        return "needs a length of 1, 2, 4 or 8 bytes inside the object's body";
-    for (size_t i = 0; arc_field_at(type, i) != field; i++)
-        if (arc_field_at(type, i)->offset == field->offset)
-            return "is listed twice";
-    return NULL;
-}
-
-void arc_free_buffers(arc_header *object) {
-    const arc_type *level = object->type;
-    while (level && !level->free_buffer)
-        level = level->base;
-    ARC_EACH_SPAN (span, object, object->type) {
-        if (span.traits.place != ARC_IN_BUFFER)
-            continue;
-        if (!level)
-            free(span.first);
-        else if (span.first)
-            level->free_buffer(object, span.first);
-        *(arc_impl_slot *)arc_member(object, span.field->offset) = NULL;
-    }
-    ARC_EACH_SPAN (span, object, object->type)
-        if (span.traits.place == ARC_IN_BUFFER)
-            arc_set_length(object, span.field, 0);
+void arc_refuse_layout(const arc_field *field) {
+    if (!field->target)
+        arc_raise(ARC_FAULT_BAD_TYPE, NULL, "the embedded field %s has no layout",
+                  arc_field_name(field));
+    arc_raise(ARC_FAULT_BAD_TYPE, field->target,
+              "layouts nest more than %d deep at %s, a %s; one that holds itself must be an object",
+              ARC_MAX_LAYOUT_DEPTH, arc_field_name(field), arc_type_name(field->target));
 }
 
 void(arc_visit)(arc_visitor *visitor, const void *child, const char *name) {
@@ -59,8 +32,42 @@ void arc_visit_unowned(arc_visitor *visitor, const arc_unowned *slot, const char
         visit_observer(visitor, &slot->bits, name);
 }
 
-void arc_visit_edges(const arc_header *object, arc_visitor *visitor) {
+ARC_INLINE void visit_slot(arc_visitor *visitor, arc_slot slot, const char *name) {
+    if (slot.holding == ARC_HOLDS_OBSERVER)
+        visit_observer(visitor, (const uint64_t *)slot.word, name);
+    else
+        arc_visit(visitor, arc_slot_object(slot), name);
+}
+
+static ARC_NOINLINE void visit_compound(const void *holder, const arc_field *field,
+                                        arc_visitor *visitor) {
+    ARC_EACH_SLOT(cursor, holder, field, 1)
+    visit_slot(visitor, arc_cursor_slot(&cursor), field->name);
+}
+
+static ARC_NOINLINE void visit_compound_paths(const void *holder, const arc_field *field,
+                                              arc_visitor *visitor) {
+    arc_path path;
+    ARC_EACH_SLOT(cursor, holder, field, 1) {
+        arc_slot slot = arc_cursor_slot(&cursor);
+        if (slot.holding == ARC_HOLDS_OBSERVER || arc_slot_object(slot))
+            visit_slot(visitor, slot, arc_cursor_path(&cursor, &path));
+    }
+}
+
+ARC_INLINE void visit_beyond_table(const arc_header *object, arc_visitor *visitor) {
+    for (const arc_type *level = object->type; level; level = level->base)
+        if (level->traverse)
+            level->traverse(object, visitor);
+    arc_visit(visitor, arc_type_owner(object->type), ARC_OWNER_EDGE);
+}
+
+ARC_INLINE void visit_all(const arc_header *object, arc_visitor *visitor, bool paths) {
     ARC_EACH_SPAN (span, object, object->type) {
+        if (ARC_UNLIKELY(arc_is_compound(span.field))) {
+            (paths ? visit_compound_paths : visit_compound)(object, span.field, visitor);
+            continue;
+        }
         for (size_t i = 0; i < span.count; i++) {
             if (span.traits.holding == ARC_HOLDS_OBSERVER)
                 visit_observer(visitor, (const uint64_t *)&span.first[i], span.field->name);
@@ -68,8 +75,22 @@ void arc_visit_edges(const arc_header *object, arc_visitor *visitor) {
                 arc_visit(visitor, span.first[i], span.field->name);
         }
     }
-    for (const arc_type *level = object->type; level; level = level->base)
-        if (level->traverse)
-            level->traverse(object, visitor);
-    arc_visit(visitor, arc_type_owner(object->type), ARC_OWNER_EDGE);
+    visit_beyond_table(object, visitor);
+}
+
+void arc_visit_edges(const arc_header *object, arc_visitor *visitor) {
+    visit_all(object, visitor, false);
+}
+
+void arc_visit_paths(const arc_header *object, arc_visitor *visitor) {
+    visit_all(object, visitor, true);
+}
+
+void arc_visit_beyond_table(const arc_header *object, arc_visitor *visitor) {
+    visit_beyond_table(object, visitor);
+}
+
+void arc_visit_value(const arc_type *layout, const void *value, arc_visitor *visitor) {
+    ARC_EACH_SLOT(cursor, value, layout->fields, layout->field_count)
+    visit_slot(visitor, arc_cursor_slot(&cursor), cursor.frames[0].field->name);
 }

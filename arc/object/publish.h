@@ -9,4 +9,7 @@ ARC_INLINE void arc_publish_into(const arc_header *owner, const void *value) {
         arc_publish(value);
 }
 
+/* Publishes all that a value reaches, or with a fault, none of it. */
+void arc_publish_value(const arc_type *layout, const void *value);
+
 #endif

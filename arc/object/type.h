@@ -60,6 +60,10 @@ ARC_INLINE const arc_field *arc_field_at(const arc_type *type, size_t index) {
     return index < type->field_count ? &type->fields[index] : NULL;
 }
 
+ARC_INLINE const char *arc_field_name(const arc_field *field) {
+    return field->name ? field->name : "(unnamed)";
+}
+
 ARC_INLINE void *arc_member(const void *object, size_t offset) {
     return (char *)arc_impl_header(object) + offset;
 }

@@ -1,7 +1,8 @@
 #include "arc/object/type_graph.h"
 
 #include "arc/base/fault.h"
-#include "arc/object/edges.h"
+#include "arc/object/cursor.h"
+#include "arc/object/flaws.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,10 @@ enum {
 };
 
 void arc_type_graph_free(arc_type_graph *graph) {
+    for (arc_kept_path *next = NULL; graph->paths; graph->paths = next) {
+        next = graph->paths->next;
+        free(graph->paths);
+    }
     free(graph->vertices);
     free(graph->arrows);
     free(graph->instances);
@@ -111,15 +116,33 @@ static size_t list(arc_type_graph *graph, const arc_type *type) {
     return instance + ARC_VERTEX_FAMILY;
 }
 
+/* The name of the cursor's entry, for as long as the graph lasts. */
+static const char *keep_path(arc_type_graph *graph, const arc_cursor *cursor) {
+    if (cursor->depth == 0)
+        return arc_field_name(arc_cursor_field(cursor));
+    arc_path path;
+    size_t size = strlen(arc_cursor_path(cursor, &path)) + 1;
+    arc_kept_path *kept = resized(graph, NULL, 1, sizeof *kept + size);
+    kept->next = graph->paths;
+    graph->paths = kept;
+    return memcpy(kept->text, path.text, size);
+}
+
 static void add_own_fields(arc_type_graph *graph, size_t instance) {
     const arc_type *level = graph->vertices[instance].type;
     graph->vertices[instance].has_fields = true;
-    for (size_t i = 0; i < level->field_count; i++) {
-        const arc_field *field = &level->fields[i];
-        size_t to = field->target ? list(graph, field->target) : ARC_VERTEX_ANYTHING;
+    if (!arc_layouts_fit(level)) {
+        arc_type_graph_free(graph);
+        arc_refuse_layouts(level);
+    }
+    ARC_EACH_SLOT(cursor, NULL, level->fields, level->field_count) {
+        const arc_field *field = arc_cursor_field(&cursor);
+        if (arc_embeds(field))
+            continue;
+        const arc_type *target = arc_target_of(field);
+        size_t to = target ? list(graph, target) : ARC_VERTEX_ANYTHING;
         if (arc_traits_of(field).holding != ARC_HOLDS_OBSERVER)
-            add_arrow(graph, instance + ARC_VERTEX_FIELDS, to,
-                      field->name ? field->name : "(unnamed)");
+            add_arrow(graph, instance + ARC_VERTEX_FIELDS, to, keep_path(graph, &cursor));
     }
 }
 

@@ -38,7 +38,14 @@ typedef struct arc_vertex {
     bool has_fields; /* the arrows from its FIELDS have been added */
 } arc_vertex;
 
+/* The name of an edge inside an embedded value. */
+typedef struct arc_kept_path {
+    struct arc_kept_path *next;
+    char text[];
+} arc_kept_path;
+
 typedef struct arc_type_graph {
+    arc_kept_path *paths;
     arc_vertex *vertices;
     arc_arrow *arrows;
     size_t vertex_count, vertex_room;

@@ -6,6 +6,7 @@
 
 #include "arc/base/fault.h"
 #include "arc/object/birth.h"
+#include "arc/object/buffers.h"
 #include "arc/object/region_marks.h"
 
 arc_region *arc_region_begin(unsigned flags) {
@@ -40,7 +41,7 @@ static const char *obstacle(const arc_region *region, const arc_type *type) {
         if (region->closed && (level->clear || level->owner))
             return level->clear ? "a clear hook" : "an owner";
         for (size_t i = 0; region->closed && i < level->field_count; i++)
-            if (arc_traits_of(&level->fields[i]).place == ARC_IN_BUFFER)
+            if (arc_field_has_buffer(&level->fields[i]))
                 return "a buffer";
     }
     return NULL;

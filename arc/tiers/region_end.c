@@ -95,7 +95,7 @@ static void check_edge(arc_visitor *visitor, arc_header *child, const char *name
 
 static void check_promise(arc_header *object, void *unused) {
     (void)unused;
-    arc_visit_edges(object, &(promise){{check_edge, NULL}, object}.visitor);
+    arc_visit_paths(object, &(promise){{check_edge, NULL}, object}.visitor);
 }
 
 /* A class keeps its buffers and what its clear hook frees for now. */

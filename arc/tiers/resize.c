@@ -3,14 +3,26 @@
 #include "arc/base/fault.h"
 #include "arc/death/empty.h"
 #include "arc/object/birth.h"
+#include "arc/object/buffers.h"
 
-/* Shortens the strong array at `offset`, if there is one, to at most `n` elements. */
+static void drop_values(arc_header *object, arc_span span, size_t first) {
+    const arc_type *layout = arc_layout_of(span.field, 0);
+    for (size_t i = first; i < span.count; i++) {
+        void *value = arc_member(span.first, i * layout->size);
+        arc_release_fields(value, layout->fields, layout->field_count);
+        arc_free_buffers_in(object, layout, value);
+    }
+}
+
+/* Shortens the table's array at `offset`, if there is one, to at most `n` elements. */
 static void drop_elements(arc_header *object, size_t offset, size_t n) {
     ARC_EACH_SPAN (span, object, object->type) {
         if (span.traits.place != ARC_IN_ARRAY || span.field->offset != offset || span.count <= n)
             continue;
         arc_set_length(object, span.field, n);
-        for (size_t i = n; i < span.count; i++)
+        if (arc_embeds(span.field))
+            drop_values(object, span, n);
+        for (size_t i = n; i < arc_strong_count(span); i++)
             arc_release_held(arc_impl_take(&span.first[i]));
     }
 }

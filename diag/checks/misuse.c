@@ -172,7 +172,7 @@ void arc_debug_adopt(arc_header *object) {
 
 void arc_dbg_require_target(const arc_header *owner, const arc_field *field,
                             const arc_header *value) {
-    if (field->target && !arc_is_a(value, field->target))
+    if (arc_target_of(field) && !arc_is_a(value, field->target))
         arc_raise_about(ARC_FAULT_WRONG_TYPE, owner,
                         "%s.%s is declared to own a %s, but was given a %s", arc_name_of(owner),
                         field->name ? field->name : "(unnamed)", arc_type_name(field->target),

@@ -155,7 +155,7 @@ void arc_debug_storing(const arc_header *owner, const void *slot, const void *va
     arc_dbg_record *record = arc_impl_is_object(value)
                                  ? unless_immortal(value, arc_dbg_require_live(value, "store"))
                                  : NULL;
-    if (holder)
+    if (holder && slot)
         arc_dbg_unlisted_note_store(owner, holder, slot, record);
     if (!arc_impl_is_object(value))
         return;

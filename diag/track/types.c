@@ -1,7 +1,7 @@
 #include "diag/track/types.h"
 
 #include "arc/base/fault.h"
-#include "arc/object/edges.h"
+#include "arc/object/flaws.h"
 #include "arc/os/tools.h"
 #include "arc/os/tracking.h"
 #include "diag/support/map.h"
@@ -58,10 +58,7 @@ static void validate(const arc_type *type) {
     const char *flaw = type_flaw(type);
     if (flaw)
         arc_raise(ARC_FAULT_BAD_TYPE, type, "type %s %s", arc_type_name(type), flaw);
-    for (size_t i = 0; i < type->field_count; i++)
-        if ((flaw = arc_field_flaw(type, &type->fields[i])))
-            arc_raise(ARC_FAULT_BAD_TYPE, type, "field %s.%s %s", arc_type_name(type),
-                      name_of(&type->fields[i]), flaw);
+    arc_require_sound_table(type);
 }
 
 static bool is_listed(const char *list, const char *name) {
@@ -126,7 +123,7 @@ static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *
         copy->is_constant &= is_constant(field->name);
         named = named && (field->name = copy_name(name_of(field)));
         copy->has_buffer |= arc_traits_of(field).place == ARC_IN_BUFFER;
-        copy->has_targets |= field->target != NULL;
+        copy->has_targets |= arc_target_of(field) != NULL;
     }
     return named ? copy : NULL;
 }

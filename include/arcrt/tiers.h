@@ -50,6 +50,17 @@ ARC_API void *arc_region_alloc(arc_region *region, const arc_type *type);
  * A hook that runs meanwhile may end other regions, outer ones included. */
 ARC_API void arc_region_end(arc_region *region);
 
+/* An owned heap copy of `object` and of all that it reaches by strong edges without leaving the
+ * region, in constant stack. Sharing and cycles are kept, and an observer of a copied object
+ * observes the copy. Any other edge keeps its target, which is retained if the edge is strong; so
+ * is an `object` that is not in the region. Buffers are copied with their spare room, and members
+ * that no table lists bit for bit. A type with traverse or clear, a buffer that free_buffer frees,
+ * and a type whose owner is in the region are faults. So is having no memory, and nothing has
+ * changed then. */
+ARC_API void *arc_region_copy_out(arc_region *region, const void *object);
+#define arc_region_copy_out(region, p)                                                             \
+    ARC_IMPL_AS(p, arc_impl_framed(arc_region_copy_out(region, (const void *)(p))))
+
 /* ---- Reuse ---- */
 
 /* The storage of a dead object, or empty (all zero bits). Consume it exactly once. */
@@ -71,7 +82,7 @@ ARC_API void arc_reuse_discard(arc_reuse token);
 #define arc_new_reusing(T, token) ((T *)arc_impl_alloc_reusing(&T##_arc_type, sizeof(T), token))
 
 /* Consumes a unique heap object and returns it, perhaps moved, with room for `n` elements in its
- * flexible array. New elements are zero. If the array is an ARC_STRONG_ARRAY longer than `n`, its
+ * flexible array. New elements are zero. If the array is in the table and longer than `n`, its
  * length becomes `n` and the dropped elements are released. Any other object is a fault. */
 ARC_API void *arc_resize_flex_move(void *object, size_t offset, size_t element_size, size_t n);
 #define arc_resize_move(p, member, n)                                                              \

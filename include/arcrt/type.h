@@ -31,10 +31,20 @@ typedef enum arc_field_kind {
     ARC_FIELD_STRONG_BUFFER = 3,
     ARC_FIELD_ATOMIC = 4,
     ARC_FIELD_WEAK = 5,
-    ARC_FIELD_UNOWNED = 6
+    ARC_FIELD_UNOWNED = 6,
+    ARC_FIELD_STRONG_WHEN = 7,
+    ARC_FIELD_STRONG_BOXED = 8,
+    ARC_FIELD_EMBEDDED = 9,
+    ARC_FIELD_EMBEDDED_ARRAY = 10,
+    ARC_FIELD_EMBEDDED_BUFFER = 11
 } arc_field_kind;
 
-/* One entry of a field table. The ARC_STRONG family of macros fills it in. */
+/* One entry of a field table. The ARC_STRONG family of macros fills it in. The kinds of
+ * arcrt/value.h give some members another meaning:
+ *
+ *   STRONG_WHEN    length_size and length_offset are the tag's; target is an ARC_TAG_RANGE
+ *   STRONG_BOXED   length_size is the number of address bits; target is an ARC_TAG_RANGE
+ *   EMBEDDED...    target is the layout */
 typedef struct arc_field {
     const char *name ARC_IMPL_ZERO;
     uint32_t kind ARC_IMPL_ZERO;          /* an arc_field_kind */
@@ -49,7 +59,8 @@ typedef struct arc_field {
 /* Tells arc_type_lint that cycles are expected. It changes no behaviour and hides no leak. */
 #define ARC_TYPE_ALLOW_CYCLE 0x2U
 
-/* Limits on a type together with its bases. Making an instance past either is a fault. */
+/* Limits on a type together with its bases. Making an instance past either is a fault. A layout,
+ * with those inside it counted at each use, has the same limit on its fields. */
 #define ARC_MAX_FIELDS 8191
 #define ARC_MAX_TYPE_DEPTH 63
 
@@ -97,7 +108,7 @@ struct arc_type {
     /* Writes a short label for leak reports, as snprintf would. It has no side effects. */
     void (*describe)(const void *self, char *buffer, size_t size) ARC_IMPL_ZERO;
 
-    /* Frees the block of an ARC_STRONG_BUFFER, in place of free. It runs once for each buffer that
+    /* Frees the block of a buffer field, in place of free. It runs once for each buffer that
      * is not NULL, after the elements of all of them are released and before any length is zeroed.
      */
     void (*free_buffer)(void *self, void *buffer) ARC_IMPL_ZERO;
@@ -151,6 +162,15 @@ ARC_API void arc_visit(arc_visitor *visitor, const void *child, const char *name
 ARC_API void arc_visit_weak(arc_visitor *visitor, const arc_weak *slot, const char *name);
 ARC_API void arc_visit_unowned(arc_visitor *visitor, const arc_unowned *slot, const char *name);
 #define arc_visit(visitor, child, name) arc_visit(visitor, (const void *)(child), name)
+
+/* Calls `visit` for each strong edge from `object` to an object: those of its table in order, then
+ * those that traverse hooks report, and last the one to its type's owner, named "(owner)". `child`
+ * is borrowed. `name`, such as "slots[].value", lasts until `visit` returns; a path is cut at 255
+ * bytes. `visit` may walk on into the child, but must not change `object`. NULL and immediates have
+ * no edges. */
+ARC_API void arc_each_edge(const void *object,
+                           void (*visit)(void *child, const char *name, void *context),
+                           void *context);
 
 /* Finds which of `types` can lie on an all-strong cycle and lack ARC_TYPE_ALLOW_CYCLE, prints a
  * path for each to `out` (unless NULL), and returns how many. Untyped strong fields and traverse
