@@ -11,6 +11,9 @@ foreach(name IN ITEMS alloc boundary controls count death defer depth fault heap
   arcrt_add_core_suite(${name})
 endforeach()
 arcrt_add_core_suite(lint_scale)
+foreach(name IN ITEMS copy_out layouts values)
+  arcrt_add_core_suite(${name})
+endforeach()
 arcrt_add_core_suite(model oracle.c)
 arcrt_add_core_suite(memory LABELS native uninstrumented)
 
