@@ -1,11 +1,21 @@
 /* Which stacks of a report's findings the suppressions and the baseline excuse. */
 #include "diag/analysis/stages.h"
 
-static bool applies(const arc_dbg_suppression *entry, const char *kind, const arc_dbg_stack *stack) {
-    return (arc_dbg_suppression_matches(entry, kind, stack->signature) ||
-            (stack->former_signature &&
-             arc_dbg_suppression_matches(entry, kind, stack->former_signature))) &&
-           arc_dbg_suppression_matches_stack(entry, stack->frames);
+/* A glob that was written for C++ names without their classes must not match by the class:
+ * "T@Read*" was not meant for Reader::close. */
+static bool wants_former_only(const arc_dbg_suppression *entry, const arc_dbg_stack *stack) {
+    const char *former = stack->former_signature;
+    return former && *former && former[strlen(former) - 1] != '?' &&
+           strstr(stack->signature, "::") && !strstr(entry->glob, "::");
+}
+
+static bool applies(const arc_dbg_suppression *entry, const char *kind,
+                    const arc_dbg_stack *stack) {
+    const char *former = stack->former_signature;
+    bool matches = (former && arc_dbg_suppression_matches(entry, kind, former)) ||
+                   (!wants_former_only(entry, stack) &&
+                    arc_dbg_suppression_matches(entry, kind, stack->signature));
+    return matches && arc_dbg_suppression_matches_stack(entry, stack->frames);
 }
 
 /* An entry whose greatest count is exceeded suppresses nothing. */
@@ -70,8 +80,9 @@ void arc_dbg_excuse(arc_dbg_analysis *self) {
                 continue;
             stack->baselined = request->accept_all;
             if (!request->accept_all)
-                compare(self, stack,
-                        arc_dbg_need(self, arc_dbg_baseline_key(&self->arena, finding->kind, stack)));
+                compare(
+                    self, stack,
+                    arc_dbg_need(self, arc_dbg_baseline_key(&self->arena, finding->kind, stack)));
         }
     }
 }

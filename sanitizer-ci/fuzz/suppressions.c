@@ -1,5 +1,5 @@
-/* Any bytes may be a suppression file; and whatever a finding's signature is, the line that the
- * report suggests for it does suppress it. */
+/* Any bytes may be a suppression file; and whatever a finding's signature and frames are, the line
+ * that the report suggests for it does suppress it. */
 #include "fuzz.h"
 
 #include "diag/analysis/suppress.h"
@@ -29,6 +29,13 @@ static void try_as_a_signature(const char *signature) {
     const char *line = arc_dbg_suppression_for(&set.arena, "cycle", signature);
     assert(line && parse(&set, line, strlen(line)) == 0 && set.entries.count == 1);
     assert(arc_dbg_suppression_matches(set.entries.items, "cycle", signature));
+
+    arc_dbg_frame frame = {.function = signature, .path = "", .file = ""};
+    line = arc_dbg_suppression_through(&set.arena, "cycle", signature, &signature, 1);
+    assert(line && parse(&set, line, strlen(line)) == 0 && set.entries.count == 2);
+    assert(arc_dbg_suppression_matches(set.entries.items + 1, "cycle", signature));
+    assert(
+        arc_dbg_suppression_matches_stack(set.entries.items + 1, (arc_dbg_frames){&frame, 1, 1}));
     arc_dbg_arena_free_all(&set.arena);
 }
 

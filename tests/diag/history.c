@@ -86,9 +86,53 @@ START_TEST(another_type_has_no_history_but_is_told_how_to_get_one)
     ck_assert_contains(text, "history=Leaf\n");
 }
 
+static void take_for_reading(Node *node) {
+    (void)arc_retain(node);
+}
+
+static volatile int writers; /* keeps the compiler from folding the two functions into one */
+
+static void take_for_writing(Node *node) {
+    writers++;
+    (void)arc_retain(node);
+}
+
+static void give_back(Node *node) {
+    arc_release(node);
+}
+
+START_TEST(a_guess_is_called_one_and_shows_the_other_candidates)
+{
+    Node *node = arc_new(Node);
+    balanced(node);
+    take_for_reading(node);
+    take_for_writing(node);
+    give_back(node);
+    arc_release(node);
+    const char *left = unbalanced_in(report());
+    ck_assert_contains(left, "that pairing is a guess; the other candidates are:");
+    ck_assert_contains(left, "retained in take_for_reading");
+    ck_assert_contains(left, "retained in take_for_writing");
+    ck_assert_lacks(left, "retained in balanced");
+    const char *json = report_since(0, ARC_FORMAT_JSON);
+    ck_assert_uint_eq(occurrences(json, "\"guessed\": true"), 1);
+    ck_assert_contains(json, "\"candidate\": true");
+    arc_release(node);
+}
+
+START_TEST(pairs_within_a_function_are_no_guess)
+{
+    Node *node = arc_new(Node);
+    balanced(node);
+    ARC_AUTO Node *extra = forgetful(node);
+    arc_release(node);
+    ck_assert_lacks(unbalanced_in(report()), "guess;");
+}
+
 SUITE("history", only_the_retain_that_has_no_release_is_left,
       the_birth_is_left_if_it_is_the_one_without_a_release,
       stores_pair_off_with_fields_present_and_past,
       the_dead_assertion_shows_the_history_without_its_own_reference,
       sites_past_the_limit_share_an_entry_and_the_sum_stays_exact,
-      another_type_has_no_history_but_is_told_how_to_get_one)
+      another_type_has_no_history_but_is_told_how_to_get_one,
+      a_guess_is_called_one_and_shows_the_other_candidates, pairs_within_a_function_are_no_guess)

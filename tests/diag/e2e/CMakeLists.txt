@@ -21,7 +21,7 @@ add_executable(scenario_exceptions exceptions.cpp)
 target_compile_features(scenario_exceptions PRIVATE cxx_std_17)
 target_link_libraries(scenario_exceptions PRIVATE arcrt::release)
 
-foreach(name IN ITEMS exit_report formats process arc_leaks)
+foreach(name IN ITEMS names stacks baselines merge exit_report formats process arc_leaks)
   add_test(NAME diag.${name} COMMAND python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST diag.${name} PROPERTY ENVIRONMENT

@@ -59,7 +59,7 @@ class Status(ArcLeaks):
 
     def test_help_names_every_option(self):
         text = self.expect(0, "", "--help").stdout
-        for option in "format", "output", "suppressions", "svg", "version":
+        for option in "format", "output", "suppressions", "svg", "version", "baseline", "merge":
             self.assertIn(f"--{option}", text)
         self.assertRegex(self.expect(0, "", "--version").stdout, r"^arc-leaks \d+\.\d+\.\d+\n$")
 
