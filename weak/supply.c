@@ -20,8 +20,8 @@
 
 /* A chunk's groups follow its entries. */
 typedef struct group {
-    arc_link link; /* in `partial` if it has free entries, or in `blank` if it is discarded */
-    arc_batch free;
+    arc_link link;  /* in `partial` if it has free entries, or in `blank` if it is discarded */
+    arc_batch free; /* in a discarded group, `first` is the generation to start again from */
     uint32_t start;
     uint16_t era;
 } group;
@@ -64,8 +64,7 @@ static void lock(void) {
     set_kept(0);
 }
 
-/* Links the entries of a group that has none in use. Index 0 ends a list, so it is left out. While
- * a group is discarded, `free.first` holds the generation that it starts again from. */
+/* Links the entries of a group that has none in use. Index 0 ends a list, so it is left out. */
 static void populate(group *self, uint32_t generation) {
     uint32_t first = self->start + (self->start == 0);
     uint32_t last = (uint32_t)arc_min(self->start + group_entries() - 1, ARC_LAST_INDEX);
@@ -189,7 +188,8 @@ static void discard(group *self) {
 
 /* Called with the lock held, and gives it up. Sorts one batch at a time, until none is over. */
 static void shed(bool everything) {
-    for (;;) {
+    /* A drain promises short pauses. */
+    for (size_t left = arc_here()->scopes && !everything ? 2 : SIZE_MAX; left > 0; left--) {
         size_t allowed = everything ? 0
                                     : arc_retention_allows(&supply.retention, supply.kept,
                                                            supply.populated - supply.kept);

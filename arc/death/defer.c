@@ -1,8 +1,10 @@
 #include "arc/death/defer.h"
 
+#include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
+#include "arc/death/catcher.h"
 #include "arc/death/drain.h"
-#include "arc/death/hooks.h"
+#include "arc/heap/reserve.h"
 #include "arc/os/process.h"
 
 bool arc_defer(arc_header *object) {
@@ -36,6 +38,8 @@ static void end_down_to(size_t depth) {
     }
     context->scopes = depth;
     arc_update_waiting();
+    if (depth == 0)
+        arc_reserve_settle();
 }
 
 static void end_scopes_with_thread(void) {

@@ -4,6 +4,7 @@
  * dies in the order that it would have had on the spot. */
 #include "arc/death/drain.h"
 
+#include "arc/death/catcher.h"
 #include "arc/death/steps.h"
 #include "arc/death/walk.h"
 
@@ -27,7 +28,7 @@ static ARC_NOINLINE void die_on_the_spot(arc_header *object) {
     size_t scopes = context->scopes;
     context->deferred.first = NULL;
     context->scopes = 0;
-    struct arc_catcher *catcher = arc_catcher_pause();
+    uintptr_t catcher = arc_catcher_pause();
     arc_update_waiting();
     arc_walk(object);
     arc_catcher_resume(catcher);

@@ -5,10 +5,10 @@
 #include "arc/base/thread.h"
 
 /* Brings the flag that releases read into line with the two reasons for a death to wait: an open
- * defer scope, and a clear hook that is nested too deeply (see hooks.c). */
+ * defer scope, and a clear hook that is nested too deeply (see catcher.h). */
 ARC_INLINE void arc_update_waiting(void) {
     const arc_context *context = arc_here();
-    arc_impl_self()->waiting = context->scopes > 0 || context->catchers;
+    arc_impl_self()->waiting = context->scopes > 0 || context->catchers.count > 0;
 }
 
 /* Takes step 1 for an object whose last reference has gone, and puts it last in the queue. A

@@ -5,7 +5,8 @@
 #include "arc/base/debug_seam.h"
 #include "arc/base/thread.h"
 
-/* With this many clear hooks open, what a further one releases waits until it has returned. */
+/* With this many clear hooks open, what a further one releases waits until it has returned (see
+ * catcher.h). The hooks of suspended fibers count too, which is harmless. */
 enum {
     ARC_MAX_NESTED_CLEARS = 64
 };
@@ -22,12 +23,5 @@ ARC_INLINE void arc_call_hooks(arc_hook hook, arc_header *object) {
 
 /* Calls a clear hook, and adds the deaths that it causes to `caught` in place of running them. */
 void arc_call_clear_catching(const arc_type *level, arc_header *object, arc_queue *caught);
-
-/* Where deaths go if the caller is inside such a call, and otherwise NULL. */
-arc_queue *arc_catcher_queue(void);
-
-/* Between these, the caller counts as outside any such call. */
-struct arc_catcher *arc_catcher_pause(void);
-void arc_catcher_resume(struct arc_catcher *catcher);
 
 #endif

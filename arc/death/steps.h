@@ -32,7 +32,7 @@ typedef struct arc_position {
 typedef struct arc_pace {
     size_t budget;       /* of steps */
     arc_queue *released; /* the deaths that hooks have caused, which come before any further step */
-    bool catches;        /* no scope is open, so a clear hook's deaths must be caught for that */
+    bool catches;        /* no scope fills that queue, so a catcher must, for each clear hook */
     bool goes_first;     /* the object finishes without waiting for them */
 } arc_pace;
 

@@ -4,9 +4,9 @@
  *   roomy      it is listed under its class, until its last free block is taken.
  *   sparse     it is roomy, so few blocks are out that whole system pages may be free, and it waits
  *              on the arena's sparse list to be thinned.
- *   thinning   one thread is discarding those system pages, with the arena unlocked. The page is on
- *              no list, so blocks come back to it but none leaves, and only that thread may free
- * it. empty      no block is out. Whoever finds it so takes it off the lists, for the pool.
+ *   thinning   one thread is discarding those system pages, with the arena unlocked. The page is
+ *              on no list, so blocks come back but none leaves. Only that thread may free it.
+ *   empty      no block is out. Whoever finds it so takes it off the lists, for the pool.
  *
  * Model: sanitizer-ci/models/page_states.pml. */
 #include "arc/heap/arena.h"
@@ -136,7 +136,7 @@ static arc_free_block *take_from_arena(unsigned index, unsigned size_class, size
 
 static arc_free_block *take_from_new_page(unsigned index, unsigned size_class, size_t count) {
     bool untouched = false;
-    arc_page *page = (arc_page *)arc_pool_take(ARC_PAGE_POOL, ARC_PAGE_SIZE, &untouched);
+    arc_page *page = (arc_page *)arc_pool_take_page(ARC_PAGE_SIZE, &untouched);
     if (!page)
         return NULL;
     arc_page_divide(page, size_class, untouched);

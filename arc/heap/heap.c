@@ -42,7 +42,7 @@ static arc_page *take_page(void) {
     bool untouched = false;
     if (!arc_heap_charge(ARC_PAGE_SIZE, false))
         return NULL;
-    arc_chunk *chunk = arc_pool_take(ARC_PAGE_POOL, ARC_PAGE_SIZE, &untouched);
+    arc_chunk *chunk = arc_pool_take_page(ARC_PAGE_SIZE, &untouched);
     if (!chunk)
         arc_heap_refund(ARC_PAGE_SIZE);
     return (arc_page *)chunk;

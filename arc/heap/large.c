@@ -28,8 +28,9 @@ static arc_chunk *chunk_of(const void *block) {
 }
 
 /* Whether the program seems to leave most of its huge objects untouched, going by one page of a
- * block that it has freed. Discarding then zeroes for less than writing does. A page that is
- * resident but zero may be so only because it was written here, so now and then it gets a trial. */
+ * block that it has freed. Discarding then zeroes for less than writing does. A page that is zero
+ * may be resident only because this file zeroed it, so one time in TRIAL_PERIOD it is discarded all
+ * the same, as a trial: an untouched one then stays away. */
 static bool seems_unused(arc_range pages) {
     static unsigned until_trial; /* atomic */
     size_t size = arc_os_page_size();
@@ -48,7 +49,7 @@ static void zero(arc_chunk *chunk, size_t size, bool untouched) {
     char *start = (char *)(chunk + 1);
     char *end = start + size;
     arc_range blank = {end, 0};
-    if ((untouched || size >= WORTH_A_LOOK) && arc_source_zeroes()) {
+    if ((untouched || size >= WORTH_A_LOOK) && arc_source_is_default()) {
         arc_range pages = arc_pages_between((char *)chunk + ARC_FREE_HEADER, end);
         if (pages.size && (untouched || seems_unused(pages)))
             blank = pages;
@@ -65,9 +66,9 @@ static arc_chunk *take_chunk(size_t size, bool *untouched) {
     arc_chunk *chunk = arc_cache_take_chunk(size);
     if (chunk)
         return chunk;
-    chunk = arc_pool_take(arc_shard(), size, untouched);
+    chunk = arc_pool_take(size, untouched);
     if (!chunk && (arc_cache_empty() + arc_reserve_empty()))
-        chunk = arc_pool_take(arc_shard(), size, untouched);
+        chunk = arc_pool_take(size, untouched);
     arc_reserve_settle();
     return chunk;
 }

@@ -15,7 +15,8 @@ enum {
     LEAST_REMAINDER = 256,
     SLIVER = 16 << 10, /* a free neighbour below this size is joined whatever its state */
     PAGE_AREA = 1 << 20,
-    SHARED_AREA = 4 << 20 /* a chunk of over a quarter of this gets an area of its own */
+    SHARD_AREA = 4 << 20,
+    HUGE_CHUNK = SHARD_AREA / 4 /* a larger one gets an area of its own size */
 };
 
 typedef struct free_chunk {
@@ -40,7 +41,7 @@ typedef struct pool {
     shelf shelves[FREE_STATES];
 } __attribute__((aligned(64))) pool;
 
-static pool pools[ARC_SHARDS + 1];
+static pool pools[ARC_POOLS];
 
 /* A pool that is locked, and how its bytes stood, so that the totals change once for each visit. */
 typedef struct visit {
@@ -52,7 +53,8 @@ unsigned arc_shard(void) {
     static unsigned threads;
     arc_thread_state *thread = arc_this_thread();
     if (ARC_UNLIKELY(!thread->shard))
-        thread->shard = (uint8_t)(__atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED) % ARC_SHARDS + 1);
+        thread->shard =
+            (uint8_t)(__atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED) % ARC_SHARDS + 1);
     return thread->shard - 1U;
 }
 
@@ -164,7 +166,8 @@ static arc_chunk *join(pool *self, arc_chunk *chunk, arc_chunk_state state) {
         unshelve(self, next);
         set_size(chunk, chunk->size + next->size, next->last);
     }
-    for (arc_chunk *previous = NULL; joins(previous = previous_of(chunk), state); chunk = previous) {
+    for (arc_chunk *previous = NULL; joins(previous = previous_of(chunk), state);
+         chunk = previous) {
         unshelve(self, previous);
         set_size(previous, previous->size + chunk->size, chunk->last);
     }
@@ -182,9 +185,7 @@ static arc_chunk *find_fit(const shelf *place, size_t size) {
         if (!above)
             continue;
         link = place->bins[bin + (unsigned)__builtin_ctzll(above)].newest;
-        arc_chunk *found = &ARC_HOLDER(link, free_chunk, in_bin)->header;
-        /* A small chunk would keep a huge area from going back. */
-        return found->size <= SHARED_AREA || size >= found->size / 4 ? found : NULL;
+        return &ARC_HOLDER(link, free_chunk, in_bin)->header;
     }
     return NULL;
 }
@@ -196,13 +197,14 @@ static void trim_to(pool *self, arc_chunk *chunk, size_t size, arc_chunk_state s
 }
 
 static arc_chunk *take_from_new_area(unsigned index, size_t size) {
-    size_t area_size = index == ARC_PAGE_POOL      ? PAGE_AREA
-                       : size <= SHARED_AREA / 4 ? SHARED_AREA
-                                                 : (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
+    size_t area_size = index == ARC_HUGE_POOL ? (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1)
+                       : index == ARC_PAGE_POOL ? PAGE_AREA
+                                                : SHARD_AREA;
     arc_chunk *chunk = arc_area_new(area_size);
     if (!chunk)
         return NULL;
-    *chunk = (arc_chunk){.size = area_size, .pool = (uint8_t)index, .state = ARC_CHUNK_TAKEN, .last = true};
+    *chunk = (arc_chunk){
+        .size = area_size, .pool = (uint8_t)index, .state = ARC_CHUNK_TAKEN, .last = true};
     arc_reserve_missed(size);
     visit at = enter(index);
     chunk->generation = at.pool->generation;
@@ -211,7 +213,7 @@ static arc_chunk *take_from_new_area(unsigned index, size_t size) {
     return chunk;
 }
 
-arc_chunk *arc_pool_take(unsigned index, size_t size, bool *untouched) {
+static arc_chunk *take_free(unsigned index, size_t size, bool *untouched) {
     visit at = enter(index);
     for (int state = 0; state < FREE_STATES; state++) {
         arc_chunk *chunk = find_fit(&at.pool->shelves[state], size);
@@ -226,8 +228,34 @@ arc_chunk *arc_pool_take(unsigned index, size_t size, bool *untouched) {
         return chunk;
     }
     leave(at, 0);
-    *untouched = true;
-    return take_from_new_area(index, size);
+    return NULL;
+}
+
+static arc_chunk *take(unsigned index, size_t size, bool *untouched) {
+    arc_chunk *chunk = take_free(index, size, untouched);
+    *untouched |= !chunk;
+    return chunk ? chunk : take_from_new_area(index, size);
+}
+
+static arc_chunk *take_from_any_shard(unsigned own, size_t size, bool *untouched) {
+    arc_chunk *chunk = NULL;
+    for (unsigned i = 0; !chunk && i < ARC_SHARDS; i++)
+        chunk = take_free((own + i) % ARC_SHARDS, size, untouched);
+    return chunk;
+}
+
+/* An area for each shard costs only address space, unless the memory is the program's own. */
+arc_chunk *arc_pool_take(size_t size, bool *untouched) {
+    if (size > HUGE_CHUNK)
+        return take(ARC_HUGE_POOL, size, untouched);
+    unsigned own = arc_shard();
+    arc_chunk *chunk = arc_source_is_default() ? NULL : take_from_any_shard(own, size, untouched);
+    chunk = chunk ? chunk : take(own, size, untouched);
+    return chunk ? chunk : take_from_any_shard(own, size, untouched);
+}
+
+arc_chunk *arc_pool_take_page(size_t size, bool *untouched) {
+    return take(ARC_PAGE_POOL, size, untouched);
 }
 
 void arc_pool_give(arc_chunk *chunk) {
@@ -262,14 +290,18 @@ static arc_chunk *take_oldest(pool *self, arc_chunk_state state, size_t bytes, a
 
 /* The pages of `chunk` that touch the bytes from `start` to `end`, or a header just after them. */
 static arc_range pages_near(const arc_chunk *chunk, const char *start, const char *end) {
-    uintptr_t low = arc_max((uintptr_t)((const free_chunk *)chunk + 1), (uintptr_t)start & ~(ARC_AREA_GRAIN - 1));
-    uintptr_t high = arc_min((uintptr_t)end_of(chunk), ((uintptr_t)end + sizeof(free_chunk) + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1));
+    uintptr_t low = arc_max((uintptr_t)((const free_chunk *)chunk + 1),
+                            (uintptr_t)start & ~(ARC_AREA_GRAIN - 1));
+    uintptr_t high =
+        arc_min((uintptr_t)end_of(chunk),
+                ((uintptr_t)end + sizeof(free_chunk) + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1));
     return arc_pages_between((void *)low, (void *)high);
 }
 
 /* The system call is made with the pool unlocked. The chunk is joined to its neighbours first, so
- * that the call covers their headers, and again if it has gained new ones meanwhile. Those count as
- * discarded all along. */
+ * that the call covers their headers, and again if it has gained new ones meanwhile. Taking a
+ * discarded neighbour off its shelf would count its pages as resident, so `absent` makes up for
+ * those until the whole is shelved. */
 static size_t age_oldest(unsigned index, arc_chunk_state state, arc_chunk_state to, size_t bytes) {
     visit at = enter(index);
     arc_chunk *chunk = take_oldest(at.pool, state, bytes, to);
@@ -294,7 +326,8 @@ static size_t age_oldest(unsigned index, arc_chunk_state state, arc_chunk_state 
             break;
         }
         leave(at, -(ptrdiff_t)discarded);
-        (to == ARC_CHUNK_DISCARDED ? arc_source_discard : arc_source_offer)(pages_near(chunk, start, end));
+        (to == ARC_CHUNK_DISCARDED ? arc_source_discard
+                                   : arc_source_offer)(pages_near(chunk, start, end));
         at = enter(index);
     }
     leave(at, absent);
@@ -306,8 +339,8 @@ size_t arc_pools_age(arc_chunk_state to, size_t bytes) {
     unsigned first = __atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED);
     size_t aged = 0;
     for (int state = (int)to - 1; state >= 0; state--) {
-        for (unsigned i = 0; i <= ARC_SHARDS; i++) {
-            unsigned index = (first % (ARC_SHARDS + 1) + i) % (ARC_SHARDS + 1);
+        for (unsigned i = 0; i < ARC_POOLS; i++) {
+            unsigned index = (first % ARC_POOLS + i) % ARC_POOLS;
             while (aged < bytes && __atomic_load_n(&pools[index].bytes[state], __ATOMIC_RELAXED)) {
                 size_t more = age_oldest(index, state, to, bytes - aged);
                 if (!more)

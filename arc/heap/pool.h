@@ -1,5 +1,6 @@
 /* Pools cut areas into *chunks*: pages in one pool, and large blocks in the others. A free chunk is
- * joined to its free neighbours, and an area that is all free and discarded goes back to the source.
+ * joined to its free neighbours, and an area that is all free and discarded goes back to the
+ * source.
  */
 #ifndef ARC_HEAP_POOL_H
 #define ARC_HEAP_POOL_H
@@ -7,7 +8,8 @@
 #include "arc/base/thread.h"
 
 /* A free chunk moves down this list as it ages. The state speaks of the whole system pages after
- * its header. Only neighbours in one state are joined. */
+ * its header. Neighbours in one state are joined, and so is a small one in any
+ * state to a chunk that is freed. */
 typedef enum arc_chunk_state {
     ARC_CHUNK_KEPT,      /* resident */
     ARC_CHUNK_OFFERED,   /* resident, unless the system has run short */
@@ -27,18 +29,21 @@ typedef struct arc_chunk {
     size_t length __attribute__((aligned(8)));
 } __attribute__((aligned(16))) arc_chunk;
 
-/* Threads are spread over this many sets of locks. */
+/* Threads are spread over ARC_SHARDS sets of locks. Each shard has a pool for large blocks. */
 enum {
     ARC_SHARDS = 16,
-    ARC_PAGE_POOL = ARC_SHARDS /* all of its chunks are of one size, and aligned to it */
+    ARC_PAGE_POOL = ARC_SHARDS, /* its chunks are of one size, and aligned to it */
+    ARC_HUGE_POOL,              /* kept apart, so that no lesser block holds a huge area back */
+    ARC_POOLS
 };
 
 /* The calling thread's. */
 unsigned arc_shard(void);
 
-/* A chunk of at least `size` bytes, a multiple of 16, or NULL for want of memory. `*untouched` says
- * that it was discarded or is new. */
-arc_chunk *arc_pool_take(unsigned pool, size_t size, bool *untouched);
+/* A chunk of at least `size` bytes, a multiple of 16, or a page's; NULL for want of memory.
+ * `*untouched` says that it was discarded or is new. */
+arc_chunk *arc_pool_take(size_t size, bool *untouched);
+arc_chunk *arc_pool_take_page(size_t size, bool *untouched);
 void arc_pool_give(arc_chunk *chunk);
 
 /* The bytes at the start of a discarded chunk that may be resident all the same, and not zero. */

@@ -74,7 +74,7 @@ void arc_source_offer(arc_range pages) {
         arc_os_offer(pages.start, pages.size);
 }
 
-bool arc_source_zeroes(void) {
+bool arc_source_is_default(void) {
     return !own.allocate;
 }
 

@@ -27,8 +27,8 @@ void arc_source_discard(arc_range pages);
 /* Gives them back only if the system runs short of memory, where the source allows that. */
 void arc_source_offer(arc_range pages);
 
-/* Whether new areas and discarded pages read as zeros. */
-bool arc_source_zeroes(void);
+/* Whether the program has set no source. Only then do new and discarded pages read as zeros. */
+bool arc_source_is_default(void);
 
 /* False if some area is still out. */
 bool arc_source_set(const arc_heap_source *source);

@@ -4,9 +4,9 @@
 
 #include "arc/object/storage.h"
 
-/* Whether a region puts an object of this size in a page with others, or in storage of its own. */
+/* Whether a region puts an object of this size in a page, or in storage of its own. */
 ARC_INLINE bool arc_region_uses_page(size_t size) {
-    return !ARC_DEBUG && size <= (ARC_PAGE_SIZE - ARC_PAGE_HEADER) / 4 && !arc_heap_is_watched();
+    return !ARC_DEBUG && size <= ARC_PAGE_SIZE - ARC_PAGE_HEADER && !arc_heap_is_watched();
 }
 
 /* A closed region ends without a look at the objects in a page that has no observed one. */

@@ -28,7 +28,7 @@ void arc_at_thread_end(arc_cleanup cleanup, void (*action)(void));
 /* Has `action` called by exit, which runs no thread's cleanups. False for want of memory. */
 bool arc_at_exit(void (*action)(void));
 
-/* Whether both addresses are on the stack that the calling thread was started with. */
-bool arc_on_thread_stack(const void *one, const void *other);
+/* Whether the address is in the deeper half of the stack that the calling thread started with. */
+bool arc_thread_stack_is_half_used(uintptr_t address);
 
 #endif

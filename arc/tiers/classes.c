@@ -1,4 +1,5 @@
-/* Only private objects can lead to an instance, since a shared one would have published its class.
+/* This searches what a region's objects reach for instances of its classes (see classes.h). Only
+ * private objects can lead to one, since a shared one would have published its class.
  * As in publication, the SHARED bit marks those that the search has found. It is taken off each one
  * that turns out to lead to an instance, so whatever looks shared in the end leads to none. */
 #include "arc/tiers/classes.h"

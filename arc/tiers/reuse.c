@@ -19,9 +19,13 @@ arc_reuse(arc_release_for_reuse)(const void *pointer) {
     arc_require_unreferenced(object);
     ARC_DEBUG_CALL(gone(object));
     /* The storage of a long flexible array would be wasted on a small object, so nothing fits. */
-    size_t most = arc_storage(object) == ARC_IMPL_SMALL ? arc_class_size(arc_class_of(type->size))
-                                                        : 2 * type->size;
-    arc_reuse token = arc_impl_token(object, arc_storage_capacity(object) <= most ? type->size : 0);
+    bool small = arc_storage(object) == ARC_IMPL_SMALL;
+    size_t capacity = arc_storage_capacity(object);
+    bool fits = capacity <= (small ? arc_class_size(arc_class_of(type->size)) : 2 * type->size);
+    /* Inline code zeroes only as far as the type's size, rounded up to 16. */
+    if (fits && small)
+        memset((char *)object + type->size, 0, capacity - type->size);
+    arc_reuse token = arc_impl_token(object, fits ? type->size : 0);
     arc_release_held(arc_type_owner(type));
     return token;
 }

@@ -238,10 +238,34 @@ START_TEST(free_buffer_takes_the_place_of_free_however_the_object_dies)
 }
 END_TEST
 
+static void *keep_a_large_block(void *unused) {
+    (void)unused;
+    return arc_publish(arc_try_new_flex(Bytes, data, 40000));
+}
+
+START_TEST(threads_share_the_areas_of_a_source_and_none_holds_a_huge_one_back)
+{
+    ledger.budget = 32 * MIB;
+    ck_assert(arc_heap_set_source(&(arc_heap_source){allocate, deallocate, .context = &ledger}));
+    void *kept[20];
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        Bytes *temporary = arc_new_flex(Bytes, data, (5 + i) * MIB);
+        kept[i] = join_thread(start_thread(keep_a_large_block, NULL));
+        ck_assert_ptr_nonnull(kept[i]);
+        arc_release(temporary);
+        arc_heap_trim();
+    }
+    ck_assert_uint_le(ledger.out, 5 * MIB);
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        arc_release(kept[i]);
+}
+END_TEST
+
 SUITE("controls", live_follows_the_objects_and_the_peak_stays,
       resizing_reuse_and_regions_are_counted, the_limit_stops_the_try_forms_and_lifts_as_objects_go,
       past_the_limit_the_other_forms_are_the_usual_fault,
       a_release_at_the_limit_takes_constant_stack, threads_share_one_limit,
       objects_come_zeroed_from_the_programs_source_and_every_area_goes_back,
       a_source_that_cannot_take_memory_back_is_refused,
-      free_buffer_takes_the_place_of_free_however_the_object_dies)
+      free_buffer_takes_the_place_of_free_however_the_object_dies,
+      threads_share_the_areas_of_a_source_and_none_holds_a_huge_one_back)

@@ -179,9 +179,25 @@ START_TEST(a_closed_region_ends_without_a_look_at_its_objects_whatever_others_ob
 }
 END_TEST
 
+START_TEST(a_closed_region_expires_the_observers_of_an_object_of_any_size)
+{
+    for (size_t size = 16; size < 100000; size += size / 3) {
+        arc_type type = {"Sized", .size = size};
+        arc_region *region = arc_region_begin(ARC_REGION_CLOSED);
+        arc_release(arc_region_new(region, Pair));
+        void *object = arc_region_alloc(region, &type);
+        arc_weak observer = arc_weak_make(object);
+        arc_release(object);
+        arc_region_end(region);
+        ck_assert(arc_weak_expired(&observer));
+    }
+}
+END_TEST
+
 SUITE("region hooks", a_finalizer_may_end_a_region_outside_the_one_that_is_ending,
       a_region_that_a_finalizer_begins_stays_open,
       ending_it_while_the_inner_one_still_refers_to_it_is_a_fault,
       a_heap_instance_that_only_the_region_holds_dies_before_its_descriptor,
       an_instance_that_would_outlive_the_owner_of_its_base_is_a_fault,
-      a_closed_region_ends_without_a_look_at_its_objects_whatever_others_observe)
+      a_closed_region_ends_without_a_look_at_its_objects_whatever_others_observe,
+      a_closed_region_expires_the_observers_of_an_object_of_any_size)

@@ -174,6 +174,24 @@ START_TEST(resizing_to_a_size_that_overflows_is_a_fault)
 }
 END_TEST
 
+typedef struct Wide {
+    arc_header arc;
+    char fixed[504];
+    unsigned char data[];
+} Wide;
+
+static ARC_TYPE(Wide);
+
+START_TEST(an_array_grown_in_a_reused_block_that_is_larger_than_its_type_is_zero)
+{
+    Wide *old = arc_new_flex(Wide, data, 50);
+    memset(old->data, 0xFF, 50);
+    ARC_AUTO Wide *fresh = arc_new_reusing(Wide, arc_release_for_reuse(old));
+    fresh = arc_resize_move(fresh, data, 50);
+    ck_assert(all_bytes_are(fresh->data, 50, 0));
+}
+END_TEST
+
 SUITE("reuse", a_last_reference_dies_in_full_and_its_storage_is_born_again,
       storage_may_pass_to_another_type_of_the_same_size,
       an_empty_or_ill_fitting_token_allocates_afresh,
@@ -183,4 +201,5 @@ SUITE("reuse", a_last_reference_dies_in_full_and_its_storage_is_born_again,
       resizing_keeps_the_common_elements_and_zeroes_new_ones,
       shrinking_a_strong_array_releases_the_dropped_elements_and_nothing_else,
       resizing_anything_but_a_unique_heap_object_is_a_fault,
-      resizing_to_a_size_that_overflows_is_a_fault)
+      resizing_to_a_size_that_overflows_is_a_fault,
+      an_array_grown_in_a_reused_block_that_is_larger_than_its_type_is_zero)

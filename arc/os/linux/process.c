@@ -65,7 +65,7 @@ bool arc_at_exit(void (*action)(void)) {
     return registered;
 }
 
-bool arc_on_thread_stack(const void *one, const void *other) {
+bool arc_thread_stack_is_half_used(uintptr_t address) {
     static ARC_THREAD_LOCAL void *low;
     static ARC_THREAD_LOCAL size_t size;
     pthread_attr_t attributes;
@@ -73,5 +73,5 @@ bool arc_on_thread_stack(const void *one, const void *other) {
         pthread_attr_getstack(&attributes, &low, &size);
         pthread_attr_destroy(&attributes);
     }
-    return (uintptr_t)one - (uintptr_t)low < size && (uintptr_t)other - (uintptr_t)low < size;
+    return address - (uintptr_t)low < size / 2;
 }
