@@ -4,17 +4,21 @@
 #include "arc/death/hooks.h"
 #include "arc/object/buffers.h"
 #include "arc/object/cursor.h"
+#include "arc/object/marks.h"
 #include "arc/object/slot_lock.h"
 
 /* Takes the object out of a slot, and returns it or NULL. Other threads may be using a live
  * object's arc_atomic. */
 static void *take_object(arc_impl_slot *slot, arc_holding holding) {
-    arc_spin *lock = holding == ARC_HOLDS_ATOMIC ? arc_lock_slot(slot) : NULL;
-    void *object = arc_impl_is_object(*slot) ? arc_impl_take(slot) : NULL;
-    if (lock) {
-        arc_tools_release(slot);
-        arc_spin_unlock(lock);
-    }
+    if (holding != ARC_HOLDS_ATOMIC)
+        return arc_impl_is_object(*slot) ? arc_impl_take(slot) : NULL;
+    arc_spin *lock = arc_lock_slot(slot);
+    void *object =
+        arc_impl_is_object(*slot) ? __atomic_exchange_n(slot, NULL, __ATOMIC_SEQ_CST) : NULL;
+    arc_tools_release(slot);
+    arc_spin_unlock(lock);
+    if (object)
+        arc_marks_pay(object);
     return object;
 }
 

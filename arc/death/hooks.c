@@ -38,7 +38,7 @@ static ARC_NOINLINE void call_uncaught(arc_hook hook, const arc_type *level, arc
     arc_catcher_resume(catcher);
 }
 
-void arc_call_hook(arc_hook hook, const arc_type *level, arc_header *object) {
+void arc_call_any_hook(arc_hook hook, const arc_type *level, arc_header *object) {
     arc_context *context = arc_here();
     if (hook == ARC_HOOK_CLEAR) {
         if (ARC_UNLIKELY(++context->open_clears > ARC_MAX_NESTED_CLEARS))

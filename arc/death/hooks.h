@@ -12,7 +12,15 @@ enum {
 };
 
 /* Calls a hook that `level` has. */
-void arc_call_hook(arc_hook hook, const arc_type *level, arc_header *object);
+void arc_call_any_hook(arc_hook hook, const arc_type *level, arc_header *object);
+
+ARC_INLINE void arc_call_hook(arc_hook hook, const arc_type *level, arc_header *object) {
+    /* With no death waiting, there is no catcher to mind. */
+    if (!ARC_DEBUG && hook == ARC_HOOK_FINALIZE && ARC_LIKELY(!arc_impl_self()->waiting))
+        level->finalize(object);
+    else
+        arc_call_any_hook(hook, level, object);
+}
 
 /* Step 2 or step 5: calls the finalize or the clear hook of each level that has one. */
 ARC_INLINE void arc_call_hooks(arc_hook hook, arc_header *object) {

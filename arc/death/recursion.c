@@ -44,12 +44,17 @@ ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room, destroyer *next
     if (ARC_UNLIKELY(!*slot) || ARC_UNLIKELY((uintptr_t)*slot & 7))
         return;
     arc_header *child = arc_impl_take(slot);
-    if (ARC_UNLIKELY(arc_impl_count(child) != 1))
+    uint32_t count = arc_impl_count(child);
+    if (count == 1) {
+        if (is_plain_leaf(child))
+            arc_block_give(child);
+        else
+            next(child, room);
+    } else if (ARC_LIKELY(arc_impl_in_range(count, 2))) {
+        child->count = count - 1;
+    } else if (!arc_impl_is_immortal(count)) {
         release_child(child, room);
-    else if (is_plain_leaf(child))
-        arc_block_give(child);
-    else
-        next(child, room);
+    }
 }
 
 /* Step 3 by the mask. The first two words are tested by name, so that the processor can load them
@@ -78,10 +83,27 @@ ARC_INLINE void release_table(arc_header *object, unsigned room) {
         arc_free_buffers(object);
 }
 
-/* Every step, for any object. */
+/* Steps 5 and 6. */
+static ARC_NOINLINE void clear_and_finish(arc_header *object, unsigned room) {
+    arc_call_hooks(ARC_HOOK_CLEAR, object);
+    arc_header *owner = arc_death_finish(object);
+    if (owner)
+        destroy(owner, room);
+}
+
+/* Whether steps 5 and 6 are only the freeing of a block, though the type has a finalizer. */
+ARC_INLINE bool only_finalizes(const arc_type *type) {
+    for (; type; type = type->base)
+        if ((uintptr_t)type->clear | (uintptr_t)type->reclaim | (uintptr_t)type->owner)
+            return false;
+    return true;
+}
+
+/* Every step, for any object. The common ones, with a finalizer, an array or a buffer, make no call
+ * but to their hook. */
 static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
     uint32_t info = object->info;
-    if (ARC_LIKELY(info < ARC_IMPL_DYING && arc_impl_count(object) == 1))
+    if (ARC_LIKELY(!ARC_DEBUG && info < ARC_IMPL_DYING && arc_number(object) == 1))
         object->info = info |= ARC_IMPL_DYING;
     else
         info = arc_death_at_zero(object);
@@ -95,14 +117,11 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
         release_table(object, room);
     else
         release_mask(object, info, room, destroy);
-    if (!(info & (ARC_IMPL_HOOKS | ARC_IMPL_STORAGE))) {
+    if (ARC_LIKELY(!(info & ARC_IMPL_STORAGE)) &&
+        (!(info & ARC_IMPL_HOOKS) || (only_finalizes(object->type) && arc_number(object) == 1)))
         arc_block_give(object);
-        return;
-    }
-    arc_call_hooks(ARC_HOOK_CLEAR, object);
-    arc_header *owner = arc_death_finish(object);
-    if (owner)
-        destroy(owner, room);
+    else
+        clear_and_finish(object, room);
 }
 
 /* A plain object has only its fields to release and its block to free. One that is observed but

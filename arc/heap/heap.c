@@ -8,7 +8,7 @@
 
 void *arc_heap_allocate(size_t size) {
     if (!arc_heap_uses_pages(size))
-        return size <= PTRDIFF_MAX ? arc_large_new(size) : NULL;
+        return size <= PTRDIFF_MAX ? arc_large_new(size, size) : NULL;
     void *block = arc_block_take(size, false);
     return block ? memset(block, 0, size) : NULL;
 }

@@ -11,8 +11,8 @@
 
 enum {
     WORTH_A_LOOK = 192 << 10, /* below this, zeroing costs less than two system calls */
-    TRIAL_PERIOD = 256,
-    DOUBLES_FROM = 1 << 20
+    FAULT_COST = 16,          /* about as much as writing this many pages */
+    TRIAL_PERIOD = 256
 };
 
 uint8_t arc_heap_watchers;
@@ -27,22 +27,31 @@ static arc_chunk *chunk_of(const void *block) {
     return (arc_chunk *)(uintptr_t)block - 1;
 }
 
-/* Whether the program seems to leave most of its huge objects untouched, going by one page of a
- * block that it has freed. Discarding then zeroes for less than writing does. A page that is zero
- * may be resident only because this file zeroed it, so one time in TRIAL_PERIOD it is discarded all
- * the same, as a trial: an untouched one then stays away. */
+static bool is_zero(const char *page) {
+    return !page[0] && memcmp(page, page + 1, arc_os_page_size() - 1) == 0;
+}
+
+/* Whether the program seems to leave nearly all of its huge objects untouched, going by a block
+ * that it has freed. Discarding then zeroes for less than writing does. Pages that are zero may be
+ * resident only because this file zeroed them, so one time in TRIAL_PERIOD they are discarded all
+ * the same, as a trial: untouched ones then stay away. */
 static bool seems_unused(arc_range pages) {
     static unsigned until_trial; /* atomic */
-    size_t size = arc_os_page_size();
-    char *page = pages.start + pages.size / size / 2 * size;
-    unsigned wait = 0;
-    if (arc_os_is_resident(page)) {
-        if (page[0] || memcmp(page, page + 1, size - 1) != 0)
-            return false;
-        wait = (__atomic_load_n(&until_trial, __ATOMIC_RELAXED) + TRIAL_PERIOD - 1) % TRIAL_PERIOD;
+    size_t page = arc_os_page_size();
+    size_t count = pages.size / page;
+    unsigned wait = __atomic_load_n(&until_trial, __ATOMIC_RELAXED);
+    char *early = pages.start + count / FAULT_COST * page;
+    if (arc_os_count_resident(early, page) && !is_zero(early))
+        return false;
+    if (arc_os_count_resident(pages.start, pages.size) <= count / FAULT_COST) {
+        __atomic_store_n(&until_trial, 0, __ATOMIC_RELAXED);
+        return true;
     }
-    __atomic_store_n(&until_trial, wait, __ATOMIC_RELAXED);
-    return wait == 0 || wait == TRIAL_PERIOD - 1;
+    if (!is_zero(pages.start + count / 2 * page))
+        return false;
+    bool trial = wait == 0;
+    __atomic_store_n(&until_trial, trial ? TRIAL_PERIOD : wait - 1, __ATOMIC_RELAXED);
+    return trial;
 }
 
 static void zero(arc_chunk *chunk, size_t size, bool untouched) {
@@ -107,7 +116,7 @@ static void *adopt(char *block, size_t before, size_t size, size_t charged) {
     return block;
 }
 
-void *arc_large_new(size_t size) {
+void *arc_large_new(size_t size, size_t zeroed) {
     if (!charge(size))
         return NULL;
     if (arc_heap_is_watched())
@@ -119,7 +128,7 @@ void *arc_large_new(size_t size) {
         return NULL;
     }
     chunk->length = size;
-    zero(chunk, size, untouched);
+    zero(chunk, zeroed, untouched);
     return chunk + 1;
 }
 
@@ -153,12 +162,14 @@ static ARC_NOINLINE void *resize_in_malloc(char *block, size_t size) {
     return adopt(resized, before, size, arc_max(size, before));
 }
 
-/* Moves a block to a chunk that suits `size`. Room to grow takes no memory until it is touched. */
+/* Finds a block a chunk that suits `size`, with room to grow, which takes no memory until it is
+ * touched. */
 static ARC_NOINLINE arc_chunk *move(arc_chunk *old, size_t size) {
     size_t before = old->length;
-    size_t room = size > before
-                      ? arc_max(size, before + (before < DOUBLES_FROM ? before / 2 : before))
-                      : size;
+    size_t room = size > before ? arc_max(size, before + before / 2) : size;
+    if (size > before &&
+        arc_pool_extend(old, arc_impl_round(arc_max(size, before + before / 8) + sizeof *old)))
+        return old;
     bool untouched = false;
     arc_chunk *chunk = take_chunk(arc_min(room, PTRDIFF_MAX), &untouched);
     if (!chunk && room > size)

@@ -15,8 +15,9 @@ ARC_INLINE bool arc_heap_is_watched(void) {
            arc_heap_find_watchers();
 }
 
-/* Zeroed and 16-byte aligned, or NULL for want of memory. `size` is at most PTRDIFF_MAX. */
-void *arc_large_new(size_t size);
+/* 16-byte aligned, with the first `zeroed` bytes zero; or NULL for want of memory. `size` is at
+ * most PTRDIFF_MAX. */
+void *arc_large_new(size_t size, size_t zeroed);
 void arc_large_free(void *block);
 
 /* The size that was last asked for. From malloc it may be more, and the rest is zero. */

@@ -16,7 +16,9 @@ enum {
     SLIVER = 16 << 10, /* a free neighbour below this size is joined whatever its state */
     PAGE_AREA = 1 << 20,
     SHARD_AREA = 4 << 20,
-    HUGE_CHUNK = SHARD_AREA / 4 /* a larger one gets an area of its own size */
+    HUGE_AREA = 64 << 20,
+    HUGE_CHUNK = SHARD_AREA / 4,
+    WORTH_TAKING = 256 << 10 /* from another shard: that much kept there is to spare */
 };
 
 typedef struct free_chunk {
@@ -196,11 +198,21 @@ static void trim_to(pool *self, arc_chunk *chunk, size_t size, arc_chunk_state s
         shelve(self, split(chunk, size), state);
 }
 
+/* An area costs only address space until it is used, unless the memory is the program's own. */
+static size_t area_size_for(unsigned index, size_t size) {
+    size_t least = (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
+    if (index == ARC_HUGE_POOL)
+        return arc_source_is_default() ? arc_max(least, HUGE_AREA) : least;
+    return index == ARC_PAGE_POOL && !arc_source_wants_huge_pages() ? PAGE_AREA : SHARD_AREA;
+}
+
 static arc_chunk *take_from_new_area(unsigned index, size_t size) {
-    size_t area_size = index == ARC_HUGE_POOL ? (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1)
-                       : index == ARC_PAGE_POOL ? PAGE_AREA
-                                                : SHARD_AREA;
+    size_t area_size = area_size_for(index, size);
     arc_chunk *chunk = arc_area_new(area_size);
+    if (!chunk && index == ARC_HUGE_POOL && area_size - size >= ARC_AREA_GRAIN) {
+        area_size = (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
+        chunk = arc_area_new(area_size);
+    }
     if (!chunk)
         return NULL;
     *chunk = (arc_chunk){
@@ -213,49 +225,86 @@ static arc_chunk *take_from_new_area(unsigned index, size_t size) {
     return chunk;
 }
 
-static arc_chunk *take_free(unsigned index, size_t size, bool *untouched) {
+/* Takes from the free chunk after `chunk` what that lacks of `size` bytes. */
+static void extend(pool *self, arc_chunk *chunk, size_t size) {
+    arc_chunk *next = next_of(chunk);
+    arc_chunk_state state = next->state;
+    if (state == ARC_CHUNK_DISCARDED)
+        arc_reserve_missed(size - chunk->size);
+    unshelve(self, next);
+    set_size(chunk, chunk->size + next->size, next->last);
+    trim_to(self, chunk, size, state);
+}
+
+/* From the free chunks whose state is at most `worst`. */
+static arc_chunk *take_free(unsigned index, size_t size, arc_chunk_state worst, bool *untouched) {
     visit at = enter(index);
-    for (int state = 0; state < FREE_STATES; state++) {
-        arc_chunk *chunk = find_fit(&at.pool->shelves[state], size);
-        if (!chunk)
-            continue;
-        *untouched = state == ARC_CHUNK_DISCARDED;
+    arc_chunk *chunk = NULL;
+    for (int state = 0; !chunk && state <= (int)worst; state++)
+        chunk = find_fit(&at.pool->shelves[state], size);
+    if (chunk) {
+        arc_chunk_state state = chunk->state;
+        /* Resident memory just before a discarded chunk was too small alone, but is a good start.
+         */
+        arc_chunk *start = state == ARC_CHUNK_DISCARDED ? previous_of(chunk) : NULL;
+        bool extends = start && start->state < ARC_CHUNK_DISCARDED && start->size < size;
+        *untouched = state == ARC_CHUNK_DISCARDED && !extends;
         if (*untouched)
             arc_reserve_missed(size);
+        chunk = extends ? start : chunk;
         unshelve(at.pool, chunk);
-        trim_to(at.pool, chunk, size, state);
-        leave(at, 0);
-        return chunk;
+        if (extends)
+            extend(at.pool, chunk, size);
+        else
+            trim_to(at.pool, chunk, size, state);
     }
     leave(at, 0);
-    return NULL;
+    return chunk;
 }
 
 static arc_chunk *take(unsigned index, size_t size, bool *untouched) {
-    arc_chunk *chunk = take_free(index, size, untouched);
+    arc_chunk *chunk = take_free(index, size, ARC_CHUNK_DISCARDED, untouched);
     *untouched |= !chunk;
     return chunk ? chunk : take_from_new_area(index, size);
 }
 
-static arc_chunk *take_from_any_shard(unsigned own, size_t size, bool *untouched) {
+/* From the thread's own shard, or else from one that has at least `spare` bytes in that state. */
+static arc_chunk *take_from_shards(size_t size, arc_chunk_state worst, size_t spare,
+                                   bool *untouched) {
     arc_chunk *chunk = NULL;
-    for (unsigned i = 0; !chunk && i < ARC_SHARDS; i++)
-        chunk = take_free((own + i) % ARC_SHARDS, size, untouched);
+    for (unsigned i = 0, own = arc_shard(); !chunk && i < ARC_SHARDS; i++) {
+        unsigned index = (own + i) % ARC_SHARDS;
+        size_t bytes = 0;
+        for (int state = 0; state <= (int)worst; state++)
+            bytes += __atomic_load_n(&pools[index].bytes[state], __ATOMIC_RELAXED);
+        if (bytes >= (i ? spare : size))
+            chunk = take_free(index, size, worst, untouched);
+    }
     return chunk;
 }
 
-/* An area for each shard costs only address space, unless the memory is the program's own. */
 arc_chunk *arc_pool_take(size_t size, bool *untouched) {
     if (size > HUGE_CHUNK)
         return take(ARC_HUGE_POOL, size, untouched);
-    unsigned own = arc_shard();
-    arc_chunk *chunk = arc_source_is_default() ? NULL : take_from_any_shard(own, size, untouched);
-    chunk = chunk ? chunk : take(own, size, untouched);
-    return chunk ? chunk : take_from_any_shard(own, size, untouched);
+    arc_chunk *chunk = take_from_shards(size, ARC_CHUNK_OFFERED, WORTH_TAKING, untouched);
+    if (!chunk && arc_source_is_default())
+        chunk = take(arc_shard(), size, untouched);
+    chunk = chunk ? chunk : take_from_shards(size, ARC_CHUNK_DISCARDED, 0, untouched);
+    return chunk || arc_source_is_default() ? chunk : take(arc_shard(), size, untouched);
 }
 
 arc_chunk *arc_pool_take_page(size_t size, bool *untouched) {
     return take(ARC_PAGE_POOL, size, untouched);
+}
+
+bool arc_pool_extend(arc_chunk *chunk, size_t size) {
+    visit at = enter(chunk->pool);
+    const arc_chunk *next = chunk->generation == at.pool->generation ? next_of(chunk) : NULL;
+    bool fits = next && next->state != ARC_CHUNK_TAKEN && chunk->size + next->size >= size;
+    if (fits)
+        extend(at.pool, chunk, size);
+    leave(at, 0);
+    return fits;
 }
 
 void arc_pool_give(arc_chunk *chunk) {

@@ -44,6 +44,10 @@ unsigned arc_shard(void);
  * `*untouched` says that it was discarded or is new. */
 arc_chunk *arc_pool_take(size_t size, bool *untouched);
 arc_chunk *arc_pool_take_page(size_t size, bool *untouched);
+
+/* Makes a chunk that is in use at least `size` bytes long, if the one after it is free and allows.
+ */
+bool arc_pool_extend(arc_chunk *chunk, size_t size);
 void arc_pool_give(arc_chunk *chunk);
 
 /* The bytes at the start of a discarded chunk that may be resident all the same, and not zero. */

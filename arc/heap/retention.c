@@ -3,7 +3,8 @@
 #include "arc/os/memory.h"
 
 enum {
-    SOON = 3000 /* milliseconds */
+    SOON = 60000,         /* milliseconds */
+    LEAST_PATIENCE = 3000 /* the same */
 };
 
 #define GET(member) __atomic_load_n(&self->member, __ATOMIC_RELAXED)
@@ -28,11 +29,15 @@ void arc_retention_needed(arc_retention *self, size_t bytes, size_t in_use) {
     size_t returned = returned_of_late(self);
     size_t again = arc_min(arc_min(bytes, returned), arc_excess(peak, in_use));
     SET(peak, arc_max(peak, in_use + bytes));
+    bool first = GET(overflow) > 0;
     SET(overflow, 0);
     if (again) {
         SET(returned, returned - again);
         SET(allowance, GET(allowance) + again);
-        SET(drawn_on_at, arc_os_milliseconds());
+        uint64_t now = arc_os_milliseconds();
+        SET(drawn_on_at, now);
+        if (first)
+            SET(pause, arc_excess(now, GET(returned_at)));
     }
 }
 
@@ -45,7 +50,7 @@ size_t arc_retention_allows(arc_retention *self, size_t kept, size_t in_use) {
     uint64_t drawn_on_at = GET(drawn_on_at);
     if (kept <= allowance / 2 && now != drawn_on_at) {
         SET(drawn_on_at, now);
-    } else if (now > drawn_on_at + SOON) {
+    } else if (now > drawn_on_at + LEAST_PATIENCE + 2 * GET(pause)) {
         arc_retention_forget(self, in_use);
         return 0;
     }
@@ -56,5 +61,6 @@ size_t arc_retention_allows(arc_retention *self, size_t kept, size_t in_use) {
 void arc_retention_forget(arc_retention *self, size_t in_use) {
     SET(allowance, 0);
     SET(returned, 0);
+    SET(pause, 0);
     SET(peak, in_use);
 }

@@ -3,7 +3,8 @@
  *
  * At first next to nothing is kept, so a spike goes back at once. Memory that was given back and is
  * needed again soon raises the allowance by that much, so a loop stops paying for page faults in
- * its third round. The allowance lapses when most of it has lain unused for a while, and
+ * its third round. The allowance lapses when most of it has lain unused for a few seconds more than
+ * the loop's pauses, and
  * when far more is freed than it covers, which shows a new spike rather than a loop.
  *
  * Threads update this with no lock. A lost update costs only a little memory or a few faults. */
@@ -19,6 +20,7 @@ typedef struct arc_retention {
     size_t overflow; /* returned since any was last needed */
     size_t peak;     /* of the bytes in use */
     uint64_t returned_at;
+    uint64_t pause;       /* from returning memory to needing it again, the last time */
     uint64_t drawn_on_at; /* when half of the allowance was last in use */
 } arc_retention;
 

@@ -1,6 +1,7 @@
 #include "arc/heap/source.h"
 
 #include "arc/base/fault.h"
+#include "arc/heap/usage.h"
 #include "arc/os/memory.h"
 
 #include <string.h>
@@ -20,19 +21,34 @@ enum {
     JEMALLOC_ZERO = 0x40
 };
 
+#define HUGE_PAGES_FROM ((size_t)4 << 20)
+
 static arc_heap_source own; /* the program's, or all zero */
+static bool huge_pages;     /* atomic */
 static size_t areas_out;    /* atomic */
 
 static bool uses_jemalloc(void) {
     return ARC_JEMALLOC && arc_mallocx && arc_dallocx;
 }
 
+void arc_heap_use_huge_pages(bool on) {
+    __atomic_store_n(&huge_pages, on, __ATOMIC_RELAXED);
+}
+
+bool arc_source_wants_huge_pages(void) {
+    return __atomic_load_n(&huge_pages, __ATOMIC_RELAXED) && !own.allocate &&
+           arc_total_get(&arc_total.resident) >= HUGE_PAGES_FROM;
+}
+
 void *arc_area_new(size_t size) {
     ARC_ASSERT(size % ARC_AREA_GRAIN == 0);
-    void *area = own.allocate ? own.allocate(size, ARC_AREA_GRAIN, own.context)
-                 : uses_jemalloc()
-                     ? arc_mallocx(size, __builtin_ctzl(ARC_AREA_GRAIN) | JEMALLOC_ZERO)
-                     : arc_os_map(size, ARC_AREA_GRAIN);
+    bool huge = arc_source_wants_huge_pages() && size >= ARC_HUGE_PAGE;
+    size_t alignment = huge ? ARC_HUGE_PAGE : ARC_AREA_GRAIN;
+    void *area = own.allocate      ? own.allocate(size, alignment, own.context)
+                 : uses_jemalloc() ? arc_mallocx(size, __builtin_ctzl(alignment) | JEMALLOC_ZERO)
+                                   : arc_os_map(size, alignment);
+    if (area && huge)
+        arc_os_prefer_huge_pages(area, size);
     if ((uintptr_t)area % ARC_AREA_GRAIN)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
                   "the heap's source gave %p, which is not aligned to %zu bytes", area,

@@ -30,6 +30,9 @@ void arc_source_offer(arc_range pages);
 /* Whether the program has set no source. Only then do new and discarded pages read as zeros. */
 bool arc_source_is_default(void);
 
+/* Whether the program has asked for huge pages, and the heap is large enough to gain by them. */
+bool arc_source_wants_huge_pages(void);
+
 /* False if some area is still out. */
 bool arc_source_set(const arc_heap_source *source);
 

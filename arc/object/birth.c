@@ -14,13 +14,70 @@ ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
               arc_type_name(type), size);
 }
 
-arc_summary arc_prepare(const arc_type *type, size_t size) {
-    if (ARC_UNLIKELY(!type))
+/* In a cell, in place of a shape that inline code could use: the type is born shared, or has an
+ * owner. The shape is in the same bits all the same. */
+#define CELL_SHARED 0x20000U
+#define CELL_OWNED 0x40000U
+
+ARC_INLINE arc_impl_cell *cell_of(const arc_type *type) {
+    arc_impl_cell *cell = type->arc_impl_where;
+    return cell && cell->home == &type->arc_impl_where ? cell : NULL;
+}
+
+static uintptr_t cell_value(arc_summary summary) {
+    return (summary.shape | (summary.shared ? CELL_SHARED : 0) | (summary.owner ? CELL_OWNED : 0)) +
+           1;
+}
+
+void arc_type_prepare(arc_type *type) {
+    if (!type)
+        arc_raise(ARC_FAULT_BAD_TYPE, NULL, "arc_type_prepare of NULL");
+    type->reserved[0] = cell_value(arc_summarize(type, SIZE_MAX));
+    type->arc_impl_where = (arc_impl_cell *)&type->arc_impl_where;
+}
+
+static ARC_NOINLINE arc_summary summarize_and_remember(const arc_type *type, size_t size) {
+    if (!type)
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
     arc_summary summary = arc_summarize(type, size);
+    arc_impl_cell *cell = cell_of(type);
+    if (cell && !ARC_DEBUG)
+        __atomic_store_n(&cell->shape, cell_value(summary), __ATOMIC_RELAXED);
+    return summary;
+}
+
+/* Debug reads the descriptor each time, and so finds one that was changed after it was prepared. */
+ARC_INLINE arc_summary prepare(const arc_type *type, size_t size) {
+    const arc_impl_cell *cell = !ARC_DEBUG && ARC_LIKELY(type) ? cell_of(type) : NULL;
+    uintptr_t known = cell ? __atomic_load_n(&cell->shape, __ATOMIC_RELAXED) : 0;
+    arc_summary summary = {(known - 1) & ARC_IMPL_SHAPE,
+                           (known - 1) & CELL_SHARED ? ARC_TYPE_SHARED : 0, NULL};
+    if (ARC_UNLIKELY(!known || size < type->size))
+        summary = summarize_and_remember(type, size);
+    else if ((known - 1) & CELL_OWNED)
+        summary.owner = arc_type_owner(type);
+    if (ARC_DEBUG && cell_of(type) && cell_of(type)->shape &&
+        cell_of(type)->shape != cell_value(summary))
+        arc_raise(ARC_FAULT_BAD_TYPE, type,
+                  "type %s was changed after arc_type_prepare: call that again",
+                  arc_type_name(type));
     if (ARC_UNLIKELY(summary.shared && summary.owner))
         arc_publish(summary.owner);
     return summary;
+}
+
+arc_summary arc_prepare(const arc_type *type, size_t size) {
+    return prepare(type, size);
+}
+
+static void hold_owner(const arc_type *type, arc_header *owner) {
+    if (ARC_DEBUG)
+        arc_hold(owner, ARC_BY_SLOT);
+    else
+        arc_impl_retain(owner);
+    for (const arc_type *level = type; level; level = level->base)
+        if (level->owner && arc_storage(level->owner) == ARC_IMPL_REGION)
+            __atomic_store_n(&arc_regions_own_types, true, __ATOMIC_RELAXED);
 }
 
 void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary summary,
@@ -32,17 +89,15 @@ void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary s
     *object = (arc_header){type, mode | references, block.storage | longer | summary.shape};
     if (ARC_DEBUG && !arc_debug_born(object, size, tier))
         return NULL;
-    if (ARC_UNLIKELY(summary.owner)) {
-        arc_hold(summary.owner, ARC_BY_SLOT);
-        if (arc_storage(summary.owner) == ARC_IMPL_REGION)
-            __atomic_store_n(&arc_regions_own_types, true, __ATOMIC_RELAXED);
-    }
+    if (ARC_UNLIKELY(summary.owner))
+        hold_owner(type, summary.owner);
     return object;
 }
 
-ARC_INLINE void *try_alloc(const arc_type *type, size_t size) {
-    arc_summary summary = arc_prepare(type, size);
-    arc_block block = arc_storage_new(size);
+ARC_INLINE void *try_alloc(const arc_type *type, size_t size, bool unzeroed) {
+    arc_summary summary = prepare(type, size);
+    arc_block block =
+        arc_storage_new(size, unzeroed && !(summary.shape & ARC_IMPL_TABLE) ? type->size : size);
     if (ARC_UNLIKELY(!block.memory))
         return NULL;
     void *object = arc_bear(block, size, type, summary, ARC_TIER_HEAP);
@@ -53,12 +108,20 @@ ARC_INLINE void *try_alloc(const arc_type *type, size_t size) {
 
 void *(arc_try_alloc)(const arc_type *type, size_t size) {
     ARC_ENTRY();
-    return try_alloc(type, size);
+    return try_alloc(type, size, false);
 }
 
 __attribute__((flatten)) void *(arc_alloc)(const arc_type *type, size_t size) {
     ARC_ENTRY();
-    void *object = try_alloc(type, size);
+    void *object = try_alloc(type, size, false);
+    if (ARC_UNLIKELY(!object))
+        arc_raise_no_memory(type, size);
+    return object;
+}
+
+__attribute__((flatten)) void *(arc_alloc_unzeroed)(const arc_type *type, size_t size) {
+    ARC_ENTRY();
+    void *object = try_alloc(type, size, true);
     if (ARC_UNLIKELY(!object))
         arc_raise_no_memory(type, size);
     return object;
@@ -66,12 +129,13 @@ __attribute__((flatten)) void *(arc_alloc)(const arc_type *type, size_t size) {
 
 void *(arc_try_alloc_flex)(const arc_type *type, size_t offset, size_t element_size, size_t n) {
     ARC_ENTRY();
-    return arc_try_alloc(type, arc_impl_flex_size(type ? type->size : 0, offset, element_size, n));
+    return (arc_try_alloc)(type,
+                           arc_impl_flex_size(type ? type->size : 0, offset, element_size, n));
 }
 
 void *(arc_alloc_flex)(const arc_type *type, size_t offset, size_t element_size, size_t n) {
     ARC_ENTRY();
-    return arc_alloc(type, arc_impl_flex_size(type ? type->size : 0, offset, element_size, n));
+    return (arc_alloc)(type, arc_impl_flex_size(type ? type->size : 0, offset, element_size, n));
 }
 
 static void *init_in(void *memory, const arc_type *type, uint32_t storage, arc_tier tier) {
@@ -100,7 +164,7 @@ void arc_require_private_type(const arc_type *type, const char *where) {
 void *arc_local_begin(void *memory, const arc_type *type) {
     ARC_ENTRY();
     arc_require_private_type(type, "on the stack");
-    arc_impl_self()->unchecked = !ARC_DEBUG;
+    arc_allow_inline();
     return init_in(memory, type, ARC_IMPL_STACK, ARC_TIER_STACK);
 }
 

@@ -9,9 +9,10 @@ ARC_INLINE bool is_well_inside_the_band(uint32_t number) {
 }
 
 void arc_stick(arc_header *object) {
+    bool already = arc_number(object) >= ARC_IMPL_BAND;
     uint32_t mode = arc_impl_count(object) & ~ARC_IMPL_NUMBER;
     __atomic_store_n(&object->count, mode | ARC_IMPL_STUCK, __ATOMIC_RELAXED);
-    if (arc_storage(object) == ARC_IMPL_LARGE)
+    if (arc_storage(object) == ARC_IMPL_LARGE && !already)
         arc_tools_keep(object);
 }
 

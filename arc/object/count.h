@@ -12,6 +12,11 @@ ARC_INLINE uint32_t arc_shared_mode(void) {
            (ARC_DEBUG || (!ARC_BUILT_WITH_TSAN && arc_under_tsan()) ? ARC_IMPL_CHECKED : 0);
 }
 
+/* Lets inline code on this thread do what Debug or TSan would have to see, if neither is there. */
+ARC_INLINE void arc_allow_inline(void) {
+    arc_impl_self()->unchecked = arc_shared_mode() == ARC_IMPL_SHARED;
+}
+
 /* Makes a count stick for good, in the mode that it has. */
 void arc_stick(arc_header *object);
 

@@ -10,12 +10,28 @@ typedef struct arc_block {
     uint32_t storage;
 } arc_block;
 
-/* Storage that is zero from the end of the header to the end of its capacity. */
-arc_block arc_storage_new(size_t size);
-
-/* LARGE storage, whatever the size. NULL for want of memory. */
+/* Zeroed LARGE storage, whatever the size. NULL for want of memory. */
 void *arc_storage_new_large(size_t size);
 void arc_storage_free_large(void *memory);
+
+/* Storage that is zero from the end of the header to the end of its capacity, except that the bytes
+ * from `zeroed` up to `size` need not be. */
+ARC_INLINE arc_block arc_storage_new(size_t size, size_t zeroed) {
+    if (!ARC_DEBUG && zeroed < size && size > ARC_BLOCK_MAX && size <= PTRDIFF_MAX)
+        return (arc_block){arc_large_new(size, zeroed), ARC_IMPL_LARGE};
+    if (ARC_DEBUG || !arc_heap_uses_pages(size))
+        return (arc_block){arc_storage_new_large(size), ARC_IMPL_LARGE};
+    char *block = arc_block_take(size, false);
+    size_t capacity = arc_class_size(arc_class_of(size));
+    if (ARC_LIKELY(block) && zeroed < size) {
+        size_t tail = size & ~(size_t)(ARC_IMPL_GRAIN - 1);
+        arc_impl_zero(block + tail, capacity - tail);
+        capacity = arc_impl_round(zeroed);
+    }
+    if (ARC_LIKELY(block))
+        arc_impl_zero(block + sizeof(arc_header), capacity - sizeof(arc_header));
+    return (arc_block){block, ARC_IMPL_SMALL};
+}
 
 /* Does nothing for a storage class that is not the heap's. */
 ARC_INLINE void arc_storage_free(void *memory, uint32_t storage) {

@@ -16,6 +16,7 @@ ARC_INLINE void arc_thread_attach(void) {
 /* What upper layers do as a thread ends, in this order. Only the first may run hooks. */
 typedef enum arc_cleanup {
     ARC_CLEANUP_SCOPES,
+    ARC_CLEANUP_MARKS,
     ARC_CLEANUP_REGISTRY,
     ARC_CLEANUP_CACHE,
     ARC_CLEANUP_CREDIT,

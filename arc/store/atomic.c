@@ -1,5 +1,6 @@
 /* arc_atomic: a strong slot under a lock (see arc/object/slot_lock.h). */
 #include "arc/death/empty.h"
+#include "arc/object/marks.h"
 #include "arc/object/slot_lock.h"
 
 void *arc_atomic_load(const arc_atomic *slot) {
@@ -20,9 +21,11 @@ static bool swap(arc_atomic *slot, const void *const *expected, const void *valu
         if (arc_impl_is_object(value))
             arc_hold(arc_impl_header(value), ARC_BY_SLOT);
         arc_tools_release(slot);
-        slot->value = arc_impl_header(value);
+        __atomic_store_n(&slot->value, arc_impl_header(value), __ATOMIC_SEQ_CST);
     }
     arc_spin_unlock(lock);
+    if (stores && arc_impl_is_object(*old))
+        arc_marks_pay(*old);
     return stores;
 }
 
@@ -45,4 +48,34 @@ bool arc_atomic_compare_exchange(arc_atomic *slot, const void *expected, const v
     if (stored)
         arc_release_held(old);
     return stored;
+}
+
+/* Returns whether a writer had paid the mark. */
+static bool clear_mark(arc_mark *mark) {
+    return __atomic_exchange_n(mark, 0, __ATOMIC_ACQ_REL) & ARC_MARK_PAID;
+}
+
+arc_borrow arc_atomic_borrow(const arc_atomic *slot) {
+    ARC_ENTRY();
+    arc_mark *mark = arc_mark_find();
+    void *value = mark ? __atomic_load_n(&slot->value, __ATOMIC_ACQUIRE) : NULL;
+    if (ARC_LIKELY(arc_impl_is_object(value))) {
+        __atomic_store_n(mark, (arc_mark)value, __ATOMIC_SEQ_CST);
+        if (ARC_LIKELY(__atomic_load_n(&slot->value, __ATOMIC_SEQ_CST) == value))
+            return (arc_borrow){value, mark};
+        /* What was paid for may be another object at that address, from another slot. */
+        if (clear_mark(mark))
+            arc_release_held(value);
+    } else if (mark) {
+        return (arc_borrow){value, NULL};
+    }
+    return (arc_borrow){arc_atomic_load(slot), NULL};
+}
+
+void arc_borrow_end(arc_borrow *borrow) {
+    ARC_ENTRY();
+    void *value = arc_impl_take(&borrow->value);
+    arc_mark *mark = arc_impl_take(&borrow->arc_impl_mark);
+    if (!mark || ARC_UNLIKELY(clear_mark(mark)))
+        arc_release_tagged(value);
 }

@@ -56,9 +56,18 @@ static void note_for_pinning(arc_visitor *visitor, arc_header *child, const char
         arc_objects_add(&((search *)visitor)->result.pinned, child);
 }
 
-static arc_header *class_of(const arc_header *object) {
-    arc_header *owner = arc_type_owner(object->type);
-    return owner && arc_storage(owner) == ARC_IMPL_REGION ? owner : NULL;
+/* Adds the owners of the object's type and of its bases that are in a region, unless `classes` is
+ * NULL. Returns whether there is any. */
+static bool find_classes(const arc_header *object, arc_objects *classes) {
+    bool any = false;
+    for (const arc_type *level = object->type; level; level = level->base) {
+        if (!level->owner || arc_storage(level->owner) != ARC_IMPL_REGION)
+            continue;
+        any = true;
+        if (classes)
+            arc_objects_add(classes, level->owner);
+    }
+    return any;
 }
 
 /* Unmarks the objects from `first` on that lead to an unmarked one. The passes go back and forth,
@@ -85,7 +94,8 @@ static void spread(search *self, size_t first) {
 static bool outlives_a_base(const arc_header *instance) {
     for (const arc_type *level = instance->type; level; level = level->base) {
         const arc_header *owner = level->owner;
-        if (!owner || !is_unmarked(owner))
+        /* The instance itself keeps its own type's owner alive. */
+        if (!owner || owner == arc_type_owner(instance->type) || !is_unmarked(owner))
             continue;
         for (const arc_type *its = owner->type; its; its = its->base)
             if (its->finalize)
@@ -109,7 +119,7 @@ static const arc_header *choose_pins(search *self, size_t first) {
         const arc_header *object = self->found.items[i];
         if (!arc_shared(object))
             arc_visit_edges(object, &self->visitor);
-        if (i >= first && class_of(object) && outlives_a_base(object))
+        if (i >= first && find_classes(object, NULL) && outlives_a_base(object))
             unsafe = object;
     }
     return unsafe;
@@ -122,12 +132,9 @@ arc_classes arc_classes_protect(arc_objects region_objects) {
     size_t first = region_objects.count;
     for (size_t i = 0; i < self.found.count && !self.found.failed; i++)
         arc_visit_edges(self.found.items[i], &self.visitor);
-    for (size_t i = first; i < self.found.count; i++) {
-        if (class_of(self.found.items[i])) {
-            arc_objects_add(classes, class_of(self.found.items[i]));
+    for (size_t i = first; i < self.found.count; i++)
+        if (find_classes(self.found.items[i], classes))
             set_mark(self.found.items[i], 0);
-        }
-    }
     const arc_header *unsafe = classes->count ? choose_pins(&self, first) : NULL;
     for (size_t i = first; i < self.found.count; i++)
         set_mark(self.found.items[i], 0);

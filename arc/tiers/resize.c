@@ -39,7 +39,7 @@ static ARC_NOINLINE void require_resizable(const arc_header *object) {
 
 static ARC_NOINLINE arc_header *move_out_of_block(arc_header *object, size_t capacity,
                                                   size_t size) {
-    arc_block block = arc_storage_new(size);
+    arc_block block = arc_storage_new(size, size);
     if (!block.memory)
         arc_raise_no_memory(object->type, size);
     memcpy(block.memory, object, capacity);

@@ -49,7 +49,7 @@ void *(arc_alloc_reusing)(const arc_type *type, size_t size, arc_reuse token) {
         }
         return block.memory;
     }
-    void *object = arc_alloc(type, size);
+    void *object = (arc_alloc)(type, size);
     arc_reuse_discard(token);
     return object;
 }

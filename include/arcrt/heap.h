@@ -10,7 +10,7 @@ typedef struct arc_heap_usage {
     size_t live;     /* objects and regions, rounded up to their blocks */
     size_t resident; /* that, free memory that is not back with the system, and the weak registry */
     size_t peak;     /* the most that `resident` has been */
-    size_t reserved[5] ARC_IMPL_ZERO;
+    size_t reserved[5];
 } arc_heap_usage;
 
 /* Takes no lock and makes no system call. */
@@ -22,6 +22,12 @@ ARC_API void arc_heap_trim(void);
 /* Sets the most that `live` may reach, or with 0 lifts the limit. Past it there is no memory for an
  * object: arc_try_new returns NULL, and arc_new is a fault. Releases go on working. */
 ARC_API void arc_heap_set_limit(size_t bytes);
+
+/* Asks the kernel for transparent huge pages in the memory that the heap takes from now on, once it
+ * has 4 MiB. A heap then grows faster, but 2 MiB at a time, so `resident` may be short by that much
+ * for each area, and a fault can pause for longer. It does not apply to the program's own source.
+ */
+ARC_API void arc_heap_use_huge_pages(bool on);
 
 /* Where the heap gets its memory, in areas of 1 MiB or more. The functions may be called on any
  * thread and on several at once, never under a lock of the runtime's. They must not call it. */

@@ -117,7 +117,9 @@ struct arc_type {
      * rank it. It has no side effects. */
     size_t (*extra_size)(const void *self) ARC_IMPL_ZERO;
 
-    uintptr_t reserved[2] ARC_IMPL_ZERO; /* zero */
+    /* ARC_TYPE and arc_type_prepare fill these in. Otherwise they are zero. */
+    struct arc_impl_cell *arc_impl_where ARC_IMPL_ZERO;
+    uintptr_t reserved[1] ARC_IMPL_ZERO;
 };
 
 /* ARC_TYPE(T, initializers...) defines `const arc_type T_arc_type` for the struct T, whose first
@@ -155,6 +157,11 @@ struct arc_type {
 #define ARC_ATOMIC(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_ATOMIC, arc_atomic)
 #define ARC_WEAK(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_WEAK, arc_weak)
 #define ARC_UNOWNED(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_UNOWNED, arc_unowned)
+
+/* Lets arc_alloc make instances of a descriptor that was built at run time with no call. Call it
+ * last, before other threads see the descriptor, and again on any copy or after any change. It
+ * faults if the type is past a limit. */
+ARC_API void arc_type_prepare(arc_type *type);
 
 /* For a traverse hook. `child` may be NULL or an immediate. `name` says what kind of edge it is
  * ("value", not the key), since it becomes part of a leak's signature; it is copied. */

@@ -14,6 +14,8 @@ arcrt_add_core_suite(lint_scale)
 foreach(name IN ITEMS copy_out layouts values)
   arcrt_add_core_suite(${name})
 endforeach()
+arcrt_add_core_suite(shapes elsewhere.c)
+arcrt_add_core_suite(sharing)
 arcrt_add_core_suite(model oracle.c)
 arcrt_add_core_suite(memory LABELS native uninstrumented)
 

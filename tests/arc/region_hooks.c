@@ -194,10 +194,25 @@ START_TEST(a_closed_region_expires_the_observers_of_an_object_of_any_size)
 }
 END_TEST
 
+START_TEST(an_instance_of_a_heap_class_dies_before_the_base_that_is_in_the_region)
+{
+    arc_region *region = arc_region_begin(0);
+    Heir *middle = heir_in(region);
+    Class *last = class_named(0);
+    last->node.left = arc_retain(middle);
+    last->instances = (arc_type){"Last", sizeof(Pair), &middle->instances, .owner = last};
+    holding(region, instance_of(last));
+    arc_release(last);
+    arc_region_end(region);
+    ck_assert_journal("ihb");
+}
+END_TEST
+
 SUITE("region hooks", a_finalizer_may_end_a_region_outside_the_one_that_is_ending,
       a_region_that_a_finalizer_begins_stays_open,
       ending_it_while_the_inner_one_still_refers_to_it_is_a_fault,
       a_heap_instance_that_only_the_region_holds_dies_before_its_descriptor,
       an_instance_that_would_outlive_the_owner_of_its_base_is_a_fault,
       a_closed_region_ends_without_a_look_at_its_objects_whatever_others_observe,
-      a_closed_region_expires_the_observers_of_an_object_of_any_size)
+      a_closed_region_expires_the_observers_of_an_object_of_any_size,
+      an_instance_of_a_heap_class_dies_before_the_base_that_is_in_the_region)

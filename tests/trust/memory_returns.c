@@ -302,6 +302,41 @@ START_TEST(the_statistics_agree_with_the_kernel)
 }
 END_TEST
 
+static void *round_of_large_blocks(void *faults) {
+    long start = page_faults();
+    arc_release(fill(16 * MIB, 4096));
+    *(long *)faults = page_faults() - start;
+    return NULL;
+}
+
+START_TEST(a_loop_whose_rounds_are_on_different_threads_stops_faulting_too)
+{
+    long faults[4];
+    for (size_t round = 0; round < 4; round++)
+        join_thread(start_thread(round_of_large_blocks, &faults[round]));
+    ck_assert_int_lt(faults[2] + faults[3], faults[0] / 5);
+}
+END_TEST
+
+START_TEST(huge_pages_are_asked_for_only_on_request)
+{
+    char mode[64] = "";
+    FILE *file = fopen("/sys/kernel/mm/transparent_hugepage/enabled", "r");
+    bool on_request = file && fgets(mode, sizeof mode, file) && strstr(mode, "[madvise]");
+    if (file)
+        (void)fclose(file);
+    size_t before = resident();
+    for (int asked = 0; asked < 2; asked++) {
+        arc_heap_use_huge_pages(asked);
+        Node *list = fill(32 * MIB, 256);
+        ck_assert(!on_request || (kernel_says("AnonHugePages:") > 0) == asked);
+        arc_release(list);
+        arc_heap_trim();
+        ck_assert_uint_lt(resident(), before + 4 * MIB);
+    }
+}
+END_TEST
+
 SUITE("memory returns", a_first_spike_goes_back_with_its_registry_entries,
       a_first_spike_of_any_size_goes_back,
       a_spike_goes_back_whichever_thread_releases_it_and_whichever_has_ended,
@@ -311,4 +346,6 @@ SUITE("memory returns", a_first_spike_goes_back_with_its_registry_entries,
       what_a_loop_keeps_is_offered_to_the_kernel_and_goes_back_on_later_activity,
       what_is_kept_for_one_size_makes_way_for_another, a_thread_that_only_releases_strands_nothing,
       a_sleeping_thread_keeps_at_most_its_allowance,
-      thousands_of_short_lived_threads_hold_flat_memory, the_statistics_agree_with_the_kernel)
+      thousands_of_short_lived_threads_hold_flat_memory, the_statistics_agree_with_the_kernel,
+      a_loop_whose_rounds_are_on_different_threads_stops_faulting_too,
+      huge_pages_are_asked_for_only_on_request)

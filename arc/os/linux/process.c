@@ -23,6 +23,7 @@ static void thread_ends(void *unused) {
     clean_up(ARC_CLEANUP_SCOPES);
     arc_this_thread()->ended = true;
     arc_this_thread()->attached = false;
+    clean_up(ARC_CLEANUP_MARKS);
     clean_up(ARC_CLEANUP_REGISTRY);
     ARC_DEBUG_CALL(thread_ends());
     clean_up(ARC_CLEANUP_CACHE);

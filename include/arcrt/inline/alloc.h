@@ -1,4 +1,6 @@
-/* Not API: allocation from the thread's free lists, for types that the compiler can see. */
+/* Not API: allocation from the thread's free lists. It needs the type's shape, which the compiler
+ * works out if it can see the descriptor, and which is otherwise read from the descriptor's cell.
+ */
 #ifndef ARCRT_INLINE_ALLOC_H
 #define ARCRT_INLINE_ALLOC_H
 
@@ -32,7 +34,8 @@ ARC_IMPL_INLINE bool arc_impl_has_hooks(const arc_type *level) {
      ARC_IMPL_FOLD_FIELD((i) + 3))
 
 ARC_IMPL_INLINE uint32_t arc_impl_fold_level(uint32_t shape, const arc_type *level) {
-    if (level->field_count > 8 || level->owner || (level->flags & ARC_TYPE_SHARED))
+    if (level->field_count > 8 || (level->field_count && !level->fields) || level->owner ||
+        (level->flags & ARC_TYPE_SHARED))
         return ARC_IMPL_NO_SHAPE;
     ARC_IMPL_FOLD_FOUR(0);
     ARC_IMPL_FOLD_FOUR(4);
@@ -46,6 +49,7 @@ ARC_IMPL_INLINE uint32_t arc_impl_constant_shape(const arc_type *type) {
     if (type->base)
         shape = type->base->base ? ARC_IMPL_NO_SHAPE : arc_impl_fold_level(0, type->base);
     shape = arc_impl_fold_level(shape, type);
+    shape = type->size < sizeof(arc_header) ? ARC_IMPL_NO_SHAPE : shape;
     return __builtin_constant_p(shape) ? shape : ARC_IMPL_NO_SHAPE;
 #else
     (void)type;
@@ -53,17 +57,41 @@ ARC_IMPL_INLINE uint32_t arc_impl_constant_shape(const arc_type *type) {
 #endif
 }
 
-/* Makes `size` bytes an object. */
+/* The same by any means. */
+ARC_IMPL_INLINE uintptr_t arc_impl_shape(const arc_type *type) {
+    uint32_t shape = arc_impl_constant_shape(type);
+    if (shape < ARC_IMPL_NO_SHAPE)
+        return shape;
+    const arc_impl_cell *cell = type->arc_impl_where;
+    if (ARC_IMPL_LIKELY(cell) && ARC_IMPL_LIKELY(cell->home == &type->arc_impl_where))
+        return __atomic_load_n(&cell->shape, __ATOMIC_RELAXED) - 1;
+    return ARC_IMPL_NO_SHAPE;
+}
+
+/* Zeroes whole grains. For a size that it knows only to be
+ * small, gcc would pick a string instruction that is slow to start: so it is told less. */
+ARC_IMPL_INLINE void arc_impl_zero(char *start, size_t size) {
+    if (__builtin_constant_p(size)) {
+        __builtin_memset(start, 0, size);
+    } else if (size <= 4 * ARC_IMPL_GRAIN) {
+        for (char *end = start + size; start < end; start += ARC_IMPL_GRAIN) {
+            __builtin_memset(start, 0, ARC_IMPL_GRAIN);
+            __asm__("" : "+r"(start));
+        }
+    } else {
+        __asm__("" : "+r"(size));
+        __builtin_memset(start, 0, size);
+    }
+}
+
+/* Makes `size` bytes an object. `size` is a whole number of grains. */
 ARC_IMPL_INLINE void *arc_impl_format(void *memory, size_t size, const arc_type *type,
                                       uint32_t count, uint32_t info) {
-    arc_header header = {type, count, info};
-    __builtin_memcpy(memory, &header, sizeof header);
-    size -= sizeof header;
-    /* For a size that it knows only to be small, gcc picks a string instruction that is slow to
-     * start. */
-    if (!__builtin_constant_p(size))
-        __asm__("" : "+r"(size));
-    __builtin_memset((char *)memory + sizeof header, 0, size);
+    arc_header *header = (arc_header *)memory;
+    uint64_t words = (uint64_t)info << 32 | count;
+    __builtin_memcpy(header, &type, sizeof type);
+    __builtin_memcpy(&header->count, &words, sizeof words);
+    arc_impl_zero((char *)(header + 1), size - sizeof *header);
     return memory;
 }
 
@@ -76,14 +104,43 @@ ARC_IMPL_INLINE void *arc_impl_pop(size_t size) {
     return block;
 }
 
+/* With `unzeroed`, bytes between the type's size and `size` may be left as they were. */
+ARC_IMPL_INLINE void *arc_impl_alloc_inline(const arc_type *type, size_t size, bool unzeroed) {
+    uintptr_t shape = arc_impl_shape(type);
+    size_t least = type->size;
+    if (!ARC_IMPL_LIKELY(shape < ARC_IMPL_NO_SHAPE) ||
+        !ARC_IMPL_LIKELY(size <= ARC_IMPL_SMALL_MAX) || !ARC_IMPL_LIKELY(size >= least))
+        return NULL;
+    char *block = (char *)arc_impl_pop(size);
+    if (!ARC_IMPL_LIKELY(block))
+        return NULL;
+    uint32_t info = (uint32_t)shape | (size > least ? ARC_IMPL_LONGER : 0);
+    if (!unzeroed || shape & ARC_IMPL_TABLE)
+        return arc_impl_format(block, arc_impl_round(size), type, 1, info);
+    __builtin_memset(block + arc_impl_round(size) - ARC_IMPL_GRAIN, 0, ARC_IMPL_GRAIN);
+    return arc_impl_format(block, arc_impl_round(least), type, 1, info);
+}
+
 ARC_IMPL_INLINE void *arc_impl_alloc(const arc_type *type, size_t size,
                                      void *(*otherwise)(const arc_type *, size_t)) {
-    uint32_t shape = arc_impl_constant_shape(type);
-    void *block =
-        shape < ARC_IMPL_NO_SHAPE && size <= ARC_IMPL_SMALL_MAX ? arc_impl_pop(size) : NULL;
-    if (ARC_IMPL_LIKELY(block))
-        return arc_impl_format(block, arc_impl_round(size), type, 1,
-                               size > type->size ? shape | ARC_IMPL_LONGER : shape);
+    void *object = ARC_IMPL_LIKELY(type) ? arc_impl_alloc_inline(type, size, false) : NULL;
+    return ARC_IMPL_LIKELY(object) ? object : arc_impl_framed(otherwise(type, size));
+}
+
+ARC_IMPL_INLINE void *arc_impl_alloc_unzeroed(const arc_type *type, size_t size) {
+    void *object = ARC_IMPL_LIKELY(type) ? arc_impl_alloc_inline(type, size, true) : NULL;
+    return ARC_IMPL_LIKELY(object) ? object : arc_impl_framed((arc_alloc_unzeroed)(type, size));
+}
+
+/* For arc_new, whose size is a constant. */
+ARC_IMPL_INLINE void *arc_impl_new(const arc_type *type, size_t size,
+                                   void *(*otherwise)(const arc_type *, size_t)) {
+    uintptr_t shape = size <= ARC_IMPL_SMALL_MAX ? arc_impl_shape(type) : ARC_IMPL_NO_SHAPE;
+    if (ARC_IMPL_LIKELY(shape < ARC_IMPL_NO_SHAPE) && ARC_IMPL_LIKELY(size == type->size)) {
+        void *block = arc_impl_pop(size);
+        if (ARC_IMPL_LIKELY(block))
+            return arc_impl_format(block, arc_impl_round(size), type, 1, (uint32_t)shape);
+    }
     return arc_impl_framed(otherwise(type, size));
 }
 

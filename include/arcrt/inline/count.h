@@ -12,6 +12,11 @@ ARC_IMPL_INLINE bool arc_impl_in_range(uint32_t count, uint32_t least) {
     return count - least < ARC_IMPL_LIMIT - (least & ARC_IMPL_NUMBER);
 }
 
+/* Immortal or stuck, and shared without CHECKED: there is nothing to do. */
+ARC_IMPL_INLINE bool arc_impl_is_immortal(uint32_t count) {
+    return count - (ARC_IMPL_SHARED | ARC_IMPL_BAND) <= ARC_IMPL_NUMBER - ARC_IMPL_BAND;
+}
+
 /* Private, and not CHECKED: inline code may do as it likes with this object. */
 ARC_IMPL_INLINE bool arc_impl_is_plain(const void *object) {
     return arc_impl_count(object) < ARC_IMPL_CHECKED;
@@ -27,7 +32,7 @@ ARC_IMPL_INLINE void *arc_impl_retain(const void *object) {
     } else if (ARC_IMPL_LIKELY(arc_impl_in_range(count, ARC_IMPL_SHARED + 1))) {
         /* Relaxed: the caller's own reference keeps the object alive. */
         __atomic_fetch_add(&header->count, 1, __ATOMIC_RELAXED);
-    } else {
+    } else if (!arc_impl_is_immortal(count)) {
         (arc_retain)(header);
         ARC_IMPL_KEEP_FRAME();
     }
@@ -48,10 +53,36 @@ ARC_IMPL_INLINE void arc_impl_release(const void *object) {
          */
         if (__atomic_fetch_sub(&header->count, 1, __ATOMIC_ACQ_REL) == ARC_IMPL_SHARED + 1)
             arc_impl_destroy(header);
-    } else {
+    } else if (!arc_impl_is_immortal(count)) {
         (arc_release)(header);
         ARC_IMPL_KEEP_FRAME();
     }
+}
+
+/* Finishes a change of +1 or -1 that was made to a count which turned out to have been `before`:
+ * outside the inline range, or the last reference. */
+ARC_API void arc_impl_recount(const void *object, uint32_t before, int change);
+
+ARC_IMPL_INLINE void *arc_impl_retain_shared(const void *object) {
+    arc_header *header = arc_impl_header(object);
+    if (!ARC_IMPL_LIKELY(header && arc_impl_self()->unchecked))
+        return arc_impl_framed((arc_retain_shared)(header));
+    uint32_t before = __atomic_fetch_add(&header->count, 1, __ATOMIC_RELAXED);
+    if (!ARC_IMPL_LIKELY(arc_impl_in_range(before, ARC_IMPL_SHARED + 1)))
+        arc_impl_recount(header, before, +1);
+    return header;
+}
+
+ARC_IMPL_INLINE void arc_impl_release_shared(const void *object) {
+    arc_header *header = arc_impl_header(object);
+    if (!ARC_IMPL_LIKELY(header && arc_impl_self()->unchecked)) {
+        (arc_release_shared)(header);
+        ARC_IMPL_KEEP_FRAME();
+        return;
+    }
+    uint32_t before = __atomic_fetch_sub(&header->count, 1, __ATOMIC_ACQ_REL);
+    if (!ARC_IMPL_LIKELY(arc_impl_in_range(before, ARC_IMPL_SHARED + 2)))
+        arc_impl_recount(header, before, -1);
 }
 
 ARC_IMPL_INLINE void *arc_impl_retain_tagged(const void *word) {

@@ -4,9 +4,45 @@
 
 #include <arcrt/inline/member.h>
 
+/* A descriptor's arc_impl_where is NULL, or the address of a cell, where the first allocation
+ * leaves the type's shape for inline code in other files. `home` is the address of that very word,
+ * so a copy of the descriptor does not use the cell. A prepared descriptor's two words are its
+ * cell. */
+typedef struct __attribute__((may_alias)) arc_impl_cell {
+    const void *home;
+    uintptr_t shape; /* atomic: plus one, or zero while it is not known */
+} arc_impl_cell;
+
+/* Inside a function a descriptor gets no cell, which could not be static there. It is in sight. */
+#ifdef __clang__
+#define ARC_IMPL_AT_FILE_SCOPE                                                                     \
+    _Pragma("clang diagnostic push")                                                               \
+        _Pragma("clang diagnostic ignored \"-Wpredefined-identifier-outside-function\"")(          \
+            sizeof(__FUNCTION__) == 1) _Pragma("clang diagnostic pop")
+#elif defined(__cplusplus)
+#define ARC_IMPL_AT_FILE_SCOPE (__builtin_strcmp(__FUNCTION__, "top level") == 0)
+#else
+#define ARC_IMPL_AT_FILE_SCOPE (sizeof(__extension__ __FUNCTION__) == 1)
+#endif
+
+#ifdef __cplusplus
+extern "C++" {
+namespace {
+template <const arc_type *type>
+arc_impl_cell arc_impl_cell_of = {&type->arc_impl_where, 0};
+template <>
+__attribute__((unused)) arc_impl_cell arc_impl_cell_of<nullptr> = {};
+} // namespace
+}
+#define ARC_IMPL_CELL(type) (&arc_impl_cell_of<(ARC_IMPL_AT_FILE_SCOPE ? &type : nullptr)>)
+#else
+#define ARC_IMPL_CELL(type)                                                                        \
+    __builtin_choose_expr(ARC_IMPL_AT_FILE_SCOPE, &(arc_impl_cell){&type.arc_impl_where, 0}, NULL)
+#endif
+
 #define ARC_IMPL_DESCRIPTOR(T, ...)                                                                \
-    const arc_type T##_arc_type                                                                    \
-        __attribute__((unused)) = {.name = #T, .size = sizeof(T), __VA_ARGS__};                    \
+    const arc_type T##_arc_type __attribute__((unused)) = {                                        \
+        .name = #T, .size = sizeof(T), __VA_ARGS__.arc_impl_where = ARC_IMPL_CELL(T##_arc_type)};  \
     ARC_IMPL_ASSERT(__alignof__(T) <= 16, #T " needs more than the 16-byte alignment of objects")
 
 #define ARC_IMPL_TYPE(T, ...)                                                                      \

@@ -58,7 +58,7 @@ typedef struct arc_impl_thread_state {
     uint32_t first_entry;
     uint16_t entry_room;
     bool waiting;   /* deaths are being deferred */
-    bool unchecked; /* the library has said that inline code may make stack objects */
+    bool unchecked; /* the library has said that neither Debug nor TSan needs to see each call */
 } arc_impl_thread_state;
 
 ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model("initial-exec")));

@@ -26,9 +26,10 @@ ARC_IMPL_INLINE bool arc_impl_dismantle(arc_header *object, uint32_t storage) {
 }
 
 ARC_IMPL_INLINE void *arc_impl_local_begin(void *memory, const arc_type *type, size_t size) {
-    uint32_t shape = arc_impl_constant_shape(type);
+    uintptr_t shape = arc_impl_shape(type);
     if (shape < ARC_IMPL_NO_SHAPE && ARC_IMPL_LIKELY(arc_impl_self()->unchecked))
-        return arc_impl_format(memory, size, type, 1, ARC_IMPL_STACK | shape);
+        return arc_impl_format(__builtin_memset(memory, 0, size), sizeof(arc_header), type, 1,
+                               ARC_IMPL_STACK | (uint32_t)shape);
     return arc_local_begin(memory, type);
 }
 
@@ -39,13 +40,13 @@ ARC_IMPL_INLINE void arc_impl_local_end(void *const *guard) {
 
 ARC_IMPL_INLINE void *arc_impl_region_alloc(arc_region *region, const arc_type *type, size_t size) {
     arc_impl_bump *bump = (arc_impl_bump *)(void *)region;
-    uint32_t shape = arc_impl_constant_shape(type);
+    uintptr_t shape = arc_impl_shape(type);
     if (shape < ARC_IMPL_TABLE && ARC_IMPL_LIKELY(bump)) {
         uintptr_t start = bump->cursor;
         size = arc_impl_round(size);
         if (ARC_IMPL_LIKELY(start + size <= bump->limit)) {
             bump->cursor = start + size;
-            return arc_impl_format((void *)start, size, type, 2, ARC_IMPL_REGION | shape);
+            return arc_impl_format((void *)start, size, type, 2, ARC_IMPL_REGION | (uint32_t)shape);
         }
     }
     return arc_region_alloc(region, type);
@@ -75,13 +76,13 @@ ARC_IMPL_INLINE arc_reuse arc_impl_release_for_reuse(const void *object) {
 }
 
 ARC_IMPL_INLINE void *arc_impl_alloc_reusing(const arc_type *type, size_t size, arc_reuse token) {
-    uint32_t shape = arc_impl_constant_shape(type);
+    uintptr_t shape = arc_impl_shape(type);
     if (!token.storage)
-        return arc_impl_alloc(type, size, arc_alloc);
+        return arc_impl_new(type, size, arc_alloc);
     if (shape < ARC_IMPL_NO_SHAPE &&
         ARC_IMPL_LIKELY(arc_impl_token_fits(token, size) &&
                         arc_impl_header(token.storage)->info < ARC_IMPL_LARGE))
-        return arc_impl_format(token.storage, arc_impl_round(size), type, 1, shape);
+        return arc_impl_format(token.storage, arc_impl_round(size), type, 1, (uint32_t)shape);
     return arc_alloc_reusing(type, size, token);
 }
 
