@@ -45,7 +45,7 @@ ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room, destroyer *next
         return;
     arc_header *child = arc_impl_take(slot);
     uint32_t count = arc_impl_count(child);
-    if (count == 1) {
+    if (ARC_LIKELY(count == 1)) {
         if (is_plain_leaf(child))
             arc_block_give(child);
         else

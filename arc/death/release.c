@@ -30,7 +30,7 @@ static void require_shared(const arc_header *object, const char *call) {
 void *(arc_retain_shared)(const void *object) {
     ARC_ENTRY();
     require_shared(object, "arc_retain_shared");
-    return arc_retain(object);
+    return arc_impl_retain(object);
 }
 
 void(arc_release_shared)(const void *object) {

@@ -51,10 +51,8 @@ static bool is_inline(unsigned size_class) {
 }
 
 static void **list_of(arc_cache *cache, unsigned size_class) {
-    return is_inline(size_class)
-               ? ((arc_impl_thread_state *)ARC_IMPL_THREAD_ADDRESS(arc_impl_thread))->free +
-                     size_class
-               : &cache->lists[size_class];
+    return is_inline(size_class) ? &arc_this_thread()->inline_part.free[size_class]
+                                 : &cache->lists[size_class];
 }
 
 static uint16_t *limit_of(arc_cache *cache, unsigned size_class) {
@@ -84,7 +82,7 @@ static bool push(void **list, void *block, size_t limit) {
 }
 
 static size_t size_of(const void *block) {
-    return arc_class_size(arc_page_of(block)->size_class);
+    return arc_page_of(block)->block_size;
 }
 
 static ARC_NOINLINE void flush(arc_cache *cache) {
@@ -111,16 +109,12 @@ ARC_INLINE bool close_run(arc_cache *cache) {
 }
 
 /* Returns whether it had to flush. */
-ARC_INLINE bool spill(arc_cache *cache, arc_free_block *block) {
+ARC_INLINE bool open_run(arc_cache *cache, arc_free_block *block) {
+    bool flushed = close_run(cache);
     arc_near_state *thread = arc_near_thread();
-    bool flushed = arc_page_of(block) != arc_page_of(thread->run) && close_run(cache);
-    if (!thread->run) {
-        cache->run_oldest = block;
-        thread->run_length = 0;
-    }
-    block->next = thread->run;
-    thread->run = block;
-    thread->run_length++;
+    block->next = NULL;
+    thread->run = cache->run_oldest = block;
+    thread->run_length = 1;
     return flushed;
 }
 
@@ -128,8 +122,11 @@ static void set_limit(arc_cache *cache, unsigned size_class, size_t limit) {
     uint16_t *current = limit_of(cache, size_class);
     cache->budgeted += (limit - *current) * arc_class_size(size_class);
     *current = (uint16_t)limit;
-    for (void **list = list_of(cache, size_class); length_of(*list) > limit;)
-        spill(cache, pop(list));
+    for (void **list = list_of(cache, size_class); length_of(*list) > limit;) {
+        void *block = pop(list);
+        if (!arc_block_join_run(block))
+            open_run(cache, block);
+    }
 }
 
 /* A class whose list ran out may keep more. The others pay for that in turn. */
@@ -240,18 +237,24 @@ static ARC_NOINLINE void after_flush(arc_cache *cache) {
     arc_reserve_settle();
 }
 
-void arc_block_give_slow(void *block) {
-    unsigned size_class = arc_page_of(block)->size_class;
+static ARC_NOINLINE void give_unbatched(void *block) {
     arc_cache *cache = this_cache();
-    if (ARC_UNLIKELY(!cache || cache->unbatched)) {
-        bool last = give_singly(block);
-        if (cache)
-            cache->unbatched = last ? UNBATCHED_RUN : cache->unbatched - 1;
-        arc_reserve_settle();
-    } else if (!push(list_of(cache, size_class), block, *limit_of(cache, size_class)) &&
-               spill(cache, block)) {
+    bool last = give_singly(block);
+    if (cache && cache->unbatched)
+        cache->unbatched = last ? UNBATCHED_RUN : cache->unbatched - 1;
+    arc_reserve_settle();
+}
+
+void arc_block_give_slow(void *block) {
+    const arc_page *page = arc_page_of(block);
+    arc_cache *cache = arc_near_thread()->cache;
+    if (ARC_UNLIKELY(!cache || cache->unbatched))
+        give_unbatched(block);
+    else if (!page->inline_class &&
+             push(&cache->lists[page->size_class], block, cache->limits[page->size_class]))
+        return;
+    else if (ARC_UNLIKELY(open_run(cache, block)))
         after_flush(cache);
-    }
 }
 
 arc_chunk *arc_cache_take_chunk(size_t size) {

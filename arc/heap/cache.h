@@ -24,28 +24,34 @@ ARC_INLINE size_t arc_depth_over(const arc_free_block *next) {
     return ARC_LIKELY(next) ? next->depth + 1 : 1;
 }
 
-/* Debug keeps the inline lists empty, so that every allocation comes to the library. */
-ARC_INLINE void arc_block_give(void *block) {
+/* Adds a block to the open run, if that is of the same page. */
+ARC_INLINE bool arc_block_join_run(void *block) {
     arc_near_state *thread = arc_near_thread();
     void *run = thread->run;
-    if (((uintptr_t)block ^ (uintptr_t)run) < ARC_PAGE_SIZE) {
-        ((arc_free_block *)block)->next = run;
-        thread->run = block;
-        thread->run_length++;
+    if (((uintptr_t)block ^ (uintptr_t)run) >= ARC_PAGE_SIZE)
+        return false;
+    ((arc_free_block *)block)->next = run;
+    thread->run = block;
+    thread->run_length++;
+    return true;
+}
+
+/* Debug keeps the inline lists empty, so that every allocation comes to the library. */
+ARC_INLINE void arc_block_give(void *block) {
+    if (arc_block_join_run(block))
         return;
+    arc_near_state *thread = arc_near_thread();
+    /* The list of class 0 is always empty, and its limit is 0. */
+    size_t size_class = arc_page_of(block)->inline_class;
+    void *ARC_IMPL_NEAR *list = &thread->inline_part.free[size_class];
+    arc_free_block *next = *list;
+    size_t depth = arc_depth_over(next);
+    if (ARC_LIKELY(depth <= thread->limits[size_class])) {
+        *(arc_free_block *)block = (arc_free_block){next, depth};
+        *list = block;
+    } else {
+        arc_block_give_slow(block);
     }
-    size_t size_class = arc_page_of(block)->size_class;
-    if (!ARC_DEBUG && ARC_LIKELY(size_class < ARC_IMPL_CLASSES)) {
-        void *ARC_IMPL_NEAR *list = &arc_impl_self()->free[size_class];
-        arc_free_block *next = *list;
-        size_t depth = arc_depth_over(next);
-        if (ARC_LIKELY(depth <= thread->limits[size_class])) {
-            *(arc_free_block *)block = (arc_free_block){next, depth};
-            *list = block;
-            return;
-        }
-    }
-    arc_block_give_slow(block);
 }
 
 /* A chunk of `size` bytes or a little more, if the thread has lately freed one; else NULL. */

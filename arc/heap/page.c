@@ -1,5 +1,6 @@
 #include "arc/heap/page.h"
 
+#include "arc/base/debug_seam.h"
 #include "arc/heap/source.h"
 #include "arc/os/memory.h"
 
@@ -17,7 +18,9 @@ void arc_page_divide(arc_page *page, unsigned size_class, bool untouched) {
     size_t size = arc_class_size(size_class);
     size_t capacity = (ARC_PAGE_SIZE - ARC_PAGE_HEADER) / size;
     memset(&page->size_class, 0, sizeof *page - offsetof(arc_page, size_class));
-    page->size_class = size_class;
+    page->size_class = (uint8_t)size_class;
+    page->inline_class = !ARC_DEBUG && size_class < ARC_IMPL_CLASSES ? (uint8_t)size_class : 0;
+    page->block_size = (uint16_t)size;
     page->reciprocal = (uint32_t)(UINT32_MAX / size + 1);
     page->capacity = (uint16_t)capacity;
     memset(page->free, 0xFF, capacity / 64 * sizeof(uint64_t));
@@ -32,7 +35,7 @@ static void sort(arc_page *page, const arc_free_block *list) {
     for (; list; list = list->next) {
         uint64_t offset = (uintptr_t)list - (uintptr_t)(page + 1);
         uint64_t index = offset * page->reciprocal >> 32;
-        ARC_ASSERT(index < page->capacity && offset == index * arc_class_size(page->size_class));
+        ARC_ASSERT(index < page->capacity && offset == index * page->block_size);
         ARC_ASSERT(!(page->free[index / 64] >> index % 64 & 1));
         page->free[index / 64] |= (uint64_t)1 << index % 64;
     }
@@ -53,7 +56,7 @@ void arc_page_put(arc_page *page, arc_run run) {
 
 arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list, size_t *touched) {
     ARC_ASSERT(count > 0 && page->out + count <= page->capacity);
-    size_t size = arc_class_size(page->size_class);
+    size_t size = page->block_size;
     sort(page, arc_impl_take(&page->unsorted));
     size_t below = list ? list->depth : 0;
     size_t depth = below + count;
@@ -87,7 +90,7 @@ arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list
 
 unsigned arc_page_hollow(arc_page *page) {
     sort(page, arc_impl_take(&page->unsorted));
-    size_t size = arc_class_size(page->size_class);
+    size_t size = page->block_size;
     unsigned used = 1;
     for (size_t word = 0; word * 64 < page->capacity; word++) {
         for (uint64_t out = ~page->free[word]; out; out &= out - 1) {

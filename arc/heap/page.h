@@ -32,7 +32,9 @@ typedef struct arc_page {
     arc_chunk chunk;
 
     /* Fixed while any block is out, and so read with no lock. */
-    uint32_t size_class;
+    uint8_t size_class;
+    uint8_t inline_class; /* the same if inline code pops its list, and otherwise 0 */
+    uint16_t block_size;
     uint32_t reciprocal; /* 2^32 over the block size, rounded up */
     uint32_t generation; /* of the arena */
     uint16_t capacity;

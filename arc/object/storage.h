@@ -44,7 +44,7 @@ ARC_INLINE void arc_storage_free(void *memory, uint32_t storage) {
 /* The bytes that a heap object may use. Those past what was asked for are zero. */
 ARC_INLINE size_t arc_storage_capacity(const arc_header *object) {
     if (arc_storage(object) == ARC_IMPL_SMALL)
-        return arc_class_size(arc_page_of(object)->size_class);
+        return arc_page_of(object)->block_size;
     return ARC_DEBUG ? arc_debug_capacity(object) : arc_large_size(object);
 }
 
