@@ -99,7 +99,7 @@ void arc_debug_leave(const bool *outermost) {
 }
 
 void arc_dbg_hook_check_at_thread_end(void) {
-    arc_dbg_context *context = arc_thread.own.debug;
+    arc_dbg_context *context = arc_this_thread()->own.debug;
     interrupt(context);
     if (suspended_frame(context))
         refuse_left_hook(context, context->suspended);

@@ -89,13 +89,13 @@ arc_dbg_thread *arc_dbg_enrol_thread(void) {
     }
     self->unwinder = (arc_unwinder){0};
     /* A late destructor of thread-local data has called in. No further end may be announced. */
-    if (arc_thread.ended)
+    if (arc_this_thread()->ended)
         give_up_number(self->own.number);
     else
         identify(self);
     if (!arc_dbg_my_gate.inside)
         arc_dbg_my_gate.gate = self->ordinal % ARC_DBG_GATES;
-    arc_thread.own.debug = &self->own;
+    arc_this_thread()->own.debug = &self->own;
     return arc_dbg_self = self;
 }
 
@@ -118,7 +118,7 @@ static void mark_ended(arc_dbg_thread *thread) {
 
 void arc_dbg_retire_thread(void) {
     arc_dbg_thread *self = arc_take(&arc_dbg_self);
-    arc_thread.own.debug = NULL;
+    arc_this_thread()->own.debug = NULL;
     mark_ended(self);
     arc_dbg_pool_give(&unused_threads, self);
 }
