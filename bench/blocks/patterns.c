@@ -14,7 +14,7 @@ enum {
     BATCH = 512,
     QUEUED_BATCHES = 8,
     SURVIVAL = 1000,
-    FILL_MIB = 128,
+    FILL_MIB = 100,
     SLEEPERS = 256,
     LARGEST_USED = 1 << 20
 };

@@ -214,7 +214,7 @@ GROUPS: dict[str, tuple[Case, ...]] = {
         pattern("reclaimer", "producers pass what they evict to a thread that only releases", 600,
                 5),
         pattern("shared_cache", "two threads replace random entries of one cache", 1_000_000, 2),
-        *(pattern(f"survivors:{size}", f"one {size}-byte object in a thousand survives", 128, 1)
+        *(pattern(f"survivors:{size}", f"one {size}-byte object in a thousand survives", 200, 1)
           for size in (32, 128, 512)),
         pattern("sleepers", "256 threads use every size, then sleep", 1, 256),
     ),
