@@ -50,6 +50,7 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/arcrtConfig.cmake
 # replace the program's malloc.
 set(description "Automatic reference counting for C")
 set(private_flags "")
+set(plugin_flags "")
 if(ARCRT_JEMALLOC)
   set(private_flags "-ljemalloc -lm")
 endif()
@@ -61,6 +62,7 @@ endif()
 
 set(description "arcrt with misuse checks and leak reports")
 set(private_flags "-ldw -lelf")
+set(plugin_flags "${private_flags}")
 arcrt_install_pkg_config(arcrt-debug ${CMAKE_CURRENT_LIST_DIR}/arcrt.pc.in)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -4,9 +4,14 @@ if(ARCRT_SANITIZE OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+set(jemalloc "")
+if(ARCRT_JEMALLOC)
+  set(jemalloc ${ARCRT_JEMALLOC_LIBRARY})
+endif()
 set(environment ARCRT_SOURCE=${PROJECT_SOURCE_DIR} ARCRT_BUILD=${PROJECT_BINARY_DIR}
                 ARCRT_LIBDIR=${CMAKE_INSTALL_LIBDIR} ARCRT_WORK=${CMAKE_CURRENT_BINARY_DIR}/work
-                CMAKE_GENERATOR=${CMAKE_GENERATOR} CMAKE_BUILD_PARALLEL_LEVEL=1)
+                CMAKE_GENERATOR=${CMAKE_GENERATOR} CMAKE_BUILD_PARALLEL_LEVEL=1
+                ARCRT_JEMALLOC_LIBRARY=${jemalloc})
 
 # arcrt_add_package_test(<name> [test properties...])
 function(arcrt_add_package_test name)
@@ -15,14 +20,14 @@ function(arcrt_add_package_test name)
 endfunction()
 
 arcrt_add_package_test(install FIXTURES_SETUP package_installed)
-foreach(name IN ITEMS pkg_config find_package abi docs gdb members inline)
+foreach(name IN ITEMS pkg_config find_package abi docs gdb members inline neighbour plugins page_source)
   arcrt_add_package_test(${name} FIXTURES_REQUIRED package_installed)
 endforeach()
 
 # A cost has ctest start the long ones first.
 arcrt_add_package_test(reproducible FIXTURES_SETUP package_built_twice COST 60)
 arcrt_add_package_test(fetch_content COST 40)
-arcrt_add_package_test(libc_pages)
+arcrt_add_package_test(without_jemalloc)
 arcrt_add_package_test(archives COST 20)
 arcrt_add_package_test(layers)
 

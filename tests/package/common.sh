@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# What the package tests share. CMakeLists.txt gives them ARCRT_SOURCE, ARCRT_BUILD, ARCRT_LIBDIR
-# and ARCRT_WORK. Each test starts in an empty directory of its own.
+# What the package tests share. CMakeLists.txt gives them ARCRT_SOURCE, ARCRT_BUILD, ARCRT_LIBDIR,
+# ARCRT_WORK and ARCRT_JEMALLOC_LIBRARY, which is empty in a build without jemalloc.
+# Each test starts in an empty directory of its own.
 set -euo pipefail
 unset ARC_OPTIONS LD_PRELOAD LD_LIBRARY_PATH MAKEFLAGS
 export LC_ALL=C
@@ -78,6 +79,17 @@ runs_as() {
     fi
 }
 
+# with_flags PACKAGE COMMAND...: adds the package's flags to a compiler's command.
+with_flags() {
+    pkg-config --cflags --libs "$1" | xargs "${@:2}"
+}
+
+# takes_pages ALLOCATOR PAGES COMMAND...: what user/page_source.c must find.
+takes_pages() {
+    exits 0 "${@:3}"
+    holds out "^malloc: $1, pages: $2\$"
+}
+
 # globals_of ARCHIVE: the global names that it defines, sorted.
 globals_of() {
     nm --extern-only --defined-only --format=just-symbols "$1" | sort
@@ -135,6 +147,12 @@ build_user_project() {
             links static "$2/${language}_${profile}_static"
         done
     done
+    runs_as release "$2/host" local "$2"/lib{MODULE,SHARED}.so
+    takes_pages libc kernel "$2/pages_release"
+    if [[ -n $ARCRT_JEMALLOC_LIBRARY ]]; then
+        takes_pages jemalloc jemalloc "$2/pages_release_static"
+        takes_pages jemalloc jemalloc "$2/pages_jemalloc"
+    fi
 }
 
 # inspect [GDB OPTION...]: ./app is gdb/objects.c, and gdb shows its objects with the printers.

@@ -1,15 +1,30 @@
-/* Loads a plugin, calls its main, and unloads it. The host knows nothing of arcrt. */
+/* usage: host local|global PLUGIN...
+ *
+ * Loads all the plugins, calls the main of each, and unloads them. It knows nothing of arcrt. */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
+
+enum {
+    MAX_ARGUMENTS = 32
+};
 
 int main(int argc, char **argv) {
-    void *plugin = argc == 2 ? dlopen(argv[1], RTLD_NOW) : NULL;
-    int (*run)(void) = plugin ? (int (*)(void))dlsym(plugin, "main") : NULL;
-    if (!run) {
-        fprintf(stderr, "host: %s\n", argc == 2 ? dlerror() : "give one plugin");
-        return 1;
+    void *plugins[MAX_ARGUMENTS];
+    if (argc < 3 || argc > MAX_ARGUMENTS)
+        return 2;
+    int scope = strcmp(argv[1], "global") == 0 ? RTLD_GLOBAL : RTLD_LOCAL;
+    for (int i = 2; i < argc; i++) {
+        plugins[i] = dlopen(argv[i], RTLD_NOW | scope);
+        if (!plugins[i]) {
+            (void)fprintf(stderr, "host: %s\n", dlerror());
+            return 1;
+        }
     }
-    int status = run();
-    dlclose(plugin);
+    int status = 0;
+    for (int i = 2; i < argc; i++)
+        status |= ((int (*)(void))dlsym(plugins[i], "main"))();
+    for (int i = 2; i < argc; i++)
+        dlclose(plugins[i]);
     return status;
 }

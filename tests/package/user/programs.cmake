@@ -11,3 +11,18 @@ foreach(language IN ITEMS c cxx)
     target_link_libraries(${language}_${target} PRIVATE arcrt::${target})
   endforeach()
 endforeach()
+
+# A plugin or a library that holds the archive must not bring jemalloc with it.
+add_executable(host ${CMAKE_CURRENT_LIST_DIR}/host.c)
+foreach(kind IN ITEMS MODULE SHARED)
+  add_library(${kind} ${kind} ${PROJECT_BINARY_DIR}/c/app.c)
+  target_link_libraries(${kind} PRIVATE arcrt::release_static)
+endforeach()
+
+foreach(target IN ITEMS release release_static jemalloc)
+  if(TARGET arcrt::${target})
+    add_executable(pages_${target} ${CMAKE_CURRENT_LIST_DIR}/page_source.c)
+    target_link_libraries(pages_${target} PRIVATE arcrt::${target})
+    target_link_options(pages_${target} PRIVATE LINKER:--as-needed)
+  endif()
+endforeach()

@@ -1,9 +1,3 @@
-# Debian's jemalloc cannot be loaded by dlopen, so plugins use Debug or a Release without it.
-set(ARCRT_JEMALLOC OFF)
-arcrt_add_objects(libc_pages_objects release)
-arcrt_add_library(libc_pages SHARED release libc_pages_objects)
-arcrt_add_library(libc_pages_static STATIC release libc_pages_objects)
-
 add_executable(plugin_host host.c)
 target_link_libraries(plugin_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -15,7 +9,7 @@ function(add_plugin_test name runtime fate)
   set_tests_properties(plugin.${name} PROPERTIES FAIL_REGULAR_EXPRESSION "arcrt:")
 endfunction()
 
-add_plugin_test(libc_pages libc_pages unloads)
-add_plugin_test(libc_pages_static libc_pages_static stays)
+add_plugin_test(release arcrt::release unloads)
+add_plugin_test(release_static arcrt::release_static stays)
 add_plugin_test(debug arcrt::debug unloads)
 add_plugin_test(debug_static arcrt::debug_static stays)
