@@ -205,6 +205,36 @@ SCENARIO(callers_storage_and_the_lint_fault_cleanly) {
     ck_assert_uint_eq(size, 2);
 }
 
+static arc_context *context;
+
+CALL(make_context, context = arc_context_new())
+CALL(enter_context, arc_context_switch(context))
+CALL(free_context, arc_context_free(context))
+
+SCENARIO(only_making_a_context_needs_memory) {
+    INSIST(make_context, !context);
+    ck_assert(attempt(enter_context));
+    (void)arc_defer_begin();
+    arc_release(new_list(LONG, true));
+    arc_release(arc_region_new(arc_region_begin(0), Vector));
+    arc_context_switch(NULL);
+    ck_assert(attempt(free_context));
+}
+
+static void use_the_controls(void) {
+    arc_heap_set_limit(arc_heap_stats().live + (1 << 20));
+    arc_heap_trim();
+}
+
+SCENARIO(the_controls_need_no_memory_and_a_failure_is_not_charged_to_the_limit) {
+    arc_release(new_list(3000, true));
+    ck_assert(attempt(use_the_controls));
+    size = 700 << 10;
+    INSIST(allocate, !result);
+    arc_release(arc_take(&result));
+    ck_assert(attempt(use_the_controls));
+}
+
 CALL(release, arc_release(arc_take(&list)))
 
 static void *attempt_the_release(void *unused) {
@@ -324,4 +354,5 @@ SUITE("no memory", a_leak_check_is_right_or_unavailable_but_never_clean,
       a_region_survives_a_failed_allocation_and_ends_without_one,
       callers_storage_and_the_lint_fault_cleanly, a_release_needs_no_memory_even_on_a_new_thread,
       a_death_that_cannot_wait_is_not_lost, a_deep_graph_dies_whole_wherever_memory_runs_out,
-      a_very_deep_graph_dies_with_no_memory_at_all)
+      a_very_deep_graph_dies_with_no_memory_at_all, only_making_a_context_needs_memory,
+      the_controls_need_no_memory_and_a_failure_is_not_charged_to_the_limit)

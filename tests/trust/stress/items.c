@@ -44,6 +44,26 @@ typedef struct Buffer {
 
 static ARC_SUBTYPE(Buffer, Item, ARC_FIELDS(ARC_STRONG_BUFFER(Buffer, elements, length)));
 
+/* Its buffer is the middle of a block, which free would refuse. */
+typedef Buffer OwnBuffer;
+
+static void free_own_buffer(void *object, void *buffer) {
+    REQUIRE(((Item **)buffer)[-1] == object);
+    free((Item **)buffer - 1);
+}
+
+static ARC_SUBTYPE(OwnBuffer, Buffer, .free_buffer = free_own_buffer);
+
+static OwnBuffer *new_own_buffer(void) {
+    OwnBuffer *buffer = arc_new(OwnBuffer);
+    Item **block = calloc(2, sizeof(void *));
+    REQUIRE(block);
+    block[0] = &buffer->item;
+    buffer->elements = block + 1;
+    buffer->length = 1;
+    return buffer;
+}
+
 typedef struct Bag {
     Item item;
     Item *hidden;
@@ -128,7 +148,7 @@ Item *enter_in_ledger(void *blank, unsigned rank) {
 }
 
 Item *new_item_of_any_kind(void) {
-    return enter_in_ledger(new_blank(), below(RANKS));
+    return enter_in_ledger(below(12) ? new_blank() : new_own_buffer(), below(RANKS));
 }
 
 Item *new_finalized_item(void) {
@@ -156,6 +176,8 @@ void store_in_extension(Item *owner, Item *value) {
         buffer->elements = grown;
         grown[buffer->length++] = NULL;
         arc_store_at_move(buffer, &grown[buffer->length - 1], arc_retain(value));
+    } else if (arc_type_of(owner) == &OwnBuffer_arc_type) {
+        arc_store_at(owner, ((OwnBuffer *)owner)->elements, value);
     } else if (arc_type_of(owner) == &Bag_arc_type) {
         arc_store((Bag *)owner, hidden, value);
         arc_weak_store((Bag *)owner, watched, value);

@@ -12,6 +12,7 @@ enum {
 static arc_atomic cells[GLOBALS];
 static arc_weak watches[GLOBALS]; /* each for the serials that leave its index as remainder */
 static Item *mailbox;             /* a private graph on its way to another thread */
+static arc_context *parked;
 static pthread_mutex_t guards[GUARDS] = {[0 ... GUARDS - 1] = PTHREAD_MUTEX_INITIALIZER};
 
 /* Consumes the item, which may be NULL. */
@@ -272,6 +273,30 @@ static void burst(void) {
     arc_atomic_store(&cells[below(GLOBALS)], chain);
 }
 
+static void work_the_heap(void) {
+    unsigned choice = below(400);
+    keep(choice == 0   ? new_scattered_survivors()
+         : choice == 1 ? observe_a_spike()
+         : choice < 40 ? use_the_controls()
+                       : new_large_item());
+    if (choice % 2)
+        publish();
+}
+
+/* The context's scope and region end when it is freed, here or on whichever thread comes next. */
+static void use_a_context(void) {
+    arc_context *context = arc_context_new();
+    REQUIRE(arc_context_switch(context) == NULL);
+    (void)arc_defer_begin();
+    arc_release(new_chain(1 + below(20), true));
+    Item *item = arc_region_new(arc_region_begin(0), Item);
+    item->left = new_chain(3, false);
+    arc_release(item);
+    REQUIRE(arc_defer_drain(0));
+    REQUIRE(arc_context_switch(NULL) == context);
+    arc_context_free(__atomic_exchange_n(&parked, context, __ATOMIC_ACQ_REL));
+}
+
 /* Once a round, since an immortal's own storage is never returned. */
 static void pin(void) {
     if (self->pinned)
@@ -288,18 +313,19 @@ void operate(void) {
     static const struct {
         void (*action)(void);
         unsigned weight;
-    } table[] = {{make, 24},        {drop, 6},
-                 {copy, 3},         {follow, 6},
-                 {store, 18},       {store_under_a_lock, 1},
-                 {watch, 2},        {use_global_cell, 10},
-                 {use_peer, 8},     {use_member_cell, 4},
-                 {remember, 2},     {watch_something_short_lived, 6},
-                 {recall, 5},       {load_a_watch, 14},
-                 {publish, 1},      {reuse, 3},
-                 {resize, 3},       {defer, 4},
-                 {use_a_region, 1}, {use_the_stack, 2},
-                 {hand_over, 2},    {break_a_cycle, 1},
-                 {burst, 1},        {pin, 1}};
+    } table[] = {{make, 22},         {drop, 6},
+                 {copy, 3},          {follow, 6},
+                 {store, 18},        {store_under_a_lock, 1},
+                 {watch, 2},         {use_global_cell, 10},
+                 {use_peer, 8},      {use_member_cell, 4},
+                 {remember, 2},      {watch_something_short_lived, 6},
+                 {recall, 5},        {load_a_watch, 14},
+                 {publish, 1},       {reuse, 3},
+                 {resize, 3},        {defer, 4},
+                 {use_a_region, 1},  {use_the_stack, 2},
+                 {hand_over, 2},     {break_a_cycle, 1},
+                 {burst, 1},         {pin, 1},
+                 {work_the_heap, 1}, {use_a_context, 1}};
     unsigned choice = below(128); /* the sum of the weights */
     size_t row = 0;
     for (; choice >= table[row].weight; row++)
@@ -310,6 +336,7 @@ void operate(void) {
 
 void empty_the_globals(void) {
     arc_release(arc_take(&mailbox));
+    arc_context_free(__atomic_exchange_n(&parked, NULL, __ATOMIC_ACQ_REL));
     for (unsigned i = 0; i < GLOBALS; i++)
         arc_atomic_store(&cells[i], NULL);
 }

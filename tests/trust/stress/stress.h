@@ -81,6 +81,12 @@ Item *new_finalized_item(void);
 Item *use(Item *item); /* checks that it is alive, unless NULL, and leaves this worker's mark */
 void store_in_extension(Item *owner, Item *value);
 
+/* memory.c: operations on the heap as a whole. Each returns a new reference, or NULL. */
+Item *new_large_item(void);
+Item *new_scattered_survivors(void);
+Item *use_the_controls(void);
+Item *observe_a_spike(void);
+
 /* operations.c */
 void operate(void);
 void empty_the_globals(void);

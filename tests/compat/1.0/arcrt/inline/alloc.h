@@ -1,0 +1,103 @@
+/* Not API: allocation from the thread's free lists, for types that the compiler can see. */
+#ifndef ARCRT_INLINE_ALLOC_H
+#define ARCRT_INLINE_ALLOC_H
+
+#include <arcrt/inline/layout.h>
+
+/* Not a shape: the library must make this object. */
+#define ARC_IMPL_NO_SHAPE 0x10000U
+
+/* The shape so far, with the next field in table order added. A mask holds only fields whose
+ * table order is their address order. */
+ARC_IMPL_INLINE uint32_t arc_impl_add_field(uint32_t shape, const arc_field *field) {
+    size_t word = (field->offset - sizeof(arc_header)) / sizeof(void *);
+    bool single = field->kind == ARC_FIELD_STRONG || field->kind == ARC_FIELD_ATOMIC;
+    if (field->kind == ARC_FIELD_WEAK || field->kind == ARC_FIELD_UNOWNED)
+        return shape | ARC_IMPL_OBSERVES;
+    if (single && !(shape & ARC_IMPL_TABLE) && word < ARC_IMPL_MASK_WORDS &&
+        field->offset % sizeof(void *) == 0 && (shape & ARC_IMPL_MASK) >> word == 0)
+        return shape | 1U << word;
+    return (shape & ~ARC_IMPL_MASK) | ARC_IMPL_TABLE;
+}
+
+ARC_IMPL_INLINE bool arc_impl_has_hooks(const arc_type *level) {
+    return level->finalize || level->clear || level->traverse || level->reclaim || level->owner;
+}
+
+/* Written without a loop, so that it folds to a constant or to nothing. */
+#define ARC_IMPL_FOLD_FIELD(i)                                                                     \
+    shape = (i) < level->field_count ? arc_impl_add_field(shape, &level->fields[i]) : shape
+#define ARC_IMPL_FOLD_FOUR(i)                                                                      \
+    (ARC_IMPL_FOLD_FIELD(i), ARC_IMPL_FOLD_FIELD((i) + 1), ARC_IMPL_FOLD_FIELD((i) + 2),           \
+     ARC_IMPL_FOLD_FIELD((i) + 3))
+
+ARC_IMPL_INLINE uint32_t arc_impl_fold_level(uint32_t shape, const arc_type *level) {
+    if (level->field_count > 8 || level->owner || (level->flags & ARC_TYPE_SHARED))
+        return ARC_IMPL_NO_SHAPE;
+    ARC_IMPL_FOLD_FOUR(0);
+    ARC_IMPL_FOLD_FOUR(4);
+    return arc_impl_has_hooks(level) ? shape | ARC_IMPL_HOOKS : shape;
+}
+
+/* The type's shape if the compiler can work it out, and otherwise at least NO_SHAPE. */
+ARC_IMPL_INLINE uint32_t arc_impl_constant_shape(const arc_type *type) {
+#if defined(__OPTIMIZE__) && !defined(__clang_analyzer__)
+    uint32_t shape = 0;
+    if (type->base)
+        shape = type->base->base ? ARC_IMPL_NO_SHAPE : arc_impl_fold_level(0, type->base);
+    shape = arc_impl_fold_level(shape, type);
+    return __builtin_constant_p(shape) ? shape : ARC_IMPL_NO_SHAPE;
+#else
+    (void)type;
+    return ARC_IMPL_NO_SHAPE;
+#endif
+}
+
+/* Makes `size` bytes an object. */
+ARC_IMPL_INLINE void *arc_impl_format(void *memory, size_t size, const arc_type *type,
+                                      uint32_t count, uint32_t info) {
+    arc_header header = {type, count, info};
+    __builtin_memcpy(memory, &header, sizeof header);
+    size -= sizeof header;
+    /* For a size that it knows only to be small, gcc picks a string instruction that is slow to
+     * start. */
+    if (!__builtin_constant_p(size))
+        __asm__("" : "+r"(size));
+    __builtin_memset((char *)memory + sizeof header, 0, size);
+    return memory;
+}
+
+/* A block of the class that holds `size` bytes, or NULL when the thread's list is empty. */
+ARC_IMPL_INLINE void *arc_impl_pop(size_t size) {
+    size_t size_class = arc_impl_round(size) / ARC_IMPL_GRAIN;
+    void *block = arc_impl_thread.free[size_class];
+    if (ARC_IMPL_LIKELY(block))
+        arc_impl_thread.free[size_class] = *(arc_impl_slot *)block;
+    return block;
+}
+
+ARC_IMPL_INLINE void *arc_impl_alloc(const arc_type *type, size_t size,
+                                     void *(*otherwise)(const arc_type *, size_t)) {
+    uint32_t shape = arc_impl_constant_shape(type);
+    void *block =
+        shape < ARC_IMPL_NO_SHAPE && size <= ARC_IMPL_SMALL_MAX ? arc_impl_pop(size) : NULL;
+    if (ARC_IMPL_LIKELY(block))
+        return arc_impl_format(block, arc_impl_round(size), type, 1,
+                               size > type->size ? shape | ARC_IMPL_LONGER : shape);
+    return arc_impl_framed(otherwise(type, size));
+}
+
+/* SIZE_MAX on overflow, which allocation refuses. */
+ARC_IMPL_INLINE size_t arc_impl_flex_size(size_t least, size_t offset, size_t element_size,
+                                          size_t n) {
+    size_t size = 0;
+    if (__builtin_mul_overflow(element_size, n, &size) ||
+        __builtin_add_overflow(size, offset, &size))
+        return SIZE_MAX;
+    return size < least ? least : size;
+}
+
+#define ARC_IMPL_FLEX_SIZE(T, member, n)                                                           \
+    arc_impl_flex_size(sizeof(T), offsetof(T, member), sizeof(__typeof__(((T *)0)->member[0])), n)
+
+#endif

@@ -1,0 +1,88 @@
+/* Not API: the bits of the header and the thread state that inline code reads. All of it is ABI,
+ * and changes only with the SONAME. */
+#ifndef ARCRT_INLINE_LAYOUT_H
+#define ARCRT_INLINE_LAYOUT_H
+
+#include <arcrt/type.h>
+
+/* header.count is two mode bits and a 30-bit number n.
+ *
+ *   SHARED    published: every access is atomic
+ *   CHECKED   every operation goes out of line (Debug, and shared objects under TSan)
+ *
+ *   0 < n < LIMIT        n references
+ *   LIMIT <= n < BAND    still exact: a guard zone for increments that were already under way.
+ *                        The next retain stores STUCK.
+ *   BAND <= n            immortal or stuck. STUCK is mid-band, so that threads caught between
+ *                        their test and their update cannot move n out of it.
+ *
+ * Inline code handles only 0 < n < LIMIT without CHECKED. */
+#define ARC_IMPL_SHARED 0x80000000U
+#define ARC_IMPL_CHECKED 0x40000000U
+#define ARC_IMPL_NUMBER 0x3FFFFFFFU
+#define ARC_IMPL_LIMIT 0x20000000U
+#define ARC_IMPL_BAND 0x28000000U
+#define ARC_IMPL_STUCK 0x34000000U
+
+/* header.info is the storage class, the OBSERVED bit, and 28 bits that are the registry index of
+ * an observed object. Otherwise they hold DYING, the progress of a death, and the shape; the
+ * registry entry keeps the shape while the object is observed. */
+#define ARC_IMPL_STORAGE 0xE0000000U
+#define ARC_IMPL_SMALL 0x00000000U  /* a block in a size-class page */
+#define ARC_IMPL_LARGE 0x20000000U  /* an allocation of its own */
+#define ARC_IMPL_CALLER 0x40000000U /* given to arc_init */
+#define ARC_IMPL_STACK 0x60000000U
+#define ARC_IMPL_REGION 0x80000000U /* the region holds one count */
+#define ARC_IMPL_STATIC 0xA0000000U
+#define ARC_IMPL_OBSERVED 0x10000000U
+#define ARC_IMPL_INDEX 0x0FFFFFFFU
+#define ARC_IMPL_DYING 0x08000000U
+#define ARC_IMPL_LONGER 0x04000000U /* than its type says: inline code must not reuse it */
+
+/* The shape lets death and publication skip the descriptor for most types. */
+#define ARC_IMPL_SHAPE 0xFFFFU
+#define ARC_IMPL_MASK 0x1FFFU     /* bit i: word i after the header is a strong field */
+#define ARC_IMPL_OBSERVES 0x2000U /* has weak or unowned fields */
+#define ARC_IMPL_TABLE 0x4000U    /* the mask cannot express the strong fields, and is zero */
+#define ARC_IMPL_HOOKS 0x8000U    /* has an owner, or a hook other than describe */
+#define ARC_IMPL_MASK_WORDS 13U
+
+#define ARC_IMPL_GRAIN 16U
+#define ARC_IMPL_SMALL_MAX 512U
+#define ARC_IMPL_CLASSES (ARC_IMPL_SMALL_MAX / ARC_IMPL_GRAIN + 1)
+
+typedef struct arc_impl_thread_state {
+    /* Blocks of 16 * i bytes, linked through their first word. Debug leaves them all empty. */
+    void *free[ARC_IMPL_CLASSES];
+    /* Free registry entries: the first of a list, and how many more the list has room for. */
+    uint32_t first_entry;
+    uint16_t entry_room;
+    bool waiting;   /* deaths are being deferred */
+    bool unchecked; /* the library has said that inline code may make stack objects */
+} arc_impl_thread_state;
+
+ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model("initial-exec")));
+
+ARC_IMPL_INLINE arc_header *arc_impl_header(const void *object) {
+    return (arc_header *)(uintptr_t)object;
+}
+
+/* Relaxed: this only chooses a path, and the mode of an object that others can see is fixed. */
+ARC_IMPL_INLINE uint32_t arc_impl_count(const void *object) {
+    return __atomic_load_n(&arc_impl_header(object)->count, __ATOMIC_RELAXED);
+}
+
+ARC_IMPL_INLINE bool arc_impl_is_object(const void *word) {
+    return word != NULL && ((uintptr_t)word & 7U) == 0;
+}
+
+ARC_IMPL_INLINE size_t arc_impl_round(size_t size) {
+    return (size + ARC_IMPL_GRAIN - 1) & ~(size_t)(ARC_IMPL_GRAIN - 1);
+}
+
+/* The field that the lowest bit of a non-empty mask stands for. */
+ARC_IMPL_INLINE arc_impl_slot *arc_impl_masked_slot(arc_header *object, uint32_t mask) {
+    return (arc_impl_slot *)(object + 1) + (unsigned)__builtin_ctz(mask);
+}
+
+#endif

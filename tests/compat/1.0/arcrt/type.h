@@ -1,0 +1,150 @@
+/* The object header, and the descriptors that tell the runtime where an object's edges are. */
+#ifndef ARCRT_TYPE_H
+#define ARCRT_TYPE_H
+
+#include <arcrt/inline/language.h>
+
+#include <stdio.h>
+
+typedef struct arc_type arc_type;
+
+/* The first member of every object, named `arc`. Its contents belong to the runtime. */
+typedef struct arc_header {
+    const arc_type *type;
+    uint32_t count __attribute__((aligned(8)));
+    uint32_t info;
+} arc_header;
+
+/* Observers (arcrt/weak.h): plain values that may be copied, moved or dropped with no call.
+ * All zero bits is empty. */
+typedef struct arc_weak {
+    uint64_t bits __attribute__((aligned(8)));
+} arc_weak;
+
+typedef struct arc_unowned {
+    uint64_t bits __attribute__((aligned(8)));
+} arc_unowned;
+
+typedef enum arc_field_kind {
+    ARC_FIELD_STRONG = 1,
+    ARC_FIELD_STRONG_ARRAY = 2,
+    ARC_FIELD_STRONG_BUFFER = 3,
+    ARC_FIELD_ATOMIC = 4,
+    ARC_FIELD_WEAK = 5,
+    ARC_FIELD_UNOWNED = 6
+} arc_field_kind;
+
+/* One entry of a field table. The ARC_STRONG family of macros fills it in. */
+typedef struct arc_field {
+    const char *name ARC_IMPL_ZERO;
+    uint32_t kind ARC_IMPL_ZERO;          /* an arc_field_kind */
+    uint32_t length_size ARC_IMPL_ZERO;   /* arrays and buffers: 1, 2, 4 or 8 bytes */
+    size_t offset ARC_IMPL_ZERO;          /* from the start of the object; pointer-aligned */
+    size_t length_offset ARC_IMPL_ZERO;   /* arrays and buffers: where the length member is */
+    const arc_type *target ARC_IMPL_ZERO; /* what the field may own, or NULL for anything */
+} arc_field;
+
+/* Instances are born published, and publish the type's owner. */
+#define ARC_TYPE_SHARED 0x1U
+/* Tells arc_type_lint that cycles are expected. It changes no behaviour and hides no leak. */
+#define ARC_TYPE_ALLOW_CYCLE 0x2U
+
+/* Limits on a type together with its bases. Making an instance past either is a fault. */
+#define ARC_MAX_FIELDS 8191
+#define ARC_MAX_TYPE_DEPTH 63
+
+typedef struct arc_visitor arc_visitor;
+
+/* A type descriptor. It is plain data, so it may be built at run time: zero it, then fill it in.
+ * It must not change or go away while an instance lives; `owner` can see to that. Debug
+ * checks that it is well formed.
+ *
+ * Every hook is optional, and must return: no longjmp, exception or thread exit may leave one.
+ * With a `base`, the base's fields come first and its flags apply; traverse, finalize and clear
+ * run for each level, derived first; of owner, reclaim and describe, the most derived counts. */
+struct arc_type {
+    const char *name ARC_IMPL_ZERO;
+    size_t size ARC_IMPL_ZERO; /* of an instance, header included */
+    const arc_type *base ARC_IMPL_ZERO;
+    const arc_field *fields ARC_IMPL_ZERO;
+    size_t field_count ARC_IMPL_ZERO;
+    uint64_t flags ARC_IMPL_ZERO;
+
+    /* An object, such as the class that holds this descriptor. Each instance has a strong edge to
+     * it until after `reclaim`. It must itself keep the owners of the bases alive. */
+    void *owner ARC_IMPL_ZERO;
+
+    /* Reports each edge that is not in the table to arc_visit, once for each count held, or to
+     * arc_visit_weak or arc_visit_unowned. It has no side effects. */
+    void (*traverse)(const void *self, arc_visitor *visitor) ARC_IMPL_ZERO;
+
+    /* Runs once, at count zero, after observers are invalidated and before any field is released.
+     * It may use the whole API, but a reference to `self` that outlives it is a fault. An owner
+     * that is dying with it may be read through a plain pointer, but not changed or kept. That
+     * does not hold where the owner goes first: a stack or region owner that ends in a defer
+     * scope, and one whose `clear` is more than 64 hooks deep. */
+    void (*finalize)(void *self) ARC_IMPL_ZERO;
+
+    /* Empties, then releases, exactly the strong edges that this level's `traverse` reports.
+     * A second call does nothing. Required where there are such edges. */
+    void (*clear)(void *self) ARC_IMPL_ZERO;
+
+    /* Returns the storage, in place of arc_free. Not called for an ARC_LOCAL. */
+    void (*reclaim)(void *self) ARC_IMPL_ZERO;
+
+    /* Writes a short label for leak reports, as snprintf would. It has no side effects. */
+    void (*describe)(const void *self, char *buffer, size_t size) ARC_IMPL_ZERO;
+
+    uintptr_t reserved[4] ARC_IMPL_ZERO; /* zero */
+};
+
+/* ARC_TYPE(T, initializers...) defines `const arc_type T_arc_type` for the struct T, whose first
+ * member is `arc_header arc`. The designated initializers may be left out; C++ wants them in the
+ * members' order. `static ARC_TYPE(...)` keeps the descriptor to its file. */
+#define ARC_TYPE(...) ARC_IMPL_TYPE(__VA_ARGS__, )
+
+/* ARC_SUBTYPE(T, Base, initializers...) does the same for a struct that starts with a Base. */
+#define ARC_SUBTYPE(T, ...) ARC_IMPL_SUBTYPE(T, __VA_ARGS__, )
+
+/* Declares T's descriptor, for a header. In C++ it must precede an exported ARC_TYPE. */
+#define ARC_DECLARE(T) extern const arc_type T##_arc_type
+
+/* The field table, as an initializer. Fields are released in this order. */
+#define ARC_FIELDS(...)                                                                            \
+    .fields = (const arc_field[]){__VA_ARGS__},                                                    \
+    .field_count = sizeof((const arc_field[]){__VA_ARGS__}) / sizeof(arc_field)
+
+/* Owns any object, or holds NULL or an immediate: a word with any of its low three bits set. */
+#define ARC_STRONG(T, f) ARC_IMPL_STRONG(T, f, NULL)
+
+/* Owns a U or a subtype of U. Debug checks that, and arc_type_lint relies on it. */
+#define ARC_STRONG_OF(T, f, U) ARC_IMPL_STRONG(T, f, &U##_arc_type)
+
+/* An inline or flexible array of strong fields. The integer member `length` says how many are in
+ * use; the runtime reads no others. */
+#define ARC_STRONG_ARRAY(T, items, length) ARC_IMPL_RUN(T, items, length, ARC_FIELD_STRONG_ARRAY)
+
+/* The same in a block from malloc, which the runtime frees after releasing the elements. */
+#define ARC_STRONG_BUFFER(T, items, length) ARC_IMPL_RUN(T, items, length, ARC_FIELD_STRONG_BUFFER)
+
+/* An arc_atomic, an arc_weak and an arc_unowned member. */
+#define ARC_ATOMIC(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_ATOMIC, value)
+#define ARC_WEAK(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_WEAK, bits)
+#define ARC_UNOWNED(T, f) ARC_IMPL_WRAPPED(T, f, ARC_FIELD_UNOWNED, bits)
+
+/* For a traverse hook. `child` may be NULL or an immediate. `name` says what kind of edge it is
+ * ("value", not the key), since it becomes part of a leak's signature; it is copied. */
+ARC_API void arc_visit(arc_visitor *visitor, const void *child, const char *name);
+ARC_API void arc_visit_weak(arc_visitor *visitor, const arc_weak *slot, const char *name);
+ARC_API void arc_visit_unowned(arc_visitor *visitor, const arc_unowned *slot, const char *name);
+#define arc_visit(visitor, child, name) arc_visit(visitor, (const void *)(child), name)
+
+/* Finds which of `types` can lie on an all-strong cycle and lack ARC_TYPE_ALLOW_CYCLE, prints a
+ * path for each to `out` (unless NULL), and returns how many. Untyped strong fields and traverse
+ * hooks may lead anywhere. A typed field leads to its target and to the target's subtypes among
+ * `types` and the types that they name. Works in both profiles; no memory is a fault. */
+ARC_API size_t arc_type_lint(const arc_type *const *types, size_t count, FILE *out);
+
+#include <arcrt/inline/descriptor.h>
+
+#endif
