@@ -84,13 +84,24 @@ static arc_dbg_line_reader reader_for(parser *self) {
     return (arc_dbg_line_reader){"baseline", "baseline's entries", add_entry, self};
 }
 
+static size_t refuse_empty(const parser *self, size_t bad, const char *name, FILE *errors) {
+    if (bad || self->started)
+        return bad;
+    (void)fprintf(errors, "arcrt: %s is empty; a baseline starts with \"" FORMAT " 1\"\n", name);
+    return 1;
+}
+
 size_t arc_dbg_baseline_parse(arc_dbg_baseline *self, const char *text, size_t size,
                               const char *name, FILE *errors) {
-    return arc_dbg_parse_lines(reader_for(&(parser){.baseline = self}), text, size, name, errors);
+    parser state = {.baseline = self};
+    size_t bad = arc_dbg_parse_lines(reader_for(&state), text, size, name, errors);
+    return refuse_empty(&state, bad, name, errors);
 }
 
 size_t arc_dbg_baseline_load(arc_dbg_baseline *self, const char *path, FILE *errors) {
-    return arc_dbg_load_lines(reader_for(&(parser){.baseline = self}), path, errors);
+    parser state = {.baseline = self};
+    size_t bad = arc_dbg_load_lines(reader_for(&state), path, errors);
+    return refuse_empty(&state, bad, path, errors);
 }
 
 static int by_key(const void *a, const void *b) {

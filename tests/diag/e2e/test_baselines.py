@@ -72,6 +72,7 @@ class Baselines(Built):
 
     def test_a_bad_file_is_named_and_excuses_nothing(self):
         for text, cause in ((RECORDED.replace("baseline 1", "baseline 2"), "only version 1"),
+                            ("", "known is empty"),
                             (RECORDED.split("\n", 1)[1], 'starts with "arcrt-baseline 1"'),
                             (RECORDED.replace("5 5", "5 -5"), "known:6: bad baseline line")):
             self.write("known", text)
