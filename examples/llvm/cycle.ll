@@ -1,4 +1,4 @@
-; What a code generator emits: a descriptor, the inline count rule, and calls to the runtime.
+; What a code generator emits: a descriptor, the inline count and allocation rules, and calls to the runtime.
 ; It frees one pair of nodes and leaks another as a cycle. docs/codegen.md has the layouts.
 ;
 ;     clang cycle.ll -larcrt-debug && ./a.out
@@ -10,7 +10,7 @@
 %type = type {
   i8*, i64, i8*, %field*, i64, i64, i8*,            ; name, size, base, fields, field_count, flags, owner
   i8*, void (i8*)*, i8*, i8*, i8*,                  ; traverse, finalize, clear, reclaim, describe
-  [4 x i64]                                         ; reserved
+  [4 x i64]                                         ; free_buffer, extra_size, and two for the runtime
 }
 %Node = type { %header, i8*, i64 }                  ; next, id
 
@@ -21,12 +21,15 @@
 @Node.next = private constant %field {
   i8* bitcast ([5 x i8]* @next.name to i8*), i32 1, i32 0, i64 16, i64 0, i8* null
 }
-@Node.type = internal constant %type {
+@Node.type = internal global %type {
   i8* bitcast ([5 x i8]* @Node.name to i8*), i64 32, i8* null, %field* @Node.next, i64 1, i64 0, i8* null,
   i8* null, void (i8*)* @Node.finalize, i8* null, i8* null, i8* null,
   [4 x i64] zeroinitializer
 }
 
+@arc_impl_thread = external thread_local(initialexec) global [33 x i8*]
+
+declare void @arc_type_prepare(%type*)
 declare i8* @arc_alloc(%type*, i64)
 declare i8* @arc_retain(i8*)
 declare void @arc_release(i8*)
@@ -67,6 +70,32 @@ call:
   ret void
 }
 
+; Inline while the thread has a free block of 32 bytes, and the prepared type has a shape.
+define internal i8* @Node.alloc() alwaysinline {
+  %stored = load i64, i64* getelementptr (%type, %type* @Node.type, i32 0, i32 12, i32 3)
+  %shape = sub i64 %stored, 1
+  %known = icmp ult i64 %shape, 65536
+  %list = getelementptr [33 x i8*], [33 x i8*]* @arc_impl_thread, i32 0, i32 2
+  %block = load i8*, i8** %list
+  %free = icmp ne i8* %block, null
+  %both = and i1 %known, %free
+  br i1 %both, label %inline, label %call
+inline:
+  %link = bitcast i8* %block to i8**
+  %rest = load i8*, i8** %link
+  store i8* %rest, i8** %list
+  %info = trunc i64 %shape to i32
+  %blank = insertvalue %Node zeroinitializer, i8* bitcast (%type* @Node.type to i8*), 0, 0
+  %counted = insertvalue %Node %blank, i32 1, 0, 1
+  %whole = insertvalue %Node %counted, i32 %info, 0, 2
+  %node = bitcast i8* %block to %Node*
+  store %Node %whole, %Node* %node
+  ret i8* %block
+call:
+  %object = call i8* @arc_alloc(%type* @Node.type, i64 32)
+  ret i8* %object
+}
+
 define internal void @Node.finalize(i8* %self) uwtable {
   %node = bitcast i8* %self to %Node*
   %slot = getelementptr %Node, %Node* %node, i32 0, i32 2
@@ -78,7 +107,7 @@ define internal void @Node.finalize(i8* %self) uwtable {
 ; Borrows `next`, which may be null. The new node is private, so a plain store will do.
 ; uwtable lets Debug walk the stack through this function.
 define internal i8* @node_new(i64 %id, i8* %next) uwtable {
-  %object = call i8* @arc_alloc(%type* @Node.type, i64 32)
+  %object = call i8* @Node.alloc()
   %node = bitcast i8* %object to %Node*
   %id.slot = getelementptr %Node, %Node* %node, i32 0, i32 2
   store i64 %id, i64* %id.slot
@@ -94,6 +123,8 @@ done:
 }
 
 define i32 @main() uwtable {
+  call void @arc_type_prepare(%type* @Node.type)
+
   ; 1 owns 2: both die, the owner first.
   %two = call i8* @node_new(i64 2, i8* null)
   %one = call i8* @node_new(i64 1, i8* %two)

@@ -37,7 +37,8 @@
 #define ARC_IMPL_OBSERVED 0x10000000U
 #define ARC_IMPL_INDEX 0x0FFFFFFFU
 #define ARC_IMPL_DYING 0x08000000U
-#define ARC_IMPL_LONGER 0x04000000U /* than its type says: inline code must not reuse it */
+/* The object was allocated larger than type->size, so inline code must not reuse its storage. */
+#define ARC_IMPL_LONGER 0x04000000U
 
 /* The shape lets death and publication skip the descriptor for most types. */
 #define ARC_IMPL_SHAPE 0xFFFFU
