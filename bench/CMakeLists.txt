@@ -24,12 +24,17 @@ function(bench_worker name model)
   target_link_libraries(bench-${name} PRIVATE bench_harness)
 endfunction()
 
-set(c_sources c/main.c c/trees.c c/syntax.c c/stores.c)
-set(cxx_sources cxx/main.cpp cxx/basics.cpp cxx/realistic.cpp)
+set(c_sources c/main.c c/trees.c c/syntax.c c/stores.c c/rbtree.c c/derive.c c/queens.c
+    c/strings.c)
+set(thread_safe_sources ${c_sources} c/counting.c c/readers.c)
+set(cxx_sources cxx/main.cpp cxx/basics.cpp cxx/realistic.cpp cxx/functional.cpp)
 
-# One set of object files serves all three arcrt libraries.
-add_library(bench_arcrt OBJECT ${c_sources} c/counting.c c/arcrt/tiers.c c/arcrt/memory.c
-            c/arcrt/analysis.c c/arcrt/service.c)
+# One set of object files, with the descriptors in a file of their own, serves all three arcrt
+# libraries. c/arcrt/descriptors.h has the two other places for descriptors.
+set(arcrt_sources ${thread_safe_sources} c/arcrt/descriptors.c)
+set(arcrt_only_sources c/arcrt/tiers.c c/arcrt/memory.c
+    c/arcrt/analysis.c c/arcrt/service.c)
+add_library(bench_arcrt OBJECT ${arcrt_sources} ${arcrt_only_sources})
 target_include_directories(bench_arcrt PRIVATE c/arcrt c harness ${PROJECT_SOURCE_DIR}/include)
 set(arcrt_workers arcrt arcrt-shared arcrt-debug)
 set(arcrt_libraries arcrt::release_static arcrt::release arcrt::debug)
@@ -37,6 +42,13 @@ foreach(name library IN ZIP_LISTS arcrt_workers arcrt_libraries)
   bench_worker(${name} c/arcrt)
   target_link_libraries(bench-${name} PRIVATE bench_arcrt ${library})
 endforeach()
+
+bench_worker(arcrt-in-sight c/arcrt ${arcrt_sources} ${arcrt_only_sources})
+target_compile_definitions(bench-arcrt-in-sight PRIVATE BENCH_IN_SIGHT)
+target_link_libraries(bench-arcrt-in-sight PRIVATE arcrt::release_static)
+bench_worker(arcrt-run-time c/arcrt ${arcrt_sources})
+target_compile_definitions(bench-arcrt-run-time PRIVATE BENCH_AT_RUN_TIME)
+target_link_libraries(bench-arcrt-run-time PRIVATE arcrt::release_static)
 
 bench_worker(context c/arcrt c/arcrt/context.c)
 target_link_libraries(bench-context PRIVATE arcrt::release_static)
@@ -92,7 +104,7 @@ if(PKG_CONFIG_FOUND)
   pkg_check_modules(BENCH_GOBJECT QUIET IMPORTED_TARGET gobject-2.0>=2.70)
 endif()
 if(BENCH_GOBJECT_FOUND)
-  bench_worker(gobject c/gobject ${c_sources} c/counting.c c/gobject/model.c)
+  bench_worker(gobject c/gobject ${thread_safe_sources} c/gobject/model.c)
   target_compile_definitions(bench-gobject PRIVATE G_DISABLE_CAST_CHECKS G_DISABLE_ASSERT)
   target_link_libraries(bench-gobject PRIVATE PkgConfig::BENCH_GOBJECT)
   string(APPEND manifest "tool GLib=${BENCH_GOBJECT_VERSION}\n")

@@ -48,6 +48,14 @@ static void copy_and_drop(Leaf *leaf, uint64_t n) {
     }
 }
 
+static void copy_and_drop_known(Leaf *leaf, uint64_t n) {
+    for (uint64_t i = 0; i < n; i++) {
+        Leaf *copy = retain_known_shared(leaf);
+        bench_escape(copy);
+        release_known_shared(copy);
+    }
+}
+
 static uint64_t load_and_drop(Weak *weak, uint64_t n) {
     uint64_t sum = 0;
     for (uint64_t i = 0; i < n; i++) {
@@ -83,6 +91,12 @@ static uint64_t retain_private(uint64_t n) {
 }
 
 static uint64_t retain_shared(uint64_t n) {
+    Leaf *leaf = shared_leaf(n);
+    copy_and_drop_known(leaf, n);
+    return consume(leaf);
+}
+
+static uint64_t retain_ordinary(uint64_t n) {
     return retains(shared_leaf(n), n);
 }
 
@@ -111,10 +125,24 @@ static void contend(void *context, unsigned index) {
     copy_and_drop(leaf, leaf->value);
 }
 
-static uint64_t contended(uint64_t n) {
+static void contend_known(void *context, unsigned index) {
+    (void)index;
+    Leaf *leaf = context;
+    copy_and_drop_known(leaf, leaf->value);
+}
+
+static uint64_t on_one_leaf(bench_task *task, uint64_t n) {
     Leaf *leaf = shared_leaf(n);
-    bench_threads(2, contend, leaf);
+    bench_threads(2, task, leaf);
     return consume(leaf);
+}
+
+static uint64_t contended(uint64_t n) {
+    return on_one_leaf(contend_known, n);
+}
+
+static uint64_t contended_ordinary(uint64_t n) {
+    return on_one_leaf(contend, n);
 }
 
 /* Each thread's word holds its iterations, and then its checksum. */
@@ -145,6 +173,8 @@ void offer_counting(void) {
     bench_offer("weak_private", weak_private);
     bench_offer("weak_shared", weak_shared);
     bench_offer("contended", contended);
+    bench_offer("retain_ordinary", retain_ordinary);
+    bench_offer("contended_ordinary", contended_ordinary);
     bench_offer("unrelated", unrelated);
     bench_offer("unrelated_alone", unrelated_alone);
 }

@@ -1,23 +1,8 @@
 /* Two long-lived stores of objects of many sizes: a cache, and a heap larger than the processor's.
  */
-#include "model.h"
+#include "records.h"
 
 uint64_t finalized_keys;
-
-/* From 1 to 128 words, of which the first is the length. */
-static Blob *random_blob(uint64_t *random) {
-    uint32_t length = 1 + bench_skewed(random, 128);
-    Blob *blob = blob_new(length);
-    uint64_t *words = blob_words(blob);
-    for (uint32_t i = 0; i < length; i++)
-        words[i] = length + i;
-    return blob;
-}
-
-static uint64_t last_word(Blob *blob) {
-    const uint64_t *words = blob_words(blob);
-    return words[words[0] - 1];
-}
 
 static void replace_entry(Entry **slot, Entry *entry) {
     if (*slot)
@@ -50,31 +35,8 @@ static uint64_t lru(uint64_t n) {
     return sum + finalized_keys;
 }
 
-/* Low slots are replaced often and high ones seldom. Each record shares an older one's blob. */
 static uint64_t heap(uint64_t n) {
-    static Record *records[BENCH_HEAP_SLOTS];
-    uint64_t random = 3;
-    uint64_t sum = 0;
-    for (size_t i = 0; i < BENCH_HEAP_SLOTS; i++) {
-        Blob *own = random_blob(&random);
-        records[i] = record_new(own, i, retain(own));
-    }
-    bench_start();
-    for (uint64_t i = 0; i < n; i++) {
-        Record **slot = &records[bench_skewed(&random, BENCH_HEAP_SLOTS)];
-        const Record *other = records[bench_random(&random) % BENCH_HEAP_SLOTS];
-        sum += other->stamp + last_word(other->own);
-        Blob *own = random_blob(&random);
-        Record *record = record_new(own, i, retain(other->own));
-        release(*slot);
-        *slot = record;
-    }
-    bench_stop();
-    for (size_t i = 0; i < BENCH_HEAP_SLOTS; i++) {
-        sum += last_word(records[i]->borrowed);
-        release(records[i]);
-    }
-    return sum;
+    return replace_records(n, record_new);
 }
 
 void offer_stores(void) {

@@ -1,35 +1,11 @@
-// The syntax tree, the cache and the long-lived heap.
-#include "model.hpp"
+// The syntax tree, the cache, the long-lived heap and the strings.
+#include "expressions.hpp"
 
-#include <array>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace {
-
-enum class Kind {
-    number,
-    variable,
-    binary,
-    call
-};
-
-struct Expr : CountedBase {
-    explicit Expr(Kind which) : kind(which) {}
-    Kind kind;
-};
-
-struct Atom final : Expr {
-    Atom(Kind which, uint64_t initial) : Expr(which), value(initial) {}
-    uint64_t value;
-};
-
-struct Binary final : Expr {
-    Binary(Ptr<Expr> &&first, uint64_t code, Ptr<Expr> &&second)
-        : Expr(Kind::binary), left(std::move(first)), op(code), right(std::move(second)) {}
-    Ptr<Expr> left;
-    uint64_t op;
-    Ptr<Expr> right;
-};
 
 // A small array in the object is quicker than a vector's second block.
 using Arguments = std::array<Ptr<Expr>, BENCH_MAX_ARGUMENTS>;
@@ -59,10 +35,6 @@ Ptr<Expr> parse(uint64_t &random, unsigned depth) {
 
 uint64_t apply(uint64_t left, uint64_t op, uint64_t right) {
     return left * 31 + (right ^ op);
-}
-
-uint64_t value_of(const Expr &atom) {
-    return static_cast<const Atom &>(atom).value;
 }
 
 Ptr<Expr> rewrite(const Expr &expr, uint64_t variable);
@@ -209,10 +181,54 @@ uint64_t heap(uint64_t n) {
     return sum;
 }
 
+struct Text : Counted<Text> {
+    explicit Text(size_t capacity) {
+        string.reserve(capacity);
+    }
+    std::string string;
+};
+
+// A line starts in the string's own small buffer, which spares it a second block.
+Ptr<Text> empty_text() {
+    return make<Text>(0);
+}
+
+void append(Ptr<Text> &text, std::string_view bytes) {
+    if (!is_unique(text)) {
+        Ptr<Text> copy = make<Text>(2 * (text->string.size() + bytes.size()));
+        copy->string += text->string;
+        text = std::move(copy);
+    }
+    text->string += bytes;
+}
+
+uint64_t strings(uint64_t n) {
+    const char *letters = "abcdefghijklmnopqrstuvwxyz012345";
+    std::array<Ptr<Text>, BENCH_LINES_KEPT> kept;
+    uint64_t random = 5;
+    uint64_t sum = 0;
+    for (Ptr<Text> &line : kept)
+        line = empty_text();
+    for (uint64_t i = 0; i < n; i++) {
+        const Ptr<Text> &old = kept[bench_random(&random) % BENCH_LINES_KEPT];
+        Ptr<Text> line = i % 8 == 0 && old->string.size() < BENCH_SHORT_LINE ? old : empty_text();
+        for (uint32_t words = 1 + bench_skewed(&random, BENCH_LINE_WORDS); words > 0; words--) {
+            uint32_t choice = bench_random(&random);
+            append(line, {letters + choice % 16, 1 + choice / 16 % 16});
+        }
+        sum += line->string.size() + static_cast<uint8_t>(line->string[line->string.size() / 2]);
+        kept[i % BENCH_LINES_KEPT] = std::move(line);
+    }
+    for (const Ptr<Text> &line : kept)
+        sum += line->string.size();
+    return sum;
+}
+
 } // namespace
 
 void offer_realistic() {
     bench_offer("syntax", syntax);
     bench_offer("lru", lru);
     bench_offer("heap", heap);
+    bench_offer("strings", strings);
 }

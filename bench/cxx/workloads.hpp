@@ -8,5 +8,6 @@
 void offer_basics();
 void offer_sharing(); // needs weak references and thread-safe counts
 void offer_realistic();
+void offer_functional();
 
 #endif

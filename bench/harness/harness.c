@@ -9,7 +9,7 @@
 #include <time.h>
 
 enum {
-    MAX_WORKLOADS = 48,
+    MAX_WORKLOADS = 96,
     USAGE_ERROR = 2
 };
 

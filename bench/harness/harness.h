@@ -12,8 +12,7 @@
 extern "C" {
 #endif
 
-/* The sizes of the workloads. rust/harness.rs repeats them, and the checksums hold the two equal.
- */
+/* The sizes of the workloads. rust/ repeats them, and the checksums hold the two equal. */
 enum {
     BENCH_RING_SLOTS = 256,
     BENCH_HANDOFF_DEPTH = 3,
@@ -24,7 +23,17 @@ enum {
     BENCH_LRU_KEYS = 1 << 16,
     BENCH_LRU_SLOTS = 1 << 13,
     BENCH_LRU_CLIENTS = 64,
-    BENCH_HEAP_SLOTS = 1 << 18
+    BENCH_HEAP_SLOTS = 1 << 18,
+    BENCH_TREE_INSERTIONS = 10000,
+    BENCH_TREE_KEYS = 1 << 14,
+    BENCH_TREE_STRIDE = 4, /* insertions between the versions that are kept */
+    BENCH_TREE_VERSIONS = 16,
+    BENCH_DERIVATIVES = 7,
+    BENCH_QUEENS = 9,
+    BENCH_LINES_KEPT = 1024,
+    BENCH_LINE_WORDS = 128,
+    BENCH_SHORT_LINE = 256,
+    BENCH_TEXT_ROOM = 24
 };
 
 /* Does `n` iterations and returns a checksum of what it read. */

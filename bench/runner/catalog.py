@@ -9,6 +9,11 @@ PEERS = ("rc", "arc", "intrusive_ptr", "shared_ptr", "gobject")
 WEAK_PEERS = ("rc", "arc", "shared_ptr", "gobject")
 ATOMIC_PEERS = ("arc", "shared_ptr", "gobject")
 FASTEST = "the fastest peer"
+RECORD = "arcrt"  # static, with the descriptors in another file: the figure of record
+IN_SIGHT = "arcrt-in-sight"
+BUILDS = (RECORD, IN_SIGHT, "arcrt-shared", "arcrt-run-time")
+OUT_OF_SIGHT_COST = 1.35
+MAKES_OBJECTS = 0.9  # the limit on a workload that makes objects and has none of its own
 MEMORY_SLACK = 1.02
 KIB = 1 << 10
 MIB = 1 << 20
@@ -62,23 +67,38 @@ class Case:
     max_rounds: int | None = None
     threads: int | None = None  # if given, the peaks are judged, with an allowance for each thread
     nanoseconds: float | None = None  # the limit on the subject's time for one operation
+    rival_workload: str | None = None  # what the rivals run, if it has not the case's name
+
+    @property
+    def record(self) -> Ratio | None:
+        """The figure of record: the subject over the fastest counting peer."""
+        return next((ratio for ratio in self.ratios
+                     if ratio.over == FASTEST and ratio.subject is None), None)
 
 
 def over(worker: str, limit: float | None) -> Ratio:
     return Ratio(worker, (worker,), limit)
 
 
+def in_sight(worker: str, limit: float) -> Ratio:
+    return Ratio(worker, (worker,), limit, IN_SIGHT)
+
+
 def race(name: str, title: str, n: int, peers: tuple[str, ...], limit: float | None,
-         *more: Ratio, operations: int = 1) -> Case:
-    """arcrt, static and shared, against the counting peers, and malloc if a ratio names it."""
-    entrants = (Entrant("arcrt", "arcrt", name), Entrant("arcrt-shared", "arcrt-shared", name))
+         *more: Ratio, limit_in_sight: float | None = None, shared_library: float | None = None,
+         operations: int = 1) -> Case:
+    """Each build of arcrt against the counting peers, and malloc if a ratio names it."""
     with_malloc = any(ratio.over == "malloc" for ratio in more)
-    return Case(name, title, n, entrants, peers + ("malloc",) * with_malloc,
-                (Ratio(FASTEST, peers, limit), *more), operations=operations)
+    ratios = (Ratio(FASTEST, peers, limit), Ratio(FASTEST, peers, limit_in_sight, IN_SIGHT),
+              over(IN_SIGHT, OUT_OF_SIGHT_COST),
+              Ratio(RECORD, (RECORD,), shared_library, "arcrt-shared"),
+              Ratio(RECORD, (RECORD,), None, "arcrt-run-time"), *more)
+    return Case(name, title, n, tuple(Entrant(build, build, name) for build in BUILDS),
+                peers + ("malloc",) * with_malloc, ratios, operations=operations)
 
 
-def duel(name: str, title: str, n: int, subject: Entrant, baseline: Entrant, limit: float,
-         operations: int) -> Case:
+def duel(name: str, title: str, n: int, subject: Entrant, baseline: Entrant,
+         limit: float | None, operations: int) -> Case:
     return Case(name, title, n, (subject, baseline), ratios=(over(baseline.name, limit),),
                 operations=operations)
 
@@ -132,11 +152,16 @@ def nodes(depth: int) -> int:
     return (2 << depth) - 1
 
 
-def unrelated() -> Case:
-    case = race("unrelated", "two threads, unrelated objects with weak references", 200_000,
-                ATOMIC_PEERS, None, over("one thread", 1.15))
-    alone = Entrant("one thread", "arcrt", "unrelated_alone")
-    return replace(case, entrants=(*case.entrants, alone))
+def beside_one_thread(case: Case, workload: str, limit: float | None) -> Case:
+    return replace(case, entrants=(*case.entrants, Entrant("one thread", RECORD, workload)),
+                   ratios=(*case.ratios, over("one thread", limit)))
+
+
+def readers(kind: str, n: int, scaling: float | None) -> tuple[Case, Case]:
+    one = race(f"read_{kind}1", f"one {kind} reader of an atomic slot", n, ATOMIC_PEERS, None)
+    two = race(f"read_{kind}2", f"two {kind} readers of one atomic slot", n // 4, ATOMIC_PEERS,
+               None)
+    return one, beside_one_thread(two, one.name, scaling)
 
 
 def service() -> Case:
@@ -147,38 +172,57 @@ def service() -> Case:
                 operations=64)
 
 
-SHARED_LIBRARY = Ratio("arcrt", ("arcrt",), 1.3, subject="arcrt-shared")
+SHARED_LIBRARY = 1.3
+TREE_INSERTIONS = 10_000
 MALLOC = over("malloc", None)
 
 GROUPS: dict[str, tuple[Case, ...]] = {
     "limits": (
-        race("alloc", "allocate and release", 3_000_000, PEERS, 0.60, over("malloc", 0.65)),
-        race("tree10", "binary tree, depth 10", 1200, PEERS, 0.70, over("malloc", 1.0),
-             SHARED_LIBRARY, operations=nodes(10)),
-        race("tree18", "binary tree, depth 18", 4, PEERS, 0.50, over("malloc", 1.25),
-             SHARED_LIBRARY, operations=nodes(18)),
-        race("weak_tree10", "tree with weak parents, depth 10", 500, WEAK_PEERS, 0.90,
-             SHARED_LIBRARY, operations=nodes(10)),
-        race("weak_tree18", "tree with weak parents, depth 18", 2, WEAK_PEERS, 1.0,
-             SHARED_LIBRARY, operations=nodes(18)),
-        race("retain_private", "private retain and release", 15_000_000, PEERS, 1.5),
-        race("weak_private", "private weak load and release", 10_000_000, WEAK_PEERS, 1.9),
-        race("retain_shared", "shared retain and release", 3_000_000, ATOMIC_PEERS, 1.1,
-             over("arc", 1.25)),
-        race("weak_shared", "shared weak load and release", 2_000_000, ATOMIC_PEERS, 2.2,
-             over("shared_ptr", 1.05)),
-        race("contended", "two threads retain and release one object", 1_000_000, ATOMIC_PEERS,
-             1.25),
-        race("handoff", "one thread publishes graphs, another drops them", 80_000, ATOMIC_PEERS,
-             1.0, MALLOC, operations=nodes(3)),
-        unrelated(),
+        race("alloc", "allocate and release", 3_000_000, PEERS, 0.55, in_sight("malloc", 0.65),
+             limit_in_sight=0.60),
+        race("tree10", "binary tree, depth 10", 1200, PEERS, 0.60, in_sight("malloc", 1.0),
+             limit_in_sight=0.70, shared_library=SHARED_LIBRARY, operations=nodes(10)),
+        race("tree18", "binary tree, depth 18", 16, PEERS, 0.60, in_sight("malloc", 1.25),
+             limit_in_sight=0.50, shared_library=SHARED_LIBRARY, operations=nodes(18)),
+        race("weak_tree10", "tree with weak parents, depth 10", 500, WEAK_PEERS, 1.0,
+             limit_in_sight=0.90, shared_library=SHARED_LIBRARY, operations=nodes(10)),
+        race("weak_tree18", "tree with weak parents, depth 18", 12, WEAK_PEERS, None,
+             limit_in_sight=1.0, shared_library=SHARED_LIBRARY, operations=nodes(18)),
+        race("retain_private", "private retain and release", 15_000_000, PEERS, None,
+             limit_in_sight=1.5),
+        race("weak_private", "private weak load and release", 10_000_000, WEAK_PEERS, None,
+             limit_in_sight=1.9),
+        race("retain_shared", "retain and release, known to be shared", 2_000_000, ATOMIC_PEERS,
+             1.1),
+        replace(race("retain_ordinary", "shared retain and release, ordinary calls", 2_000_000,
+                     ATOMIC_PEERS, None, in_sight("arc", 1.25), limit_in_sight=1.1),
+                rival_workload="retain_shared"),
+        race("weak_shared", "shared weak load and release", 1_500_000, ATOMIC_PEERS, None,
+             in_sight("shared_ptr", 1.05), limit_in_sight=2.2),
+        race("contended", "two threads on one object, known to be shared", 600_000, ATOMIC_PEERS,
+             1.1),
+        replace(race("contended_ordinary", "two threads on one object, ordinary calls", 600_000,
+                     ATOMIC_PEERS, None, limit_in_sight=1.25), rival_workload="contended"),
+        race("handoff", "one thread publishes graphs, another drops them", 60_000, ATOMIC_PEERS,
+             MAKES_OBJECTS, MALLOC, limit_in_sight=1.0, operations=nodes(3)),
+        beside_one_thread(race("unrelated", "two threads, unrelated objects with weak references",
+                               200_000, ATOMIC_PEERS, None), "unrelated_alone", 1.15),
     ),
     "realistic": (
-        race("syntax", "syntax tree rewritten in passes", 50, PEERS, 1.0, MALLOC),
-        race("lru", "LRU cache", 800_000, PEERS, 1.0, MALLOC),
-        replace(race("heap", "long-lived heap of many sizes", 150_000, PEERS, 1.0, MALLOC),
-                warm=False),
+        race("syntax", "syntax tree rewritten in passes", 50, PEERS, 0.92, MALLOC,
+             limit_in_sight=1.0),
+        race("lru", "LRU cache", 800_000, PEERS, 1.10, MALLOC, limit_in_sight=1.0),
+        replace(race("heap", "long-lived heap of many sizes", 150_000, PEERS, 1.05, MALLOC,
+                     limit_in_sight=1.0), warm=False),
+        race("strings", "strings built by appending", 120_000, PEERS, MAKES_OBJECTS, MALLOC),
     ),
+    "functional": (
+        race("rbtree", "persistent red-black tree", 16, PEERS, MAKES_OBJECTS, MALLOC,
+             operations=TREE_INSERTIONS),
+        race("derive", "symbolic derivatives", 24, PEERS, MAKES_OBJECTS, MALLOC),
+        race("queens", "backtracking search over shared lists", 64, PEERS, MAKES_OBJECTS, MALLOC),
+    ),
+    "readers": (*readers("counted", 1_600_000, None), *readers("borrowed", 2_400_000, 1.2)),
     "tiers": (
         duel("region", "depth-10 tree in a closed region", 2000, ours("region_tree10"),
              ours("tree10"), 0.5, nodes(10)),

@@ -13,7 +13,7 @@ from .results import BenchError, Run
 
 FAILED = 1
 INCONCLUSIVE = 3
-AGAINST_GROUPS = ("limits", "realistic", "tiers")
+AGAINST_GROUPS = ("limits", "realistic", "functional", "readers", "tiers")
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:

@@ -12,6 +12,7 @@ BEGIN = "<!-- From here to the end mark, bench/run --write-docs writes this page
 END = "<!-- End of the results. -->"
 CHART = "performance.svg"
 SECTIONS = {"limits": "Core workloads", "realistic": "Realistic workloads",
+            "functional": "Functional programs", "readers": "Readers of one `arc_atomic`",
             "tiers": "Regions, reuse and drains", "debug": "The Debug library", "memory": "Memory",
             "patterns": "Resident memory and the live set", "fibers": "Fibers"}
 RACES = [case for case in CASES.values() if set(case.rivals) & set(PEERS)]

@@ -69,7 +69,8 @@ def measure(case: Case, build: Build, rounds: int | None) -> CaseResult:
         case = replace(case, n=max(1, case.n // QUICK_DIVISOR), warm=False)
     own = [job_of(case, entrant, build) for entrant in case.entrants
            if entrant.worker not in build.absent]
-    rivals = [Job(f"{name}/{allocator}", build.program(name), case.name, case.n, case.warm, preload)
+    rivals = [Job(f"{name}/{allocator}", build.program(name), case.rival_workload or case.name,
+                  case.n, case.warm, preload)
               for name in case.rivals if name not in build.absent
               for allocator, preload in build.allocators.items()]
     if rounds is None or case.threads is not None:

@@ -49,7 +49,7 @@ def limit_rows(case: Case, samples: Samples) -> list[Row]:
         if found is None:
             rows.append((case.title, f"over {ratio.over}", "not installed", limit, "skipped"))
             continue
-        kind = " (fastest peer)" if len(ratio.baselines) > 1 else ""
+        kind = " (fastest peer)" if ratio is case.record else ""
         rows.append((case.title, f"{found.subject} over {found.baseline}{kind}",
                      interval(found.estimate), limit, found.verdict))
     if case.size:

@@ -2,8 +2,12 @@
 //! ../c does, where it is described.
 
 mod basics;
+mod derive;
 mod harness;
+mod queens;
+mod rbtree;
 mod stores;
+mod strings;
 mod syntax;
 #[cfg(atomic)]
 mod threads;
@@ -17,6 +21,10 @@ fn main() {
     basics::offer_all();
     stores::offer_all();
     syntax::offer_all();
+    rbtree::offer_all();
+    derive::offer_all();
+    queens::offer_all();
+    strings::offer_all();
     #[cfg(atomic)]
     threads::offer_all();
     std::process::exit(harness::run());

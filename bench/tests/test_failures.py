@@ -28,7 +28,7 @@ class Workers(unittest.TestCase):
         self.addCleanup(directory.cleanup)
         self.build = Build(Path(directory.name), {}, {"glibc": ""}, {})
         (self.build.directory / "bench").mkdir()
-        for name in ("arcrt", "arcrt-shared", "rc", "gobject", "malloc"):
+        for name in (*catalog.BUILDS, "rc", "gobject", "malloc"):
             self.script(name, prints())
 
     def script(self, worker: str, body: str) -> None:
@@ -68,7 +68,7 @@ class Workers(unittest.TestCase):
         self.build.program("malloc").unlink()
         self.build.absent["malloc"] = "a package"
         rows = report.limit_rows(CASE, measure.measure(CASE, self.build, 2)["rounds"])
-        self.assertEqual([row[-1] for row in rows], ["missed", "skipped"])
+        self.assertEqual([rows[0][-1], rows[-1][-1]], ["missed", "skipped"])
 
     def test_allocator_settings_do_not_reach_a_worker(self) -> None:
         self.script("rc", f'test -z "$MALLOC_CONF" && {prints()}')

@@ -13,11 +13,11 @@ def verdict(samples: Samples) -> str:
 
 class Limits(unittest.TestCase):
     def test_a_ratio_is_met_or_missed(self) -> None:
-        self.assertEqual(verdict({"arcrt": timed(59, 59), "rc/glibc": timed(100, 100)}), "met")
-        self.assertEqual(verdict({"arcrt": timed(61, 61), "rc/glibc": timed(100, 100)}), "missed")
+        self.assertEqual(verdict({"arcrt": timed(54, 54), "rc/glibc": timed(100, 100)}), "met")
+        self.assertEqual(verdict({"arcrt": timed(56, 56), "rc/glibc": timed(100, 100)}), "missed")
 
     def test_an_interval_that_holds_the_limit_says_so(self) -> None:
-        self.assertEqual(verdict({"arcrt": timed(50, 60), "rc/glibc": timed(100, 100)}),
+        self.assertEqual(verdict({"arcrt": timed(50, 55), "rc/glibc": timed(100, 100)}),
                          "met, within noise")
 
     def test_the_limit_is_on_the_fastest_counting_peer(self) -> None:

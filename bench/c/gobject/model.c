@@ -2,7 +2,7 @@
 #include "model.h"
 
 static GType leaf_type, node_type, child_type, atom_type, binary_type, call_type, entry_type,
-    record_type;
+    record_type, tree_type, cons_type, boards_type, text_type;
 static const GObjectClass *base_class;
 
 static void *make(GType type) {
@@ -107,6 +107,80 @@ static void record_finalize(GObject *object) {
     base_class->finalize(object);
 }
 
+Tree *tree_new(bool red, Tree *left, uint32_t key, uint64_t value, Tree *right) {
+    Tree *self = make(tree_type);
+    self->red = red;
+    self->key = key;
+    self->value = value;
+    self->left = left;
+    self->right = right;
+    return self;
+}
+
+static void tree_finalize(GObject *object) {
+    g_clear_object(&((Tree *)object)->left);
+    g_clear_object(&((Tree *)object)->right);
+    base_class->finalize(object);
+}
+
+Cons *cons_new(int64_t head, Cons *tail) {
+    Cons *self = make(cons_type);
+    self->head = head;
+    self->tail = tail;
+    return self;
+}
+
+static void cons_finalize(GObject *object) {
+    g_clear_object(&((Cons *)object)->tail);
+    base_class->finalize(object);
+}
+
+Boards *boards_new(Cons *head, Boards *tail) {
+    Boards *self = make(boards_type);
+    self->head = head;
+    self->tail = tail;
+    return self;
+}
+
+static void boards_finalize(GObject *object) {
+    g_clear_object(&((Boards *)object)->head);
+    g_clear_object(&((Boards *)object)->tail);
+    base_class->finalize(object);
+}
+
+Text *text_new(uint32_t capacity) {
+    Text *self = make(text_type);
+    self->string = g_string_sized_new(capacity);
+    return self;
+}
+
+Text *text_append(Text *text, const char *bytes, uint32_t count) {
+    if (!is_unique(text)) {
+        Text *copy = text_new(2 * ((uint32_t)text_length(text) + count));
+        g_string_append_len(copy->string, text_bytes(text), (gssize)text_length(text));
+        g_object_unref(text);
+        text = copy;
+    }
+    g_string_append_len(text->string, bytes, count);
+    return text;
+}
+
+static void text_finalize(GObject *object) {
+    g_string_free(((Text *)object)->string, TRUE);
+    base_class->finalize(object);
+}
+
+Leaf *slot_load(Slot *slot) {
+    SLOT_BORROW(leaf, slot);
+    return g_object_ref(leaf);
+}
+
+void slot_store(Slot *slot, Leaf *leaf) {
+    g_rw_lock_writer_lock(&slot->lock);
+    g_set_object(&slot->leaf, leaf);
+    g_rw_lock_writer_unlock(&slot->lock);
+}
+
 static GType define(const char *name, guint size, void (*finalize)(GObject *)) {
     GType type = g_type_register_static_simple(G_TYPE_OBJECT, name, sizeof(GObjectClass), NULL,
                                                size, NULL, G_TYPE_FLAG_FINAL);
@@ -126,5 +200,10 @@ void offer_model(void) {
     call_type = define("Call", sizeof(Call), call_finalize);
     entry_type = define("Entry", sizeof(Entry), entry_finalize);
     record_type = define("Record", sizeof(Record), record_finalize);
+    tree_type = define("Tree", sizeof(Tree), tree_finalize);
+    cons_type = define("Cons", sizeof(Cons), cons_finalize);
+    boards_type = define("Boards", sizeof(Boards), boards_finalize);
+    text_type = define("Text", sizeof(Text), text_finalize);
     offer_counting();
+    offer_readers();
 }

@@ -21,6 +21,10 @@ typedef struct Blob Blob;
 /* clang-format on */
 #define release(p) g_object_unref(p)
 #define publish(p) ((void)(p))
+#define is_unique(p) (g_atomic_int_get(&(p)->object.ref_count) == 1)
+#define constant(p) (p)
+#define retain_known_shared(p) retain(p)
+#define release_known_shared(p) release(p)
 
 typedef struct Leaf {
     GObject object;
@@ -64,6 +68,28 @@ typedef struct Record {
     Blob *borrowed;
 } Record;
 
+#define HEADER GObject object
+#include "functional.h"
+
+typedef struct Text {
+    GObject object;
+    GString *string;
+} Text;
+#define text_length(text) ((text)->string->len)
+#define text_bytes(text) ((text)->string->str)
+
+/* A borrower holds the read lock. */
+typedef struct Slot {
+    GRWLock lock;
+    Leaf *leaf;
+} Slot;
+#define SLOT_BORROW(name, slot)                                                                    \
+    g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&(slot)->lock);            \
+    Leaf *name = (slot)->leaf
+
+Leaf *slot_load(Slot *slot);
+void slot_store(Slot *slot, Leaf *leaf);
+
 Leaf *leaf_new(uint64_t value);
 Node *node_new(Node *left, Node *right);
 Child *child_new(Child *parent);
@@ -72,6 +98,11 @@ Expr *binary_new(Expr *left, uint64_t op, Expr *right);
 Expr *call_new(Expr *const *arguments, uint32_t count);
 Entry *entry_new(uint64_t key, Blob *body);
 Record *record_new(Blob *own, uint64_t stamp, Blob *borrowed);
+Tree *tree_new(bool red, Tree *left, uint32_t key, uint64_t value, Tree *right);
+Cons *cons_new(int64_t head, Cons *tail);
+Boards *boards_new(Cons *head, Boards *tail);
+Text *text_new(uint32_t capacity);
+Text *text_append(Text *text, const char *bytes, uint32_t count);
 
 /* Also registers the classes. */
 void offer_model(void);

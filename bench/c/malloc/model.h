@@ -145,13 +145,93 @@ static inline void record_free(Record *record) {
     free(record);
 }
 
-#define retain(p) ((p)->references++, (p))
+#define HEADER uint32_t references
+#include "functional.h"
+
+static inline Tree *tree_new(bool red, Tree *left, uint32_t key, uint64_t value, Tree *right) {
+    Tree *tree = allocate(sizeof *tree);
+    *tree = (Tree){1, red, key, value, left, right};
+    return tree;
+}
+
+static inline void tree_release(Tree *tree) {
+    while (tree && --tree->references == 0) {
+        Tree *right = tree->right;
+        tree_release(tree->left);
+        free(tree);
+        tree = right;
+    }
+}
+
+static inline Cons *cons_new(int64_t head, Cons *tail) {
+    Cons *cons = allocate(sizeof *cons);
+    *cons = (Cons){1, head, tail};
+    return cons;
+}
+
+static inline void cons_release(Cons *cons) {
+    while (cons && --cons->references == 0) {
+        Cons *tail = cons->tail;
+        free(cons);
+        cons = tail;
+    }
+}
+
+static inline Boards *boards_new(Cons *head, Boards *tail) {
+    Boards *boards = allocate(sizeof *boards);
+    *boards = (Boards){1, head, tail};
+    return boards;
+}
+
+static inline void boards_release(Boards *boards) {
+    while (boards && --boards->references == 0) {
+        Boards *tail = boards->tail;
+        cons_release(boards->head);
+        free(boards);
+        boards = tail;
+    }
+}
+
+typedef struct Text {
+    uint32_t references, length, capacity;
+    char bytes[];
+} Text;
+
+static inline Text *text_new(uint32_t capacity) {
+    Text *text = allocate(sizeof *text + capacity);
+    *text = (Text){1, 0, capacity};
+    return text;
+}
+
+static inline Text *text_resize(Text *text, uint32_t capacity) {
+    Text *moved = realloc(text, sizeof *text + capacity);
+    if (!moved)
+        bench_fail("out of memory");
+    return moved;
+}
+
+static inline void text_release(Text *text) {
+    if (--text->references == 0)
+        free(text);
+}
+
+#define is_unique(p) ((p)->references == 1)
+#define constant(p) (p)
+#define retain(p)                                                                                  \
+    __extension__({                                                                                \
+        __auto_type retained = (p);                                                                \
+        retained->references++;                                                                    \
+        retained;                                                                                  \
+    })
 #define publish(p) ((void)(p))
 /* clang-format off */
 #define release(p)                                                                                 \
     _Generic((p), Leaf *: free, Node *: node_free, Expr *: expr_release, Entry *: entry_release,   \
-             Record *: record_free)(p)
+             Record *: record_free, Tree *: tree_release, Cons *: cons_release,                    \
+             Boards *: boards_release, Text *: text_release)(p)
 /* clang-format on */
+
+#include "text.h"
 
 static inline void offer_model(void) {}
 

@@ -26,6 +26,11 @@ Ptr<T> make(Arguments &&...arguments) {
     return Ptr<T>(new T(std::forward<Arguments>(arguments)...));
 }
 
+template <class T>
+bool is_unique(const Ptr<T> &pointer) {
+    return pointer->use_count() == 1;
+}
+
 // The words follow the count, in one block.
 struct alignas(uint64_t) BlobHeader : Counted<BlobHeader> {
     static void *operator new(size_t size, uint32_t length) {

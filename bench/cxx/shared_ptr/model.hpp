@@ -20,6 +20,11 @@ Ptr<T> make(Arguments &&...arguments) {
     return std::make_shared<T>(std::forward<Arguments>(arguments)...);
 }
 
+template <class T>
+bool is_unique(const Ptr<T> &pointer) {
+    return pointer.use_count() == 1;
+}
+
 using Blob = std::shared_ptr<uint64_t[]>;
 
 inline Blob make_blob(uint32_t length) {

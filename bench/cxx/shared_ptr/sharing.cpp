@@ -2,6 +2,8 @@
 #include "objects.hpp"
 
 #include <array>
+#include <atomic>
+#include <shared_mutex>
 
 namespace {
 
@@ -61,20 +63,21 @@ uint64_t weak_loads(uint64_t n) {
 }
 
 template <class Task>
-void on_two_threads(Task task) {
+void on_threads(unsigned count, Task task) {
     bench_threads(
-        2, [](void *context, unsigned index) { (*static_cast<Task *>(context))(index); }, &task);
+        count, [](void *context, unsigned index) { (*static_cast<Task *>(context))(index); },
+        &task);
 }
 
 uint64_t contended(uint64_t n) {
     Ptr<Leaf> leaf = make<Leaf>(n);
-    on_two_threads([&](unsigned) { copy_and_drop(leaf, n); });
+    on_threads(2, [&](unsigned) { copy_and_drop(leaf, n); });
     return leaf->value;
 }
 
 uint64_t unrelated(uint64_t n) {
     std::array<uint64_t, 2> sums{};
-    on_two_threads([&](unsigned index) {
+    on_threads(2, [&](unsigned index) {
         uint64_t sum = 0;
         for (uint64_t i = n; i > 0; i--)
             sum += loads(make<Leaf>(i), BENCH_LOADS_PER_OBJECT);
@@ -106,13 +109,46 @@ uint64_t consume(Ring &ring, uint64_t n) {
 uint64_t handoff(uint64_t n) {
     Ring ring;
     uint64_t sum = 0;
-    on_two_threads([&](unsigned index) {
+    on_threads(2, [&](unsigned index) {
         if (index == 0)
             produce(ring, n);
         else
             sum = consume(ring, n);
     });
     return sum;
+}
+
+template <class Read>
+uint64_t read_on(unsigned threads, uint64_t n, Read read) {
+    std::array<uint64_t, 2> sums{};
+    on_threads(threads, [&](unsigned index) {
+        uint64_t sum = 0;
+        for (uint64_t left = n; left > 0; left--)
+            sum += read();
+        sums[index] = sum;
+    });
+    return (sums[0] + sums[1]) / threads;
+}
+
+template <unsigned threads>
+uint64_t read_counted(uint64_t n) {
+    std::atomic<Ptr<Leaf>> slot = make<Leaf>(3);
+    return read_on(threads, n, [&] {
+        Ptr<Leaf> setting = slot.load(std::memory_order_acquire);
+        bench_escape(setting.get());
+        return setting->value;
+    });
+}
+
+template <unsigned threads>
+uint64_t read_borrowed(uint64_t n) {
+    std::shared_mutex mutex;
+    Ptr<Leaf> setting = make<Leaf>(3);
+    return read_on(threads, n, [&] {
+        std::shared_lock lock(mutex);
+        bench_escape(setting.get());
+        return setting->value;
+    });
 }
 
 } // namespace
@@ -126,4 +162,8 @@ void offer_sharing() {
     bench_offer("contended", contended);
     bench_offer("unrelated", unrelated);
     bench_offer("handoff", handoff);
+    bench_offer("read_counted1", read_counted<1>);
+    bench_offer("read_counted2", read_counted<2>);
+    bench_offer("read_borrowed1", read_borrowed<1>);
+    bench_offer("read_borrowed2", read_borrowed<2>);
 }
