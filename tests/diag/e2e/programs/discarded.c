@@ -13,7 +13,7 @@ volatile int counter;
 #define TEN(x) x x x x x x x x x x
 
 void never_called(void) {
-    TEN(TEN(TEN(counter++; counter--;)))
+    TEN(TEN(TEN(counter = 1; counter = 2;)))
 }
 
 __attribute__((noinline)) void serve(void) {
