@@ -10,16 +10,19 @@
 #define ARCRT_H
 
 #include <arcrt/atomic.h>
+#include <arcrt/collector.h>
 #include <arcrt/context.h>
 #include <arcrt/defer.h>
 #include <arcrt/diag.h>
 #include <arcrt/fault.h>
 #include <arcrt/heap.h>
+#include <arcrt/notice.h>
 #include <arcrt/object.h>
 #include <arcrt/tiers.h>
 #include <arcrt/type.h>
 #include <arcrt/value.h>
 #include <arcrt/version.h>
 #include <arcrt/weak.h>
+#include <arcrt/weak_map.h>
 
 #endif

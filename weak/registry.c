@@ -7,75 +7,120 @@
  * is valid for as long as a load holds the lock and sees the right generation.
  *
  * Models: weak_load.pml and first_observer.pml in sanitizer-ci/models. */
-#include "weak/entries.h"
+#include "weak/registry.h"
 
 #include "arc/base/fault.h"
-#include "arc/base/registry_seam.h"
-#include "arc/object/count.h"
 #include "arc/object/publish.h"
 #include "arc/object/region_marks.h"
 #include "arc/os/process.h"
-
-#define SHARED_TARGET 1U
+#include "weak/entries.h"
+#include "weak/ties.h"
 
 static void set_state(arc_impl_entry *entry, uint32_t state) {
     __atomic_store_n(&entry->state, state, __ATOMIC_RELAXED);
 }
 
 void arc_registry_publish(uint32_t info, bool shared) {
-    ARC_ASSERT(info & ARC_IMPL_OBSERVED);
-    arc_impl_entry *entry = arc_impl_entry_at(info & ARC_IMPL_INDEX);
-    set_state(entry, (arc_impl_entry_state(entry) & ~SHARED_TARGET) | shared);
+    ARC_ASSERT(arc_info_has_entry(info));
+    arc_impl_entry *entry = arc_impl_entry_at(arc_info_index(info));
+    set_state(entry, (arc_impl_entry_state(entry) & ~ARC_SHARED_TARGET) | shared);
 }
 
-static ARC_NOINLINE void step_generation_locked(arc_impl_entry *entry, uint32_t next) {
+static ARC_NOINLINE void expire_entry_locked(arc_impl_entry *entry) {
     arc_spin_lock(&entry->lock);
-    set_state(entry, next);
+    arc_entry_expire(entry);
     arc_spin_unlock(&entry->lock);
 }
 
-uint32_t arc_registry_invalidate(uint32_t info) {
-    ARC_DEBUG_CALL(count_event(ARC_EVENT_WEAK_INVALIDATION));
-    uint32_t index = info & ARC_IMPL_INDEX;
-    arc_impl_entry *entry = arc_impl_entry_at(index);
-    uint32_t state = arc_impl_entry_state(entry);
-    ARC_ASSERT(state > SHARED_TARGET && entry->target->info == info);
-    ARC_ASSERT((state & SHARED_TARGET) == arc_shared(entry->target));
-    uint32_t next = (state | SHARED_TARGET) + 1;
-    if (ARC_UNLIKELY(state & SHARED_TARGET))
-        step_generation_locked(entry, next);
-    else
-        set_state(entry, next);
-    info = (info & ARC_IMPL_STORAGE) | entry->shape;
-    /* An entry that has used up its generations retires, so that no old observer matches again. */
-    if (ARC_LIKELY(next <= ARC_LAST_GENERATION))
+/* An entry that has used up its generations retires, so that no old observer matches again. */
+void arc_entry_recycle(uint32_t index) {
+    if (ARC_LIKELY(arc_impl_entry_state(arc_impl_entry_at(index)) <= ARC_LAST_GENERATION))
         arc_entry_give(index);
-    return info;
 }
 
-/* Gives an unobserved target an entry, and returns the target's info as it then is. */
-ARC_INLINE uint32_t enrol(arc_header *target, uint32_t info) {
+uint32_t arc_registry_invalidate(uint32_t info) {
+    if (info & ARC_IMPL_OBSERVED)
+        ARC_DEBUG_CALL(count_event(ARC_EVENT_WEAK_INVALIDATION));
+    uint32_t index = arc_info_index(info);
+    arc_impl_entry *entry = arc_impl_entry_at(index);
+    uint32_t state = arc_impl_entry_state(entry);
+    ARC_ASSERT(state > ARC_SHARED_TARGET && entry->target->info == info);
+    ARC_ASSERT((state & ARC_SHARED_TARGET) == arc_shared(entry->target));
+    uint32_t shape = arc_entry_shape(entry);
+    if (ARC_UNLIKELY(shape >= ARC_TIED_SHAPE))
+        shape = ARC_IMPL_TABLE | ARC_IMPL_HOOKS | (arc_ties_come_due(index) ? ARC_TIES_DUE : 0);
+    else if (ARC_UNLIKELY(state & ARC_SHARED_TARGET))
+        expire_entry_locked(entry);
+    else
+        set_state(entry, state + 2);
+    arc_entry_recycle(index);
+    return arc_info_storage(info) | shape;
+}
+
+/* Returns the info of an observed object with that entry. */
+ARC_INLINE uint32_t take_free_entry(const arc_type *type, arc_header *target, uint32_t info) {
     if (ARC_UNLIKELY(!arc_impl_self()->first_entry))
-        arc_entries_refill(target->type);
+        arc_entries_refill(type);
     uint32_t observed = arc_impl_take_entry(arc_impl_self(), target, info);
     if (ARC_UNLIKELY(arc_this_thread()->ended))
         arc_entries_hand_back();
+    return observed;
+}
+
+/* Gives an entry to a target that has none, and returns the target's info as it then is. */
+ARC_INLINE uint32_t enrol(arc_header *target, uint32_t info, bool only_track) {
+    uint32_t enrolled = take_free_entry(target->type, target, info);
+    uint32_t index = enrolled & ARC_IMPL_INDEX;
+    if (only_track && index <= ARC_TRACKED_INDEX)
+        enrolled = arc_tracked_info(info & ARC_IMPL_STORAGE, index);
     if (ARC_LIKELY(!arc_shared(target))) {
         if (ARC_UNLIKELY((info & ARC_IMPL_STORAGE) == ARC_IMPL_REGION))
             arc_region_note_observed(target);
-        __atomic_store_n(&target->info, observed, __ATOMIC_RELAXED);
+        __atomic_store_n(&target->info, enrolled, __ATOMIC_RELAXED);
     } else {
-        arc_registry_publish(observed, true);
+        arc_registry_publish(enrolled, true);
         /* Another thread may be enrolling it too. The loser acquires the winner's entry. */
-        if (!__atomic_compare_exchange_n(&target->info, &info, observed, false, __ATOMIC_ACQ_REL,
+        if (!__atomic_compare_exchange_n(&target->info, &info, enrolled, false, __ATOMIC_ACQ_REL,
                                          __ATOMIC_ACQUIRE)) {
-            arc_registry_publish(observed, false);
-            arc_entry_give(observed & ARC_IMPL_INDEX);
+            arc_registry_publish(enrolled, false);
+            arc_entry_give(index);
             return info;
         }
     }
-    ARC_DEBUG_CALL(count_event(ARC_EVENT_WEAK_REGISTRATION));
-    return observed;
+    if (!only_track)
+        ARC_DEBUG_CALL(count_event(ARC_EVENT_WEAK_REGISTRATION));
+    return enrolled;
+}
+
+ARC_INLINE uint64_t bits_of_entry(uint32_t index) {
+    return arc_impl_weak_bits(index,
+                              arc_impl_entry_state(arc_impl_entry_at(index)) & ~ARC_SHARED_TARGET);
+}
+
+/* A tracked target keeps its entry. Threads that race to observe it all store the same info. */
+ARC_INLINE uint64_t observe_live(arc_header *target, uint32_t info) {
+    if (!arc_info_has_entry(info))
+        info = enrol(target, info, false);
+    if (ARC_UNLIKELY(!(info & ARC_IMPL_OBSERVED))) {
+        info = arc_info_storage(info) | ARC_IMPL_OBSERVED | arc_info_index(info);
+        __atomic_store_n(&target->info, info, __ATOMIC_RELEASE);
+        ARC_DEBUG_CALL(count_event(ARC_EVENT_WEAK_REGISTRATION));
+    }
+    return bits_of_entry(info & ARC_IMPL_INDEX);
+}
+
+uint64_t arc_registry_observe(arc_header *target) {
+    return observe_live(target, __atomic_load_n(&target->info, __ATOMIC_ACQUIRE));
+}
+
+uint64_t arc_registry_track(arc_header *target) {
+    uint32_t info = __atomic_load_n(&target->info, __ATOMIC_ACQUIRE);
+    return bits_of_entry(
+        arc_info_index(arc_info_has_entry(info) ? info : enrol(target, info, true)));
+}
+
+uint64_t arc_registry_reserve(const arc_type *type) {
+    return bits_of_entry(take_free_entry(type, NULL, 0) & ARC_IMPL_INDEX);
 }
 
 ARC_INLINE uint64_t observe(const void *pointer) {
@@ -86,13 +131,7 @@ ARC_INLINE uint64_t observe(const void *pointer) {
     uint32_t info = __atomic_load_n(&target->info, __ATOMIC_ACQUIRE);
     if (ARC_UNLIKELY(info == ARC_IMPL_STATIC))
         return (uintptr_t)target;
-    if (ARC_UNLIKELY(arc_info_is_dying(info)))
-        return 0;
-    if (!(info & ARC_IMPL_OBSERVED))
-        info = enrol(target, info);
-    uint32_t index = info & ARC_IMPL_INDEX;
-    return arc_impl_weak_bits(index,
-                              arc_impl_entry_state(arc_impl_entry_at(index)) & ~SHARED_TARGET);
+    return ARC_UNLIKELY(arc_info_is_dying(info)) ? 0 : observe_live(target, info);
 }
 
 uint64_t arc_registry_try_observe(arc_header *target) {
@@ -132,23 +171,6 @@ void arc_unowned_store_at(const void *owner, arc_unowned *slot, const void *targ
     store(owner, &slot->bits, target);
 }
 
-/* Adds a reference to a shared target, under its entry's lock, unless its count has reached zero.
- * Relaxed: the lock keeps the memory valid, and the slot ordered the target's contents. */
-ARC_INLINE bool hold_unless_zero(arc_header *target) {
-    uint32_t count = arc_impl_count(target);
-    uint32_t number = 0;
-    do {
-        number = count & ARC_IMPL_NUMBER;
-        if (ARC_UNLIKELY(number == 0 || number >= ARC_IMPL_BAND))
-            return number != 0;
-    } while (!__atomic_compare_exchange_n(&target->count, &count, count + 1, true, __ATOMIC_RELAXED,
-                                          __ATOMIC_RELAXED));
-    /* Only now, with a reference in hand, can this store not overwrite a zero. */
-    if (ARC_UNLIKELY(number >= ARC_IMPL_LIMIT))
-        arc_stick(target);
-    return true;
-}
-
 /* The live target of an observer, or NULL. Unless `hold` is set, it is only good as a yes or no. */
 ARC_INLINE arc_header *resolve(uint64_t bits, bool hold) {
     if (ARC_UNLIKELY(!(bits & ARC_IMPL_WEAK_ENTRY)))
@@ -158,12 +180,12 @@ ARC_INLINE arc_header *resolve(uint64_t bits, bool hold) {
     uint32_t state = arc_impl_entry_state(entry);
     if (state == generation)
         return hold ? arc_impl_retain(entry->target) : entry->target;
-    if (state != generation + SHARED_TARGET)
+    if (state != generation + ARC_SHARED_TARGET)
         return NULL;
 
     arc_spin_lock(&entry->lock);
     arc_header *target = arc_impl_entry_state(entry) == state ? entry->target : NULL;
-    if (target && !(hold ? hold_unless_zero(target) : arc_number(target) != 0))
+    if (target && !(hold ? arc_hold_unless_zero(target) : arc_number(target) != 0))
         target = NULL;
     arc_spin_unlock(&entry->lock);
     if (target && hold)

@@ -13,6 +13,7 @@
 #include "arc/heap/usage.h"
 #include "arc/os/lock.h"
 #include "arc/os/memory.h"
+#include "weak/ties.h"
 
 #define CHUNK_ENTRIES (1U << ARC_IMPL_CHUNK_BITS)
 #define FIRST_GENERATION 2U
@@ -183,6 +184,7 @@ static void discard(group *self) {
     if (!arc_os_discard(first, entries * sizeof *first) || arc_impl_entry_state(first) != 0)
         for (arc_impl_entry *entry = first; entry < first + entries; entry++)
             arc_spin_unlock(&entry->lock);
+    arc_annexes_discard(self->start, entries);
     self->free = (arc_batch){generation, 0};
 }
 

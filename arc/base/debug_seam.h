@@ -79,6 +79,9 @@ void arc_debug_dying(arc_header *object);
 void arc_debug_gone(arc_header *object);
 void arc_debug_call_hook(arc_hook hook, const arc_type *level, arc_header *object);
 
+/* The hooks of other garbage may have changed the edges of a dying object in a collection. */
+void arc_debug_disturbed(arc_header *object);
+
 /* Each faults unless `object` is a live object that this thread may use. */
 void arc_debug_touch(const arc_header *object, const char *action);
 void arc_debug_counting(arc_header *object, int change, arc_holder holder);

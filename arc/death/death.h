@@ -2,7 +2,11 @@
  *
  *   1. begin      Its observers are invalidated, and it is marked as dying. It has a count of 1,
  *                 the runtime's, so that hooks may retain and release it in balance.
- *   2. finalize   The hook of each level runs, derived first. Every field has its value.
+ *                 It leaves every weak map in which it is a key. No code of the program runs.
+ *   2. finalize   Its ties fire: its notices are called, oldest first, and then the values that it
+ *                 was the key of are released. Each tie counts as a clear hook, so a chain of them
+ *                 takes constant stack (see hooks.c). Then the finalize hook of each level runs,
+ *                 derived first. Every field has its value.
  *   3. release    Each strong slot that holds an object, in table order, is set to NULL and then
  *                 released. A child that dies of it takes all of its steps before the next slot is
  *                 touched. Immediates, observers, lengths and tags stay as they are. Embedded
@@ -20,7 +24,8 @@
  *   steps.h       the same steps, able to stop between any two. walk.c runs them to the end in
  *                 constant stack, and drain.c a few at a time.
  *   empty.c       steps 1 to 5 for an object whose storage the caller keeps (the stack, reuse).
- *                 A region takes step 1 for all of its objects, then 3 to 5 for each, then 6.
+ *                 A region takes step 1 for all of its objects, then 2, then 3 to 5 for each, then
+ *                 6. So does a collection for its garbage (weak/garbage.c).
  *                 Teardown is steps 3 and 5 on a live object.
  *
  * An object is *plain* if it is small, unobserved and without hooks, and the mask in its shape has
@@ -41,7 +46,7 @@ ARC_INLINE void arc_set_info(arc_header *object, uint32_t info) {
         object->info = info;
 }
 
-/* Step 1. Returns the object's new info. */
+/* Step 1. Returns the object's new info, which may have ARC_TIES_DUE. */
 uint32_t arc_death_begin(arc_header *object);
 
 /* Step 1 for an object whose count has reached zero. Faults if a scope or a region still holds the

@@ -44,7 +44,7 @@ void arc_queue_add(arc_queue *queue, arc_header *object) {
         die_on_the_spot(object);
         return;
     }
-    *waiter = (arc_waiter){NULL, {object, 0}, 0};
+    *waiter = (arc_waiter){NULL, {object, (uintptr_t)arc_take_due_ties()}, 0};
     arc_queue_append(queue, (arc_queue){waiter, waiter});
 }
 

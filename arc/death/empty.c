@@ -54,7 +54,8 @@ void arc_empty(arc_header *object) {
 }
 
 void arc_dismantle(arc_header *object) {
-    arc_death_begin(object);
+    if (ARC_UNLIKELY(arc_death_begin(object) & ARC_TIES_DUE))
+        arc_fire_due_ties();
     arc_call_hooks(ARC_HOOK_FINALIZE, object);
     arc_empty(object);
 }

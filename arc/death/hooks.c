@@ -3,9 +3,18 @@
 #include "arc/death/catcher.h"
 #include "arc/death/drain.h"
 
+static void fire_tie_hook(void *tie) {
+    ((arc_due *)tie)->fire(tie);
+}
+
+/* A tie is passed to this as an object is to its own level. Debug does not look at the argument of
+ * a reclaim hook, so it is told of one of those. */
+static const arc_type tie_level = {
+    .name = "a death notice", .clear = fire_tie_hook, .reclaim = fire_tie_hook};
+
 ARC_INLINE void invoke(arc_hook hook, const arc_type *level, arc_header *object) {
     if (ARC_DEBUG)
-        arc_debug_call_hook(hook, level, object);
+        arc_debug_call_hook(level == &tie_level ? ARC_HOOK_RECLAIM : hook, level, object);
     else if (hook == ARC_HOOK_FINALIZE)
         level->finalize(object);
     else
@@ -53,4 +62,20 @@ void arc_call_any_hook(arc_hook hook, const arc_type *level, arc_header *object)
     } else {
         invoke(hook, level, object);
     }
+}
+
+arc_due *arc_fire_tie(arc_due *tie, arc_queue *caught) {
+    arc_due *next = tie->next;
+    if (caught)
+        arc_call_clear_catching(&tie_level, arc_impl_header(tie), caught);
+    else
+        arc_call_hook(ARC_HOOK_CLEAR, &tie_level, arc_impl_header(tie));
+    return next;
+}
+
+bool arc_fire_due_ties(void) {
+    arc_due *first = arc_take_due_ties();
+    for (arc_due *tie = first; tie;)
+        tie = arc_fire_tie(tie, NULL);
+    return first != NULL;
 }

@@ -3,6 +3,7 @@
 #define ARC_DEATH_HOOKS_H
 
 #include "arc/base/debug_seam.h"
+#include "arc/base/registry_seam.h"
 #include "arc/base/thread.h"
 
 /* With this many clear hooks open, what a further one releases waits until it has returned (see
@@ -31,5 +32,18 @@ ARC_INLINE void arc_call_hooks(arc_hook hook, arc_header *object) {
 
 /* Calls a clear hook, and adds the deaths that it causes to `caught` in place of running them. */
 void arc_call_clear_catching(const arc_type *level, arc_header *object, arc_queue *caught);
+
+/* Takes the ties that step 1 has left on the thread's list. */
+ARC_INLINE arc_due *arc_take_due_ties(void) {
+    arc_due *first = arc_this_thread()->due;
+    arc_this_thread()->due = NULL;
+    return first;
+}
+
+/* Fires a tie as a clear hook is called, and returns the next. `caught` is NULL, or as above. */
+arc_due *arc_fire_tie(arc_due *tie, arc_queue *caught);
+
+/* Takes the thread's ties, and fires them all. Returns whether there were any. */
+bool arc_fire_due_ties(void);
 
 #endif

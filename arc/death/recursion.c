@@ -105,8 +105,8 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
     uint32_t info = object->info;
     if (ARC_LIKELY(!ARC_DEBUG && info < ARC_IMPL_DYING && arc_number(object) == 1))
         object->info = info |= ARC_IMPL_DYING;
-    else
-        info = arc_death_at_zero(object);
+    else if ((info = arc_death_at_zero(object)) & ARC_TIES_DUE)
+        room = 0;
     if (room-- == 0) {
         arc_walk(object);
         return;

@@ -72,6 +72,20 @@ ARC_INLINE arc_outcome arc_call_levels(arc_header *object, uint32_t *info, arc_h
     return ARC_DONE;
 }
 
+/* The ties of step 2. The position's `element` is the next, or 0 while they are still on the
+ * thread's list. */
+ARC_INLINE arc_outcome arc_fire_ties(arc_position *at, uint32_t *info, arc_pace *pace) {
+    at->element = at->element ? at->element : (uintptr_t)arc_take_due_ties();
+    while (at->element) {
+        if (!arc_take_step(pace))
+            return ARC_PAUSED;
+        arc_queue *caught = pace && pace->catches ? pace->released : NULL;
+        at->element = (uintptr_t)arc_fire_tie((arc_due *)at->element, caught);
+    }
+    *info &= ~ARC_TIES_DUE;
+    return ARC_DONE;
+}
+
 /* Step 3 for one slot. Returns the child if that must die, and otherwise NULL. */
 ARC_INLINE arc_header *arc_release_slot(arc_impl_slot *slot) {
     if (!arc_impl_is_object(*slot))
@@ -143,6 +157,8 @@ ARC_INLINE arc_outcome arc_advance(arc_position *at, uint32_t *info, arc_header 
     arc_header *object = at->object;
     ARC_ASSERT(arc_info_is_dying(*info));
     if (ARC_UNLIKELY((*info & (ARC_IMPL_HOOKS | ARC_FINALIZED)) == ARC_IMPL_HOOKS)) {
+        if (ARC_UNLIKELY(*info & ARC_TIES_DUE) && arc_fire_ties(at, info, pace) == ARC_PAUSED)
+            return ARC_PAUSED;
         if (arc_call_levels(object, info, ARC_HOOK_FINALIZE, pace) == ARC_PAUSED)
             return ARC_PAUSED;
         *info = (*info & ~ARC_LEVEL_BITS) | ARC_FINALIZED;

@@ -59,6 +59,9 @@ ARC_INLINE void arc_heap_refund(size_t bytes) {
         arc_refund(bytes);
 }
 
+/* The live bytes, and what the threads have charged in advance or keep in their caches. */
+size_t arc_usage_charged(void);
+
 void arc_usage_set_limit(size_t bytes);
 
 /* The figures for arc_heap_stats, given the bytes in the calling thread's cache. */

@@ -4,6 +4,7 @@
 #include "arc/death/death.h"
 #include "arc/death/defer.h"
 #include "arc/death/empty.h"
+#include "arc/death/hooks.h"
 #include "arc/object/birth.h"
 #include "arc/object/region_marks.h"
 #include "arc/tiers/classes.h"
@@ -197,6 +198,9 @@ static void end(arc_region *region) {
             for_each_in(part, begin_death, NULL);
     if (ARC_DEBUG && region->closed)
         for_each(region, check_promise, NULL);
+    /* What a notice or a weak map has released may hold an object of the region, and be waiting. */
+    if (arc_fire_due_ties() && !releases && arc_defer_has_work() && referenced_from_outside(region))
+        arc_defer_drain(SIZE_MAX);
     if (releases)
         release_edges(region, &classes);
     arc_here()->ending_region = also_ending;

@@ -1,6 +1,7 @@
 /* Resizing a unique object's flexible array. Its storage is always zero from the end of that array
  * to the end of its capacity, so growing within the capacity takes no work. */
 #include "arc/base/fault.h"
+#include "arc/base/registry_seam.h"
 #include "arc/death/empty.h"
 #include "arc/object/birth.h"
 #include "arc/object/buffers.h"
@@ -37,29 +38,41 @@ static ARC_NOINLINE void require_resizable(const arc_header *object) {
                                               : "unique: it has other references, or was observed");
 }
 
+/* Keeps a tracked object's entry pointing to it. No observer can be reading that. */
+ARC_INLINE arc_header *follow_resized(arc_header *object) {
+    if (ARC_UNLIKELY(arc_info_is_tracked(object->info)))
+        arc_impl_entry_at(arc_info_index(object->info))->target = object;
+    return object;
+}
+
+/* Inline code never reuses a tracked object, whose info has no room for this. */
+ARC_INLINE uint32_t lengthened_info(uint32_t info) {
+    return arc_info_is_tracked(info) ? info : info | ARC_IMPL_LONGER;
+}
+
 static ARC_NOINLINE arc_header *move_out_of_block(arc_header *object, size_t capacity,
                                                   size_t size) {
     arc_block block = arc_storage_new(size, size);
     if (!block.memory)
         arc_raise_no_memory(object->type, size);
     memcpy(block.memory, object, capacity);
-    ((arc_header *)block.memory)->info = object->info | block.storage | ARC_IMPL_LONGER;
+    ((arc_header *)block.memory)->info = lengthened_info(object->info | block.storage);
     arc_block_give(object);
-    return block.memory;
+    return follow_resized(block.memory);
 }
 
 /* The array ends at `end`, and the object at `size`, which its capacity holds. */
 static ARC_NOINLINE arc_header *cut(arc_header *object, size_t offset, size_t n, size_t end,
                                     size_t size) {
-    if (object->info & ARC_IMPL_TABLE)
+    if (object->info & ARC_IMPL_TABLE || arc_info_is_tracked(object->info))
         drop_elements(object, offset, n);
     bool small = arc_storage(object) == ARC_IMPL_SMALL;
     /* Giving memory back is optional, so failing to is no fault. */
     arc_header *shrunk = small ? NULL : arc_storage_resize(object, size);
-    object = shrunk ? shrunk : object;
+    object = shrunk ? follow_resized(shrunk) : object;
     memset((char *)object + end, 0, arc_storage_capacity(object) - end);
     if (small && size > object->type->size)
-        object->info |= ARC_IMPL_LONGER;
+        object->info = lengthened_info(object->info);
     return object;
 }
 
@@ -79,5 +92,5 @@ void *arc_resize_flex_move(void *pointer, size_t offset, size_t element_size, si
     arc_header *grown = arc_storage_resize(object, size);
     if (ARC_UNLIKELY(!grown))
         arc_raise_no_memory(object->type, size);
-    return grown;
+    return follow_resized(grown);
 }

@@ -204,7 +204,7 @@ static void add_object(arc_header *object, arc_dbg_record *record, void *context
     row->references = number - (object == self->options.held);
     if (number == 0 || arc_info_is_dying(info))
         row->flags |= ARC_DBG_IS_DOUBTFUL;
-    if (row->references >= ARC_IMPL_BAND || (info & ARC_IMPL_STORAGE) >= ARC_IMPL_STACK)
+    if (row->references >= ARC_IMPL_BAND || arc_info_storage(info) >= ARC_IMPL_STACK)
         row->flags |= ARC_DBG_IS_ROOT;
     if (is_foreign(self, object, record))
         row->flags |= ARC_DBG_IS_FOREIGN;

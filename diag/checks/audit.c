@@ -5,6 +5,7 @@
 #include "diag/checks/debts.h"
 #include "diag/checks/hooks.h"
 #include "diag/track/probe.h"
+#include "weak/map.h"
 
 typedef struct arc_dbg_audit {
     arc_visitor visitor;
@@ -186,9 +187,11 @@ static const arc_type *first_clearing_level(const arc_type *level) {
     return level;
 }
 
-/* Traverses every level that has a clear hook, of which there must be one. NULL for want of memory.
- */
+/* Traverses every level that has a clear hook, of which there must be one. NULL for want of memory,
+ * and for a weak map, whose edges go whenever a key dies. */
 static arc_dbg_audit *open_audit(const arc_header *object, const arc_dbg_record *record) {
+    if (object->type == &arc_weak_map_type)
+        return NULL;
     const arc_dbg_thread *thread = arc_dbg_thread_here();
     arc_dbg_context *context = thread ? arc_dbg_context_here() : NULL;
     arc_dbg_audit *self = context ? arc_impl_take(&context->audits.spare) : NULL;
@@ -278,6 +281,23 @@ static void run_finalize(const arc_type *level, arc_header *object) {
         note_return(self, followed);
         compare_words(self);
         suspend(self);
+    }
+}
+
+/* Once an object is finalized, its traverse may no longer be valid. Other hooks' changes are then
+ * taken for its own finalizer's. */
+void arc_debug_disturbed(arc_header *object) {
+    const arc_dbg_record *record = arc_dbg_find(object);
+    arc_dbg_audit *self = first_clearing_level(object->type) ? resume(object, record) : NULL;
+    if (self && self->words) {
+        self->finalizer_counted = true;
+        compare_words(self);
+        suspend(self);
+    } else if (self) {
+        bool may_traverse = !self->incomplete;
+        discard(self);
+        if (may_traverse)
+            arc_dbg_audit_dying(object, record);
     }
 }
 

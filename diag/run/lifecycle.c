@@ -1,6 +1,7 @@
 /* What Debug does as an object is born, counted, stored and destroyed. */
 #include "arc/base/assert.h"
 #include "arc/base/fault.h"
+#include "arc/base/registry_seam.h"
 #include "arc/object/edges.h"
 #include "diag/checks/audit.h"
 #include "diag/checks/hooks.h"
@@ -203,7 +204,7 @@ void arc_debug_dying(arc_header *object) {
     const arc_dbg_open_hook *hook = arc_dbg_hook_here();
     if (hook && hook->audit)
         arc_dbg_audit_note_death(hook, record);
-    if (info & (ARC_IMPL_OBSERVED | ARC_IMPL_HOOKS))
+    if (arc_info_shape(info) & ARC_IMPL_HOOKS)
         arc_dbg_audit_dying(object, record);
 }
 

@@ -1,4 +1,4 @@
-foreach(name IN ITEMS entries races registry)
+foreach(name IN ITEMS collector collector_graphs entries races registry)
   arcrt_add_core_suite(${name})
 endforeach()
 arcrt_add_core_suite(chunks LABELS native)

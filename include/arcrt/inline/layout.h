@@ -26,7 +26,8 @@
 
 /* header.info is the storage class, the OBSERVED bit, and 28 bits that are the registry index of
  * an observed object. Otherwise they hold DYING, the progress of a death, and the shape; the
- * registry entry keeps the shape while the object is observed. */
+ * registry entry keeps the shape while the object is observed. The two highest storage classes are
+ * the library's, for a collector's candidates, and inline code leaves those objects to it. */
 #define ARC_IMPL_STORAGE 0xE0000000U
 #define ARC_IMPL_SMALL 0x00000000U  /* a block in a size-class page */
 #define ARC_IMPL_LARGE 0x20000000U  /* an allocation of its own */

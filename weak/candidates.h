@@ -1,0 +1,31 @@
+/* A collector's list of candidates. Each is an observer's bits, so a candidate's death need not
+ * find the list: it only leaves an item that is no longer current. */
+#ifndef WEAK_CANDIDATES_H
+#define WEAK_CANDIDATES_H
+
+#include "arc/os/lock.h"
+
+typedef struct arc_candidate_block {
+    size_t capacity;
+    size_t count;
+    size_t old; /* the first this many have been through a collection */
+    uint64_t items[];
+} arc_candidate_block;
+
+typedef struct arc_candidates {
+    arc_candidate_block *block; /* NULL until the first is added */
+    size_t added;               /* since the last collection */
+    size_t doubtful;            /* items that may repeat another */
+    arc_spin lock;              /* taken only to add to a shared collector */
+} arc_candidates;
+
+/* `may_repeat` says that the object had a registry entry already. False for want of memory. */
+bool arc_candidates_add(arc_candidates *list, uint64_t bits, bool may_repeat, bool shared);
+
+/* Drops the dead from item `first` on, and makes all that are left old. */
+void arc_candidates_promote(arc_candidates *list, size_t first);
+
+size_t arc_candidates_size(const arc_candidates *list);
+void arc_candidates_free(arc_candidates *list);
+
+#endif
