@@ -31,8 +31,8 @@ set(cxx_sources cxx/main.cpp cxx/basics.cpp cxx/realistic.cpp cxx/functional.cpp
 
 # One set of object files, with the descriptors in a file of their own, serves all three arcrt
 # libraries. c/arcrt/descriptors.h has the two other places for descriptors.
-set(arcrt_sources ${thread_safe_sources} c/arcrt/descriptors.c)
-set(arcrt_only_sources c/arcrt/tiers.c c/arcrt/memory.c
+set(arcrt_sources ${thread_safe_sources} c/arcrt/descriptors.c c/arcrt/variants.c)
+set(arcrt_only_sources c/arcrt/idioms.c c/arcrt/tiers.c c/arcrt/memory.c
     c/arcrt/analysis.c c/arcrt/service.c)
 add_library(bench_arcrt OBJECT ${arcrt_sources} ${arcrt_only_sources})
 target_include_directories(bench_arcrt PRIVATE c/arcrt c harness ${PROJECT_SOURCE_DIR}/include)
@@ -56,9 +56,9 @@ target_link_libraries(bench-context PRIVATE arcrt::release_static)
 # The allocator alone. The archive takes its pages from jemalloc, and the shared library from the
 # kernel. calloc and realloc are one program, under the name that suits the workload.
 set(blocks_sources blocks/main.c blocks/patterns.c blocks/sizes.c)
-bench_worker(blocks-arcrt blocks/arcrt ${blocks_sources})
+bench_worker(blocks-arcrt blocks/arcrt ${blocks_sources} blocks/arcrt/descriptors.c)
 target_link_libraries(bench-blocks-arcrt PRIVATE arcrt::release_static)
-bench_worker(blocks-arcrt-shared blocks/arcrt ${blocks_sources})
+bench_worker(blocks-arcrt-shared blocks/arcrt ${blocks_sources} blocks/arcrt/descriptors.c)
 target_link_libraries(bench-blocks-arcrt-shared PRIVATE arcrt::release)
 bench_worker(calloc blocks/calloc ${blocks_sources})
 bench_worker(realloc blocks/calloc ${blocks_sources})

@@ -28,6 +28,8 @@ void offer_queens(void);
 void offer_strings(void);
 
 /* arcrt alone */
+void offer_variants(void);
+void offer_idioms(void);
 void offer_tiers(void);
 void offer_memory(void);
 void offer_analysis(void);

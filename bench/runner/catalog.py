@@ -68,12 +68,18 @@ class Case:
     threads: int | None = None  # if given, the peaks are judged, with an allowance for each thread
     nanoseconds: float | None = None  # the limit on the subject's time for one operation
     rival_workload: str | None = None  # what the rivals run, if it has not the case's name
+    allocates: bool = True  # in the timed loop; if not, a rival goes on with one allocator only
 
     @property
     def record(self) -> Ratio | None:
         """The figure of record: the subject over the fastest counting peer."""
         return next((ratio for ratio in self.ratios
                      if ratio.over == FASTEST and ratio.subject is None), None)
+
+    @property
+    def compared(self) -> tuple[Entrant, ...]:
+        """Those that --against runs: the subject, and the same with descriptors in sight."""
+        return (self.entrants[0], *(each for each in self.entrants if each.name == IN_SIGHT))
 
 
 def over(worker: str, limit: float | None) -> Ratio:
@@ -95,6 +101,10 @@ def race(name: str, title: str, n: int, peers: tuple[str, ...], limit: float | N
               Ratio(RECORD, (RECORD,), None, "arcrt-run-time"), *more)
     return Case(name, title, n, tuple(Entrant(build, build, name) for build in BUILDS),
                 peers + ("malloc",) * with_malloc, ratios, operations=operations)
+
+
+def counts_only(case: Case, rival_workload: str | None = None) -> Case:
+    return replace(case, allocates=False, rival_workload=rival_workload)
 
 
 def duel(name: str, title: str, n: int, subject: Entrant, baseline: Entrant,
@@ -159,9 +169,26 @@ def beside_one_thread(case: Case, workload: str, limit: float | None) -> Case:
 
 def readers(kind: str, n: int, scaling: float | None) -> tuple[Case, Case]:
     one = race(f"read_{kind}1", f"one {kind} reader of an atomic slot", n, ATOMIC_PEERS, None)
-    two = race(f"read_{kind}2", f"two {kind} readers of one atomic slot", n // 4, ATOMIC_PEERS,
+    two = race(f"read_{kind}2", f"two {kind} readers of one atomic slot", n // 2, ATOMIC_PEERS,
                None)
-    return one, beside_one_thread(two, one.name, scaling)
+    return counts_only(one), beside_one_thread(counts_only(two), one.name, scaling)
+
+
+def long_lived(name: str, title: str, limit: float | None, limit_in_sight: float | None) -> Case:
+    case = race(name, title, 150_000, PEERS, limit, MALLOC, limit_in_sight=limit_in_sight)
+    return replace(case, warm=False, rival_workload="heap")
+
+
+def born_shared(workload: str, title: str, n: int, operations: int = 1) -> Case:
+    case = race(f"{workload}_born_shared", f"{title}, born shared", n, ATOMIC_PEERS, MAKES_OBJECTS,
+                operations=operations)
+    return replace(case, rival_workload=workload)
+
+
+def with_owner(workload: str, title: str, n: int, operations: int = 1) -> Case:
+    name = f"{workload}_with_owner"
+    return duel(name, f"{title}, of a type with an owner", n, ours(name), ours(workload), None,
+                operations)
 
 
 def service() -> Case:
@@ -188,21 +215,21 @@ GROUPS: dict[str, tuple[Case, ...]] = {
              limit_in_sight=0.90, shared_library=SHARED_LIBRARY, operations=nodes(10)),
         race("weak_tree18", "tree with weak parents, depth 18", 12, WEAK_PEERS, None,
              limit_in_sight=1.0, shared_library=SHARED_LIBRARY, operations=nodes(18)),
-        race("retain_private", "private retain and release", 15_000_000, PEERS, None,
-             limit_in_sight=1.5),
-        race("weak_private", "private weak load and release", 10_000_000, WEAK_PEERS, None,
-             limit_in_sight=1.9),
-        race("retain_shared", "retain and release, known to be shared", 2_000_000, ATOMIC_PEERS,
-             1.1),
-        replace(race("retain_ordinary", "shared retain and release, ordinary calls", 2_000_000,
-                     ATOMIC_PEERS, None, in_sight("arc", 1.25), limit_in_sight=1.1),
-                rival_workload="retain_shared"),
-        race("weak_shared", "shared weak load and release", 1_500_000, ATOMIC_PEERS, None,
-             in_sight("shared_ptr", 1.05), limit_in_sight=2.2),
-        race("contended", "two threads on one object, known to be shared", 600_000, ATOMIC_PEERS,
-             1.1),
-        replace(race("contended_ordinary", "two threads on one object, ordinary calls", 600_000,
-                     ATOMIC_PEERS, None, limit_in_sight=1.25), rival_workload="contended"),
+        counts_only(race("retain_private", "private retain and release", 15_000_000, PEERS, None,
+                         limit_in_sight=1.5)),
+        counts_only(race("weak_private", "private weak load and release", 10_000_000, WEAK_PEERS,
+                         None, limit_in_sight=1.9)),
+        counts_only(race("retain_shared", "retain and release, known to be shared", 2_000_000,
+                         ATOMIC_PEERS, 1.1)),
+        counts_only(race("retain_ordinary", "shared retain and release, ordinary calls", 2_000_000,
+                         ATOMIC_PEERS, None, in_sight("arc", 1.25), limit_in_sight=1.1),
+                    "retain_shared"),
+        counts_only(race("weak_shared", "shared weak load and release", 1_500_000, ATOMIC_PEERS,
+                         None, in_sight("shared_ptr", 1.05), limit_in_sight=2.2)),
+        counts_only(race("contended", "two threads on one object, known to be shared", 600_000,
+                         ATOMIC_PEERS, 1.1)),
+        counts_only(race("contended_ordinary", "two threads on one object, ordinary calls",
+                         600_000, ATOMIC_PEERS, None, limit_in_sight=1.25), "contended"),
         race("handoff", "one thread publishes graphs, another drops them", 60_000, ATOMIC_PEERS,
              MAKES_OBJECTS, MALLOC, limit_in_sight=1.0, operations=nodes(3)),
         beside_one_thread(race("unrelated", "two threads, unrelated objects with weak references",
@@ -212,17 +239,31 @@ GROUPS: dict[str, tuple[Case, ...]] = {
         race("syntax", "syntax tree rewritten in passes", 50, PEERS, 0.92, MALLOC,
              limit_in_sight=1.0),
         race("lru", "LRU cache", 800_000, PEERS, 1.10, MALLOC, limit_in_sight=1.0),
-        replace(race("heap", "long-lived heap of many sizes", 150_000, PEERS, 1.05, MALLOC,
-                     limit_in_sight=1.0), warm=False),
+        long_lived("heap", "long-lived heap of many sizes", 1.05, 1.0),
         race("strings", "strings built by appending", 120_000, PEERS, MAKES_OBJECTS, MALLOC),
     ),
     "functional": (
-        race("rbtree", "persistent red-black tree", 16, PEERS, MAKES_OBJECTS, MALLOC,
+        race("rbtree", "persistent red-black tree", 10, PEERS, MAKES_OBJECTS, MALLOC,
              operations=TREE_INSERTIONS),
-        race("derive", "symbolic derivatives", 24, PEERS, MAKES_OBJECTS, MALLOC),
+        race("derive", "symbolic derivatives", 48, PEERS, MAKES_OBJECTS, MALLOC),
         race("queens", "backtracking search over shared lists", 64, PEERS, MAKES_OBJECTS, MALLOC),
     ),
-    "readers": (*readers("counted", 1_600_000, None), *readers("borrowed", 2_400_000, 1.2)),
+    "readers": (*readers("counted", 800_000, None), *readers("borrowed", 2_000_000, 1.2)),
+    "types": (
+        long_lived("heap_hooks", "long-lived heap, with hooks in arcrt alone", None, None),
+        born_shared("alloc", "allocate and release", 2_000_000),
+        born_shared("tree10", "binary tree, depth 10", 800, nodes(10)),
+        with_owner("alloc", "allocate and release", 3_000_000),
+        with_owner("tree10", "binary tree, depth 10", 1200, nodes(10)),
+    ),
+    "idioms": (
+        duel("in_place", "red-black tree: update in place, over reuse tokens", 20,
+             ours("rbtree_in_place"), ours("rbtree_reusing"), None, TREE_INSERTIONS),
+        duel("enum_cases", "red-black tree: a descriptor for each case, over a hook", 10,
+             ours("rbtree_by_case"), ours("rbtree_by_hook"), None, TREE_INSERTIONS),
+        replace(duel("huge_pages", "a heap that grows to 128 MiB, on huge pages", 4 * MIB,
+                     ours("grow_on_huge_pages"), ours("grow"), None, 1), warm=False),
+    ),
     "tiers": (
         duel("region", "depth-10 tree in a closed region", 2000, ours("region_tree10"),
              ours("tree10"), 0.5, nodes(10)),

@@ -55,7 +55,7 @@ def bar(axis: Axis, y: float, title: str, found: Comparison) -> list[str]:
     return parts
 
 
-def render(rows: Sequence[tuple[str, Comparison]]) -> str:
+def render(rows: Sequence[tuple[str, Comparison]], processor: str) -> str:
     axis = Axis([value for _, found in rows
                  for value in (found.estimate.value, found.ratio.limit or 1)])
     bottom = TOP + ROW * len(rows)
@@ -63,7 +63,8 @@ def render(rows: Sequence[tuple[str, Comparison]]) -> str:
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
              f'viewBox="0 0 {WIDTH} {height}" font-family="Helvetica, Arial, sans-serif">',
              box(0, WIDTH, 0, height, "white"),
-             text(16, 26, "arcrt's time over the fastest counting peer's", size=17),
+             text(16, 26, f"arcrt's time over the fastest counting peer's, on {processor}",
+                  size=17),
              text(16, 46, "Each peer has its best allocator. A line is the 95% interval, "
                   "and a ring is the limit."),
              *axis.draw(bottom)]

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import build, catalog, docs, judge, machine, measure, report, results
+from . import against, build, catalog, docs, judge, machine, measure, report, results
 from .build import Build
 from .catalog import Case
 from .results import BenchError, Run
 
 FAILED = 1
 INCONCLUSIVE = 3
-AGAINST_GROUPS = ("limits", "realistic", "functional", "readers", "tiers")
+AGAINST_GROUPS = ("limits", "realistic", "functional", "readers", "types", "tiers")
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -31,8 +31,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
                       help="run everything once, briefly: check the checksums, judge no timing")
     mode.add_argument("--against", metavar="REV", help="compare with the runtime of a commit")
     mode.add_argument("--write-docs", metavar="FILE", type=Path,
-                      help="run nothing: rewrite docs/performance.md and its chart from the JSON "
-                           "of a full run")
+                      help="run nothing: rewrite docs/performance.md, its chart and the README's "
+                           "table from the JSON of a full run")
     mode.add_argument("--list", action="store_true", help="list the workloads and groups")
     options = parser.parse_args(arguments)
     if options.rounds < 2:
@@ -58,22 +58,15 @@ def run_fully(cases: Sequence[Case], built: Build, rounds: int, run: Run) -> int
         print(report.columns(report.entrant_rows(case, result["rounds"]) if case.ratios
                              else [row[1:3] for row in rows], "  "))
         limits += [(case.name, *row[1:]) for row in rows]
-    print("\n" + report.columns([report.LIMIT_HEADINGS, *limits]))
+    print(f"\nOn {report.processor(run)}:")
+    print(report.columns([report.LIMIT_HEADINGS, *limits]))
     verdicts = Counter(row[-1].partition(",")[0] for row in limits)
     print(f"\nLimits: {verdicts['met']} met, {verdicts['missed']} missed, "
           f"{verdicts['skipped']} skipped.")
     return 0
 
 
-def run_against(cases: Sequence[Case], built: Build, baseline: Build, rounds: int, run: Run) -> int:
-    print(f"\nThis tree's time over the commit's (95% interval), limit {judge.REGRESSION:.2f}:")
-    verdicts = set()
-    for case in cases:
-        result = run["cases"][case.name] = measure.measure_against(case, built, baseline, rounds)
-        change = judge.estimate(result["rounds"], case.entrants[0].name, measure.BASELINE)
-        verdict = judge.regression_verdict(change)
-        print(f"  {case.name:16}{report.interval(change):26}{verdict}", flush=True)
-        verdicts.add(verdict)
+def status_of(verdicts: set[str]) -> int:
     if "slower" in verdicts:
         return FAILED
     return INCONCLUSIVE if "inconclusive" in verdicts else 0
@@ -85,7 +78,7 @@ def benchmark(options: argparse.Namespace) -> int:
     cases = catalog.select(everything if options.only is None else options.only.split(","))
     if commit and not all(case.ratios for case in cases):
         raise BenchError("--against compares only workloads that have a ratio of times")
-    workers = {case.entrants[0].worker for case in cases}
+    workers = {entrant.worker for case in cases for entrant in case.compared}
     if not commit:
         workers |= {entrant.worker for case in cases for entrant in case.entrants}
         workers |= {name for case in cases for name in case.rivals}
@@ -101,7 +94,8 @@ def benchmark(options: argparse.Namespace) -> int:
               commit=build.describe_commit(), machine=machine.describe(), tools=built.tools,
               absent=built.absent, cases={})
     if commit:
-        status = run_against(cases, built, build.build_commit(commit, workers), options.rounds, run)
+        baseline = build.build_commit(commit, workers)
+        status = status_of(against.compare(cases, built, baseline, options.rounds, run))
     elif options.quick:
         status = run_quickly(cases, built, run)
     else:
@@ -118,7 +112,7 @@ def main(arguments: Sequence[str]) -> int:
             print(report.columns([(group, case.name, case.title)
                                   for group, cases in catalog.GROUPS.items() for case in cases]))
         elif options.write_docs:
-            docs.write(results.load(options.write_docs), build.REPOSITORY / "docs")
+            docs.write(results.load(options.write_docs), build.REPOSITORY)
         else:
             return benchmark(options)
     except (BenchError, OSError) as error:

@@ -1,10 +1,11 @@
-"""Rewrites the results in docs/performance.md, and its chart, from a run."""
+"""Rewrites the results in docs/performance.md, its chart and the README's table from a run."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 from . import chart, judge, report
-from .catalog import CASES, GROUPS, PEERS, SOURCES, Case
+from .catalog import BUILDS, CASES, GROUPS, PEERS, SOURCES, Case
 from .report import Row
 from .results import BenchError, Run, Samples
 
@@ -13,9 +14,13 @@ END = "<!-- End of the results. -->"
 CHART = "performance.svg"
 SECTIONS = {"limits": "Core workloads", "realistic": "Realistic workloads",
             "functional": "Functional programs", "readers": "Readers of one `arc_atomic`",
+            "types": "Hooks, owners and types born shared", "idioms": "Idioms and huge pages",
             "tiers": "Regions, reuse and drains", "debug": "The Debug library", "memory": "Memory",
             "patterns": "Resident memory and the live set", "fibers": "Fibers"}
-RACES = [case for case in CASES.values() if set(case.rivals) & set(PEERS)]
+RACES = [case for case in CASES.values() if case.record]
+HEADLINES = (*(CASES[name] for name in ("alloc", "tree10", "tree18", "weak_tree10", "handoff",
+                                        "retain_shared")),
+             *GROUPS["functional"], *GROUPS["realistic"])
 
 
 def limits_table(cases: Sequence[Case], run: Run) -> str:
@@ -37,7 +42,7 @@ def time_cell(case: Case, samples: Samples, name: str) -> str:
 
 
 def times_table(run: Run) -> str:
-    names = ("arcrt", "arcrt-shared", *PEERS, "malloc")
+    names = (*BUILDS, *PEERS, "malloc")
     return report.markdown(("Workload", *names), [
         (f"`{case.name}`",
          *(time_cell(case, run["cases"][case.name]["rounds"], name) for name in names))
@@ -65,24 +70,50 @@ def results(run: Run) -> str:
     if run["absent"]:
         parts.append(f"Not installed, and so left out: {', '.join(run['absent'])}.")
     parts.append(f"![arcrt's time over the fastest counting peer's, by workload]({CHART})")
+    where = f"On {report.processor(run)}."
     for group, heading in SECTIONS.items():
-        parts += [f"### {heading}", limits_table(GROUPS[group], run)]
-    parts += ["### Object sizes", sizes_table(run)]
+        parts += [f"### {heading}", where, limits_table(GROUPS[group], run)]
+    parts += ["### Object sizes", where, sizes_table(run)]
     parts += ["### Times and peak memory",
               "The median time of one operation, the process's peak resident memory, and the "
-              "allocator that was best for each peer.", times_table(run)]
+              "allocator that was best for each peer. " + where, times_table(run)]
     return "\n\n".join(parts)
 
 
-def write(run: Run, directory: Path) -> None:
-    if run["quick"] or run["against"] or set(run["cases"]) != set(CASES):
-        raise BenchError("the docs need a full run: one without --quick, --against or --only")
-    page = directory / "performance.md"
+def records(run: Run) -> dict[str, judge.Comparison]:
+    """Each race's figure of record, by the workload's name."""
+    return {case.name: found for case in RACES if case.record
+            and (found := judge.compare(case, case.record, run["cases"][case.name]["rounds"]))}
+
+
+def headlines(run: Run) -> str:
+    """The README's table, and the losses that it leaves out."""
+    ratios = {name: found.estimate.value for name, found in records(run).items()}
+    rows = [(case.title[0].upper() + case.title[1:], report.number(ratios.pop(case.name)))
+            for case in HEADLINES if case.name in ratios]
+    table = report.markdown(("Workload", f"Ratio on {report.processor(run)}"), rows)
+    lost = ", ".join(f"`{name}` ({report.number(ratio)})" for name, ratio in ratios.items()
+                     if round(ratio, 2) > 1)
+    if not lost:
+        return table
+    return table + "\n\n" + textwrap.fill(f"Of the other workloads, it loses {lost}.", 100)
+
+
+def with_results(page: Path, text: str) -> str:
     before, begin, rest = page.read_text(encoding="utf-8").partition(BEGIN)
     _, end, after = rest.partition(END)
     if not begin or not end:
         raise BenchError(f"{page} has lost the two comments that mark its results")
-    bars = [(case.title, found) for case in RACES
-            if (found := judge.compare(case, case.ratios[0], run["cases"][case.name]["rounds"]))]
-    page.write_text(f"{before}{BEGIN}\n\n{results(run)}\n\n{END}{after}", encoding="utf-8")
-    (directory / CHART).write_text(chart.render(bars), encoding="utf-8")
+    return f"{before}{BEGIN}\n\n{text}\n\n{END}{after}"
+
+
+def write(run: Run, repository: Path) -> None:
+    """Writes nothing unless it can write everything, so that the pages agree."""
+    if run["quick"] or run["against"] or set(run["cases"]) != set(CASES):
+        raise BenchError("the docs need a full run: one without --quick, --against or --only")
+    page, readme = repository / "docs" / "performance.md", repository / "README.md"
+    bars = [(CASES[name].title, found) for name, found in records(run).items()]
+    files = {page: with_results(page, results(run)), readme: with_results(readme, headlines(run)),
+             page.with_name(CHART): chart.render(bars, report.processor(run))}
+    for path, text in files.items():
+        path.write_text(text, encoding="utf-8")

@@ -43,8 +43,11 @@ def peak_mib(samples: Samples, key: str) -> float:
 
 
 def estimate(samples: Samples, subject: str, baseline: str) -> Estimate:
+    """A rival that was far behind ran fewer iterations, so its time is scaled to the subject's."""
+    is_rival = name_of(baseline) != baseline
+    scale = samples[subject][0]["n"] / samples[baseline][0]["n"] if is_rival else 1
     return paired_ratio([sample["ns"] for sample in samples[subject]],
-                        [sample["ns"] for sample in samples[baseline]])
+                        [sample["ns"] * scale for sample in samples[baseline]])
 
 
 def fastest(samples: Samples, subject: str, names: Collection[str]) -> str | None:

@@ -10,12 +10,12 @@ from .catalog import Case, Entrant
 from .results import CaseResult, Samples, check_result, name_of
 from .worker import Job
 
-BASELINE = "before"
+BEFORE = ", before"
 QUICK_DIVISOR = 100
 SCREENING_DIVISOR = 4
 CLOSE = 1.25  # a pair this near the best of its kind may yet turn out to be the best
-FAR = 2.5  # a pair this far behind cannot, and is given few runs
-FEW_ROUNDS = 3
+FAR = 2.5  # a pair this far behind cannot, and is given few runs, as short as the screening's
+FEW_ROUNDS = 2
 
 
 def interleave(quotas: Mapping[Job, int]) -> Samples:
@@ -37,9 +37,13 @@ def lags(samples: Samples) -> dict[str, float]:
             for key, time in times.items()}
 
 
+def shortened(job: Job) -> Job:
+    return replace(job, n=max(2, job.n // SCREENING_DIVISOR))
+
+
 def screen(jobs: Sequence[Job]) -> Samples:
     """One short run of each, and two more of those that are not far behind."""
-    short = [replace(job, n=max(2, job.n // SCREENING_DIVISOR)) for job in jobs]
+    short = [shortened(job) for job in jobs]
     samples = interleave({job: 1 for job in short})
     lag = lags(samples)
     for key, more in interleave({job: 2 for job in short if lag[job.key] <= FAR}).items():
@@ -47,12 +51,12 @@ def screen(jobs: Sequence[Job]) -> Samples:
     return samples
 
 
-def finalists(screening: Samples, rounds: int) -> dict[str, int]:
+def finalists(screening: Samples, rounds: int, close: float = CLOSE) -> dict[str, int]:
     """The rounds for each rival under its best allocator, and for any pair close to the lead."""
     lag = lags(screening)
     chosen: dict[str, int] = {}
     for key in sorted(lag, key=lag.__getitem__):
-        if lag[key] <= CLOSE or name_of(key) not in map(name_of, chosen):
+        if lag[key] <= close or name_of(key) not in map(name_of, chosen):
             chosen[key] = rounds if lag[key] <= FAR else min(rounds, FEW_ROUNDS)
     return chosen
 
@@ -79,17 +83,21 @@ def measure(case: Case, build: Build, rounds: int | None) -> CaseResult:
         rounds = min(rounds, case.max_rounds or rounds)
         screening = screen(rivals)
         quotas = {job: rounds for job in own}
-        chosen = finalists(screening, rounds)
-        quotas.update({job: chosen[job.key] for job in rivals if job.key in chosen})
+        chosen = finalists(screening, rounds, CLOSE if case.allocates else 1)
+        lag = lags(screening)
+        quotas.update({job if lag[job.key] <= FAR else shortened(job): chosen[job.key]
+                       for job in rivals if job.key in chosen})
         result = CaseResult(screening=screening, rounds=interleave(quotas))
     check_result(case.name, result, (name_of(job.key) for job in own + rivals))
     return result
 
 
 def measure_against(case: Case, build: Build, baseline: Build, rounds: int) -> CaseResult:
-    """The case's subject, on this tree's runtime and on another commit's."""
-    subject = case.entrants[0]
-    jobs = [job_of(case, subject, build), job_of(case, replace(subject, name=BASELINE), baseline)]
+    """On this tree's runtime and on another commit's."""
+    jobs = [job for entrant in case.compared
+            for job in (job_of(case, entrant, build),
+                        job_of(case, replace(entrant, name=entrant.name + BEFORE), baseline))]
+    rounds = min(rounds, case.max_rounds or rounds)
     result = CaseResult(screening={}, rounds=interleave({job: rounds for job in jobs}))
     check_result(case.name, result, (job.key for job in jobs))
     return result

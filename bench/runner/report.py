@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 from . import judge, peaks
 from .catalog import Case
-from .results import Samples
+from .results import Run, Samples
 from .stats import Estimate
 
 Row = Sequence[str]
 LIMIT_HEADINGS = ("Workload", "Figure", "Measured (95% interval)", "Limit", "Verdict")
+
+
+def processor(run: Run) -> str:
+    return run["machine"].partition(", ")[0]
 
 
 def number(value: float) -> str:
@@ -37,7 +41,8 @@ def entrant_rows(case: Case, samples: Samples) -> list[Row]:
              f"peak {judge.peak_mib(samples, key):.1f} MiB",
              "" if key == subject
              else f"{subject} takes {interval(judge.estimate(samples, subject, key))}")
-            for key in sorted(samples, key=lambda key: judge.median_time(samples, key))]
+            for key in sorted(samples,
+                              key=lambda key: judge.time_per_operation(case, samples, key))]
 
 
 def limit_rows(case: Case, samples: Samples) -> list[Row]:

@@ -25,14 +25,35 @@ class WriteDocs(unittest.TestCase):
     def setUp(self) -> None:
         self.directory = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.directory)
-        self.page = Path(shutil.copy(REPOSITORY / "docs" / "performance.md", self.directory))
+        (self.directory / "docs").mkdir()
+        self.page = Path(shutil.copy(REPOSITORY / "docs/performance.md", self.directory / "docs"))
+        self.readme = Path(shutil.copy(REPOSITORY / "README.md", self.directory))
 
     def test_losses_hardware_and_absent_peers_are_shown(self) -> None:
         docs.write(lost_everywhere(), self.directory)
         for expected in ("3.00 (3.00 to 3.00) | 0.6 | **missed**", "an abacus", "out: mimalloc"):
             self.assertIn(expected, self.page.read_text(encoding="utf-8"))
-        fills = [part.get("fill") for part in ElementTree.parse(self.directory / docs.CHART).iter()]
+        picture = ElementTree.parse(self.page.with_name(docs.CHART))
+        fills = [part.get("fill") for part in picture.iter()]
         self.assertEqual(fills.count(chart.SLOWER), len(docs.RACES))
+
+    def test_the_readme_has_the_figure_of_record_and_names_the_processor(self) -> None:
+        run = lost_everywhere()
+        run["cases"]["lru"]["rounds"]["arcrt"] = timed(170, 170)
+        docs.write(run, self.directory)
+        for expected in ("| LRU cache | 1.70 |", "Ratio on an abacus", "`weak_shared` (3.00)"):
+            self.assertIn(expected, self.readme.read_text(encoding="utf-8"))
+        page = self.page.read_text(encoding="utf-8")
+        self.assertIn("| LRU cache | arcrt over rc/glibc (fastest peer) | 1.70 ", page)
+        self.assertEqual(page.split(docs.END)[0].split(docs.BEGIN)[1].count("(fastest peer)"),
+                         len(docs.RACES))
+
+    def test_a_readme_without_its_marks_changes_no_page(self) -> None:
+        old = self.page.read_text(encoding="utf-8")
+        self.readme.write_text("# arcrt\n", encoding="utf-8")
+        with self.assertRaisesRegex(BenchError, "README.md has lost"):
+            docs.write(lost_everywhere(), self.directory)
+        self.assertEqual(self.page.read_text(encoding="utf-8"), old)
 
     def test_the_text_around_the_results_stays(self) -> None:
         old = self.page.read_text(encoding="utf-8")

@@ -1,7 +1,7 @@
 import unittest
 
-from runner import catalog, judge, measure, report
-from runner.results import Samples
+from runner import against, catalog, judge, measure, report
+from runner.results import CaseResult, Samples
 from runner.stats import Estimate
 
 from .samples import timed
@@ -28,6 +28,12 @@ class Limits(unittest.TestCase):
         assert found is not None
         self.assertEqual((found.baseline, found.verdict), ("intrusive_ptr/mimalloc", "missed"))
 
+    def test_a_rival_with_a_shorter_run_is_compared_by_the_iteration(self) -> None:
+        samples = {"arcrt": timed(100, 100, n=8), "gobject/glibc": timed(250, 250, n=2),
+                   "one million": timed(10, 10, n=1)}
+        self.assertAlmostEqual(judge.estimate(samples, "arcrt", "gobject/glibc").value, 0.1)
+        self.assertAlmostEqual(judge.estimate(samples, "arcrt", "one million").value, 10)
+
     def test_a_size_is_met_or_missed(self) -> None:
         for size, expected in ((32.6, "met"), (32.7, "missed")):
             rows = report.limit_rows(catalog.CASES["bytes24"], {"arcrt": timed(1, size=size)})
@@ -42,6 +48,18 @@ class Against(unittest.TestCase):
                                  (Estimate(1.05, 1.01, 1.09), "ok")):
             self.assertEqual(judge.regression_verdict(change), expected)
 
+    def test_the_functional_programs_have_a_geometric_mean_with_a_limit_on_1_0(self) -> None:
+        cases = {case.name: CaseResult(screening={}, rounds={
+            catalog.IN_SIGHT: timed(time, time), catalog.IN_SIGHT + measure.BEFORE: timed(80, 80)})
+            for case, time in zip(catalog.GROUPS["functional"], (10, 80, 80), strict=True)}
+        mean = against.functional_mean(cases)
+        assert mean is not None
+        self.assertAlmostEqual(mean.value, 0.5)
+        self.assertIn("limit 0.88: met", against.functional_line(mean, against.VERSION_1_0))
+        self.assertNotIn("limit", against.functional_line(mean, "abc"))
+        del cases["queens"]
+        self.assertIsNone(against.functional_mean(cases))
+
 
 class Screening(unittest.TestCase):
     def test_each_peer_goes_on_with_its_best_allocator_and_close_pairs_too(self) -> None:
@@ -51,4 +69,4 @@ class Screening(unittest.TestCase):
                      "malloc/glibc": timed(30), "malloc/mimalloc": timed(10)}
         self.assertEqual(measure.finalists(screening, 9),
                          {"rc/mimalloc": 9, "rc/jemalloc": 9, "arc/glibc": 9,
-                          "gobject/mimalloc": 3, "malloc/mimalloc": 9})
+                          "gobject/mimalloc": 2, "malloc/mimalloc": 9})

@@ -10,16 +10,16 @@ typedef struct Block {
     arc_header arc;
     char bytes[];
 } Block;
-static ARC_TYPE(Block);
+ARC_DECLARE(Block);
 
 typedef Block SharedBlock;
-static ARC_TYPE(SharedBlock, .flags = ARC_TYPE_SHARED);
+ARC_DECLARE(SharedBlock);
 
 typedef struct Vector {
     arc_header arc;
     uint64_t items[];
 } Vector;
-static ARC_TYPE(Vector);
+ARC_DECLARE(Vector);
 
 static inline void *block_new(size_t size) {
     return arc_new_flex(Block, bytes, size - BLOCK_HEADER);

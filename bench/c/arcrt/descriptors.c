@@ -1,6 +1,7 @@
 /* The file that has the descriptors, out of the workloads' sight. */
 #define BENCH_DEFINE_TYPES
-#include "model.h"
+#include "own_types.h"
+#include "service.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* What objects and threads cost, as growth of the process's resident memory. */
-#include "model.h"
+#include "own_types.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -9,12 +9,6 @@ enum {
     BURST_OBJECTS = 16384,
     BURST_MAX_SIZE = 1024
 };
-
-typedef struct Link {
-    arc_header arc;
-    struct Link *next;
-} Link;
-static ARC_TYPE(Link, ARC_FIELDS(ARC_STRONG(Link, next)));
 
 static Link *prepend(Link *list, uint64_t n, size_t size) {
     for (uint64_t i = 0; i < n; i++) {

@@ -200,7 +200,9 @@ static inline Text *text_new(uint32_t capacity) {
 static inline void offer_model(void) {
     offer_counting();
     offer_readers();
+    offer_variants();
 #ifndef BENCH_AT_RUN_TIME
+    offer_idioms();
     offer_tiers();
     offer_memory();
     offer_analysis();

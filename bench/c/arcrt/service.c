@@ -1,6 +1,6 @@
 /* A small web service, for what Debug costs in a program that does other work too. Each thread of
  * a pool parses a batch of requests into a queue, and then answers a batch, whoever parsed them. */
-#include "model.h"
+#include "service.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -21,14 +21,6 @@ static void *checked(void *memory) {
 
 /* ---- Strings, lists and tables ---- */
 
-typedef struct String {
-    arc_header arc;
-    uint32_t length;
-    uint32_t hash;
-    char bytes[];
-} String;
-static ARC_TYPE(String);
-
 static uint32_t hash_of(const char *bytes, size_t length) {
     uint32_t hash = 2166136261U;
     for (size_t i = 0; i < length; i++)
@@ -44,13 +36,6 @@ static String *string_new(const char *bytes, size_t length) {
     return string;
 }
 
-typedef struct List {
-    arc_header arc;
-    String **items;
-    uint32_t count, capacity;
-} List;
-static ARC_TYPE(List, ARC_FIELDS(ARC_STRONG_BUFFER(List, items, count)));
-
 /* Consumes `item`. */
 static void list_append(List *list, String *item) {
     if (list->count == list->capacity) {
@@ -59,43 +44,6 @@ static void list_append(List *list, String *item) {
     }
     list->items[list->count++] = item;
 }
-
-typedef struct Pair {
-    String *key;
-    void *value;
-} Pair;
-
-/* Open addressing, with a fixed capacity that is a power of two. */
-typedef struct Table {
-    arc_header arc;
-    Pair *pairs;
-    uint32_t capacity;
-} Table;
-
-static void table_traverse(const void *self, arc_visitor *visitor) {
-    const Table *table = self;
-    for (uint32_t i = 0; i < table->capacity; i++) {
-        if (table->pairs[i].key) {
-            arc_visit(visitor, table->pairs[i].key, "key");
-            arc_visit(visitor, table->pairs[i].value, "value");
-        }
-    }
-}
-
-static void table_clear(void *self) {
-    Table *table = self;
-    Pair *pairs = table->pairs;
-    uint32_t capacity = table->capacity;
-    table->pairs = NULL;
-    table->capacity = 0;
-    for (uint32_t i = 0; i < capacity; i++) {
-        arc_release(pairs[i].key);
-        arc_release(pairs[i].value);
-    }
-    free(pairs);
-}
-
-static ARC_TYPE(Table, .traverse = table_traverse, .clear = table_clear);
 
 static Table *table_new(uint32_t capacity) {
     Table *table = arc_new(Table);
@@ -125,35 +73,6 @@ static void *table_get(const Table *table, const char *key) {
 }
 
 /* ---- Requests ---- */
-
-typedef struct Connection {
-    arc_header arc;
-    uint64_t number;
-} Connection;
-static ARC_TYPE(Connection);
-
-typedef struct Callback {
-    arc_header arc;
-    uint64_t (*call)(const Connection *connection, const String *response);
-    Connection *connection;
-} Callback;
-static ARC_TYPE(Callback, ARC_FIELDS(ARC_STRONG(Callback, connection)));
-
-typedef struct Request {
-    arc_header arc;
-    String *path;
-    Table *headers;
-    Callback *done;
-    struct Request *next;
-} Request;
-static ARC_TYPE(Request, ARC_FIELDS(ARC_STRONG(Request, path), ARC_STRONG(Request, headers),
-                                    ARC_STRONG(Request, done), ARC_STRONG(Request, next)));
-
-typedef struct Session {
-    arc_header arc;
-    String *last_path;
-} Session;
-static ARC_TYPE(Session, ARC_FIELDS(ARC_STRONG(Session, last_path)));
 
 static uint64_t send_response(const Connection *connection, const String *response) {
     return connection->number ^ response->hash;

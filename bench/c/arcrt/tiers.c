@@ -1,4 +1,5 @@
 /* What a compiler gains from regions, reuse and deferred death. */
+#include "own_types.h"
 #include "tree.h"
 
 #include <stdlib.h>
@@ -31,13 +32,6 @@ static uint64_t region_tree10(uint64_t n) {
     }
     return sum;
 }
-
-typedef struct Cell {
-    arc_header arc;
-    struct Cell *next;
-    uint64_t value;
-} Cell;
-static ARC_TYPE(Cell, ARC_FIELDS(ARC_STRONG(Cell, next)));
 
 /* Consumes a list and returns its image, as a functional language's `map` would be compiled. */
 static inline __attribute__((always_inline)) Cell *map(Cell *list, bool reuse) {
