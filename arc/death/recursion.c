@@ -107,6 +107,10 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
         object->info = info |= ARC_IMPL_DYING;
     else if ((info = arc_death_at_zero(object)) & ARC_TIES_DUE)
         room = 0;
+    if (ARC_DEBUG && !(info & (ARC_IMPL_HOOKS | ARC_IMPL_TABLE | ARC_IMPL_MASK | ARC_TIES_DUE))) {
+        arc_death_finish(object); /* a leaf, which needs no walk */
+        return;
+    }
     if (room-- == 0) {
         arc_walk(object);
         return;
@@ -160,7 +164,10 @@ static ARC_NOINLINE void destroy_or_defer(arc_header *object) {
         arc_restore_count(object);
     if (ARC_UNLIKELY(arc_impl_self()->waiting) && arc_defer(object))
         return;
-    destroy(object, ARC_DEBUG || arc_here()->open_clears > RECURSING_CLEARS ? 0 : LEVELS);
+    if (ARC_DEBUG)
+        destroy_any(object, 0);
+    else
+        destroy(object, arc_here()->open_clears > RECURSING_CLEARS ? 0 : LEVELS);
 }
 
 void arc_impl_destroy(const void *pointer) {

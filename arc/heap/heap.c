@@ -9,8 +9,15 @@
 void *arc_heap_allocate(size_t size) {
     if (!arc_heap_uses_pages(size))
         return size <= PTRDIFF_MAX ? arc_large_new(size, size) : NULL;
-    void *block = arc_block_take(size, false);
-    return block ? memset(block, 0, size) : NULL;
+    char *block = arc_block_take(size, false);
+    if (block && size > ARC_IMPL_SMALL_MAX)
+        return memset(block, 0, size);
+    /* memset would use masked stores, which hold up the caller's first reads. */
+    for (size_t at = 0; block && at < size; at += ARC_IMPL_GRAIN) {
+        memset(block + at, 0, ARC_IMPL_GRAIN);
+        __asm__("" : "+r"(at));
+    }
+    return block;
 }
 
 void arc_heap_deallocate(void *memory, size_t size) {

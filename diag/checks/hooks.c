@@ -10,6 +10,7 @@
 #include "diag/checks/hooks.h"
 
 #include "arc/base/fault.h"
+#include "diag/track/state.h"
 
 /* No other stack can begin so closely below a frame that the runtime was called on. */
 enum {
@@ -65,7 +66,7 @@ ARC_INLINE bool is_near(const arc_dbg_context *context, const void *frame) {
            (uintptr_t)frame + NEAR_BYTES > hook->deepest;
 }
 
-static ARC_NOINLINE void locate_call(arc_dbg_context *context, const void *frame) {
+static void locate_call(arc_dbg_context *context, const void *frame) {
     arc_dbg_open_hook *hook = &context->hook;
     if (hook->frame && !is_near(context, frame)) {
         if (hook->interruptions == interruptions_of(context) &&
@@ -82,6 +83,18 @@ static ARC_NOINLINE void locate_call(arc_dbg_context *context, const void *frame
         refuse_left_hook(context, context->suspended);
 }
 
+/* Copies into the entry what each count would otherwise have to look up. */
+ARC_INLINE void describe_entry(const arc_dbg_context *context) {
+    arc_dbg_entered.number = context ? context->number : 0;
+    arc_dbg_entered.plain = context && !context->hook.frame && !arc_dbg_settings.stats;
+}
+
+static ARC_NOINLINE bool enter_near_hook(arc_dbg_context *context, const void *frame) {
+    locate_call(context, frame);
+    describe_entry(context);
+    return true;
+}
+
 bool arc_debug_enter(const void *frame) {
     if ((uintptr_t)frame <= (uintptr_t)arc_dbg_entered.frame)
         return false;
@@ -89,13 +102,14 @@ bool arc_debug_enter(const void *frame) {
     arc_dbg_context *context = arc_here()->debug;
     if (context &&
         ARC_UNLIKELY(suspended_frame(context) || (context->hook.frame && !is_near(context, frame))))
-        locate_call(context, frame);
+        return enter_near_hook(context, frame);
+    describe_entry(context);
     return true;
 }
 
 void arc_debug_leave(const bool *outermost) {
     if (*outermost)
-        arc_dbg_entered.frame = NULL;
+        arc_dbg_entered = (arc_dbg_entry){0};
 }
 
 void arc_dbg_hook_check_at_thread_end(void) {
@@ -141,6 +155,8 @@ static ARC_NOINLINE bool finish(const call *self, const void *frame) {
         __atomic_fetch_add(&began_in->interruptions, 1, __ATOMIC_RELAXED);
     if (context)
         interrupt(context);
+    if (arc_dbg_entered.frame)
+        describe_entry(context);
     if (began_in)
         __atomic_compare_exchange_n(&began_in->suspended.frame, &frame, NULL, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED);

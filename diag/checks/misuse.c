@@ -13,9 +13,8 @@
 
 static void append_life(uint32_t site, uint32_t death_site, char *text, size_t size) {
     int cancellation = arc_os_forbid_cancellation();
-    arc_dbg_thread_here();
     const arc_dbg_shown_stack stacks[] = {
-        {"in", arc_dbg_current_site(NULL, arc_dbg_settings.stack_depth)},
+        {"in", arc_dbg_current_site(arc_dbg_settings.stack_depth)},
         {"made in", site},
         {"died in", death_site}};
     arc_tools_hide_begin();
@@ -104,7 +103,7 @@ static void name_context(uint32_t number, char *text, size_t size) {
 static void make_mine(arc_dbg_record *record) {
     const arc_dbg_context *context = arc_dbg_context_here();
     arc_dbg_gate *gate = arc_dbg_enter_gate();
-    __atomic_store_n(&record->thread, context ? context->number : 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&record->thread, context ? context->number : ARC_DBG_NOBODY, __ATOMIC_RELAXED);
     arc_dbg_leave_gate(gate);
 }
 

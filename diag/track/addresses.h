@@ -61,10 +61,14 @@ ARC_INLINE bool arc_dbg_is_marked(const void *address) {
                                    arc_dbg_mark_for(address);
 }
 
-/* The address must have a leaf. */
-ARC_INLINE void arc_dbg_set_mark(const void *address, bool on) {
-    __atomic_store_n(arc_dbg_mark_in(arc_dbg_leaf_of(address), address),
-                     on ? arc_dbg_mark_for(address) : 0, __ATOMIC_RELEASE);
+/* For an address that is marked. */
+ARC_INLINE uint8_t *arc_dbg_mark_of(const void *address) {
+    uintptr_t number = (uintptr_t)address;
+    arc_dbg_leaf **branch =
+        __atomic_load_n(&arc_dbg_branches[number >> ARC_DBG_BRANCH_SHIFT], __ATOMIC_RELAXED);
+    return arc_dbg_mark_in(
+        __atomic_load_n(&branch[(number >> ARC_DBG_LEAF_SHIFT) % ARC_DBG_FANOUT], __ATOMIC_RELAXED),
+        address);
 }
 
 void arc_dbg_each_mark(void (*action)(void *address, void *context), void *context);

@@ -24,36 +24,36 @@ typedef struct arc_dbg_gate {
     size_t live; /* atomic: the objects added through this gate, less those removed */
 } arc_dbg_gate;
 
-/* What the calling thread holds. */
-typedef struct arc_dbg_gate_use {
-    uint16_t pauses;
-    uint8_t gate; /* its number; 0 serves a thread that Debug has no record of */
-    bool inside;  /* a signal handler that calls exit must not wait for this gate */
-} arc_dbg_gate_use;
-
 enum {
     ARC_DBG_GATES = 64
 };
 
-ARC_HIDDEN arc_dbg_gate arc_dbg_gates[ARC_DBG_GATES];
+/* After those of the threads comes one for whichever thread has paused the live set. */
+ARC_HIDDEN arc_dbg_gate arc_dbg_gates[ARC_DBG_GATES + 1];
+
+typedef struct arc_dbg_gate_use {
+    uint32_t offset; /* in bytes, of the gate to take next */
+    uint16_t pauses;
+    uint8_t own; /* the thread's gate; 0 serves a thread that Debug has no record of */
+    bool inside; /* a signal handler that calls exit must not wait for the thread's own gate */
+} arc_dbg_gate_use;
+
 ARC_HIDDEN ARC_THREAD_LOCAL arc_dbg_gate_use arc_dbg_my_gate;
 
+void arc_dbg_choose_gate(uint32_t ordinal);
+
 ARC_INLINE arc_dbg_gate *arc_dbg_enter_gate(void) {
-    arc_dbg_gate *gate = &arc_dbg_gates[arc_dbg_my_gate.gate];
-    if (ARC_LIKELY(!arc_dbg_my_gate.pauses)) {
-        arc_dbg_my_gate.inside = true;
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        arc_spin_lock(&gate->lock);
-    }
+    arc_dbg_gate *gate = (arc_dbg_gate *)((char *)arc_dbg_gates + arc_dbg_my_gate.offset);
+    arc_dbg_my_gate.inside = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    arc_spin_lock(&gate->lock);
     return gate;
 }
 
 ARC_INLINE void arc_dbg_leave_gate(arc_dbg_gate *gate) {
-    if (ARC_LIKELY(!arc_dbg_my_gate.pauses)) {
-        arc_spin_unlock(&gate->lock);
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        arc_dbg_my_gate.inside = false;
-    }
+    arc_spin_unlock(&gate->lock);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    arc_dbg_my_gate.inside = false;
 }
 
 /* To *peek* is to read the record of an object that the caller holds no reference to, and that

@@ -1,8 +1,6 @@
 /* A note on the object's record begins a list of entries that only grows while the object lives. */
 #include "diag/track/history.h"
 
-#include "diag/track/threads.h"
-
 /* Deeper stacks would tell more callers apart, and fill the table sooner. */
 enum {
     HISTORY_DEPTH = 4
@@ -50,9 +48,9 @@ void arc_dbg_history_note(const arc_dbg_record *record, int change, arc_holder h
     static const arc_dbg_change changes[2][2] = {{ARC_DBG_RELEASED, ARC_DBG_RETAINED},
                                                  {ARC_DBG_RELEASED_BY_FIELD, ARC_DBG_STORED}};
     history *self = arc_dbg_note_find(record, ARC_DBG_HISTORY_NOTE);
-    if (self && arc_dbg_thread_here())
+    if (self)
         __atomic_fetch_add(sum_for(self, changes[holder == ARC_BY_SLOT][change > 0],
-                                   arc_dbg_current_site(NULL, HISTORY_DEPTH)),
+                                   arc_dbg_current_site(HISTORY_DEPTH)),
                            change, __ATOMIC_RELAXED);
 }
 

@@ -7,39 +7,18 @@
 
 _Static_assert(sizeof(arc_dbg_record) == ARC_DBG_NOTE_SIZE, "a note holds a record");
 
-ARC_INLINE void count(arc_dbg_gate *gate, int change) {
-    __atomic_store_n(&gate->live, gate->live + (size_t)change, __ATOMIC_RELEASE);
-}
-
-bool arc_dbg_live_add(arc_dbg_gate *gate, const arc_header *object) {
-    if (ARC_UNLIKELY(!arc_dbg_leaf_of(object) && !arc_dbg_add_leaf(object)))
-        return false;
-    count(gate, +1);
-    arc_dbg_set_mark(object, true);
-    return true;
-}
-
 bool arc_dbg_live_add_in_table(arc_dbg_gate *gate, const arc_header *object,
                                const arc_dbg_record *record) {
-    count(gate, +1);
+    arc_dbg_count_live(gate, +1);
     if (arc_dbg_note_add(object, ARC_DBG_RECORD_NOTE, record, sizeof *record))
         return true;
-    count(gate, -1);
+    arc_dbg_count_live(gate, -1);
     return false;
-}
-
-void arc_dbg_live_remove(arc_dbg_gate *gate, const arc_header *object,
-                         const arc_dbg_record *record) {
-    if (ARC_LIKELY(record == arc_dbg_record_before(object)))
-        arc_dbg_set_mark(object, false);
-    else if (!arc_dbg_note_remove(object, ARC_DBG_RECORD_NOTE))
-        return;
-    count(gate, -1);
 }
 
 size_t arc_dbg_live_count(void) {
     size_t sum = 0;
-    for (size_t i = 0; i < ARC_DBG_GATES; i++)
+    for (size_t i = 0; i <= ARC_DBG_GATES; i++)
         sum += __atomic_load_n(&arc_dbg_gates[i].live, __ATOMIC_RELAXED);
     return sum <= PTRDIFF_MAX ? sum : 0;
 }

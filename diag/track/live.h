@@ -24,6 +24,10 @@ typedef struct arc_dbg_record {
 
 _Static_assert(sizeof(arc_dbg_record) == 32, "objects stay 16-byte aligned");
 
+/* Two values of `thread` that are no context's number. */
+#define ARC_DBG_NOBODY (UINT32_MAX - 1) /* any thread may take the object over */
+#define ARC_DBG_VACANT UINT32_MAX       /* the storage holds no object */
+
 /* A record's flags. */
 enum {
     ARC_DBG_HAS_HISTORY = 1, /* history= names the object's type */
@@ -95,13 +99,40 @@ ARC_INLINE arc_dbg_record *arc_dbg_find(const void *address) {
     return arc_dbg_note_find(address, ARC_DBG_RECORD_NOTE);
 }
 
-/* Inside a gate. The first is for an object whose record, in front of it, has been filled in; the
- * second copies the record. They return false for want of memory. */
-bool arc_dbg_live_add(arc_dbg_gate *gate, const arc_header *object);
+/* The record of an object that is known to be live, and is not static. */
+ARC_INLINE arc_dbg_record *arc_dbg_record_of(const arc_header *object) {
+    uint32_t storage = arc_storage(object);
+    if (ARC_LIKELY(storage == ARC_IMPL_LARGE || storage == ARC_IMPL_REGION))
+        return arc_dbg_record_before(object);
+    return arc_dbg_note_find(object, ARC_DBG_RECORD_NOTE);
+}
+
+ARC_INLINE void arc_dbg_count_live(arc_dbg_gate *gate, int change) {
+    __atomic_store_n(&gate->live, gate->live + (size_t)change, __ATOMIC_RELEASE);
+}
+
+/* The next three are called inside a gate. The first is for an object whose record, in front of it,
+ * has been filled in; the second copies the record. They return false for want of memory. */
+ARC_INLINE bool arc_dbg_live_add(arc_dbg_gate *gate, const arc_header *object) {
+    arc_dbg_leaf *leaf = arc_dbg_leaf_of(object);
+    if (ARC_UNLIKELY(!leaf) && !(leaf = arc_dbg_add_leaf(object)))
+        return false;
+    arc_dbg_count_live(gate, +1);
+    __atomic_store_n(arc_dbg_mark_in(leaf, object), arc_dbg_mark_for(object), __ATOMIC_RELEASE);
+    return true;
+}
+
 bool arc_dbg_live_add_in_table(arc_dbg_gate *gate, const arc_header *object,
                                const arc_dbg_record *record);
-void arc_dbg_live_remove(arc_dbg_gate *gate, const arc_header *object,
-                         const arc_dbg_record *record);
+
+ARC_INLINE void arc_dbg_live_remove(arc_dbg_gate *gate, const arc_header *object,
+                                    const arc_dbg_record *record) {
+    if (ARC_LIKELY(record == arc_dbg_record_before(object)))
+        __atomic_store_n(arc_dbg_mark_of(object), 0, __ATOMIC_RELEASE);
+    else if (!arc_dbg_note_remove(object, ARC_DBG_RECORD_NOTE))
+        return;
+    arc_dbg_count_live(gate, -1);
+}
 
 /* Under arc_dbg_lock, or in a frozen copy of the process. The count may be a few too high, and is
  * only an estimate while other threads run. */

@@ -13,13 +13,15 @@ enum {
     MOST_BYTES = 32 << 20,
     BATCH_OBJECTS = 128,
     BATCH_BYTES = 128 << 10,
-    CHOICE = 16 /* of the oldest batches */
+    CHOICE = 16, /* of the oldest batches */
+    LINE = 64
 };
 
 /* While the batch is a thread's own, others read it under the lock, as far as its atomic counts. */
 typedef struct arc_dbg_batch {
     struct arc_dbg_batch *newer;
     const arc_dbg_thread *thread;
+    const struct arc_dbg_batch *doomed; /* the one that it will probably push out */
     size_t bytes;
     size_t queued_bytes; /* what it adds to the queue's total */
     uint32_t grave_count;
@@ -55,14 +57,28 @@ void arc_dbg_free_storage(arc_dbg_record *record) {
     arc_heap_deallocate(record, sizeof *record + arc_dbg_size(record));
 }
 
-/* TSan is not to take this for a write by a thread that has nothing to do with the objects. */
+/* For writing. gcc's builtin would use that form only with -mprfchw, though it is harmless on every
+ * x86-64 processor. */
+ARC_INLINE void prefetch(const void *address) {
+#if defined(__x86_64__)
+    __asm__("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+/* The blocks are the next to be allocated, so their ends and their marks are fetched. TSan is not
+ * to take this for a write by a thread that has nothing to do with the objects. */
 static void free_blocks(arc_dbg_record *const *blocks, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(blocks[i], 1);
     arc_dbg_wait_for_peeks();
     arc_tools_hide_begin();
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        arc_dbg_leaf *leaf = arc_dbg_leaf_of(blocks[i]);
+        if (leaf)
+            prefetch(arc_dbg_mark_in(leaf, blocks[i] + 1));
+        prefetch((char *)(blocks[i] + 1) + arc_dbg_size(blocks[i]) - 1);
         arc_dbg_free_storage(blocks[i]);
+    }
     arc_tools_hide_end();
 }
 
@@ -80,16 +96,20 @@ static void enqueue(batch *full) {
     queue.bytes += full->queued_bytes;
 }
 
+/* The link to the batch that this thread would push out of a queue that is not empty. */
+static batch **link_to_excess(const arc_dbg_thread *self) {
+    batch **link = &queue.oldest;
+    for (size_t i = 0; (*link)->thread != self && i < CHOICE && *link != queue.newest; i++)
+        link = &(*link)->newer;
+    return (*link)->thread != self || *link == queue.newest ? &queue.oldest : link;
+}
+
 /* NULL if the queue is within its limits. The newest batch stays, however large its last object. */
 static batch *dequeue_excess(const arc_dbg_thread *self) {
     if (queue.oldest == queue.newest ||
         (queue.objects <= MOST_OBJECTS && queue.bytes <= MOST_BYTES))
         return NULL;
-    batch **link = &queue.oldest;
-    for (size_t i = 0; (*link)->thread != self && i < CHOICE && *link != queue.newest; i++)
-        link = &(*link)->newer;
-    if ((*link)->thread != self || *link == queue.newest)
-        link = &queue.oldest;
+    batch **link = link_to_excess(self);
     batch *excess = *link;
     *link = excess->newer;
     queue.objects -= objects_in(excess);
@@ -110,11 +130,13 @@ static ARC_NOINLINE batch *next_batch(arc_dbg_thread *self) {
                     excess->block_count - excess->blocks_taken);
         arc_dbg_pool_give(&unused, excess);
     }
+    const batch *doomed = queue.oldest ? *link_to_excess(self) : NULL;
     bool oversized = queue.bytes > MOST_BYTES;
     unlock();
     batch *empty = self->batch ? NULL : arc_dbg_pool_take(&unused, sizeof *empty);
     if (empty) {
         empty->thread = self;
+        empty->doomed = doomed ? doomed : empty;
         /* One huge object is then pushed out by the very next. */
         empty->bytes = oversized ? BATCH_BYTES : 0;
         empty->grave_count = empty->block_count = empty->blocks_taken = 0;
@@ -123,28 +145,53 @@ static ARC_NOINLINE batch *next_batch(arc_dbg_thread *self) {
     return self->batch;
 }
 
-void arc_dbg_bury(uint64_t key, const arc_dbg_record *record) {
+ARC_INLINE void add_grave(batch *own, uint64_t key, const arc_dbg_record *record) {
+    uint32_t count = own->grave_count;
+    own->graves[count] = (arc_dbg_grave){key, record->site, record->death_site};
+    __atomic_store_n(&own->grave_count, count + 1, __ATOMIC_RELEASE);
+}
+
+static ARC_NOINLINE void bury_in_next_batch(uint64_t key, const arc_dbg_record *record) {
     arc_dbg_thread *self = arc_dbg_thread_here();
-    batch *own = self ? self->batch : NULL;
-    if (ARC_UNLIKELY(!own || own->grave_count == 2 * BATCH_OBJECTS) &&
-        (!self || !(own = next_batch(self))))
-        return;
-    own->graves[own->grave_count] = (arc_dbg_grave){key, record->site, record->death_site};
-    __atomic_store_n(&own->grave_count, own->grave_count + 1, __ATOMIC_RELEASE);
+    if (self && ((self->batch && self->batch->grave_count < 2 * BATCH_OBJECTS) || next_batch(self)))
+        add_grave(self->batch, key, record);
+}
+
+void arc_dbg_bury(uint64_t key, const arc_dbg_record *record) {
+    batch *own = ARC_LIKELY(arc_dbg_self) ? arc_dbg_self->batch : NULL;
+    if (ARC_LIKELY(own && own->grave_count < 2 * BATCH_OBJECTS))
+        add_grave(own, key, record);
+    else
+        bury_in_next_batch(key, record);
+}
+
+ARC_INLINE void add_block(arc_dbg_thread *self, arc_dbg_record *record) {
+    batch *own = self->batch;
+    uint32_t count = own->block_count;
+    size_t bytes = own->bytes += arc_dbg_size(record);
+    __atomic_store_n(&own->blocks[count], record, __ATOMIC_RELAXED);
+    /* The doomed blocks have long left the cache. Fetching one at each death hides the wait. */
+    uintptr_t doomed = (uintptr_t)__atomic_load_n(&own->doomed->blocks[count], __ATOMIC_RELAXED);
+    prefetch((void *)doomed);
+    prefetch((void *)(doomed + LINE));
+    __atomic_store_n(&own->block_count, count + 1, __ATOMIC_RELEASE);
+    if (ARC_UNLIKELY(count + 1 == BATCH_OBJECTS || bytes >= BATCH_BYTES))
+        next_batch(self);
+}
+
+static ARC_NOINLINE void quarantine_in_first_batch(arc_dbg_record *record) {
+    arc_dbg_thread *self = arc_dbg_thread_here();
+    if (self && (self->batch || next_batch(self)))
+        add_block(self, record);
+    else
+        free_blocks(&record, 1);
 }
 
 void arc_dbg_quarantine(arc_dbg_record *record) {
-    arc_dbg_thread *self = arc_dbg_thread_here();
-    batch *own = self ? self->batch : NULL;
-    if (ARC_UNLIKELY(!own) && (!self || !(own = next_batch(self)))) {
-        free_blocks(&record, 1);
-        return;
-    }
-    own->bytes += arc_dbg_size(record);
-    own->blocks[own->block_count] = record;
-    __atomic_store_n(&own->block_count, own->block_count + 1, __ATOMIC_RELEASE);
-    if (ARC_UNLIKELY(own->block_count == BATCH_OBJECTS || own->bytes >= BATCH_BYTES))
-        next_batch(self);
+    if (ARC_LIKELY(arc_dbg_self && arc_dbg_self->batch))
+        add_block(arc_dbg_self, record);
+    else
+        quarantine_in_first_batch(record);
 }
 
 static batch *batch_of(const arc_dbg_thread *thread) {

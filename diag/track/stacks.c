@@ -16,24 +16,6 @@ const arc_dbg_site **arc_dbg_sites[ARC_DBG_SITE_BLOCK];
 static arc_dbg_index by_stack;
 static uint32_t last_number; /* atomic */
 
-/* Returns a hash of the frames. */
-ARC_INLINE uint64_t capture(arc_dbg_site *site, size_t depth) {
-    arc_dbg_thread *self = arc_dbg_self;
-    if (ARC_LIKELY(self && arc_dbg_entered.frame)) {
-        arc_trace trace = arc_unwind(&self->unwinder, arc_dbg_entered.frame, site->frames, depth);
-        site->depth = trace.count;
-        return trace.hash;
-    }
-    site->depth = 0;
-    return 0;
-}
-
-void arc_dbg_capture(arc_dbg_site *site, size_t depth) {
-    site->type = NULL;
-    arc_dbg_thread_here();
-    capture(site, depth);
-}
-
 /* The hash has told apart the modules that were loaded at the same addresses. */
 ARC_INLINE bool is_site(const arc_dbg_link *entry, const void *key) {
     const arc_dbg_site *kept = &((const kept_site *)entry)->site;
@@ -67,10 +49,25 @@ static ARC_NOINLINE uint32_t add_site(const arc_dbg_site *site, uint64_t hash) {
     return ((kept_site *)arc_dbg_index_find(&by_stack, hash, is_site, site, &added->link))->number;
 }
 
-uint32_t arc_dbg_current_site(const arc_dbg_type *type, size_t depth) {
+uint32_t arc_dbg_find_site(const arc_dbg_type *type, size_t depth, uint64_t key, uint32_t extra) {
+    arc_dbg_thread *self = arc_dbg_thread_here();
+    const void *frame = self ? arc_dbg_entered.frame : NULL;
     arc_dbg_site site;
+    arc_footprint footprint;
+    arc_trace trace = {0};
+    if (frame)
+        trace = arc_unwind(&self->unwinder, frame, site.frames, depth, &footprint);
     site.type = type;
-    uint64_t hash = arc_dbg_mix(capture(&site, depth), (uintptr_t)type);
+    site.depth = trace.count;
+    uint64_t hash = arc_dbg_mix(trace.hash, (uintptr_t)type);
     const kept_site *found = arc_dbg_index_find(&by_stack, hash, is_site, &site, NULL);
-    return ARC_LIKELY(found) ? found->number : add_site(&site, hash);
+    uint32_t number = ARC_LIKELY(found) ? found->number : add_site(&site, hash);
+    if (frame && number)
+        arc_stack_remember(&self->memo, &self->unwinder, frame, &footprint, key, number | extra);
+    return number;
+}
+
+uint32_t arc_dbg_current_site(size_t depth) {
+    uint32_t number = arc_dbg_recall_site(depth);
+    return ARC_LIKELY(number) ? number : arc_dbg_find_site(NULL, depth, depth, 0);
 }

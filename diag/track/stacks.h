@@ -4,12 +4,15 @@
 
 #include "diag/support/options.h"
 #include "diag/track/lasting.h"
+#include "diag/track/threads.h"
 #include "diag/track/types.h"
 
 /* The call into the runtime that the thread is in. A hook starts afresh. */
 typedef struct arc_dbg_entry {
     const void *frame;   /* of the function that the program called, or NULL outside the runtime */
     uint32_t death_site; /* one stack serves all the deaths of one call; 0 until the first */
+    uint32_t number;     /* of the current context, or 0 if that must be looked up */
+    bool plain;          /* it is known to be in no hook, and stats are off */
     bool stores;         /* it is a strong store */
     bool cascades;       /* its releases are by now those of some object's fields */
     bool unrecorded;     /* Debug made the call itself: history and stats leave it out */
@@ -24,15 +27,25 @@ typedef struct arc_dbg_site {
     const void *frames[ARC_DBG_MAX_STACK_DEPTH];
 } arc_dbg_site;
 
-/* Fills in up to `depth` of the program's frames, from its call into the runtime. */
-void arc_dbg_capture(arc_dbg_site *site, size_t depth);
+/* The number of the site that has no type, and up to `depth` of the program's frames from its call
+ * into the runtime. Sites are numbered from 1, and last for good; 0 means no memory, or no site. */
+uint32_t arc_dbg_current_site(size_t depth);
 
-/* The number of the site with those frames and this type. Sites are numbered from 1, and last for
- * good; 0 means no memory, or no site. */
-uint32_t arc_dbg_current_site(const arc_dbg_type *type, size_t depth);
+/* The same with a type. The thread's memo may then keep the number under `key`, together with
+ * `extra`, whose bits lie above ARC_DBG_SITE_MASK. Keys up to ARC_DBG_MAX_STACK_DEPTH are taken. */
+uint32_t arc_dbg_find_site(const arc_dbg_type *type, size_t depth, uint64_t key, uint32_t extra);
+
+/* What the memo has for the current stack under `key`, or 0. */
+ARC_INLINE uint32_t arc_dbg_recall_site(uint64_t key) {
+    const arc_dbg_thread *self = arc_dbg_self;
+    return ARC_LIKELY(self && arc_dbg_entered.frame)
+               ? arc_stack_recall(&self->memo, &self->unwinder, arc_dbg_entered.frame, key)
+               : 0;
+}
 
 enum {
     ARC_DBG_SITE_BLOCK = 1 << 14,
+    ARC_DBG_SITE_MASK = ARC_DBG_SITE_BLOCK * ARC_DBG_SITE_BLOCK - 1,
     ARC_DBG_MOST_SITES = ARC_DBG_SITE_BLOCK * (ARC_DBG_SITE_BLOCK - 1)
 };
 

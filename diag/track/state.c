@@ -1,6 +1,7 @@
 #include "diag/track/state.h"
 
 #include "arc/os/inspect.h"
+#include "arc/os/tools.h"
 #include "diag/track/stats.h"
 #include "diag/track/threads.h"
 
@@ -8,6 +9,8 @@
 #include <unistd.h>
 
 arc_dbg_options arc_dbg_settings;
+bool arc_dbg_is_watched;
+bool arc_dbg_births_are_observed;
 arc_dbg_arena arc_dbg_lasting;
 uint64_t arc_dbg_fork_serial;
 bool arc_dbg_forked;
@@ -56,6 +59,9 @@ static void make_absolute(char path[ARC_DBG_MAX_VALUE]) {
 static void start(void) {
     arc_dbg_options_parse(&arc_dbg_settings, arc_os_trusted_variable("ARC_OPTIONS"), stderr);
     make_absolute(arc_dbg_settings.log_path);
+    arc_dbg_births_are_observed =
+        arc_dbg_settings.stats || arc_dbg_settings.watch || arc_dbg_settings.history[0];
+    arc_dbg_is_watched = arc_tools_watch_malloc();
     __atomic_store_n(&process, arc_os_process_id(), __ATOMIC_RELAXED);
     if (!arc_os_at_fork(NULL, NULL, after_fork_in_child))
         (void)fputs("arcrt: no memory for a fork handler: a forked child must not use arcrt\n",

@@ -12,6 +12,10 @@
 /* Set once by arc_dbg_start, with paths made absolute. */
 ARC_HIDDEN arc_dbg_options arc_dbg_settings;
 
+/* Set with the settings. */
+ARC_HIDDEN bool arc_dbg_is_watched;          /* a sanitizer or Valgrind watches malloc */
+ARC_HIDDEN bool arc_dbg_births_are_observed; /* by stats, watch or history */
+
 /* Under arc_dbg_lock: for what reports keep as long as the process lasts. */
 ARC_HIDDEN arc_dbg_arena arc_dbg_lasting;
 

@@ -16,9 +16,7 @@ void arc_debug_count_event(arc_event event) {
 
 /* No two keys have the same hash. */
 bool arc_dbg_stats_count_birth(arc_tier tier) {
-    arc_dbg_site call;
-    arc_dbg_capture(&call, 1);
-    uint64_t hash = arc_dbg_mix(0, (call.depth ? (uintptr_t)call.frames[0] : 0) * ARC_TIERS + tier);
+    uint64_t hash = arc_dbg_mix(0, (uint64_t)arc_dbg_current_site(1) * ARC_TIERS + tier);
     arc_dbg_index *index = arc_dbg_keep_in(&sites, sizeof *sites);
     if (!index)
         return false;

@@ -5,8 +5,8 @@
 #include "arc/os/inspect.h"
 #include "arc/os/tools.h"
 #include "diag/support/map.h"
-#include "diag/track/gates.h"
 #include "diag/track/quarantine.h"
+#include "diag/track/state.h"
 
 void *arc_debug_allocate(size_t size) {
     if (size > ARC_DBG_MAX_SIZE)
@@ -16,6 +16,7 @@ void *arc_debug_allocate(size_t size) {
         (!arc_dbg_empty_quarantine() || !(record = arc_heap_allocate(sizeof *record + size))))
         return NULL;
     arc_dbg_set_size(record, size);
+    record->thread = ARC_DBG_VACANT;
     return record + 1;
 }
 
@@ -47,21 +48,32 @@ arc_header *arc_debug_reallocate(arc_header *object, size_t size) {
     return resized ? object : NULL;
 }
 
-void arc_debug_deallocate(void *storage) {
-    arc_dbg_record *record = arc_dbg_record_before(storage);
-    if (ARC_UNLIKELY(record->flags & ARC_DBG_FREED || arc_dbg_is_marked(storage)))
-        arc_raise(ARC_FAULT_USE_AFTER_DEATH, NULL,
-                  "the storage of a %s was given back twice, by arc_free or through a reuse token",
-                  arc_dbg_record_type(record)->name);
-    __atomic_store_n(&record->flags, record->flags | ARC_DBG_FREED, __ATOMIC_RELAXED);
-    /* Valgrind has a quarantine of its own, and sees uses of what is in it. */
-    if (ARC_UNLIKELY(arc_under_valgrind())) {
+/* Valgrind has a quarantine of its own, and sees uses of what is in it. */
+static ARC_NOINLINE void deallocate_watched(arc_dbg_record *record) {
+    if (arc_under_valgrind()) {
         arc_dbg_wait_for_peeks();
         arc_dbg_free_storage(record);
     } else {
-        arc_os_poison((arc_header *)storage + 1, arc_dbg_size(record) - sizeof(arc_header));
+        arc_os_poison((arc_header *)(record + 1) + 1, arc_dbg_size(record) - sizeof(arc_header));
         arc_dbg_quarantine(record);
     }
+}
+
+static ARC_NOINLINE _Noreturn void refuse_second_free(const arc_dbg_record *record) {
+    arc_raise(ARC_FAULT_USE_AFTER_DEATH, NULL,
+              "the storage of a %s was given back twice, by arc_free or through a reuse token",
+              arc_dbg_record_type(record)->name);
+}
+
+void arc_debug_deallocate(void *storage) {
+    arc_dbg_record *record = arc_dbg_record_before(storage);
+    if (ARC_UNLIKELY(record->flags & ARC_DBG_FREED || record->thread != ARC_DBG_VACANT))
+        refuse_second_free(record);
+    __atomic_store_n(&record->flags, record->flags | ARC_DBG_FREED, __ATOMIC_RELAXED);
+    if (ARC_UNLIKELY(arc_dbg_is_watched))
+        deallocate_watched(record);
+    else
+        arc_dbg_quarantine(record);
 }
 
 void arc_debug_trim(void) {

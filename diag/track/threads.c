@@ -50,7 +50,7 @@ static void give_up_number(uint32_t number) {
 }
 
 bool arc_dbg_thread_has_ended(uint32_t number) {
-    const uint64_t *word = word_of(number);
+    const uint64_t *word = number < NUMBERS ? word_of(number) : NULL;
     return !word || !(__atomic_load_n(word, __ATOMIC_RELAXED) & bit_of(number));
 }
 
@@ -93,8 +93,7 @@ arc_dbg_thread *arc_dbg_enrol_thread(void) {
         give_up_number(self->own.number);
     else
         identify(self);
-    if (!arc_dbg_my_gate.inside)
-        arc_dbg_my_gate.gate = self->ordinal % ARC_DBG_GATES;
+    arc_dbg_choose_gate(self->ordinal);
     arc_this_thread()->own.debug = &self->own;
     return arc_dbg_self = self;
 }

@@ -8,7 +8,7 @@
 
 #include "arc/base/debug_seam.h"
 #include "arc/base/thread.h"
-#include "arc/os/unwind.h"
+#include "arc/os/stack_memo.h"
 #include "diag/support/map.h"
 #include "diag/track/serials.h"
 
@@ -55,6 +55,8 @@ typedef struct arc_dbg_thread {
     struct arc_dbg_thread *next; /* in the list of all, unused ones included */
     uint32_t ordinal;            /* its place in that list, from 1 */
     int process, tid;            /* atomic */
+
+    arc_stack_memo memo; /* last, since much of it may never be touched */
 } arc_dbg_thread;
 
 ARC_HIDDEN ARC_THREAD_LOCAL arc_dbg_thread *arc_dbg_self;

@@ -2,9 +2,14 @@
 
 #include "arc/os/tools.h"
 #include "diag/support/map.h"
+#include "diag/track/state.h"
 
 /* A slot further than this past a pointer is not taken to be in a buffer that starts there. */
 #define LARGEST_BUFFER ((uintptr_t)1 << 26)
+
+enum {
+    SMALL_OBJECT = 48
+};
 
 /* On the record of the member's target. A note may outlast its target, if that died as the note was
  * being made. The serial numbers are cut to their low halves. */
@@ -124,9 +129,11 @@ static size_t buffer_member(const arc_header *holder, const void *slot) {
 }
 
 /* An unlisted buffer has no known length and cannot be searched later, so its stores are noted. */
-static void note_store_in_buffer(const arc_header *holder, const arc_dbg_record *record,
-                                 const arc_impl_slot *slot, const arc_dbg_record *value) {
-    if (has_traverse(holder->type) || arc_under_valgrind())
+static ARC_NOINLINE void note_store_in_buffer(const arc_header *holder,
+                                              const arc_dbg_record *record,
+                                              const arc_impl_slot *slot,
+                                              const arc_dbg_record *value) {
+    if (arc_under_valgrind())
         return;
     arc_tools_peek_begin();
     size_t offset = is_in_a_span(holder, slot) ? 0 : buffer_member(holder, slot);
@@ -146,7 +153,8 @@ void arc_dbg_unlisted_note_store(const arc_header *holder, arc_dbg_record *recor
                                  arc_dbg_record *value) {
     size_t offset = (uintptr_t)slot - (uintptr_t)holder;
     if (offset >= arc_dbg_size(record)) {
-        note_store_in_buffer(holder, record, slot, value);
+        if (!has_traverse(holder->type))
+            note_store_in_buffer(holder, record, slot, value);
     } else if (value && is_unlisted(holder->type, offset)) {
         arc_dbg_set_flag(record, ARC_DBG_STORES_UNLISTED, true);
         arc_dbg_set_flag(value, ARC_DBG_STORED_UNLISTED, true);
@@ -158,23 +166,28 @@ static void remember(const arc_dbg_record *target, arc_dbg_member member, void *
     keep_note(target, (note){.member = member});
 }
 
-/* The quick test that nearly every death ends with. */
-ARC_INLINE bool points_to_an_object(const arc_header *object, size_t end) {
-    for (size_t at = sizeof(arc_header); at + sizeof(void *) <= end; at += sizeof(void *)) {
-        const void *word = *(arc_impl_slot *)arc_member(object, at);
-        if (word && arc_dbg_is_marked(word))
-            return true;
-    }
-    return false;
+static ARC_NOINLINE void note_members(const arc_header *object, const arc_dbg_record *record) {
+    arc_dbg_peek_begin();
+    arc_dbg_each_unlisted(object, record, remember, NULL);
+    arc_dbg_peek_end();
+    drop_note(record);
 }
 
+/* Nearly every death ends with the quick test here. For a small object, it is quicker to read all
+ * of the words than to look up how many belong to the struct. */
 void arc_dbg_unlisted_note_gone(const arc_header *object, const arc_dbg_record *record) {
-    if (ARC_BUILT_WITH_TSAN || ARC_UNLIKELY(points_to_an_object(object, search_end(record)))) {
-        arc_dbg_peek_begin();
-        arc_dbg_each_unlisted(object, record, remember, NULL);
-        arc_dbg_peek_end();
+    bool suspect = arc_dbg_is_watched || arc_dbg_has(record, ARC_DBG_STORES_UNLISTED);
+    size_t size = arc_dbg_size(record);
+    size_t end = size <= SMALL_OBJECT ? size : arc_dbg_record_type(record)->flat.size;
+    for (size_t i = sizeof(arc_header) / sizeof(void *); !suspect && i < end / sizeof(void *);
+         i++) {
+        const void *word = ((const arc_impl_slot *)object)[i];
+        suspect = word && (uintptr_t)word % ARC_IMPL_GRAIN == 0 && arc_dbg_is_marked(word);
     }
-    drop_note(record);
+    if (ARC_UNLIKELY(suspect))
+        note_members(object, record);
+    else
+        drop_note(record);
 }
 
 const arc_dbg_member *arc_dbg_noted_member(const arc_dbg_record *target) {

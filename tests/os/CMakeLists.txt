@@ -1,6 +1,7 @@
 # The unwinder is not exported, so its suite is built from its sources.
 file(GLOB unwinder CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/unwind*.c
-     ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/tracking.c)
+     ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/tracking.c
+     ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/stack_memo.c)
 arcrt_add_suite(os_unwind SOURCES unwind.c ${unwinder} ${PROJECT_SOURCE_DIR}/arc/os/tools.c
                 PROFILES release LIBRARIES ${CMAKE_DL_LIBS})
 target_include_directories(os_unwind_objects PRIVATE ${PROJECT_SOURCE_DIR})

@@ -1,5 +1,5 @@
 /* The unwinder, against the compiler's own, and on stacks that the compiler's would crash on. */
-#include "arc/os/unwind.h"
+#include "arc/os/stack_memo.h"
 #include "frames.h"
 #include "support/support.h"
 
@@ -24,10 +24,12 @@ typedef struct stack {
 } stack;
 
 static __thread arc_unwinder unwinder;
+static __thread arc_footprint footprint;
+static __thread arc_stack_memo memo;
 
 static __attribute__((noinline)) void take(void *context) {
     stack *self = context;
-    self->trace = arc_unwind(&unwinder, __builtin_frame_address(0), self->frames, MOST);
+    self->trace = arc_unwind(&unwinder, __builtin_frame_address(0), self->frames, MOST, &footprint);
 }
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument) {
@@ -49,7 +51,7 @@ static __attribute__((noinline)) void take_and_compare(void *context) {
         first++;
     for (int round = 0; round < 2; round++) {
         uint64_t hash = ours->trace.hash;
-        ours->trace = arc_unwind(&unwinder, __builtin_frame_address(0), ours->frames, MOST);
+        ours->trace = arc_unwind(&unwinder, __builtin_frame_address(0), ours->frames, MOST, &footprint);
         if (!ours->trace.whole || ours->trace.count != theirs.trace.count - first ||
             memcmp(ours->frames, theirs.frames + first, ours->trace.count * sizeof(void *)) != 0 ||
             (round && hash != ours->trace.hash))
@@ -114,7 +116,7 @@ START_TEST(no_more_frames_are_stored_than_were_asked_for) {
     const void *frames[3] = {NULL};
     errno = EDOM;
     for (uint32_t most = 0; most < 3; most++) {
-        arc_trace trace = arc_unwind(&unwinder, __builtin_frame_address(0), frames, most);
+        arc_trace trace = arc_unwind(&unwinder, __builtin_frame_address(0), frames, most, &footprint);
         ck_assert(errno == EDOM && trace.count == most && !trace.whole && !frames[most]);
         errno = EDOM;
     }

@@ -114,6 +114,7 @@ typedef struct walk {
     arc_unwinder *unwinder;
     arc_window window;
     registers at;
+    arc_rule rule; /* of the last slow step */
     uint64_t modules; /* a hash of the unloadable ones that it has passed through */
     bool in_no_module;
     struct dl_find_object module; /* the last one looked up */
@@ -147,15 +148,8 @@ static arc_rule find_rule(walk *self, uintptr_t pc) {
     return rule;
 }
 
-/* The load is in assembly, since a sanitizer would object to reads of other functions' frames. */
 ARC_INLINE uintptr_t word_at(uintptr_t address) {
-    uintptr_t word = 0;
-#if defined(__x86_64__)
-    __asm__ volatile("mov (%1), %0" : "=r"(word) : "r"(address));
-#else
-    __asm__ volatile("ldr %0, [%1]" : "=r"(word) : "r"(address));
-#endif
-    return word;
+    return arc_stack_word((const void *)address, 0);
 }
 
 /* aarch64 may sign a return address in its top bits. XPACLRI is a no-op where it cannot. */
@@ -177,8 +171,9 @@ static bool read_word(walk *self, uintptr_t address, uintptr_t *word) {
 }
 
 /* Moves to the caller's frame, by any rule and on any stack. False if there is none to be found. */
-static ARC_NOINLINE bool step_slowly(walk *self, arc_rule *rule) {
-    *rule = find_rule(self, self->at.pc);
+static ARC_NOINLINE bool step_slowly(walk *self) {
+    const arc_rule *rule = &self->rule;
+    self->rule = find_rule(self, self->at.pc);
     registers at = self->at;
     bool moved = false;
     if (rule->kind <= ARC_RULE_FROM_FP) {
@@ -207,7 +202,7 @@ static ARC_NOINLINE bool step_slowly(walk *self, arc_rule *rule) {
 }
 
 /* The same for the usual frame: a cached rule that is good for ever, and words in the window. */
-ARC_INLINE bool step_quickly(registers *at, arc_window window) {
+ARC_INLINE bool step_quickly(registers *at, arc_window window, arc_rule *used) {
     arc_rule rule;
     const entry *set = cache[set_of(at->pc)];
     if (ARC_UNLIKELY(!entry_has(set, at->pc, &rule)) && !entry_has(set + 1, at->pc, &rule))
@@ -222,6 +217,7 @@ ARC_INLINE bool step_quickly(registers *at, arc_window window) {
     uintptr_t fp = word_at(saved_fp);
     if (ARC_UNLIKELY(!pc))
         return false;
+    *used = rule;
     *at = (registers){pc, slot + (uintptr_t)rule.cfa_words * WORD, rule.fp_words ? fp : at->fp};
     return true;
 }
@@ -246,9 +242,9 @@ ARC_INLINE bool begin(walk *self, uintptr_t record) {
                      : "=&r"(at.pc), "=&r"(at.sp), "=&r"(at.fp));
     bool moved = true;
     while (moved && at.sp <= record) {
-        if (!step_quickly(&at, self->window)) {
+        if (!step_quickly(&at, self->window, &rule)) {
             self->at = at;
-            moved = step_slowly(self, &rule);
+            moved = step_slowly(self);
             at = self->at;
         }
     }
@@ -261,35 +257,86 @@ ARC_INLINE bool begin(walk *self, uintptr_t record) {
 #endif
 }
 
+/* Writes a walk's footprint as it goes. */
+typedef struct tracer {
+    arc_footprint *print;
+    uintptr_t frame;
+    uintptr_t fp_from; /* where the frame pointer was read, until that is in the footprint */
+    size_t count;
+    bool failed;
+} tracer;
+
+ARC_INLINE void add_word(tracer *self, uintptr_t address) {
+    uintptr_t offset = (address - self->frame) / WORD;
+    self->failed |= offset > UINT16_MAX || self->count == ARC_FOOTPRINT_WORDS;
+    if (!self->failed)
+        self->print->offsets[self->count++] = (uint16_t)offset;
+}
+
+/* A saved frame pointer counts only once a rule uses it: till then it may be any variable. */
+ARC_INLINE void add_step(tracer *self, arc_rule rule, uintptr_t cfa) {
+    self->failed |= rule.kind > ARC_RULE_FROM_FP;
+    if (rule.kind == ARC_RULE_FROM_FP && self->fp_from) {
+        add_word(self, self->fp_from);
+        self->fp_from = 0;
+        self->print->absolute = true;
+    }
+    uintptr_t slot = cfa - (uintptr_t)rule.cfa_words * WORD;
+    add_word(self, slot);
+    if (rule.fp_words)
+        self->fp_from = slot + (uintptr_t)rule.fp_words * WORD;
+}
+
+/* The last frame takes its step too, so that its module is in the hash. */
 ARC_NOINLINE arc_trace arc_unwind(arc_unwinder *self, const void *frame, const void **frames,
-                                  size_t most) {
+                                  size_t most, arc_footprint *footprint) {
     walk slow;
     slow.unwinder = self;
+    tracer words = {footprint, (uintptr_t)frame, (uintptr_t)frame, 0, most == 0};
     if (!begin(&slow, (uintptr_t)frame) && most > 1)
         most = 1;
+    footprint->libraries = 0;
+    footprint->absolute = false;
+    add_word(&words, (uintptr_t)frame + WORD);
     registers at = slow.at;
     arc_window window = slow.window;
-    uint64_t hash = 0;
-    uint32_t count = 0;
-    while (count < most) {
-        uint64_t before = hash;
-        frames[count++] = (const void *)at.pc;
-        hash = (hash ^ at.pc) * MIXER;
-        /* The last frame takes its step too, so that its module is in the hash. */
-        if (ARC_LIKELY(step_quickly(&at, window)))
-            continue;
+    arc_trace trace = {0};
+    while (trace.count < most) {
+        uint64_t before = trace.hash;
+        frames[trace.count++] = (const void *)at.pc;
+        trace.hash = (before ^ at.pc) * MIXER;
         arc_rule rule;
-        slow.at = at;
-        if (!step_slowly(&slow, &rule)) {
-            /* An address in no module may be any stale word, and would make each stack unique. */
-            if (slow.in_no_module && count > 1)
-                return (arc_trace){before + slow.modules, count - 1, false};
-            return (arc_trace){hash + slow.modules, count, rule.kind == ARC_RULE_OUTERMOST};
+        if (ARC_UNLIKELY(!step_quickly(&at, window, &rule))) {
+            uint64_t modules = slow.modules;
+            slow.at = at;
+            bool moved = step_slowly(&slow);
+            rule = slow.rule;
+            if (slow.modules != modules && !words.failed)
+                footprint->libraries |= 1U << (words.count - 1);
+            if (!moved) {
+                /* An address in no module may be a stale word, and would make each stack unique. */
+                if (slow.in_no_module && trace.count > 1)
+                    trace = (arc_trace){before, trace.count - 1, false};
+                trace.whole = rule.kind == ARC_RULE_OUTERMOST;
+                words.failed |= rule.kind < ARC_RULE_OUTERMOST && trace.count < most;
+                break;
+            }
+            at = slow.at;
+            window = slow.window;
         }
-        at = slow.at;
-        window = slow.window;
+        if (trace.count < most)
+            add_step(&words, rule, at.sp);
     }
-    return (arc_trace){hash + slow.modules, count, false};
+    footprint->count = words.failed ? 0 : (uint8_t)words.count;
+    trace.hash += slow.modules;
+    return trace;
+}
+
+uint64_t arc_library_identity(uintptr_t return_address) {
+    struct dl_find_object module;
+    return _dl_find_object((void *)(unsigned_address(return_address) - 1), &module) == 0
+               ? identity_of(&module)
+               : 0;
 }
 
 /* Fiber libraries mark their first function as outermost too. A thread's is _start, or is in libc.
@@ -312,8 +359,8 @@ ARC_NOINLINE arc_ancestry arc_find_frame(arc_unwinder *self, const void *frame,
         if (slow.at.fp == (uintptr_t)ancestor && slow.at.fp - slow.at.sp < ANCESTOR_BYTES)
             return ARC_ANCESTOR_FOUND;
         arc_rule rule;
-        if (!step_quickly(&slow.at, slow.window) && !step_slowly(&slow, &rule))
-            return rule.kind == ARC_RULE_OUTERMOST && starts_a_thread(slow.at.pc)
+        if (!step_quickly(&slow.at, slow.window, &rule) && !step_slowly(&slow))
+            return slow.rule.kind == ARC_RULE_OUTERMOST && starts_a_thread(slow.at.pc)
                        ? ARC_ANCESTOR_ABSENT
                        : ARC_ANCESTRY_UNKNOWN;
     }
