@@ -19,6 +19,9 @@ add_diag_suite(threads "" LABELS native)
 add_diag_suite(misuse quiescent=1 LABELS native) # Valgrind would catch these first
 add_diag_suite(unlisted quiescent=1 LABELS native) # under Valgrind, assigned members stay unread
 add_diag_suite(gone quiescent=1 LABELS native)
+add_diag_suite(fibers quiescent=1 LABELS uninstrumented) # the sanitizers must be told of switches
+add_diag_suite(harmless quiescent=1 LABELS native uninstrumented)
+add_diag_suite(tracking quiescent=1 LABELS native uninstrumented)
 add_diag_suite(options "" SOURCES ${PROJECT_SOURCE_DIR}/diag/support/options.c)
 add_diag_suite(suppressions "" SOURCES ${PROJECT_SOURCE_DIR}/diag/analysis/suppress.c
                ${PROJECT_SOURCE_DIR}/diag/support/arena.c ${PROJECT_SOURCE_DIR}/diag/support/lines.c)

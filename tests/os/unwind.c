@@ -1,5 +1,6 @@
 /* The unwinder, against the compiler's own, and on stacks that the compiler's would crash on. */
 #include "arc/os/stack_memo.h"
+#include "arc/os/tools.h"
 #include "frames.h"
 #include "support/support.h"
 
@@ -123,6 +124,36 @@ START_TEST(no_more_frames_are_stored_than_were_asked_for) {
     ck_assert_ptr_eq(frames[0], __builtin_return_address(0));
 }
 
+/* ---- The memo ---- */
+
+static size_t recalled;
+
+/* The value for a stack is a part of its hash, so one that is recalled can be checked by a walk. */
+static __attribute__((noinline)) void recall_and_compare(void *context) {
+    stack *found = context;
+    const void *frame = __builtin_frame_address(0);
+    uint32_t kept = arc_stack_recall(&memo, &unwinder, frame, 1);
+    found->trace = arc_unwind(&unwinder, frame, found->frames, 8, &footprint);
+    uint32_t value = (uint32_t)(found->trace.hash >> 32) | 1;
+    if ((kept && kept != value) || arc_stack_recall(&memo, &unwinder, frame, 2))
+        ck_abort_msg("the memo gave the value of another stack or key");
+    recalled += kept != 0;
+    arc_stack_remember(&memo, &unwinder, frame, &footprint, 1, value);
+}
+
+static void *recall_chains(void *unused) {
+    for (uint64_t i = 0, seed = 1; i < scaled(100000) + 2000; i++) {
+        chain random = {next_random(&seed) % 500, (unsigned)(i % 7), recall_and_compare, {{0}, {0}}};
+        descend(&random);
+    }
+    return unused;
+}
+
+START_TEST(the_memo_recalls_a_stack_and_no_other) {
+    recall_chains(NULL);
+    ck_assert(recalled > 100 || arc_under_valgrind());
+}
+
 /* ---- Signals ---- */
 
 static stack in_handler;
@@ -233,12 +264,14 @@ START_TEST(code_in_the_place_of_unloaded_code_has_its_own_rules) {
         void *plugin = dlopen(round % 2 ? SMALL_PLUGIN : LARGE_PLUGIN, RTLD_NOW);
         ck_assert_ptr_nonnull(plugin);
         ((shape *)dlsym(plugin, "enter"))(take_and_compare, &found[round % 2]);
+        for (int again = 0; again < 2; again++)
+            ((shape *)dlsym(plugin, "enter"))(recall_and_compare, &(stack){0});
         dlclose(plugin);
     }
     ck_assert_uint_ne(found[0].trace.hash, found[1].trace.hash);
 }
 
-SUITE("unwind", frames_of_every_shape_are_those_that_the_compiler_finds,
+SUITE("unwind", the_memo_recalls_a_stack_and_no_other, frames_of_every_shape_are_those_that_the_compiler_finds,
       threads_share_the_cache_while_they_fill_it, a_callback_sees_through_libc,
       no_more_frames_are_stored_than_were_asked_for, a_handler_on_its_own_stack_gets_its_frames,
       a_fiber_gives_its_frames_across_pages, a_description_that_leads_off_the_stack_ends_the_walk,
