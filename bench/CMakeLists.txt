@@ -50,6 +50,9 @@ bench_worker(arcrt-run-time c/arcrt ${arcrt_sources})
 target_compile_definitions(bench-arcrt-run-time PRIVATE BENCH_AT_RUN_TIME)
 target_link_libraries(bench-arcrt-run-time PRIVATE arcrt::release_static)
 
+bench_worker(maps c/arcrt c/arcrt/maps.c)
+target_link_libraries(bench-maps PRIVATE arcrt::release_static)
+
 bench_worker(context c/arcrt c/arcrt/context.c)
 target_link_libraries(bench-context PRIVATE arcrt::release_static)
 

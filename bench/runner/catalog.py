@@ -199,6 +199,12 @@ def service() -> Case:
                 operations=64)
 
 
+def map_death(size: str, contents: str, title: str) -> Case:
+    name = f"{size}_{contents}"
+    return duel(f"map_{name}", title, 300, Entrant("described", "maps", name + "_described"),
+                Entrant("hand-written clear", "maps", name + "_by_hand"), 1.0, 8192)
+
+
 SHARED_LIBRARY = 1.3
 TREE_INSERTIONS = 10_000
 MALLOC = over("malloc", None)
@@ -273,6 +279,10 @@ GROUPS: dict[str, tuple[Case, ...]] = {
                      ours("drop_in_drains"), ours("drop_at_once"), 0.001, 0),
                 warm=False, max_rounds=5),
     ),
+    "layouts": tuple(
+        map_death(size, contents, f"described maps of {slots} slots die, and their contents {fate}")
+        for size, slots in (("small", "8"), ("large", "1,024"))
+        for contents, fate in (("owning", "too"), ("sharing", "survive"))),
     "debug": (
         service(),
         duel("debug_tree", "Debug: binary tree, depth 10", 200,
