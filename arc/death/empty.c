@@ -36,7 +36,7 @@ void arc_release_fields(void *holder, const arc_field *fields, size_t count) {
 
 void arc_release_slots(arc_header *object) {
     ARC_EACH_SPAN (span, object, object->type) {
-        if (ARC_UNLIKELY(arc_is_compound(span.field)))
+        if (ARC_UNLIKELY(arc_span_is_compound(span)))
             arc_release_fields(object, span.field, 1);
         for (size_t i = 0; i < arc_strong_count(span); i++) {
             arc_release_held(take_object(&span.first[i], span.traits.holding));

@@ -72,15 +72,18 @@ ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, d
 /* Steps 3 and 4 by the table. */
 ARC_INLINE void release_table(arc_header *object, unsigned room) {
     bool has_buffers = false;
+    bool has_inner_buffers = false;
     ARC_EACH_SPAN (span, object, object->type) {
-        if (ARC_UNLIKELY(arc_is_compound(span.field)))
-            has_buffers |= arc_release_values(object, span.field, room);
+        if (ARC_UNLIKELY(arc_span_is_compound(span)))
+            has_inner_buffers |= arc_release_values(object, span.field, room);
         for (size_t i = 0; i < arc_strong_count(span); i++)
             release_slot(&span.first[i], room, destroy);
         has_buffers |= span.traits.place == ARC_IN_BUFFER;
     }
-    if (has_buffers)
+    if (ARC_UNLIKELY(has_inner_buffers))
         arc_free_buffers(object);
+    else if (has_buffers)
+        arc_free_outer_buffers(object);
 }
 
 /* Steps 5 and 6. */

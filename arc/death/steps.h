@@ -108,8 +108,13 @@ ARC_INLINE arc_outcome arc_release_masked(arc_header *object, uint32_t *info, ar
 
 /* Step 3 for a compound span, in compound.c. The position's `element` is twice the bookmark of a
  * slot (see cursor.h), plus one once that slot has been passed. */
-arc_outcome arc_release_compound(arc_position *at, const arc_field *field, arc_header **next,
-                                 arc_pace *pace);
+typedef struct arc_stop {
+    arc_header *child; /* that must die; NULL for a pause */
+    size_t element;
+} arc_stop;
+
+#define ARC_PAST_THE_SPAN SIZE_MAX
+arc_stop arc_release_compound(arc_position at, const arc_field *field, arc_pace *pace);
 
 /* Steps 3 and 4 by the table. */
 ARC_INLINE arc_outcome arc_release_tabled(arc_position *at, uint32_t *info, arc_header **next,
@@ -117,20 +122,14 @@ ARC_INLINE arc_outcome arc_release_tabled(arc_position *at, uint32_t *info, arc_
     arc_header *object = at->object;
     for (arc_span span; (span = arc_span_at(object, object->type, *info & ARC_IMPL_MASK)).field;
          ++*info, at->element = 0) {
-        if (ARC_UNLIKELY(arc_is_compound(span.field))) {
-            /* Copies, so that the caller's own can stay in registers. */
-            arc_position inside = *at;
-            arc_header *child = NULL;
-            arc_pace allowed = pace ? *pace : (arc_pace){0};
-            arc_outcome outcome =
-                arc_release_compound(&inside, span.field, &child, pace ? &allowed : NULL);
-            at->element = inside.element;
-            *next = child;
-            if (pace)
-                pace->budget = allowed.budget;
-            if (outcome != ARC_DONE)
-                return outcome;
+        if (ARC_UNLIKELY(arc_span_is_compound(span))) {
+            arc_stop stop = arc_release_compound(*at, span.field, pace);
+            *next = stop.child;
+            at->element = stop.element;
+            if (stop.element != ARC_PAST_THE_SPAN)
+                return stop.child ? ARC_CHILD_DIES : ARC_PAUSED;
             *info |= arc_field_has_buffer(span.field) ? ARC_HAS_BUFFERS : 0;
+            continue;
         }
         for (; at->element < arc_strong_count(span); at->element++) {
             if (!arc_take_step(pace))

@@ -1,6 +1,10 @@
 /* Reading a layout afresh for each element would be several times slower than a loop written for
  * it. So a run of values is first turned into a *plan*: the list of an element's strong words, each
- * with the test that makes it strong. The common plans have loops of their own. */
+ * with the test that makes it strong. The common plans have loops of their own.
+ *
+ * Which of a hash table's slots are in use is random, and a branch on that is often mispredicted.
+ * So the strong words of a few elements are *gathered* into a list with no branch, and released
+ * from there. */
 #include "arc/death/values.h"
 
 #include "arc/death/death.h"
@@ -8,7 +12,9 @@
 #include "arc/object/cursor.h"
 
 enum {
-    MOST_PROBES = 6
+    MOST_PROBES = 6,
+    LIST_ROOM = 64,
+    PLAN_LEVELS = 4 /* a plan and its list take as much stack as this many levels of recursion */
 };
 
 /* One word of an element. Its `bits` are strong if the word at `tag_offset` is among `tags`, which
@@ -27,9 +33,7 @@ typedef struct plan {
 typedef enum test {
     NO_WORD,
     ALWAYS,
-    BY_TAG, /* in another word */
-    BY_BOX,
-    ANY_TEST
+    BY_TAG /* in another word, or in the same if that is boxed */
 } test;
 
 /* `base` is the offset of the field's holder in the element. */
@@ -49,15 +53,18 @@ ARC_INLINE probe probe_for(const arc_field *field, arc_holding holding, size_t b
     return made;
 }
 
+typedef bool adder(plan *self, const arc_type *layout, size_t base, size_t depth);
+
 /* False if the layout has an array, a buffer or too many words. */
-static bool add_layout(plan *self, const arc_type *layout, size_t base, size_t depth) {
+ARC_INLINE bool add_fields(plan *self, const arc_type *layout, size_t base, size_t depth,
+                           adder *add_inner) {
     for (const arc_field *field = layout->fields, *end = field + layout->field_count; field != end;
          field++) {
         arc_traits traits = arc_traits_of(field);
         if (traits.place != ARC_IN_MEMBER)
             return false;
         if (traits.holding == ARC_HOLDS_VALUES) {
-            if (!add_layout(self, arc_layout_of(field, depth), base + field->offset, depth + 1))
+            if (!add_inner(self, arc_layout_of(field, depth), base + field->offset, depth + 1))
                 return false;
         } else if (traits.holding != ARC_HOLDS_OBSERVER) {
             if (self->count == MOST_PROBES)
@@ -68,8 +75,16 @@ static bool add_layout(plan *self, const arc_type *layout, size_t base, size_t d
     return true;
 }
 
-ARC_INLINE test test_of(const probe *word) {
-    return !word->tags.mask ? ALWAYS : word->bits == UINTPTR_MAX ? BY_TAG : BY_BOX;
+static bool add_layout(plan *self, const arc_type *layout, size_t base, size_t depth) {
+    return add_fields(self, layout, base, depth, add_layout);
+}
+
+ARC_INLINE bool add_layout_inlined(plan *self, const arc_type *layout, size_t base, size_t depth) {
+    return add_fields(self, layout, base, depth, add_layout);
+}
+
+ARC_INLINE bool is_tagged(const plan *self, size_t number) {
+    return self->probes[number].tags.mask != 0;
 }
 
 ARC_INLINE void release(arc_header *child, unsigned room) {
@@ -82,82 +97,96 @@ ARC_INLINE void release(arc_header *child, unsigned room) {
         arc_release_child(child, room);
 }
 
-ARC_INLINE void release_word(char *element, probe word, test how, unsigned room) {
+/* Adds the word to the list if it may hold an object, and returns the list's new end. An entry is
+ * the word's address plus the number of its probe. */
+ARC_INLINE char **gather(char **end, char *element, probe word, size_t number, test how) {
     if (how == NO_WORD)
-        return;
-    arc_impl_slot *slot = arc_member(element, word.offset);
-    if (how != ALWAYS) {
-        /* Masked first: the rest of the word may be padding, which Valgrind knows to be unset. */
-        arc_impl_slot *tag = how == BY_BOX ? slot : arc_member(element, word.tag_offset);
-        if (!arc_tags_include(word.tags, (uintptr_t)*tag & word.tags.mask))
-            return;
-    }
-    uintptr_t bits = how >= BY_BOX ? word.bits : UINTPTR_MAX;
-    arc_header *child = (arc_header *)((uintptr_t)*slot & bits);
-    if (!arc_impl_is_object(child))
-        return;
-    *slot = (void *)((uintptr_t)*slot & ~bits);
-    release(child, room);
+        return end;
+    *end = element + word.offset + number;
+    if (how == ALWAYS)
+        return end + (*(arc_impl_slot *)(element + word.offset) != NULL);
+    /* Masked first: the rest of the word may be padding, which Valgrind knows to be unset. */
+    uintptr_t tag = (uintptr_t) * (arc_impl_slot *)(element + word.tag_offset) & word.tags.mask;
+    return end + arc_tags_include(word.tags, tag);
 }
 
-typedef void loop(const plan *self, char *element, const char *end, size_t stride, unsigned room);
+/* Gathers from the elements up to `last`, and returns the list's end. */
+typedef char **gatherer(const plan *self, char *element, const char *last, size_t stride,
+                        char **end);
 
-#define DEFINE_LOOP(name, first_test, second_test)                                                 \
-    static void name(const plan *self, char *element, const char *end, size_t stride,              \
-                     unsigned room) {                                                              \
+#define DEFINE_GATHERER(name, first_test, second_test)                                             \
+    static char **name(const plan *self, char *element, const char *last, size_t stride,           \
+                       char **end) {                                                               \
         probe first = self->probes[0];                                                             \
         probe second = self->probes[(second_test) != NO_WORD];                                     \
-        for (; element != end; element += stride) {                                                \
-            release_word(element, first, first_test, room);                                        \
-            release_word(element, second, second_test, room);                                      \
-        }                                                                                          \
+        for (; element != last; element += stride)                                                 \
+            end = gather(gather(end, element, first, 0, first_test), element, second, 1,           \
+                         second_test);                                                             \
+        return end;                                                                                \
     }
 
-DEFINE_LOOP(release_strong, ALWAYS, NO_WORD)
-DEFINE_LOOP(release_tagged, BY_TAG, NO_WORD)
-DEFINE_LOOP(release_boxed, BY_BOX, NO_WORD)
-DEFINE_LOOP(release_strong_strong, ALWAYS, ALWAYS)
-DEFINE_LOOP(release_strong_tagged, ALWAYS, BY_TAG)
-DEFINE_LOOP(release_strong_boxed, ALWAYS, BY_BOX)
-DEFINE_LOOP(release_tagged_tagged, BY_TAG, BY_TAG)
-DEFINE_LOOP(release_boxed_boxed, BY_BOX, BY_BOX)
+DEFINE_GATHERER(gather_plain, ALWAYS, NO_WORD)
+DEFINE_GATHERER(gather_tagged, BY_TAG, NO_WORD)
+DEFINE_GATHERER(gather_plain_plain, ALWAYS, ALWAYS)
+DEFINE_GATHERER(gather_plain_tagged, ALWAYS, BY_TAG)
+DEFINE_GATHERER(gather_tagged_tagged, BY_TAG, BY_TAG)
 
-static void release_any(const plan *self, char *element, const char *end, size_t stride,
-                        unsigned room) {
-    for (; element != end; element += stride)
+static char **gather_any(const plan *self, char *element, const char *last, size_t stride,
+                         char **end) {
+    for (; element != last; element += stride)
         for (size_t i = 0; i < self->count; i++)
-            release_word(element, self->probes[i], ANY_TEST, room);
+            end = gather(end, element, self->probes[i], i, BY_TAG);
+    return end;
 }
 
-ARC_INLINE loop *loop_for(const plan *self) {
-    static loop *const loops[ANY_TEST][ANY_TEST] = {
-        [ALWAYS] = {release_strong, release_strong_strong, release_strong_tagged,
-                    release_strong_boxed},
-        [BY_TAG] = {release_tagged, release_any, release_tagged_tagged, release_any},
-        [BY_BOX] = {release_boxed, release_any, release_any, release_boxed_boxed}};
-    if (self->count != 1 && self->count != 2)
-        return release_any;
-    return loops[test_of(&self->probes[0])][self->count == 2 ? test_of(&self->probes[1]) : NO_WORD];
+ARC_INLINE gatherer *gatherer_for(const plan *self) {
+    if (self->count == 1)
+        return is_tagged(self, 0) ? gather_tagged : gather_plain;
+    if (self->count != 2)
+        return gather_any;
+    if (is_tagged(self, 0))
+        return gather_tagged_tagged;
+    return is_tagged(self, 1) ? gather_plain_tagged : gather_plain_plain;
+}
+
+ARC_INLINE void release_gathered(const plan *self, char **list, char **end, unsigned room) {
+    for (; list != end; list++) {
+        size_t number = (uintptr_t)*list % sizeof(void *);
+        arc_impl_slot *slot = (arc_impl_slot *)(*list - number);
+        uintptr_t word = (uintptr_t)*slot;
+        uintptr_t address = word & self->probes[number].bits;
+        if (ARC_UNLIKELY(!address) || ARC_UNLIKELY(address % 8))
+            continue;
+        *slot = (void *)(word - address);
+        release((arc_header *)address, room);
+    }
 }
 
 /* False, having done nothing, if the layout has no plan. Not inlined, so that only the innermost
  * layout keeps a plan on the stack. */
-static ARC_NOINLINE bool release_by_plan(arc_span span, const arc_type *layout, size_t depth,
-                                         unsigned room) {
+static ARC_NOINLINE bool release_by_plan(char *element, size_t count, const arc_type *layout,
+                                         size_t depth, unsigned room) {
     plan made;
     made.count = 0;
-    if (!add_layout(&made, layout, 0, depth))
+    if (!add_fields(&made, layout, 0, depth, add_layout_inlined))
         return false;
-    char *first = (char *)span.first;
-    loop_for (&made)(&made, first, first + span.count * layout->size, layout->size, room);
+    gatherer *gather_from = gatherer_for(&made);
+    char *list[LIST_ROOM];
+    size_t batch = made.count <= 2 ? LIST_ROOM / 2 : LIST_ROOM / MOST_PROBES;
+    for (size_t left = made.count ? count : 0; left > 0; left -= batch) {
+        batch = arc_min(batch, left);
+        char *last = element + batch * layout->size;
+        release_gathered(&made, list, gather_from(&made, element, last, layout->size, list), room);
+        element = last;
+    }
     return true;
 }
 
-/* Returns whether it met a buffer. Each layout uses up a level of `room`, which
+/* Returns whether it met a buffer inside a value. Each layout uses up a level of `room`, which
  * bounds the stack that a death takes. */
 static bool release_field(void *holder, const arc_field *field, size_t depth, unsigned room) {
     arc_span span = arc_span_of(holder, field);
-    bool has_buffer = span.traits.place == ARC_IN_BUFFER;
+    bool has_buffer = depth > 0 && span.traits.place == ARC_IN_BUFFER;
     if (span.traits.holding != ARC_HOLDS_VALUES) {
         for (size_t i = 0; i < span.count; i++) {
             arc_header *child = arc_slot_take(arc_slot_at(holder, field, &span.first[i]));
@@ -167,7 +196,9 @@ static bool release_field(void *holder, const arc_field *field, size_t depth, un
         return has_buffer;
     }
     const arc_type *layout = arc_layout_of(field, depth);
-    if (span.count > 1 && release_by_plan(span, layout, depth + 1, room - (room > 0)))
+    if (depth > 0 && span.count > 1 &&
+        release_by_plan((char *)span.first, span.count, layout, depth + 1,
+                        (unsigned)arc_excess(room, PLAN_LEVELS)))
         return has_buffer;
     for (size_t i = 0; i < span.count; i++)
         for (size_t j = 0; j < layout->field_count; j++)
@@ -177,5 +208,9 @@ static bool release_field(void *holder, const arc_field *field, size_t depth, un
 }
 
 bool arc_release_values(arc_header *object, const arc_field *field, unsigned room) {
+    arc_span span = arc_span_of(object, field);
+    if (span.count > 1 && release_by_plan((char *)span.first, span.count, arc_layout_of(field, 0),
+                                          1, (unsigned)arc_excess(room, PLAN_LEVELS)))
+        return false;
     return release_field(object, field, 0, room);
 }

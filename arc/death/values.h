@@ -4,7 +4,7 @@
 
 #include "arc/base/core.h"
 
-/* Step 3 for one compound span. Returns whether its values may have buffers. */
+/* Step 3 for one compound span. Returns whether its values have buffers of their own. */
 bool arc_release_values(arc_header *object, const arc_field *field, unsigned room);
 
 /* The way back into recursion.c: gives up the reference that an emptied slot held. */

@@ -51,19 +51,22 @@ void arc_visit_buffers(const void *holder, const arc_type *type, arc_buffer_visi
 }
 
 /* `level` is the owner's that frees buffers, or NULL. */
+ARC_INLINE void free_block(arc_header *owner, const arc_type *level, arc_impl_slot *member) {
+    if (!level)
+        free(*member);
+    else if (*member)
+        level->free_buffer(owner, *member);
+    *member = NULL;
+}
+
 static void free_blocks(arc_header *owner, const arc_type *level, void *holder,
                         const arc_type *type, size_t depth) {
     ARC_EACH_SPAN (span, holder, type) {
         const arc_type *layout = layout_with_buffers(span.field, depth);
         for (size_t i = 0; layout && i < span.count; i++)
             free_blocks(owner, level, arc_member(span.first, i * layout->size), layout, depth + 1);
-        if (span.traits.place != ARC_IN_BUFFER)
-            continue;
-        if (!level)
-            free(span.first);
-        else if (span.first)
-            level->free_buffer(owner, span.first);
-        *(arc_impl_slot *)arc_member(holder, span.field->offset) = NULL;
+        if (span.traits.place == ARC_IN_BUFFER)
+            free_block(owner, level, arc_member(holder, span.field->offset));
     }
 }
 
@@ -88,4 +91,20 @@ void arc_free_buffers_in(arc_header *owner, const arc_type *layout, void *value)
 
 void arc_free_buffers(arc_header *object) {
     arc_free_buffers_in(object, object->type, object);
+}
+
+void arc_free_outer_buffers(arc_header *object) {
+    if (ARC_UNLIKELY(arc_buffer_freeing_level(object->type))) {
+        arc_free_buffers(object);
+        return;
+    }
+    for (const arc_type *level = object->type; level; level = level->base) {
+        for (size_t i = 0; i < level->field_count; i++) {
+            const arc_field *field = &level->fields[i];
+            if (arc_traits_of(field).place != ARC_IN_BUFFER)
+                continue;
+            free_block(object, NULL, arc_member(object, field->offset));
+            arc_set_length(object, field, 0);
+        }
+    }
 }

@@ -31,6 +31,9 @@ void arc_visit_buffers(const void *holder, const arc_type *type, arc_buffer_visi
 /* Frees the buffers of a dying object whose elements are all released, and zeroes their lengths. */
 void arc_free_buffers(arc_header *object);
 
+/* The same, sooner, for an object whose values are known to have no buffers. */
+void arc_free_outer_buffers(arc_header *object);
+
 /* The same for a value of `owner`, which may be NULL. */
 void arc_free_buffers_in(arc_header *owner, const arc_type *layout, void *value);
 

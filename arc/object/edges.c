@@ -64,7 +64,7 @@ ARC_INLINE void visit_beyond_table(const arc_header *object, arc_visitor *visito
 
 ARC_INLINE void visit_all(const arc_header *object, arc_visitor *visitor, bool paths) {
     ARC_EACH_SPAN (span, object, object->type) {
-        if (ARC_UNLIKELY(arc_is_compound(span.field))) {
+        if (ARC_UNLIKELY(arc_span_is_compound(span))) {
             (paths ? visit_compound_paths : visit_compound)(object, span.field, visitor);
             continue;
         }

@@ -35,30 +35,29 @@ typedef struct arc_traits {
     arc_place place;
 } arc_traits;
 
+/* Tests in order of frequency: a switch would become an indirect jump. */
 ARC_INLINE arc_traits arc_traits_of(const arc_field *field) {
-    switch (field->kind) {
-    case ARC_FIELD_STRONG_ARRAY:
+    uint32_t kind = field->kind;
+    if (kind == ARC_FIELD_STRONG_ARRAY)
         return (arc_traits){ARC_HOLDS_STRONG, ARC_IN_ARRAY};
-    case ARC_FIELD_STRONG_BUFFER:
-        return (arc_traits){ARC_HOLDS_STRONG, ARC_IN_BUFFER};
-    case ARC_FIELD_ATOMIC:
-        return (arc_traits){ARC_HOLDS_ATOMIC, ARC_IN_MEMBER};
-    case ARC_FIELD_WEAK:
-    case ARC_FIELD_UNOWNED:
-        return (arc_traits){ARC_HOLDS_OBSERVER, ARC_IN_MEMBER};
-    case ARC_FIELD_STRONG_WHEN:
-        return (arc_traits){ARC_HOLDS_TAGGED, ARC_IN_MEMBER};
-    case ARC_FIELD_STRONG_BOXED:
-        return (arc_traits){ARC_HOLDS_BOXED, ARC_IN_MEMBER};
-    case ARC_FIELD_EMBEDDED:
-        return (arc_traits){ARC_HOLDS_VALUES, ARC_IN_MEMBER};
-    case ARC_FIELD_EMBEDDED_ARRAY:
-        return (arc_traits){ARC_HOLDS_VALUES, ARC_IN_ARRAY};
-    case ARC_FIELD_EMBEDDED_BUFFER:
-        return (arc_traits){ARC_HOLDS_VALUES, ARC_IN_BUFFER};
-    default:
+    if (kind <= ARC_FIELD_STRONG)
         return (arc_traits){ARC_HOLDS_STRONG, ARC_IN_MEMBER};
+    if (kind <= ARC_FIELD_UNOWNED) {
+        if (kind == ARC_FIELD_STRONG_BUFFER)
+            return (arc_traits){ARC_HOLDS_STRONG, ARC_IN_BUFFER};
+        return (arc_traits){kind == ARC_FIELD_ATOMIC ? ARC_HOLDS_ATOMIC : ARC_HOLDS_OBSERVER,
+                            ARC_IN_MEMBER};
     }
+    if (kind == ARC_FIELD_EMBEDDED)
+        return (arc_traits){ARC_HOLDS_VALUES, ARC_IN_MEMBER};
+    if (kind == ARC_FIELD_STRONG_WHEN)
+        return (arc_traits){ARC_HOLDS_TAGGED, ARC_IN_MEMBER};
+    if (kind == ARC_FIELD_EMBEDDED_BUFFER)
+        return (arc_traits){ARC_HOLDS_VALUES, ARC_IN_BUFFER};
+    if (kind == ARC_FIELD_EMBEDDED_ARRAY)
+        return (arc_traits){ARC_HOLDS_VALUES, ARC_IN_ARRAY};
+    return (arc_traits){kind == ARC_FIELD_STRONG_BOXED ? ARC_HOLDS_BOXED : ARC_HOLDS_STRONG,
+                        ARC_IN_MEMBER};
 }
 
 ARC_INLINE bool arc_kind_is_known(const arc_field *field) {
@@ -135,7 +134,11 @@ ARC_INLINE size_t arc_length_of(const void *object, const arc_field *field) {
 }
 
 ARC_INLINE void arc_set_length(void *object, const arc_field *field, size_t length) {
-    memcpy(arc_member(object, field->length_offset), &length, field->length_size);
+    void *member = arc_member(object, field->length_offset);
+    if (field->length_size == 8)
+        memcpy(member, &length, 8);
+    else
+        memcpy(member, &length, field->length_size);
 }
 
 typedef struct arc_span {
@@ -165,6 +168,10 @@ ARC_INLINE arc_span arc_span_at(const void *object, const arc_type *type, size_t
 #define ARC_EACH_SPAN(span, object, type)                                                          \
     for (size_t span##_index = 0, span##_once = 1; span##_once; span##_once = 0)                   \
         for (arc_span span; (span = arc_span_at(object, type, span##_index)).field; span##_index++)
+
+ARC_INLINE bool arc_span_is_compound(arc_span span) {
+    return span.traits.holding > ARC_HOLDS_OBSERVER;
+}
 
 /* How many of a span's slots are strong: all of them, or none. None, if it is compound. */
 ARC_INLINE size_t arc_strong_count(arc_span span) {

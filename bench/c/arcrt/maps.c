@@ -14,7 +14,8 @@ enum {
 };
 
 enum {
-    BATCH_SLOTS = 8192, /* those of all the maps that are released between two readings of the clock */
+    BATCH_SLOTS =
+        8192, /* those of all the maps that are released between two readings of the clock */
     SMALL = 8,
     LARGE = 1024,
     KEPT_TEXTS = 512
@@ -143,7 +144,8 @@ DUEL(large_owning, LARGE, false)
 DUEL(large_sharing, LARGE, true)
 
 #define OFFER(name)                                                                                \
-    (bench_offer(#name "_described", name##_described), bench_offer(#name "_by_hand", name##_by_hand))
+    (bench_offer(#name "_described", name##_described),                                            \
+     bench_offer(#name "_by_hand", name##_by_hand))
 
 int main(int argc, char **argv) {
     OFFER(small_owning);
