@@ -69,20 +69,19 @@ ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, d
         release_slot(arc_impl_masked_slot(object, info), room, destroy);
 }
 
-/* Steps 3 and 4 by the table. */
+/* Steps 3 and 4 by the table. From its first compound span on, that is left to values.c. */
 ARC_INLINE void release_table(arc_header *object, unsigned room) {
     bool has_buffers = false;
-    bool has_inner_buffers = false;
     ARC_EACH_SPAN (span, object, object->type) {
-        if (ARC_UNLIKELY(arc_span_is_compound(span)))
-            has_inner_buffers |= arc_release_values(object, span.field, room);
+        if (ARC_UNLIKELY(arc_span_is_compound(span))) {
+            arc_release_spans_from(object, span_index, room);
+            return;
+        }
         for (size_t i = 0; i < arc_strong_count(span); i++)
             release_slot(&span.first[i], room, destroy);
         has_buffers |= span.traits.place == ARC_IN_BUFFER;
     }
-    if (ARC_UNLIKELY(has_inner_buffers))
-        arc_free_buffers(object);
-    else if (has_buffers)
+    if (has_buffers)
         arc_free_outer_buffers(object);
 }
 

@@ -114,7 +114,8 @@ typedef struct arc_stop {
 } arc_stop;
 
 #define ARC_PAST_THE_SPAN SIZE_MAX
-arc_stop arc_release_compound(arc_position at, const arc_field *field, arc_pace *pace);
+__attribute__((cold)) arc_stop arc_release_compound(arc_position at, const arc_field *field,
+                                                    arc_pace *pace);
 
 /* Steps 3 and 4 by the table. */
 ARC_INLINE arc_outcome arc_release_tabled(arc_position *at, uint32_t *info, arc_header **next,
@@ -123,7 +124,11 @@ ARC_INLINE arc_outcome arc_release_tabled(arc_position *at, uint32_t *info, arc_
     for (arc_span span; (span = arc_span_at(object, object->type, *info & ARC_IMPL_MASK)).field;
          ++*info, at->element = 0) {
         if (ARC_UNLIKELY(arc_span_is_compound(span))) {
-            arc_stop stop = arc_release_compound(*at, span.field, pace);
+            /* A copy, so that the drain's own can stay in registers. */
+            arc_pace allowed = pace ? *pace : (arc_pace){0};
+            arc_stop stop = arc_release_compound(*at, span.field, pace ? &allowed : NULL);
+            if (pace)
+                pace->budget = allowed.budget;
             *next = stop.child;
             at->element = stop.element;
             if (stop.element != ARC_PAST_THE_SPAN)

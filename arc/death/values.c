@@ -9,6 +9,7 @@
 
 #include "arc/death/death.h"
 #include "arc/heap/heap.h"
+#include "arc/object/buffers.h"
 #include "arc/object/cursor.h"
 
 enum {
@@ -170,6 +171,7 @@ static ARC_NOINLINE bool release_by_plan(char *element, size_t count, const arc_
     made.count = 0;
     if (!add_fields(&made, layout, 0, depth, add_layout_inlined))
         return false;
+    room = (unsigned)arc_excess(room, PLAN_LEVELS);
     gatherer *gather_from = gatherer_for(&made);
     char *list[LIST_ROOM];
     size_t batch = made.count <= 2 ? LIST_ROOM / 2 : LIST_ROOM / MOST_PROBES;
@@ -197,8 +199,7 @@ static bool release_field(void *holder, const arc_field *field, size_t depth, un
     }
     const arc_type *layout = arc_layout_of(field, depth);
     if (depth > 0 && span.count > 1 &&
-        release_by_plan((char *)span.first, span.count, layout, depth + 1,
-                        (unsigned)arc_excess(room, PLAN_LEVELS)))
+        release_by_plan((char *)span.first, span.count, layout, depth + 1, room))
         return has_buffer;
     for (size_t i = 0; i < span.count; i++)
         for (size_t j = 0; j < layout->field_count; j++)
@@ -207,10 +208,16 @@ static bool release_field(void *holder, const arc_field *field, size_t depth, un
     return has_buffer;
 }
 
-bool arc_release_values(arc_header *object, const arc_field *field, unsigned room) {
-    arc_span span = arc_span_of(object, field);
-    if (span.count > 1 && release_by_plan((char *)span.first, span.count, arc_layout_of(field, 0),
-                                          1, (unsigned)arc_excess(room, PLAN_LEVELS)))
-        return false;
-    return release_field(object, field, 0, room);
+void arc_release_spans_from(arc_header *object, size_t index, unsigned room) {
+    bool has_inner_buffers = false;
+    for (arc_span span; (span = arc_span_at(object, object->type, index)).field; index++) {
+        if (span.traits.holding == ARC_HOLDS_VALUES && span.count > 1 &&
+            release_by_plan((char *)span.first, span.count, arc_layout_of(span.field, 0), 1, room))
+            continue;
+        has_inner_buffers |= release_field(object, span.field, 0, room);
+    }
+    if (ARC_UNLIKELY(has_inner_buffers))
+        arc_free_buffers(object);
+    else
+        arc_free_outer_buffers(object);
 }

@@ -4,8 +4,8 @@
 
 #include "arc/base/core.h"
 
-/* Step 3 for one compound span. Returns whether its values have buffers of their own. */
-bool arc_release_values(arc_header *object, const arc_field *field, unsigned room);
+/* Step 3 from span number `index` on, and then step 4. */
+void arc_release_spans_from(arc_header *object, size_t index, unsigned room);
 
 /* The way back into recursion.c: gives up the reference that an emptied slot held. */
 void arc_release_child(arc_header *child, unsigned room);

@@ -2,6 +2,7 @@
 
 #include "arc/base/fault.h"
 #include "arc/object/count.h"
+#include "arc/object/flaws.h"
 #include "arc/object/region_marks.h"
 
 bool arc_regions_own_types;
@@ -24,6 +25,13 @@ ARC_INLINE arc_impl_cell *cell_of(const arc_type *type) {
     return cell && cell->home == &type->arc_impl_where ? cell : NULL;
 }
 
+/* Too slow for every allocation, so it is done only on the way to filling a cell. */
+static void check_layouts(const arc_type *type) {
+    for (; type; type = type->base)
+        if (!arc_layouts_fit(type))
+            arc_refuse_layouts(type);
+}
+
 static uintptr_t cell_value(arc_summary summary) {
     return (summary.shape | (summary.shared ? CELL_SHARED : 0) | (summary.owner ? CELL_OWNED : 0)) +
            1;
@@ -33,6 +41,7 @@ void arc_type_prepare(arc_type *type) {
     if (!type)
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "arc_type_prepare of NULL");
     type->reserved[0] = cell_value(arc_summarize(type, SIZE_MAX));
+    check_layouts(type);
     type->arc_impl_where = (arc_impl_cell *)&type->arc_impl_where;
 }
 
@@ -41,8 +50,10 @@ static ARC_NOINLINE arc_summary summarize_and_remember(const arc_type *type, siz
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
     arc_summary summary = arc_summarize(type, size);
     arc_impl_cell *cell = cell_of(type);
-    if (cell && !ARC_DEBUG)
+    if (cell && !ARC_DEBUG) {
+        check_layouts(type);
         __atomic_store_n(&cell->shape, cell_value(summary), __ATOMIC_RELAXED);
+    }
     return summary;
 }
 

@@ -115,7 +115,9 @@ static const char *layout_flaw(const arc_type *layout) {
     arc_type bare = {.name = layout->name,
                      .size = layout->size,
                      .fields = layout->fields,
-                     .field_count = layout->field_count};
+                     .field_count = layout->field_count,
+                     .arc_impl_where = layout->arc_impl_where,
+                     .reserved = {layout->reserved[0]}};
     if (memcmp(layout, &bare, sizeof bare) != 0)
         return "has more than a name, a size and a table";
     if (!arc_table_fits(layout, ARC_MAX_FIELDS))

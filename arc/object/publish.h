@@ -9,7 +9,7 @@ ARC_INLINE void arc_publish_into(const arc_header *owner, const void *value) {
         arc_publish(value);
 }
 
-/* Publishes all that a value reaches, or with a fault, none of it. */
-void arc_publish_value(const arc_type *layout, const void *value);
+/* Publishes all that a value reaches, or for want of memory, none of it, and returns false. */
+bool arc_try_publish_value(const arc_type *layout, const void *value);
 
 #endif

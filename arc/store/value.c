@@ -75,29 +75,40 @@ ARC_INLINE void overwrite(const arc_type *layout, void *to, void *from, taking h
         memset(from, 0, layout->size);
 }
 
+static _Noreturn void raise_no_memory(const arc_type *layout) {
+    arc_raise(ARC_FAULT_OUT_OF_MEMORY, layout, "out of memory while replacing a %s",
+              arc_type_name(layout));
+}
+
+/* Whether a store of `from` has published all that it must. */
+ARC_INLINE bool publish_for(const arc_header *owner, const arc_type *layout, const void *from) {
+    return !from || (owner && !arc_shared(owner)) || arc_try_publish_value(layout, from);
+}
+
 /* The old value is set aside first, since its children's hooks may read or move the place that it
  * was in. They may also end the owner, which is therefore held if its hook is still to be called.
  */
 static ARC_NOINLINE void replace_any(const arc_type *layout, arc_header *owner, void *to,
                                      void *from, taking how) {
     void *near[NEAR_WORDS];
-    void *old = layout->size <= sizeof near ? near : arc_scratch_new(layout->size);
-    if (!old)
-        arc_raise(ARC_FAULT_OUT_OF_MEMORY, layout, "out of memory while replacing a %s",
-                  arc_type_name(layout));
+    void *far = layout->size <= sizeof near ? NULL : arc_scratch_new(layout->size);
+    if ((!far && layout->size > sizeof near) || !publish_for(owner, layout, from)) {
+        if (far)
+            arc_scratch_free(far);
+        raise_no_memory(layout);
+    }
     bool has_buffer = arc_layout_has_buffer(layout);
-    if (!owner || !has_buffer || !arc_buffer_freeing_level(owner->type))
-        owner = NULL;
-    else
-        arc_hold(owner, ARC_BY_SLOT);
-    memcpy(old, to, layout->size);
+    arc_header *held = owner && has_buffer && arc_buffer_freeing_level(owner->type) ? owner : NULL;
+    if (held)
+        arc_hold(held, ARC_BY_SLOT);
+    void *old = memcpy(far ? far : near, to, layout->size);
     overwrite(layout, to, from, how);
     arc_release_fields(old, layout->fields, layout->field_count);
     if (has_buffer)
-        arc_free_buffers_in(owner, layout, old);
-    if (old != near)
-        arc_scratch_free(old);
-    arc_release_held(owner);
+        arc_free_buffers_in(held, layout, old);
+    if (far)
+        arc_scratch_free(far);
+    arc_release_held(held);
 }
 
 ARC_INLINE void replace(const arc_type *layout, const void *owner, void *to, void *from,
@@ -106,6 +117,8 @@ ARC_INLINE void replace(const arc_type *layout, const void *owner, void *to, voi
         replace_any(layout, arc_impl_header(owner), to, from, how);
         return;
     }
+    if (!publish_for(owner, layout, from))
+        raise_no_memory(layout);
     arc_header *old = only_child(layout, to);
     overwrite(layout, to, from, how);
     arc_release_held(old);
@@ -134,8 +147,6 @@ ARC_INLINE void store(const arc_type *layout, const void *owner, void *to, void 
         return;
     if (ARC_DEBUG)
         announce(layout, owner, from, how);
-    if (!owner || arc_shared(owner))
-        arc_publish_value(layout, from);
     replace(layout, owner, to, from, how);
 }
 

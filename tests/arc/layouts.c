@@ -461,6 +461,11 @@ static void nest_too_deep(void) {
     arc_release(tower(ARC_MAX_LAYOUT_DEPTH + 1));
 }
 
+static void prepare_too_deep(void) {
+    (void)tower_type(ARC_MAX_LAYOUT_DEPTH + 1);
+    arc_type_prepare(tower_types);
+}
+
 static void lint_a_layout_that_holds_itself(void) {
     const arc_type *type = tower_type(2);
     tower_fields[1].target = &tower_types[1];
@@ -480,6 +485,7 @@ static void put_buffers_in_a_closed_region(void) {
 START_TEST(layouts_past_the_limits_are_refused)
 {
     expect_fault(nest_too_deep, ARC_FAULT_BAD_TYPE, "nest more than 8 deep");
+    expect_fault(prepare_too_deep, ARC_FAULT_BAD_TYPE, "Tower.items");
     expect_fault(lint_a_layout_that_holds_itself, ARC_FAULT_BAD_TYPE, "nest more than 8 deep");
     expect_fault(leave_the_layout_out, ARC_FAULT_BAD_TYPE, "layout");
     expect_fault(put_buffers_in_a_closed_region, ARC_FAULT_BAD_TYPE, "a Chains has a buffer");

@@ -4,12 +4,29 @@
 #include "arc/fixtures.h"
 #include "arc/oracle.h"
 
+typedef struct Tagged {
+    void *word;
+    uint8_t tag;
+} Tagged;
+
+typedef uintptr_t Boxed;
+
+enum {
+    STRONG_TAG = 7,
+    ADDRESS_BITS = 56
+};
+
+static ARC_LAYOUT(Tagged, ARC_STRONG_WHEN(Tagged, word, tag, STRONG_TAG, STRONG_TAG));
+static ARC_BOXED_LAYOUT(Boxed, ADDRESS_BITS, STRONG_TAG, STRONG_TAG);
+
 /* One struct under several descriptors, so that every way of owning an edge is in the mix. */
 typedef struct Cell {
     arc_header arc;
     void *slots[EDGES];
     arc_weak observed;
     void **buffer;
+    Tagged *tagged;
+    Boxed boxed[EDGES];
     int length;
     int id;
 } Cell;
@@ -40,10 +57,10 @@ static struct {
             ck_abort_msg("seed %d, step %d: '%s' failed", (int)run.seed, run.step, #condition);    \
     } while (0)
 
-static void **slot_of(Cell *cell, size_t index);
+static void *word_in(Cell *cell, size_t index);
 
 static int edge_in(int id, size_t index) {
-    const Cell *child = *slot_of(run.cells[id], index);
+    const Cell *child = word_in(run.cells[id], index);
     agree(run.immediate[id][index] ? child == IMMEDIATE(index) : (uintptr_t)child % 8 == 0);
     return child && !run.immediate[id][index] ? child->id : 0;
 }
@@ -77,7 +94,7 @@ static void cell_clear(void *self) {
 #define SLOT(i) ARC_STRONG(Cell, slots[i])
 #define OBSERVED ARC_WEAK(Cell, observed)
 
-typedef Cell Plain, Finalized, BornShared, Backwards, Array, Buffered, Hooked;
+typedef Cell Plain, Finalized, BornShared, Backwards, Array, Buffered, Hooked, Tags, Boxes;
 static ARC_TYPE(Plain, ARC_FIELDS(SLOT(0), SLOT(1), SLOT(2), OBSERVED));
 static ARC_SUBTYPE(Finalized, Plain, .finalize = cell_finalize);
 static ARC_SUBTYPE(BornShared, Finalized, .flags = ARC_TYPE_SHARED);
@@ -86,6 +103,10 @@ static ARC_TYPE(Backwards, ARC_FIELDS(SLOT(2), OBSERVED, SLOT(1), SLOT(0)),
 static ARC_TYPE(Array, ARC_FIELDS(ARC_STRONG_ARRAY(Cell, slots, length), OBSERVED));
 static ARC_TYPE(Buffered, ARC_FIELDS(OBSERVED, ARC_STRONG_BUFFER(Cell, buffer, length)),
                 .finalize = cell_finalize);
+static ARC_TYPE(Tags, ARC_FIELDS(ARC_EMBEDDED_BUFFER(Cell, tagged, length, Tagged), OBSERVED),
+                .finalize = cell_finalize);
+static ARC_TYPE(Boxes, ARC_FIELDS(OBSERVED, ARC_EMBEDDED_ARRAY(Cell, boxed, length, Boxed)),
+                .finalize = cell_finalize);
 static ARC_TYPE(Hooked, .traverse = cell_traverse, .finalize = cell_finalize, .clear = cell_clear);
 
 /* The slot that is released `index`th. */
@@ -93,6 +114,18 @@ static void **slot_of(Cell *cell, size_t index) {
     if (cell->buffer)
         return &cell->buffer[index];
     return &cell->slots[arc_is_a(cell, &Backwards_arc_type) ? EDGES - 1 - index : index];
+}
+
+/* A value whose tag is not the strong one holds this, which only looks like an object. */
+#define DECOY ((void *)(uintptr_t)0x1000)
+
+static void *word_in(Cell *cell, size_t index) {
+    if (cell->tagged)
+        return cell->tagged[index].tag == STRONG_TAG ? cell->tagged[index].word : NULL;
+    if (!arc_is_a(cell, &Boxes_arc_type))
+        return *slot_of(cell, index);
+    Boxed address = cell->boxed[index] - ((Boxed)STRONG_TAG << ADDRESS_BITS);
+    return address >> ADDRESS_BITS ? NULL : (void *)address;
 }
 
 static size_t below(size_t bound) {
@@ -125,8 +158,9 @@ static void keep(size_t handle, int id) {
 
 /* An object with a reference that the oracle has not counted yet, or none if there are too many. */
 static int create(void) {
-    static const arc_type *const others[] = {&BornShared_arc_type, &Backwards_arc_type,
-                                             &Array_arc_type, &Buffered_arc_type, &Hooked_arc_type};
+    static const arc_type *const others[] = {
+        &BornShared_arc_type, &Backwards_arc_type, &Array_arc_type, &Buffered_arc_type,
+        &Hooked_arc_type,     &Tags_arc_type,      &Boxes_arc_type};
     if (run.oracle.made + 1 == MAX_OBJECTS)
         return 0;
     size_t kind = below(COUNT_OF(others) + 4);
@@ -137,6 +171,7 @@ static int create(void) {
     cell->id = ++run.oracle.made;
     cell->length = EDGES;
     cell->buffer = type == &Buffered_arc_type ? calloc(EDGES, sizeof(void *)) : NULL;
+    cell->tagged = type == &Tags_arc_type ? calloc(EDGES, sizeof(Tagged)) : NULL;
     run.cells[cell->id] = cell;
     run.oracle.objects[cell->id] =
         (model_object){.shared = type == &BornShared_arc_type,
@@ -159,6 +194,27 @@ static void release(void) {
     keep(below(HANDLES), 0);
 }
 
+/* Stores by any of the value calls that has the right effect. */
+static void store_value(Cell *cell, size_t index, void *word, bool moved) {
+    uint8_t tag = word ? STRONG_TAG : STRONG_TAG + 1;
+    Tagged tagged = {word ? word : DECOY, tag};
+    Boxed boxed = (Boxed)tag << ADDRESS_BITS | (Boxed)tagged.word;
+    const arc_type *layout = cell->tagged ? &Tagged_arc_layout : &Boxed_arc_layout;
+    void *to = cell->tagged ? (void *)&cell->tagged[index] : &cell->boxed[index];
+    void *from = cell->tagged ? (void *)&tagged : &boxed;
+    if (!word && below(2)) {
+        arc_layout_drop(layout, cell, to);
+    } else if (moved) {
+        arc_layout_store_move(layout, cell, to, from);
+    } else if (below(2)) {
+        arc_layout_store(layout, cell, to, from);
+    } else {
+        Tagged copy;
+        arc_layout_copy(layout, &copy, from);
+        arc_layout_store_move(layout, cell, to, &copy);
+    }
+}
+
 static void link_to(int owner, size_t index, int value, bool moved) {
     model_object *object = &run.oracle.objects[owner];
     int old = object->edges[index];
@@ -170,7 +226,9 @@ static void link_to(int owner, size_t index, int value, bool moved) {
     Cell *cell = run.cells[owner];
     void *word = value || below(2) ? run.cells[value] : IMMEDIATE(index);
     run.immediate[owner][index] = word == IMMEDIATE(index);
-    if (moved)
+    if (cell->tagged || arc_is_a(cell, &Boxes_arc_type))
+        store_value(cell, index, word, moved);
+    else if (moved)
         arc_store_at_move(cell, slot_of(cell, index), word);
     else
         arc_store_at(cell, slot_of(cell, index), word);
@@ -208,6 +266,39 @@ static void bury(void) {
         link_to(link, (index + 1) % EDGES, 0, false);
         keep(handle, link);
     }
+}
+
+/* Makes a chain in a region, with an edge from each link to a handle's object, and keeps a copy. To
+ * the oracle, the copies are simply new objects. */
+static void copy_out(void) {
+    static const arc_type *const types[] = {&Plain_arc_type, &Array_arc_type};
+    int length = 1 + (int)below(4);
+    if (run.oracle.made + length + 1 >= MAX_OBJECTS)
+        return;
+    arc_region *region = arc_region_begin(0);
+    Cell *head = NULL;
+    for (; length > 0; length--) {
+        Cell *link = arc_region_alloc(region, types[below(2)]);
+        int id = ++run.oracle.made;
+        int next = head ? head->id : 0;
+        int outside = any_handle();
+        link->id = id;
+        link->length = EDGES;
+        link->slots[0] = head;
+        link->slots[1] = arc_retain(run.cells[outside]);
+        link->slots[2] = arc_retain(head);
+        arc_weak_store(link, observed, head);
+        run.oracle.objects[id] = (model_object){.edges = {next, outside, next}, .observed = next};
+        run.oracle.objects[next].count += next ? 2 : 0;
+        run.oracle.objects[outside].count += outside != 0;
+        head = link;
+    }
+    Cell *copy = arc_region_copy_out(region, head);
+    arc_release(head);
+    arc_region_end(region);
+    for (Cell *link = copy; link; link = link->slots[0])
+        run.cells[link->id] = link;
+    keep(below(HANDLES), copy->id);
 }
 
 static void observe(void) {
@@ -262,6 +353,21 @@ static void check_finalized(void) {
 
 static arc_diag_counts classes_met;
 
+static void add_to_view(void *child, const char *name, void *view) {
+    agree(name != NULL);
+    *(uint64_t *)view = model_view_with(*(uint64_t *)view, ((Cell *)child)->id);
+}
+
+static void check_edges(int id) {
+    uint64_t expected = 0;
+    uint64_t found = 0;
+    for (size_t i = 0; i < EDGES; i++)
+        if (run.oracle.objects[id].edges[i])
+            expected = model_view_with(expected, run.oracle.objects[id].edges[i]);
+    arc_each_edge(run.cells[id], add_to_view, &found);
+    agree(found == expected);
+}
+
 static void check_live_objects(void) {
     for (int id = 1; id <= run.oracle.made; id++) {
         const model_object *object = &run.oracle.objects[id];
@@ -270,6 +376,7 @@ static void check_live_objects(void) {
         bool shared = arc_is_shared(run.cells[id]);
         agree(run.cells[id]->id == id && arc_count(run.cells[id]) == object->count);
         agree(shared == object->shared || (shared && run.lagged));
+        check_edges(id);
     }
     arc_diag_counts expected = model_classify(&run.oracle);
     classes_met.rooted += expected.rooted;
@@ -287,9 +394,9 @@ static void check_live_objects(void) {
 }
 
 static void take_a_step(void) {
-    static void (*const steps[])(void) = {make,  make,    grow,   grow,    grow,          grow,
-                                          grow,  grow,    retain, release, store,         store,
-                                          store, observe, load,   publish, tear_any_down, bury};
+    static void (*const steps[])(void) = {
+        make,  make,  grow,  grow,    grow, grow,    grow,          grow, retain,  release,
+        store, store, store, observe, load, publish, tear_any_down, bury, copy_out};
     run.step++;
     steps[below(COUNT_OF(steps))]();
 }

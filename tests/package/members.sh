@@ -16,6 +16,14 @@ typedef struct Leaf Leaf;
 typedef Leaf *Four[4], **Many;
 typedef union Word { Leaf *leaf; uintptr_t bits; } Word;
 typedef struct Point { double x, y, value; } Point;
+typedef struct Value { int tag; void *object; } Value;
+static ARC_LAYOUT(Value, ARC_STRONG_WHEN(Value, object, tag, -1, 1));
+typedef uint64_t Box;
+static ARC_BOXED_LAYOUT(Box, 50, 0x3FFF, 0x3FFF);
+enum Kind { PLAIN, TEXT, TABLE };
+#ifdef __cplusplus
+struct Wider : Value { long more; };
+#endif
 END
 
 # unit NAME MEMBERS USE: a struct T with those members, and the use as a table entry or a statement.
@@ -65,6 +73,29 @@ c c++|arc_resize_move(t, m, 2)|Leaf *m[];|Leaf **m;
 c c++|arc_resize_move(t, in.m, 2)|struct { Point m[1]; } in;|struct { Point *m; } in;
 c c++|arc_weak_store(t, m, t)|arc_weak m;|Leaf *m;
 c c++|arc_unowned_store(t, m, t)|arc_unowned m;|arc_weak m;
+c c++|ARC_STRONG_WHEN(T, m, n, TEXT, TABLE)|enum Kind n; Leaf *m;|enum Kind n; double m;
+c c++|ARC_STRONG_WHEN(T, m, n, 0, 0)|Leaf *m; bool n;|Leaf *m; float n;
+c c++|ARC_STRONG_WHEN(T, m, n, 1, 2)|Leaf *m; const uint64_t n;|Leaf *m; Leaf *n;
+c c++|ARC_STRONG_WHEN(T, m, n, 1, 300)|Leaf *m; short n;|Leaf *m; uint8_t n;
+c c++|ARC_STRONG_WHEN(T, m, n, -11, -1)|Leaf *m; int64_t n;|Leaf *m; unsigned n;
+c c++|ARC_STRONG_WHEN(T, m, n, 0, 0x80000000)|Leaf *m; uint32_t n;|Leaf *m; uint64_t n;
+c c++|ARC_STRONG_WHEN(T, m, n, sizeof(((T *)0)->n), 2)|Leaf *m; char n;|Leaf *m; int n;
+c c++|ARC_STRONG_WHEN(T, u.m, u.n, 1, 2)|struct { Leaf *m; int n; } u;|union { Leaf *m; int n; } u;
+c c++|ARC_STRONG_BOXED(T, m, 48, 0xFFFC, 0xFFFF)|double m;|uint32_t m;
+c c++|ARC_STRONG_BOXED(T, m, 47, 0, 0x1FFFF)|Word m;|arc_weak m;
+c c++|ARC_STRONG_BOXED(T, m, sizeof(((T *)0)->n), 0, 0xFFFF)|Box m; char n[48];|Box m; char n[49];
+c c++|ARC_EMBEDDED(T, m, Value)|const Value m;|Value *m;
+c c++|ARC_EMBEDDED(T, m, Box)|Box m;|double m;
+c c++|ARC_EMBEDDED_ARRAY(T, m, n, Value)|int n; Value m[];|int n; Value *m;
+c c++|ARC_EMBEDDED_ARRAY(T, m, n, Value)|int n; Value m[2];|int n; Value *m[2];
+c c++|ARC_EMBEDDED_BUFFER(T, m, n, Value)|int n; Value *m;|int n; Value m[1];
+c c++|ARC_EMBEDDED_BUFFER(T, m, n, Box)|int n; const Box *m;|double n; Box *m;
+c c++|arc_value_copy(Value, &t->m, &t->n)|Value m; const Value n;|Value m; Point n;
+c c++|arc_value_store(Value, t, t->m, t->n)|Value m[1], *n;|Value *m[1], *n;
+c c++|arc_value_store_move(Box, t, &t->m, &t->n)|Box m, n;|Box m; Leaf *n;
+c c++|arc_value_drop(Value, NULL, &t->m)|Value m;|Word m;
+c++|ARC_STRONG_WHEN(T, m, n, Count{1}, Count{2})|Count n; Leaf *m;|Count n; int m;
+c++|ARC_EMBEDDED_ARRAY(T, m, n, Value)|int n; std::array<Value, 2> m;|int n; Wider m[2];
 c|ARC_STRONG(T, m)|_Atomic(Leaf *) m;|float m[2];
 c|ARC_STRONG_BUFFER(T, m, n)|_Atomic int n; Leaf **restrict m;|int n; Four m;
 c++|ARC_STRONG(T, m)|std::atomic<Leaf *> m;|arc_atomic m;

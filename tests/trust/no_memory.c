@@ -187,6 +187,77 @@ SCENARIO(a_region_survives_a_failed_allocation_and_ends_without_one) {
     ck_assert(attempt(end_region));
 }
 
+/* A value too large to be set aside on the stack, in a type that a region accepts. */
+typedef struct Row {
+    Node *first, *second;
+    char padding[1000];
+} Row;
+
+typedef struct Sheet {
+    arc_header arc;
+    struct Sheet *next;
+    arc_weak watched;
+    Row *rows;
+    size_t length;
+} Sheet;
+
+static ARC_LAYOUT(Row, ARC_STRONG(Row, first), ARC_STRONG(Row, second));
+static ARC_TYPE(Sheet, ARC_FIELDS(ARC_STRONG(Sheet, next), ARC_WEAK(Sheet, watched),
+                                  ARC_EMBEDDED_BUFFER(Sheet, rows, length, Row)));
+
+static Row source, target;
+static Sheet *sheet, *copy;
+
+CALL(copy_row, arc_value_copy(Row, &target, &source))
+CALL(store_row, arc_value_store(Row, NULL, &target, &source))
+CALL(move_row, arc_value_store_move(Row, NULL, &target, &source))
+CALL(drop_row, arc_value_drop(Row, NULL, &target))
+
+static bool source_is_untouched(void) {
+    return target.first != source.first && arc_count(source.first) == 1 &&
+           !arc_is_shared(source.first) && shared_nodes(source.second) == 0;
+}
+
+SCENARIO(a_failed_store_of_a_value_publishes_and_changes_nothing) {
+    source = (Row){new_list(1, false), new_list(LONG, false), ""};
+    INSIST(store_row, source_is_untouched());
+    arc_value_drop(Row, NULL, &source);
+    source = (Row){new_list(1, false), new_list(LONG, false), ""};
+    INSIST(move_row, source_is_untouched() && live_nodes() == 2 * LONG + 2);
+    ck_assert(!source.first && shared_nodes(target.second) == LONG);
+    INSIST(drop_row, live_nodes() == LONG + 1 && target.first);
+    source.first = new_list(1, false);
+    ck_assert(attempt(copy_row) && arc_count(source.first) == 2);
+    arc_release(source.first);
+    drop_row();
+}
+
+static void count_edge(void *child, const char *name, void *count) {
+    *(size_t *)count += child && name;
+}
+
+CALL(copy_out, copy = arc_region_copy_out(region, sheet))
+CALL(count_edges, arc_each_edge(copy, count_edge, &size))
+
+SCENARIO(a_failed_copy_out_leaves_nothing_behind) {
+    list = new_list(1, false);
+    region = arc_region_begin(0);
+    for (int i = 0; i < 34; i++) {
+        Sheet *added = arc_region_new(region, Sheet);
+        added->next = sheet;
+        sheet = added;
+    }
+    sheet->rows = calloc(2, sizeof(Row));
+    sheet->rows[sheet->length++].second = arc_retain(list);
+    arc_weak_store(sheet->next, watched, sheet);
+    INSIST(copy_out, !copy && arc_count(list) == 2 && arc_count(sheet) == 1);
+    arc_release(arc_take(&sheet));
+    arc_region_end(region);
+    ck_assert(attempt(count_edges) && size == 2 && !arc_weak_expired(&copy->next->watched));
+    arc_release(arc_take(&copy));
+    arc_release(arc_take(&list));
+}
+
 static Node storage;
 
 static void use_the_stack(void) {
@@ -286,34 +357,54 @@ SCENARIO(a_leak_check_is_right_or_unavailable_but_never_clean) {
     (void)fclose(report);
 }
 
-/* A chain through masks and arrays, whose finalizers check their nearest owner's slot. */
+typedef uint64_t Boxed;
+#define BOX(tag, address) ((Boxed)(tag) << 48 | (uintptr_t)(address))
+static ARC_BOXED_LAYOUT(Boxed, 48, 0xFFFC, 0xFFFC);
+
+/* A chain through masks, arrays and boxed words, whose finalizers check their nearest owner's slot.
+ */
 typedef struct Link {
     Node node;
     const struct Link *above;
     size_t length;
     void *items[3];
+    uint8_t boxed_length;
+    Boxed boxed[3];
 } Link;
 
 static void link_finalize(void *self) {
     const Link *above = ((Link *)self)->above;
     if (above && (above->node.next || above->items[1] || above->items[0] != (void *)1))
         ck_abort_msg("a dying owner's slots are not NULL and its immediate");
+    if (above && (above->boxed[0] != BOX(0x4000, 8) || above->boxed[1] != BOX(0xFFFC, NULL)))
+        ck_abort_msg("a dying owner's boxed words are not its number and NULL");
     if (above && above->above && (uintptr_t)above->above->node.next % 8)
         ck_abort_msg("a dying owner's slot is neither NULL nor its value");
 }
 
 typedef Link MaskedLink;
 static ARC_SUBTYPE(MaskedLink, Node, .finalize = link_finalize);
-static ARC_SUBTYPE(Link, MaskedLink, ARC_FIELDS(ARC_STRONG_ARRAY(Link, items, length)));
+static ARC_SUBTYPE(Link, MaskedLink,
+                   ARC_FIELDS(ARC_STRONG_ARRAY(Link, items, length),
+                              ARC_EMBEDDED_ARRAY(Link, boxed, boxed_length, Boxed)));
 
 static Node *new_chain(size_t length) {
     Node *head = NULL;
     Link *last = NULL;
     for (uint64_t seed = 1; length > 0; length--) {
         Link *link = next_random(&seed) % 2 ? arc_new(Link) : arc_new(MaskedLink);
-        *(!last                            ? (void **)&head
-          : arc_is_a(last, &Link_arc_type) ? &last->items[1]
-                                           : (void **)&last->node.next) = counted(link);
+        counted(link);
+        if (!last)
+            head = &link->node;
+        else if (!arc_is_a(last, &Link_arc_type))
+            last->node.next = &link->node;
+        else if (next_random(&seed) % 2)
+            last->items[1] = link;
+        else
+            last->boxed[1] = BOX(0xFFFC, link);
+        link->boxed_length = 3;
+        link->boxed[0] = BOX(0x4000, 8);
+        link->boxed[1] = BOX(0xFFFC, NULL);
         link->above = last;
         link->length = 3;
         link->items[0] = (void *)1;
@@ -350,7 +441,9 @@ SUITE("no memory", a_leak_check_is_right_or_unavailable_but_never_clean,
       a_failed_store_leaves_the_slot_and_the_value_alone,
       a_failed_weak_store_leaves_the_slot_empty_and_the_target_whole,
       a_failed_first_observer_leaves_the_target_unique,
-      a_failed_resize_keeps_the_object_and_its_elements, a_failed_reuse_does_not_consume_its_token,
+      a_failed_store_of_a_value_publishes_and_changes_nothing,
+      a_failed_copy_out_leaves_nothing_behind, a_failed_resize_keeps_the_object_and_its_elements,
+      a_failed_reuse_does_not_consume_its_token,
       a_region_survives_a_failed_allocation_and_ends_without_one,
       callers_storage_and_the_lint_fault_cleanly, a_release_needs_no_memory_even_on_a_new_thread,
       a_death_that_cannot_wait_is_not_lost, a_deep_graph_dies_whole_wherever_memory_runs_out,

@@ -64,6 +64,43 @@ static OwnBuffer *new_own_buffer(void) {
     return buffer;
 }
 
+typedef struct Entry {
+    Item *key;
+    uint32_t tag;
+    Item *value;
+} Entry;
+
+static ARC_LAYOUT(Entry, ARC_STRONG(Entry, key), ARC_STRONG_WHEN(Entry, value, tag, 1, 1));
+
+typedef struct Table {
+    Item item;
+    Entry *entries;
+    size_t length;
+} Table;
+
+static ARC_SUBTYPE(Table, Item, ARC_FIELDS(ARC_EMBEDDED_BUFFER(Table, entries, length, Entry)));
+
+static Table *new_table(void) {
+    Table *table = arc_new(Table);
+    table->length = 1 + below(40);
+    table->entries = calloc(table->length, sizeof(Entry));
+    REQUIRE(table->entries);
+    return table;
+}
+
+static void store_in_table(Table *table, Item *value) {
+    Entry *entry = &table->entries[below((unsigned)table->length)];
+    Entry borrowed = {value, below(2), value};
+    Entry owned;
+    arc_value_copy(Entry, &owned, &borrowed);
+    if (below(2))
+        arc_value_store(Entry, table, entry, &borrowed);
+    else
+        arc_value_store_move(Entry, table, entry, &owned);
+    arc_value_drop(Entry, NULL, &owned);
+    REQUIRE(entry->key == value && (!value || !arc_is_shared(table) || arc_is_shared(value)));
+}
+
 typedef struct Bag {
     Item item;
     Item *hidden;
@@ -129,6 +166,9 @@ static void *new_blank(void) {
         return arc_init(malloc(sizeof(Item)), &InCallersStorage_arc_type);
     case 8:
         return new_instance_of_a_new_class();
+    case 9:
+    case 10:
+        return new_table();
     default:
         return arc_new(Item);
     }
@@ -178,6 +218,8 @@ void store_in_extension(Item *owner, Item *value) {
         arc_store_at_move(buffer, &grown[buffer->length - 1], arc_retain(value));
     } else if (arc_type_of(owner) == &OwnBuffer_arc_type) {
         arc_store_at(owner, ((OwnBuffer *)owner)->elements, value);
+    } else if (arc_type_of(owner) == &Table_arc_type) {
+        store_in_table((Table *)owner, value);
     } else if (arc_type_of(owner) == &Bag_arc_type) {
         arc_store((Bag *)owner, hidden, value);
         arc_weak_store((Bag *)owner, watched, value);

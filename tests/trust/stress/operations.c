@@ -88,6 +88,21 @@ static void store_under_a_lock(void) {
     keep(old);
 }
 
+static void check_edge(void *child, const char *name, void *owner) {
+    REQUIRE(name && arc_count(child) > 0 && (!arc_is_shared(owner) || arc_is_shared(child)));
+    if (arc_is_a(child, &Item_arc_type))
+        use(child);
+}
+
+/* Other threads may be replacing its cell meanwhile. */
+static void walk_the_edges(void) {
+    Item *item = pick();
+    pthread_mutex_t *guard = &guards[item->serial % GUARDS];
+    pthread_mutex_lock(guard);
+    arc_each_edge(item, check_edge, item);
+    pthread_mutex_unlock(guard);
+}
+
 static void use_cell(arc_atomic *cell, Item *value) {
     switch (below(4)) {
     case 0:
@@ -233,6 +248,21 @@ static void use_a_region(void) {
     REQUIRE(arc_weak_expired(&observer));
 }
 
+/* A copy shares its original's token, so the ledger counts the two as one. */
+static void copy_out_of_a_region(void) {
+    arc_region *region = arc_region_begin(0);
+    Item *root = enter_in_ledger(arc_region_new(region, Item), RANKS - 1);
+    root->left = enter_in_ledger(arc_region_new(region, Item), RANKS - 2);
+    arc_store(root->left, right, pick_child_for(root->left));
+    arc_weak_store(root->left, peer, root);
+    Item *copy = arc_region_copy_out(region, root);
+    arc_release(root);
+    arc_region_end(region);
+    ARC_AUTO Item *peer = arc_weak_load(&use(copy->left)->peer);
+    REQUIRE(peer == copy);
+    keep(copy);
+}
+
 static void break_a_cycle(void) {
     Item *first = enter_in_ledger(arc_new(Item), RANKS);
     arc_store_move(first, left, enter_in_ledger(arc_new(Item), RANKS));
@@ -313,7 +343,7 @@ void operate(void) {
     static const struct {
         void (*action)(void);
         unsigned weight;
-    } table[] = {{make, 22},         {drop, 6},
+    } table[] = {{make, 20},         {drop, 6},
                  {copy, 3},          {follow, 6},
                  {store, 18},        {store_under_a_lock, 1},
                  {watch, 2},         {use_global_cell, 10},
@@ -325,7 +355,7 @@ void operate(void) {
                  {use_a_region, 1},  {use_the_stack, 2},
                  {hand_over, 2},     {break_a_cycle, 1},
                  {burst, 1},         {pin, 1},
-                 {work_the_heap, 1}, {use_a_context, 1}};
+                 {work_the_heap, 1}, {use_a_context, 1}, {walk_the_edges, 1}, {copy_out_of_a_region, 1}};
     unsigned choice = below(128); /* the sum of the weights */
     size_t row = 0;
     for (; choice >= table[row].weight; row++)
