@@ -34,8 +34,14 @@ set_tests_properties(example.demo PROPERTIES PASS_REGULAR_EXPRESSION
 arcrt_add_example(config config/config.c)
 arcrt_check_example(config)
 
-arcrt_add_example(interpreter interpreter/eval.c interpreter/read.c interpreter/value.c)
+arcrt_add_example(interpreter interpreter/eval.c interpreter/read.c interpreter/table.c
+                  interpreter/value.c)
 arcrt_check_example(interpreter program.lisp)
+add_test(NAME example.interpreter_leaks WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/interpreter
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check leaks.txt $<TARGET_FILE:interpreter_release>
+                 $<TARGET_FILE:interpreter_debug> --no-collector program.lisp)
+add_test(NAME example.interpreter_flat COMMAND python3
+         ${CMAKE_CURRENT_SOURCE_DIR}/interpreter/flat.py $<TARGET_FILE:interpreter_release>)
 
 arcrt_add_example(packages packages/packages.c)
 find_program(ARCRT_DPKG_QUERY dpkg-query)

@@ -1,7 +1,9 @@
-/* A small Lisp on arcrt: tagged integers, closures, environments, and record types whose
- * descriptors are built at run time. program.lisp shows the language.
+/* A small Lisp on arcrt: tagged values, hash tables, closures, and record types whose descriptors
+ * are built at run time. program.lisp shows the language. The cycles that a program makes are freed
+ * by a collector; without it, the Debug build reports them.
  *
- *     ./interpreter_debug program.lisp */
+ *     ./interpreter_release endless.lisp
+ *     ./interpreter_debug --no-collector program.lisp */
 #include "value.h"
 
 #include <errno.h>
@@ -12,33 +14,54 @@ enum {
     DEEPEST_CALL = 2000
 };
 
+static arc_collector *collector;
+
+/* A cycle needs an edge to something newer, which only a store can make. So every cycle passes
+ * through an object that is named here. */
+static void note_store_in(const void *owner, Value stored) {
+    if (collector && stored.tag >= CLOSURE)
+        arc_collector_add(collector, owner);
+}
+
+/* Safe wherever the values in use are owned, or are reached from one that is. */
+static void collect_if_due(void) {
+    if (collector)
+        arc_collect_if_due(collector);
+}
+
 static Value eval(Value expression, Environment *environment);
 
 static Value eval_all(Value body, Environment *environment) {
-    Value result = NULL;
-    for (; body; body = rest(body)) {
-        arc_release_tagged(result);
+    Value result = NOTHING;
+    for (; body.tag != NIL; body = rest(body)) {
+        drop(&result);
         result = eval(first(body), environment);
     }
     return result;
 }
 
-static intptr_t eval_number(Value expression, Environment *environment) {
-    ARC_AUTO Value value = eval(expression, environment);
+static int64_t eval_number(Value expression, Environment *environment) {
+    OWNED Value value = eval(expression, environment);
     return number_of(value);
 }
 
 static Value eval_define(Value parts, Environment *environment) {
-    ARC_AUTO Value value = eval(first(rest(parts)), environment);
+    OWNED Value value = eval(first(rest(parts)), environment);
     define(environment, first(parts), value);
-    return NULL;
+    note_store_in(environment, value);
+    return NOTHING;
+}
+
+static Value eval_quote(Value parts, Environment *environment) {
+    (void)environment;
+    return copy(first(parts));
 }
 
 static Value eval_lambda(Value parts, Environment *environment) {
     Closure *closure = arc_new(Closure);
-    closure->code = arc_retain(parts);
+    closure->code = copy(parts);
     closure->environment = arc_retain(environment);
-    return closure;
+    return object_move(CLOSURE, closure);
 }
 
 static Value eval_if(Value parts, Environment *environment) {
@@ -47,80 +70,121 @@ static Value eval_if(Value parts, Environment *environment) {
                 environment);
 }
 
+static Value eval_while(Value parts, Environment *environment) {
+    while (eval_number(first(parts), environment)) {
+        Value result = eval_all(rest(parts), environment);
+        drop(&result);
+        collect_if_due();
+    }
+    return NOTHING;
+}
+
 static Value eval_add(Value parts, Environment *environment) {
-    intptr_t left = eval_number(first(parts), environment);
-    return integer(left + eval_number(first(rest(parts)), environment));
+    int64_t sum = eval_number(first(parts), environment);
+    if (__builtin_add_overflow(sum, eval_number(first(rest(parts)), environment), &sum))
+        fail("a sum does not fit in 64 bits");
+    return integer(sum);
 }
 
 static Value eval_print(Value parts, Environment *environment) {
-    printf("%" PRIdPTR "\n", eval_number(first(parts), environment));
-    return NULL;
+    printf("%" PRId64 "\n", eval_number(first(parts), environment));
+    fflush(stdout);
+    return NOTHING;
 }
 
 static Value eval_record(Value parts, Environment *environment) {
-    ARC_AUTO Class *class = class_new(parts);
+    OWNED Value class = class_new(parts);
     define(environment, first(parts), class);
-    return NULL;
+    return NOTHING;
 }
 
 static Value eval_get(Value parts, Environment *environment) {
-    ARC_AUTO Value record = eval(first(parts), environment);
-    return arc_retain_tagged(*field_of(record, first(rest(parts))));
+    OWNED Value record = eval(first(parts), environment);
+    return copy(*field_of(record, first(rest(parts))));
 }
 
 static Value eval_set(Value parts, Environment *environment) {
-    ARC_AUTO Value record = eval(first(parts), environment);
+    OWNED Value record = eval(first(parts), environment);
     Value *slot = field_of(record, first(rest(parts)));
-    arc_store_at_move(record, slot, eval(first(rest(rest(parts))), environment));
-    return NULL;
+    Value value = eval(first(rest(rest(parts))), environment);
+    note_store_in(record.as.object, value);
+    arc_value_store_move(Value, record.as.object, slot, &value);
+    return NOTHING;
+}
+
+static Value eval_table(Value parts, Environment *environment) {
+    (void)environment;
+    if (parts.tag != NIL)
+        fail("too many arguments for table");
+    return object_move(TABLE, arc_new(Table));
+}
+
+static Value eval_at(Value parts, Environment *environment) {
+    OWNED Value table = eval(first(parts), environment);
+    OWNED Value key = eval(first(rest(parts)), environment);
+    const Value *found = find(&table_of(table)->entries, key);
+    return found ? copy(*found) : NOTHING;
+}
+
+static Value eval_put(Value parts, Environment *environment) {
+    OWNED Value table = eval(first(parts), environment);
+    OWNED Value key = eval(first(rest(parts)), environment);
+    OWNED Value value = eval(first(rest(rest(parts))), environment);
+    put(table_of(table), &table_of(table)->entries, key, value);
+    note_store_in(table.as.object, key);
+    note_store_in(table.as.object, value);
+    return NOTHING;
 }
 
 static const struct {
     const char *name;
     Value (*eval)(Value parts, Environment *environment);
-} forms[] = {{"define", eval_define}, {"lambda", eval_lambda}, {"if", eval_if},
-             {"+", eval_add},         {"print", eval_print},   {"record", eval_record},
-             {"get", eval_get},       {"set", eval_set}};
+} forms[] = {{"define", eval_define}, {"quote", eval_quote},   {"lambda", eval_lambda},
+             {"if", eval_if},         {"while", eval_while},   {"+", eval_add},
+             {"print", eval_print},   {"record", eval_record}, {"get", eval_get},
+             {"set", eval_set},       {"table", eval_table},   {"at", eval_at},
+             {"put", eval_put}};
 
 static Value construct(const Class *class, Value arguments, Environment *caller) {
     Record *record = arc_alloc(&class->type, class->type.size);
     for (size_t i = 0; i < class->type.field_count; i++, arguments = rest(arguments))
         record->slots[i] = eval(first(arguments), caller);
-    if (arguments)
+    if (arguments.tag != NIL)
         fail("too many arguments for %s", class->type.name);
-    return record;
+    return object_move(RECORD, record);
 }
 
 static Value call(const Closure *closure, Value arguments, Environment *caller) {
+    collect_if_due();
     ARC_AUTO Environment *frame = environment_new(closure->environment);
-    for (Value names = first(closure->code); names; names = rest(names)) {
-        ARC_AUTO Value value = eval(first(arguments), caller);
+    for (Value names = first(closure->code); names.tag != NIL; names = rest(names)) {
+        OWNED Value value = eval(first(arguments), caller);
         define(frame, first(names), value);
         arguments = rest(arguments);
     }
-    if (arguments)
+    if (arguments.tag != NIL)
         fail("too many arguments for a function");
     return eval_all(rest(closure->code), frame);
 }
 
 static Value eval_list(Value head, Value parts, Environment *environment) {
-    if (is_a(head, &Symbol_arc_type))
+    if (head.tag == SYMBOL)
         for (size_t i = 0; i < sizeof forms / sizeof forms[0]; i++)
             if (strcmp(name_of(head), forms[i].name) == 0)
                 return forms[i].eval(parts, environment);
-    ARC_AUTO Value callee = eval(head, environment);
-    if (is_a(callee, &Class_arc_type))
-        return construct(callee, parts, environment);
-    if (!is_a(callee, &Closure_arc_type))
+    OWNED Value callee = eval(head, environment);
+    if (callee.tag == CLASS)
+        return construct(callee.as.object, parts, environment);
+    if (callee.tag != CLOSURE)
         fail("only a function or a record type can be called");
-    return call(callee, parts, environment);
+    return call(callee.as.object, parts, environment);
 }
 
 static Value eval(Value expression, Environment *environment) {
     static int depth;
-    if (is_a(expression, &Symbol_arc_type))
+    if (expression.tag == SYMBOL)
         return look_up(environment, expression);
-    if (!is_a(expression, &Pair_arc_type))
+    if (expression.tag != PAIR)
         return expression; /* an integer or the empty list, which have no count */
     if (++depth > DEEPEST_CALL)
         fail("evaluation nests more than %d deep", DEEPEST_CALL);
@@ -129,17 +193,27 @@ static Value eval(Value expression, Environment *environment) {
     return result;
 }
 
-int main(int argc, char **argv) {
-    if (argc != 2)
-        fail("give one file to run");
-    FILE *file = fopen(argv[1], "r");
+static void run(const char *path) {
+    FILE *file = fopen(path, "r");
     if (!file)
-        fail("%s: %s", argv[1], strerror(errno));
-    ARC_AUTO Value program = read_program(file);
+        fail("%s: %s", path, strerror(errno));
+    OWNED Value program = read_program(file);
     fclose(file);
 
     ARC_AUTO Environment *globals = environment_new(NULL);
-    arc_release_tagged(eval_all(program, globals));
+    Value result = eval_all(program, globals);
+    drop(&result);
     /* Every global function is on a cycle with the environment that holds it. */
     arc_teardown(globals);
+}
+
+int main(int argc, char **argv) {
+    bool collects = argc < 2 || strcmp(argv[1], "--no-collector") != 0;
+    if (argc != (collects ? 2 : 3))
+        fail("usage: interpreter [--no-collector] FILE");
+    collector = collects ? arc_collector_new(0) : NULL;
+    run(argv[argc - 1]);
+    if (collector)
+        arc_collect(collector);
+    arc_release(collector);
 }

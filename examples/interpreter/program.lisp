@@ -1,4 +1,4 @@
-; Integers are immediates: they take no object. `if` asks whether one is not zero.
+; Integers are tagged values: they take no object. `if` asks whether one is not zero.
 (define sum (lambda (n) (if n (+ n (sum (+ n -1))) 0)))
 (print (sum 100))
 
@@ -10,7 +10,14 @@
 (define point (lambda (x y) (record Point x y) (Point x y)))
 (print (get (point 3 4) y))
 
-; A leak: two records own each other. The report uses the names given here.
+; A hash table. Its keys are integers, names or any other values.
+(define sums (table))
+(define n 100)
+(while n (put sums n (sum n)) (define n (+ n -1)))
+(put sums (quote total) (+ (at sums 10) (at sums 20)))
+(print (at sums (quote total)))
+
+; A cycle: two records own each other. With --no-collector, the report uses the names given here.
 (record Customer account)
 (record Account holder balance)
 (define open (lambda (customer)
@@ -23,3 +30,7 @@
   (define again (lambda () n))
   (+ n (again))))
 (print (twice 8))
+
+; And a table that holds itself.
+(define knot (lambda (t) (put t 0 t) (put t 1 7) (at (at t 0) 1)))
+(print (knot (table)))

@@ -2,6 +2,8 @@
 #include "value.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -28,25 +30,28 @@ static Value read_word(FILE *file, int c) {
     }
     ungetc(c, file);
     char *end = NULL;
-    long number = strtol(word, &end, 10);
+    errno = 0;
+    long long number = strtoll(word, &end, 10);
+    if (end == word + length && errno)
+        fail("%s does not fit in 64 bits", word);
     if (end == word + length)
         return integer(number);
     Symbol *symbol = arc_new_flex(Symbol, name, length + 1);
     memcpy(symbol->name, word, length);
-    return symbol;
+    return object_move(SYMBOL, symbol);
 }
 
 static Value read_list(FILE *file, int depth) {
     if (depth > DEEPEST_LIST)
         fail("lists nest more than %d deep", DEEPEST_LIST);
-    Value list = NULL;
+    Value list = NOTHING;
     Value *end = &list;
     for (int c = next_token_start(file); c != (depth ? ')' : EOF); c = next_token_start(file)) {
         if (c == EOF || c == ')')
             fail(c == EOF ? "a ( is not closed" : "a ) closes nothing");
         Pair *pair = arc_new(Pair);
         pair->first = c == '(' ? read_list(file, depth + 1) : read_word(file, c);
-        *end = pair;
+        *end = object_move(PAIR, pair);
         end = &pair->rest;
     }
     return list;

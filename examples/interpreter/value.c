@@ -1,15 +1,17 @@
 #include "value.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
-ARC_TYPE(Pair, ARC_FIELDS(ARC_STRONG(Pair, first), ARC_STRONG(Pair, rest)));
+ARC_LAYOUT(Value, ARC_STRONG_WHEN(Value, as.object, tag, SYMBOL, TABLE));
+ARC_TYPE(Pair, ARC_FIELDS(ARC_EMBEDDED(Pair, first, Value), ARC_EMBEDDED(Pair, rest, Value)));
 ARC_TYPE(Symbol);
 ARC_TYPE(Environment, ARC_FIELDS(ARC_STRONG_OF(Environment, parent, Environment),
-                                 ARC_STRONG_BUFFER(Environment, slots, length)));
-ARC_TYPE(Closure,
-         ARC_FIELDS(ARC_STRONG(Closure, code), ARC_STRONG_OF(Closure, environment, Environment)));
-ARC_TYPE(Class, ARC_FIELDS(ARC_STRONG(Class, definition)));
+                                 ARC_EMBEDDED(Environment, names, Entries)));
+ARC_TYPE(Closure, ARC_FIELDS(ARC_EMBEDDED(Closure, code, Value),
+                             ARC_STRONG_OF(Closure, environment, Environment)));
+ARC_TYPE(Class, ARC_FIELDS(ARC_EMBEDDED(Class, definition, Value)));
 
 void fail(const char *format, ...) {
     va_list arguments;
@@ -22,36 +24,46 @@ void fail(const char *format, ...) {
     _Exit(1); /* no leak report: the frames above still hold their references */
 }
 
-Value integer(intptr_t number) {
-    if (number > INTPTR_MAX / 2 || number < INTPTR_MIN / 2)
-        fail("an integer does not fit in 63 bits");
-    return (Value)(number * 2 + 1);
+Value integer(int64_t number) {
+    return (Value){INTEGER, {.integer = number}};
 }
 
-bool is_integer(Value value) {
-    return (intptr_t)value & 1;
+Value object_move(Tag tag, void *object) {
+    return (Value){tag, {.object = object}};
 }
 
-bool is_a(Value value, const arc_type *type) {
-    return value && !is_integer(value) && arc_is_a(value, type);
+Value copy(Value value) {
+    Value owned;
+    arc_value_copy(Value, &owned, &value);
+    return owned;
 }
 
-intptr_t number_of(Value value) {
-    if (!is_integer(value))
+void drop(Value *value) {
+    arc_value_drop(Value, NULL, value);
+}
+
+int64_t number_of(Value value) {
+    if (value.tag != INTEGER)
         fail("expected an integer");
-    return (intptr_t)value >> 1;
+    return value.as.integer;
 }
 
 const char *name_of(Value value) {
-    if (!is_a(value, &Symbol_arc_type))
+    if (value.tag != SYMBOL)
         fail("expected a name");
-    return ((Symbol *)value)->name;
+    return ((Symbol *)value.as.object)->name;
+}
+
+Table *table_of(Value value) {
+    if (value.tag != TABLE)
+        fail("expected a table");
+    return value.as.object;
 }
 
 static Pair *pair_of(Value list) {
-    if (!is_a(list, &Pair_arc_type))
-        fail(list ? "expected a list" : "a form has too few parts");
-    return list;
+    if (list.tag != PAIR)
+        fail(list.tag == NIL ? "a form has too few parts" : "expected a list");
+    return list.as.object;
 }
 
 Value first(Value list) {
@@ -69,29 +81,27 @@ Environment *environment_new(Environment *parent) {
 }
 
 void define(Environment *environment, Value name, Value value) {
-    Value *slots = reallocarray(environment->slots, environment->length + 2, sizeof(Value));
-    if (!slots)
-        fail("no memory to define %s", name_of(name));
-    environment->slots = slots;
-    slots[environment->length++] = arc_retain_tagged(name);
-    slots[environment->length++] = arc_retain_tagged(value);
+    if (name.tag != SYMBOL)
+        fail("only a name can be defined");
+    put(environment, &environment->names, name, value);
 }
 
 Value look_up(const Environment *environment, Value name) {
-    for (; environment; environment = environment->parent)
-        for (size_t i = environment->length; i > 0; i -= 2)
-            if (strcmp(name_of(environment->slots[i - 2]), name_of(name)) == 0)
-                return arc_retain_tagged(environment->slots[i - 1]);
+    for (; environment; environment = environment->parent) {
+        const Value *found = find(&environment->names, name);
+        if (found)
+            return copy(*found);
+    }
     fail("%s is not defined", name_of(name));
 }
 
-/* With a field table, reports use the program's own names: Account.owner, not Record.slots. */
-Class *class_new(Value definition) {
+/* With a field table, reports use the program's own names: Account.owner, not Record.slots[]. */
+Value class_new(Value definition) {
     size_t count = 0;
-    for (Value list = rest(definition); list; list = rest(list))
+    for (Value list = rest(definition); list.tag != NIL; list = rest(list))
         count++;
     Class *class = arc_new_flex(Class, fields, count);
-    class->definition = arc_retain(definition);
+    class->definition = copy(definition);
     class->type = (arc_type){.name = name_of(first(definition)),
                              .size = sizeof(Record) + count * sizeof(Value),
                              .fields = class->fields,
@@ -100,17 +110,19 @@ Class *class_new(Value definition) {
     Value list = rest(definition);
     for (size_t i = 0; i < count; i++, list = rest(list))
         class->fields[i] = (arc_field){.name = name_of(first(list)),
-                                       .kind = ARC_FIELD_STRONG,
-                                       .offset = offsetof(Record, slots) + i * sizeof(Value)};
-    return class;
+                                       .kind = ARC_FIELD_EMBEDDED,
+                                       .offset = offsetof(Record, slots) + i * sizeof(Value),
+                                       .target = &Value_arc_layout};
+    arc_type_prepare(&class->type);
+    return object_move(CLASS, class);
 }
 
 Value *field_of(Value record, Value name) {
-    const arc_type *type = is_integer(record) ? NULL : arc_type_of(record);
-    if (!type || !type->owner)
+    if (record.tag != RECORD)
         fail("expected a record with the field %s", name_of(name));
+    const arc_type *type = arc_type_of(record.as.object);
     for (size_t i = 0; i < type->field_count; i++)
         if (strcmp(type->fields[i].name, name_of(name)) == 0)
-            return &((Record *)record)->slots[i];
+            return &((Record *)record.as.object)->slots[i];
     fail("%s has no field %s", type->name, name_of(name));
 }

@@ -1,11 +1,47 @@
-/* The values of a small Lisp. Arguments are borrowed and results are owned, as in arcrt. */
+/* The values of a small Lisp. Arguments are borrowed and results are owned, as in arcrt. Tables and
+ * layouts describe every edge, so no type has a traverse or a clear hook. */
 #ifndef VALUE_H
 #define VALUE_H
 
 #include <arcrt.h>
 
-/* An object, NULL for the empty list, or an integer shifted left with its low bit set. */
-typedef void *Value;
+/* The kinds from SYMBOL on are objects. */
+typedef enum Tag {
+    NIL, /* the empty list */
+    INTEGER,
+    SYMBOL,
+    PAIR,
+    CLOSURE,
+    CLASS,
+    RECORD,
+    TABLE
+} Tag;
+
+typedef struct Value {
+    Tag tag;
+    union {
+        int64_t integer;
+        void *object;
+    } as;
+} Value;
+
+/* Vacant while its key is NIL. */
+typedef struct Slot {
+    Value key;
+    Value value;
+} Slot;
+
+/* A hash table with open addressing. `capacity` is zero or a power of two. */
+typedef struct Entries {
+    Slot *slots;
+    size_t capacity;
+    size_t count;
+} Entries;
+
+typedef struct Table {
+    arc_header arc;
+    Entries entries;
+} Table;
 
 typedef struct Pair {
     arc_header arc;
@@ -18,12 +54,10 @@ typedef struct Symbol {
     char name[];
 } Symbol;
 
-/* Names and their values alternate in `slots`. */
 typedef struct Environment {
     arc_header arc;
     struct Environment *parent;
-    Value *slots;
-    size_t length;
+    Entries names;
 } Environment;
 
 /* `code` is (parameters body...). */
@@ -47,6 +81,9 @@ typedef struct Record {
     Value slots[];
 } Record;
 
+ARC_DECLARE_LAYOUT(Value);
+ARC_DECLARE_LAYOUT(Entries);
+ARC_DECLARE(Table);
 ARC_DECLARE(Pair);
 ARC_DECLARE(Symbol);
 ARC_DECLARE(Environment);
@@ -56,21 +93,34 @@ ARC_DECLARE(Class);
 /* Prints the message and ends the process with status 1. */
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 
-Value integer(intptr_t number);
-bool is_integer(Value value);
-bool is_a(Value value, const arc_type *type);
+#define NOTHING ((Value){NIL, {0}})
+Value integer(int64_t number);
+Value object_move(Tag tag, void *object);
+Value copy(Value value);
+
+/* OWNED, before a Value's declaration, drops it when its scope ends. */
+void drop(Value *value);
+#define OWNED __attribute__((cleanup(drop)))
 
 /* These borrow from their argument, and fail on a value of another kind. */
-intptr_t number_of(Value value);
+int64_t number_of(Value value);
 const char *name_of(Value value);
+Table *table_of(Value value);
 Value first(Value list);
 Value rest(Value list);
+
+/* The value for a key, or NULL. Integers and names are compared by value, and the rest by identity.
+ */
+const Value *find(const Entries *entries, Value key);
+
+/* `owner` is the object that the entries are in. */
+void put(void *owner, Entries *entries, Value key, Value value);
 
 Environment *environment_new(Environment *parent);
 void define(Environment *environment, Value name, Value value);
 Value look_up(const Environment *environment, Value name);
 
-Class *class_new(Value definition);
+Value class_new(Value definition);
 Value *field_of(Value record, Value name);
 
 /* The list of all the expressions in the file. */
