@@ -23,7 +23,7 @@ static void *take_object(arc_impl_slot *slot, arc_holding holding) {
 }
 
 void arc_release_fields(void *holder, const arc_field *fields, size_t count) {
-    ARC_EACH_SLOT(cursor, holder, fields, count) {
+    ARC_EACH_SLOT (cursor, holder, fields, count) {
         arc_slot slot = arc_cursor_slot(&cursor);
         arc_header *child = slot.holding == ARC_HOLDS_ATOMIC ? take_object(slot.word, slot.holding)
                                                              : arc_slot_take(slot);

@@ -41,14 +41,14 @@ ARC_INLINE void visit_slot(arc_visitor *visitor, arc_slot slot, const char *name
 
 static ARC_NOINLINE void visit_compound(const void *holder, const arc_field *field,
                                         arc_visitor *visitor) {
-    ARC_EACH_SLOT(cursor, holder, field, 1)
-    visit_slot(visitor, arc_cursor_slot(&cursor), field->name);
+    ARC_EACH_SLOT (cursor, holder, field, 1)
+        visit_slot(visitor, arc_cursor_slot(&cursor), field->name);
 }
 
 static ARC_NOINLINE void visit_compound_paths(const void *holder, const arc_field *field,
                                               arc_visitor *visitor) {
     arc_path path;
-    ARC_EACH_SLOT(cursor, holder, field, 1) {
+    ARC_EACH_SLOT (cursor, holder, field, 1) {
         arc_slot slot = arc_cursor_slot(&cursor);
         if (slot.holding == ARC_HOLDS_OBSERVER || arc_slot_object(slot))
             visit_slot(visitor, slot, arc_cursor_path(&cursor, &path));
@@ -91,6 +91,6 @@ void arc_visit_beyond_table(const arc_header *object, arc_visitor *visitor) {
 }
 
 void arc_visit_value(const arc_type *layout, const void *value, arc_visitor *visitor) {
-    ARC_EACH_SLOT(cursor, value, layout->fields, layout->field_count)
-    visit_slot(visitor, arc_cursor_slot(&cursor), cursor.frames[0].field->name);
+    ARC_EACH_SLOT (cursor, value, layout->fields, layout->field_count)
+        visit_slot(visitor, arc_cursor_slot(&cursor), cursor.frames[0].field->name);
 }

@@ -49,9 +49,9 @@ static void hold_children(const arc_type *layout, const void *value) {
             arc_hold(child, ARC_BY_SLOT);
         return;
     }
-    ARC_EACH_SLOT(cursor, value, layout->fields, layout->field_count)
-    if ((child = arc_slot_object(arc_cursor_slot(&cursor))))
-        arc_hold(child, ARC_BY_SLOT);
+    ARC_EACH_SLOT (cursor, value, layout->fields, layout->field_count)
+        if ((child = arc_slot_object(arc_cursor_slot(&cursor))))
+            arc_hold(child, ARC_BY_SLOT);
 }
 
 void arc_layout_copy(const arc_type *layout, void *to, const void *from) {
@@ -127,7 +127,7 @@ ARC_INLINE void replace(const arc_type *layout, const void *owner, void *to, voi
 /* Tells Debug of each store that is about to be made. */
 static void announce(const arc_type *layout, const arc_header *owner, const void *from,
                      taking how) {
-    ARC_EACH_SLOT(cursor, from, layout->fields, layout->field_count) {
+    ARC_EACH_SLOT (cursor, from, layout->fields, layout->field_count) {
         arc_header *child = arc_slot_object(arc_cursor_slot(&cursor));
         if (child)
             arc_debug_storing(owner, NULL, child, how == MOVING);

@@ -4,6 +4,7 @@
 #include "diag/capture/capture.h"
 
 #include "arc/base/assert.h"
+#include "arc/object/cursor.h"
 #include "arc/os/tools.h"
 #include "diag/capture/owned.h"
 #include "diag/track/modules.h"
@@ -124,6 +125,30 @@ static size_t slots_to_read(reader *self, arc_span span) {
                           : inside;
 }
 
+/* As much of a compound span is read as would be of a plain one with the same bytes. */
+static void read_compound(reader *self, arc_span span) {
+    arc_span words = span;
+    words.traits.holding = ARC_HOLDS_STRONG;
+    words.count *= arc_stride_of(span.field) / sizeof(void *);
+    size_t count = slots_to_read(self, words);
+    if (count == 0)
+        return;
+    const void *limit = self->readable && count == words.count ? NULL : span.first + count;
+    arc_path path;
+    ARC_EACH_SLOT_BELOW (cursor, self->object, span.field, 1, limit) {
+        arc_slot slot = arc_cursor_slot(&cursor);
+        const arc_header *child = arc_slot_object(slot);
+        if (!child && slot.holding != ARC_HOLDS_OBSERVER)
+            continue;
+        const char *name = arc_cursor_path(&cursor, &path);
+        if (child)
+            add_edge(self, child, arc_dbg_add_step(self->snapshot, self->known->type->name, name),
+                     name, arc_target_of(arc_cursor_field(&cursor)));
+        else
+            visit_observer(&self->visitor, (const uint64_t *)slot.word, name);
+    }
+}
+
 static void add_unlisted(const arc_dbg_record *target, arc_dbg_member member, void *context) {
     arc_dbg_snapshot *snapshot = context;
     ARC_DBG_ADD_ROW(snapshot, unlisted,
@@ -164,6 +189,8 @@ static void read_edges(reader *self, uint32_t index) {
         for (size_t i = 0, count = slots_to_read(self, span); i < count; i++)
             add_edge(self, __atomic_load_n(&span.first[i], __ATOMIC_RELAXED),
                      self->known->steps[span_index], span.field->name, span.field->target);
+        if (arc_span_is_compound(span))
+            read_compound(self, span);
     }
     if (self->readable && !arc_dbg_has(self->record, ARC_DBG_TORN_DOWN))
         call_traverse_hooks(self, &snapshot->objects.items[index]);

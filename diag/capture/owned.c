@@ -1,6 +1,6 @@
 #include "diag/capture/owned.h"
 
-#include "arc/object/edges.h"
+#include "arc/object/buffers.h"
 
 #include <malloc.h>
 
@@ -13,14 +13,22 @@ static bool frees_its_own_buffers(const arc_dbg_type *type) {
     return type != NULL;
 }
 
+typedef struct tally {
+    arc_buffer_visitor visitor;
+    bool from_malloc;
+    size_t bytes;
+} tally;
+
 /* malloc knows a block's spare room. Of any other block, only the part in use is known. */
+static void add_buffer(arc_buffer_visitor *visitor, arc_impl_slot *member, size_t used) {
+    tally *self = (tally *)visitor;
+    self->bytes += self->from_malloc ? malloc_usable_size(*member) : used;
+}
+
 static size_t buffer_bytes(const arc_header *object, const arc_dbg_type *type) {
-    size_t bytes = 0;
-    ARC_EACH_SPAN (span, object, &type->flat)
-        if (span.traits.place == ARC_IN_BUFFER && span.first)
-            bytes += frees_its_own_buffers(type) ? span.count * sizeof *span.first
-                                                 : malloc_usable_size((void *)span.first);
-    return bytes;
+    tally sum = {{add_buffer, NULL}, !frees_its_own_buffers(type), 0};
+    arc_visit_buffers(object, &type->flat, &sum.visitor);
+    return sum.bytes;
 }
 
 void arc_dbg_add_owned_memory(arc_dbg_snapshot *snapshot, uint32_t index, const arc_header *object,

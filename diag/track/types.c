@@ -23,8 +23,20 @@ typedef struct kept_name {
 static arc_dbg_index places;
 static arc_dbg_index names;
 
-static const char *name_of(const arc_field *field) {
-    return field->name ? field->name : "(unnamed)";
+/* Whether a copied entry has the name of `field`, and a copy of the layout that it embeds. */
+static bool names_the_same(const arc_field *copy, const arc_field *field) {
+    if (strcmp(copy->name, arc_field_name(field)) != 0)
+        return false;
+    if (!arc_embeds(copy))
+        return true;
+    const arc_type *kept = copy->target;
+    const arc_type *layout = field->target;
+    const arc_field *images = kept->fields + kept->field_count;
+    bool same = kept->size == layout->size && kept->field_count == layout->field_count;
+    for (size_t i = 0; same && i < kept->field_count; i++)
+        same = layout->fields && memcmp(&images[i], &layout->fields[i], sizeof *images) == 0 &&
+               names_the_same(&kept->fields[i], &layout->fields[i]);
+    return same;
 }
 
 static ARC_NOINLINE bool is_copy_of(const arc_dbg_type *copy, const arc_type *type) {
@@ -35,8 +47,8 @@ static ARC_NOINLINE bool is_copy_of(const arc_dbg_type *copy, const arc_type *ty
             (count && memcmp(copy->own_images, type->fields, count * sizeof(arc_field)) != 0))
             return false;
         for (size_t i = 0; i < count; i++)
-            if (strcmp(copy->flat.fields[copy->flat.field_count - count + i].name,
-                       name_of(&type->fields[i])) != 0)
+            if (!names_the_same(&copy->flat.fields[copy->flat.field_count - count + i],
+                                &type->fields[i]))
                 return false;
     }
     return !copy && !type;
@@ -92,6 +104,33 @@ static bool is_constant(const void *data) {
     return !data || arc_os_segment_of(data) == ARC_OS_PROGRAM_CONSTANTS;
 }
 
+/* Makes a copied entry of `type` point to copies of its name and its layout. A layout's copy has
+ * the bytes of the original table after its own. False for want of memory. */
+static bool copy_what_it_names(arc_dbg_type *type, arc_field *field) {
+    type->is_constant &= is_constant(field->name);
+    type->has_buffer |= arc_traits_of(field).place == ARC_IN_BUFFER;
+    type->has_targets |= arc_target_of(field) != NULL;
+    if (!(field->name = copy_name(arc_field_name(field))))
+        return false;
+    if (!arc_embeds(field))
+        return true;
+    const arc_type *layout = field->target;
+    size_t count = layout->field_count;
+    type->is_constant &= is_constant(layout) && is_constant(layout->fields);
+    arc_type *kept = arc_dbg_keep(sizeof *kept + 2 * count * sizeof(arc_field));
+    if (!kept)
+        return false;
+    arc_field *fields = (arc_field *)(kept + 1);
+    *kept = (arc_type){.size = layout->size, .fields = fields, .field_count = count};
+    field->target = kept;
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = fields[count + i] = layout->fields[i];
+        if (!copy_what_it_names(type, &fields[i]))
+            return false;
+    }
+    return true;
+}
+
 static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *base) {
     size_t inherited = base ? base->flat.field_count : 0;
     size_t own = type->field_count;
@@ -120,10 +159,7 @@ static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *
     for (size_t i = 0; i < own; i++) {
         arc_field *field = &fields[inherited + i];
         field[0] = field[own] = type->fields[i];
-        copy->is_constant &= is_constant(field->name);
-        named = named && (field->name = copy_name(name_of(field)));
-        copy->has_buffer |= arc_traits_of(field).place == ARC_IN_BUFFER;
-        copy->has_targets |= arc_target_of(field) != NULL;
+        named = named && copy_what_it_names(copy, field);
     }
     return named ? copy : NULL;
 }

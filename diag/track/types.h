@@ -10,7 +10,8 @@ typedef struct arc_dbg_type {
     const struct arc_dbg_type *base;
     const char *name;
     const arc_field *own_images; /* the bytes of this level's table */
-    arc_type flat; /* for edges.h: the size and the whole table, bases first, with copied names */
+    arc_type
+        flat; /* for edges.h: the size and whole table, bases first; names and layouts copied */
     const void *owner;
     void (*describe)(const void *self, char *buffer, size_t size);
     size_t (*extra_size)(const void *self);

@@ -1,5 +1,6 @@
 #include "diag/track/unlisted.h"
 
+#include "arc/object/buffers.h"
 #include "arc/os/tools.h"
 #include "diag/support/map.h"
 #include "diag/track/state.h"
@@ -28,23 +29,30 @@ static bool any_notes; /* atomic */
  *
  * The table does not say how long an array is, and a slot past its length may keep a stale pointer.
  * So an array is taken to go on until the next member that the table mentions. */
-static bool is_unlisted(const arc_type *type, size_t offset) {
-    size_t nearest = 0; /* the last member that the table mentions, up to `offset` */
+static bool table_lacks(const arc_type *type, size_t offset) {
+    ptrdiff_t nearest = -1; /* the last member that the table mentions, up to `offset` */
     bool in_array = false;
     const arc_field *field = NULL;
     for (size_t i = 0; (field = arc_field_at(type, i)); i++) {
         arc_place place = arc_traits_of(field).place;
-        if (field->offset <= offset && field->offset > nearest) {
-            nearest = field->offset;
+        if (place == ARC_IN_MEMBER && arc_embeds(field) &&
+            offset - field->offset < arc_stride_of(field))
+            return table_lacks(arc_layout_of(field, 0), offset - field->offset);
+        if (field->offset <= offset && (ptrdiff_t)field->offset > nearest) {
+            nearest = (ptrdiff_t)field->offset;
             in_array = place == ARC_IN_ARRAY;
         }
         if (place != ARC_IN_MEMBER && field->length_offset <= offset &&
-            field->length_offset > nearest) {
-            nearest = field->length_offset;
+            (ptrdiff_t)field->length_offset > nearest) {
+            nearest = (ptrdiff_t)field->length_offset;
             in_array = false;
         }
     }
-    return offset >= sizeof(arc_header) && offset <= UINT32_MAX && nearest != offset && !in_array;
+    return nearest != (ptrdiff_t)offset && !in_array;
+}
+
+static bool is_unlisted(const arc_type *type, size_t offset) {
+    return offset >= sizeof(arc_header) && offset <= UINT32_MAX && table_lacks(type, offset);
 }
 
 /* Where the search for an object's unlisted members ends. */
@@ -96,11 +104,12 @@ static void keep_note(const arc_dbg_record *target, note made) {
     arc_dbg_note_add(target, ARC_DBG_MEMBER_NOTE, &made, sizeof made);
 }
 
-/* A new slot lies just past its span. */
+/* A new slot lies just past its span. Any slot may be in the buffer of an embedded value. */
 static bool is_in_a_span(const arc_header *holder, const arc_impl_slot *slot) {
     ARC_EACH_SPAN (span, holder, holder->type)
-        if (span.traits.place != ARC_IN_MEMBER &&
-            ((uintptr_t)slot - (uintptr_t)span.first) / sizeof *slot <= span.count)
+        if ((span.traits.place != ARC_IN_MEMBER &&
+             ((uintptr_t)slot - (uintptr_t)span.first) / arc_stride_of(span.field) <= span.count) ||
+            (arc_embeds(span.field) && arc_layout_has_buffer(arc_layout_of(span.field, 0))))
             return true;
     return false;
 }

@@ -18,6 +18,7 @@ add_diag_suite(watch watch=1)
 add_diag_suite(threads "" LABELS native)
 add_diag_suite(misuse quiescent=1 LABELS native) # Valgrind would catch these first
 add_diag_suite(unlisted quiescent=1 LABELS native) # under Valgrind, assigned members stay unread
+add_diag_suite(values quiescent=1 LABELS native)
 add_diag_suite(gone quiescent=1 LABELS native)
 add_diag_suite(fibers quiescent=1 LABELS uninstrumented) # the sanitizers must be told of switches
 add_diag_suite(harmless quiescent=1 LABELS native uninstrumented)
