@@ -85,8 +85,9 @@ static void populate(group *self, uint32_t generation) {
 
 /* Not from malloc: LeakSanitizer would take each entry for a reference to its target. */
 static bool map_chunk(arc_impl_entry **chunk) {
-    size_t groups = CHUNK_ENTRIES / ARC_BATCH * sizeof(group);
-    *chunk = arc_os_map(CHUNK_ENTRIES * sizeof **chunk + groups, arc_os_page_size());
+    size_t size = CHUNK_ENTRIES * sizeof **chunk + CHUNK_ENTRIES / ARC_BATCH * sizeof(group);
+    *chunk = arc_os_map(size, arc_os_page_size());
+    ARC_DEBUG_CALL(area_taken(*chunk, size));
     return *chunk != NULL;
 }
 

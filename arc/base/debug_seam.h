@@ -63,6 +63,11 @@ void arc_debug_thread_ends(void);
 /* A context from arc_context_new is about to be freed, and is current on no thread. */
 void arc_debug_context_ends(arc_context *context);
 
+/* The runtime has taken memory for its own use, unless `start` is NULL; or is about to give it
+ * back. */
+void arc_debug_area_taken(const void *start, size_t size);
+void arc_debug_area_given_back(const void *start);
+
 /* Frees the storage of dead objects that is being held back. */
 void arc_debug_trim(void);
 

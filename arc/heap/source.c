@@ -1,5 +1,6 @@
 #include "arc/heap/source.h"
 
+#include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
 #include "arc/heap/usage.h"
 #include "arc/os/memory.h"
@@ -53,11 +54,13 @@ void *arc_area_new(size_t size) {
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
                   "the heap's source gave %p, which is not aligned to %zu bytes", area,
                   ARC_AREA_GRAIN);
+    ARC_DEBUG_CALL(area_taken(area, size));
     __atomic_fetch_add(&areas_out, area != NULL, __ATOMIC_RELAXED);
     return area;
 }
 
 void arc_area_free(void *area, size_t size) {
+    ARC_DEBUG_CALL(area_given_back(area));
     if (own.allocate) {
         own.deallocate(area, size, own.context);
     } else if (uses_jemalloc()) {

@@ -60,6 +60,8 @@ static bool is_in_doubt(const arc_dbg_graph *graph, uint32_t index) {
         return true;
     if (!summary->scanned)
         return summary->unread;
+    if (arc_dbg_object_at(graph, index)->flags & ARC_DBG_IS_UNREAD)
+        return true;
     const arc_dbg_holder_row *holder = arc_dbg_holder_of(graph->snapshot, index);
     return holder && holder->place == ARC_DBG_IN_UNREAD;
 }

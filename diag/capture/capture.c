@@ -1,23 +1,30 @@
 /* No pointer is followed before the live set has vouched for it. An object is *readable* if its
- * hooks may be called and its buffers read: no other thread can be changing it, it is not dying,
- * and its descriptor is still there. Of any other object, only the slots inside it are read. */
+ * hooks may be called and its buffers read: it is not dying, its descriptor is still there, and
+ * either this is a frozen copy, which survives a hook that fails, or no other thread can be
+ * changing it. Of any other object, only the slots inside it are read. */
 #include "diag/capture/capture.h"
 
 #include "arc/base/assert.h"
 #include "arc/object/cursor.h"
 #include "arc/os/tools.h"
 #include "diag/capture/owned.h"
-#include "diag/track/modules.h"
 #include "diag/track/roots.h"
 #include "diag/track/state.h"
 #include "diag/track/stats.h"
 #include "diag/track/threads.h"
 #include "diag/track/unlisted.h"
 
+/* How long a hook may run in the copy, and how long the hooks that fail may take in all before the
+ * other objects of their types stay unread. In nanoseconds. */
+#define HOOK_PATIENCE INT64_C(250000000)
+#define PATIENCE_FOR_A_REFERENCE INT64_C(1000)
+#define MOST_TIME_LOST INT64_C(1000000000)
+
 /* What this capture has found out about a type. */
 typedef struct known_type {
     const arc_dbg_type *type;
     bool remains;     /* its hooks can still be called */
+    bool has_failed;  /* one of them has hung or crashed */
     uint32_t steps[]; /* for each field, and then for the owner */
 } known_type;
 
@@ -26,12 +33,15 @@ typedef struct reader {
     arc_dbg_captured *captured;
     arc_dbg_snapshot *snapshot;
     arc_dbg_map types;
+    int64_t patience;
+    int64_t time_lost;
 
     /* The object whose edges are being read. */
     const arc_header *object;
     const arc_dbg_record *record;
-    const known_type *known;
+    known_type *known;
     bool readable;
+    bool torn; /* it is foreign, and holds something that is no object */
 } reader;
 
 static bool has_flag(const reader *self, const arc_dbg_record *record, unsigned flags) {
@@ -64,7 +74,11 @@ static void add_edge(reader *self, const void *child, uint32_t step, const char 
         return;
     const arc_dbg_record *target = arc_dbg_find(child);
     if (!target) {
-        if (self->readable && !arc_dbg_probe_is_static(&self->captured->probe, child))
+        if (!self->readable || arc_dbg_probe_is_static(&self->captured->probe, child))
+            return;
+        if (has_flag(self, self->record, ARC_DBG_IS_FOREIGN))
+            self->torn = true;
+        else
             add_problem(self, field, "holds something that is not a live object", "");
         return;
     }
@@ -78,9 +92,11 @@ static void add_edge(reader *self, const void *child, uint32_t step, const char 
 
 static void visit_strong(arc_visitor *visitor, arc_header *child, const char *name) {
     reader *self = (reader *)visitor;
+    arc_os_guard_hold();
     uint32_t step =
         arc_dbg_add_step(self->snapshot, self->known->type->name, name ? name : "(unnamed)");
     add_edge(self, child, step, name, NULL);
+    arc_os_guard_release();
 }
 
 static void visit_observer(arc_visitor *visitor, const uint64_t *slot, const char *name) {
@@ -88,11 +104,13 @@ static void visit_observer(arc_visitor *visitor, const uint64_t *slot, const cha
     if (!self->readable || !arc_shared(self->object))
         return;
     const arc_dbg_record *target = arc_dbg_find(arc_impl_private_target(slot));
+    arc_os_guard_hold();
     if (target)
         check_for_private_edge(self, target, name);
+    arc_os_guard_release();
 }
 
-static const known_type *know(reader *self, const arc_dbg_type *type) {
+static known_type *know(reader *self, const arc_dbg_type *type) {
     arc_dbg_snapshot *snapshot = self->snapshot;
     known_type *known = arc_dbg_map_get(&self->types, (uintptr_t)type);
     if (known)
@@ -110,6 +128,19 @@ static const known_type *know(reader *self, const arc_dbg_type *type) {
     return known;
 }
 
+/* Other threads always have some object dying. The scan follows whatever that still holds. */
+static void note_unread(reader *self) {
+    arc_dbg_object *row = &self->snapshot->objects.items[self->record->node];
+    if (!(row->flags & ARC_DBG_IS_DOUBTFUL)) {
+        row->flags |= ARC_DBG_IS_UNREAD;
+    } else if (row->flags & ARC_DBG_IS_FOREIGN && self->captured->in_copy) {
+        if (self->captured->will_scan)
+            return;
+        self->snapshot->summary.disturbed |= self->captured->options.scan;
+    }
+    self->snapshot->summary.unread = true;
+}
+
 /* How many of a span's slots to read. In the program's own storage, only an array's length says how
  * far it goes, and another thread could shorten it and unmap the rest. So the part that lies past
  * the struct is read only when a buffer would be. */
@@ -120,7 +151,8 @@ static size_t slots_to_read(reader *self, arc_span span) {
     size_t inside = arc_dbg_slots_inside(self->record, span);
     if (inside == all || !arc_dbg_has(self->record, ARC_DBG_IN_TABLE))
         return inside;
-    self->snapshot->summary.unread |= !self->readable;
+    if (!self->readable)
+        note_unread(self);
     return self->readable ? arc_dbg_readable_slots(&self->captured->probe, span.first, all)
                           : inside;
 }
@@ -167,22 +199,13 @@ static void call_traverse_hooks(reader *self, arc_dbg_object *row) {
             level->image.traverse(self->object, &self->visitor);
 }
 
-static void read_edges(reader *self, uint32_t index) {
+static void read_object(void *context) {
+    reader *self = context;
     arc_dbg_snapshot *snapshot = self->snapshot;
-    self->object = self->captured->addresses[index];
-    self->record = arc_dbg_find(self->object);
-    ARC_ASSERT(self->record->node == index);
-    const arc_dbg_type *type = arc_dbg_record_type(self->record);
-    if (!self->known || self->known->type != type)
-        self->known = know(self, type);
-    if (!self->known) {
-        snapshot->failed = true;
-        return;
-    }
-    self->readable = self->known->remains && !self->captured->options.mid_change &&
-                     !has_flag(self, self->record, ARC_DBG_IS_FOREIGN | ARC_DBG_IS_DOUBTFUL);
-    snapshot->summary.unread |= !self->readable && (type->has_traverse || type->has_buffer);
-
+    const arc_dbg_type *type = self->known->type;
+    uint32_t index = self->record->node;
+    if (!self->readable && (type->has_traverse || type->has_buffer))
+        note_unread(self);
     ARC_EACH_SPAN (span, self->object, &type->flat) {
         for (size_t i = 0; span.traits.holding == ARC_HOLDS_OBSERVER && i < span.count; i++)
             visit_observer(&self->visitor, (const uint64_t *)&span.first[i], span.field->name);
@@ -202,6 +225,63 @@ static void read_edges(reader *self, uint32_t index) {
     /* Whether a hook will release an unlisted member shows only when the object dies. */
     if (self->readable && !type->may_release)
         arc_dbg_each_unlisted(self->object, self->record, add_unlisted, snapshot);
+}
+
+static bool is_shunned(const reader *self) {
+    const arc_dbg_capture_options *options = &self->captured->options;
+    for (size_t i = 0; i < options->shunned_count; i++)
+        if (options->shunned[i] == self->record->serial + 1)
+            return true;
+    return self->known->has_failed && self->time_lost > MOST_TIME_LOST;
+}
+
+/* In the copy. If a hook or a buffer fails, this takes back what it added and returns false. */
+static bool try_to_read(reader *self) {
+    arc_dbg_snapshot *snapshot = self->snapshot;
+    size_t edges = snapshot->edges.count;
+    size_t extras = snapshot->extras.count;
+    size_t problems = snapshot->problems.count;
+    int64_t start = self->known->has_failed ? arc_os_nanoseconds() : 0;
+    *self->captured->copy.note = self->record->serial + 1;
+    self->torn = false;
+    bool returned = arc_os_guarded(read_object, self, self->patience);
+    *self->captured->copy.note = 0;
+    if (returned && !self->torn && !snapshot->failed)
+        return true;
+    snapshot->edges.count = edges;
+    snapshot->extras.count = extras;
+    snapshot->problems.count = problems;
+    snapshot->objects.items[self->record->node].flags &= ~(unsigned)ARC_DBG_IS_DESCRIBABLE;
+    snapshot->summary.disturbed |= has_flag(self, self->record, ARC_DBG_IS_FOREIGN);
+    self->time_lost += start ? arc_os_nanoseconds() - start : 0;
+    self->known->has_failed = true;
+    return false;
+}
+
+static void read_edges(reader *self, uint32_t index) {
+    const arc_dbg_captured *captured = self->captured;
+    self->object = captured->addresses[index];
+    self->record = arc_dbg_find(self->object);
+    ARC_ASSERT(self->record->node == index);
+    const arc_dbg_type *type = arc_dbg_record_type(self->record);
+    if (!self->known || self->known->type != type)
+        self->known = know(self, type);
+    if (!self->known) {
+        self->snapshot->failed = true;
+        return;
+    }
+    self->readable =
+        self->known->remains && !captured->options.mid_change &&
+        !has_flag(self, self->record,
+                  ARC_DBG_IS_DOUBTFUL | (captured->in_copy ? 0 : ARC_DBG_IS_FOREIGN)) &&
+        !is_shunned(self);
+    if (self->readable && captured->in_copy &&
+        (type->has_traverse || type->has_buffer || type->extra_size)) {
+        if (try_to_read(self))
+            return;
+        self->readable = false;
+    }
+    read_object(self);
 }
 
 static bool is_foreign(const arc_dbg_captured *self, const arc_header *object,
@@ -242,7 +322,7 @@ static void add_object(arc_header *object, arc_dbg_record *record, void *context
         add_unlisted(record, *member, &self->snapshot);
 }
 
-uint32_t arc_dbg_index_of(const void *address) {
+static uint32_t index_of(const void *address) {
     const arc_dbg_record *record = arc_dbg_find(address);
     return record ? record->node : ARC_DBG_NONE;
 }
@@ -250,9 +330,8 @@ uint32_t arc_dbg_index_of(const void *address) {
 static void add_root(const void *slot, void *context) {
     arc_dbg_captured *self = context;
     const void *value = NULL;
-    uint32_t index = arc_os_probe_read(&self->probe, &value, slot, sizeof value)
-                         ? arc_dbg_index_of(value)
-                         : ARC_DBG_NONE;
+    uint32_t index = arc_os_probe_read(&self->probe, &value, slot, sizeof value) ? index_of(value)
+                                                                                 : ARC_DBG_NONE;
     if (index != ARC_DBG_NONE)
         self->snapshot.objects.items[index].flags |= ARC_DBG_IS_ROOT;
 }
@@ -269,16 +348,22 @@ static bool reserve(arc_dbg_captured *self, size_t count) {
     return self->addresses && snapshot->objects.items && snapshot->edges.items;
 }
 
-bool arc_dbg_take_snapshot(arc_dbg_captured *self) {
+/* A hook may have a true edge for each reference that there is. */
+static int64_t hook_patience(const arc_dbg_snapshot *snapshot) {
+    int64_t patience = HOOK_PATIENCE;
+    for (size_t i = 0; i < snapshot->objects.count; i++)
+        if (snapshot->objects.items[i].references < ARC_IMPL_BAND)
+            patience += PATIENCE_FOR_A_REFERENCE * snapshot->objects.items[i].references;
+    return patience;
+}
+
+bool arc_dbg_read_live_set(arc_dbg_captured *self) {
     arc_dbg_snapshot *snapshot = &self->snapshot;
-    arc_dbg_captured_free(self);
-    self->source = arc_dbg_live_source;
-    arc_dbg_add_modules(snapshot);
     snapshot->summary = (arc_dbg_summary){.stats = arc_dbg_stats_now(),
-                                          .fork_serial = arc_dbg_fork_serial,
-                                          .pid = arc_os_process_id(),
+                                          .fork_serial = self->options.fork_serial,
                                           .has_stats = arc_dbg_settings.stats};
-    if (!reserve(self, arc_dbg_live_count()))
+    snapshot->failed = !reserve(self, arc_dbg_live_count());
+    if (snapshot->failed)
         return false;
 
     reader edges = {
@@ -286,6 +371,8 @@ bool arc_dbg_take_snapshot(arc_dbg_captured *self) {
     arc_tools_peek_begin();
     arc_dbg_live_each(add_object, self);
     arc_dbg_each_root(add_root, self);
+    snapshot->summary.subject = index_of(self->options.held);
+    edges.patience = self->in_copy ? hook_patience(snapshot) : 0;
     for (uint32_t i = 0; i < snapshot->objects.count && !snapshot->failed; i++) {
         snapshot->objects.items[i].first_edge = (uint32_t)snapshot->edges.count;
         if (!(snapshot->objects.items[i].flags & ARC_DBG_IS_GONE))
@@ -293,10 +380,4 @@ bool arc_dbg_take_snapshot(arc_dbg_captured *self) {
     }
     arc_tools_peek_end();
     return !snapshot->failed;
-}
-
-void arc_dbg_captured_free(arc_dbg_captured *self) {
-    arc_dbg_symbols_close(&self->symbols);
-    arc_dbg_snapshot_free(&self->snapshot);
-    *self = (arc_dbg_captured){.options = self->options};
 }

@@ -1,103 +1,130 @@
 #include "diag/capture/confirm.h"
 
-#include "arc/os/tools.h"
 #include "diag/analysis/analysis.h"
 #include "diag/track/state.h"
 
-/* A move by plain assignment leaves no trace, so only looking often catches it. */
 enum {
-    LOOKS_WHILE_IDLE = 2,
-    LOOKS_WHILE_BUSY = 16
+    /* Enough if the other threads are idle, or have no pointer to any suspect. */
+    FEW_LOOKS = 2,
+    MANY_LOOKS = 24,
+    /* Looks at a large heap are slow, and far apart. */
+    LOOKS_IF_SLOW = 4,
+    /* A look that caught a thread in a change, or holding a hook's lock, is taken again. */
+    MOST_RETAKES = 16
 };
 
-/* An object that looks unreachable, but that another thread might be using. */
-typedef struct suspect {
-    const arc_header *object;
-    uint64_t fingerprint;
-} suspect;
+#define SLOW_NANOSECONDS INT64_C(3000000000)
 
+/* A *suspect* is a foreign object that looks leaked. */
 typedef struct inquiry {
-    arc_dbg_captured *captured;
+    arc_dbg_snapshot *snapshot;
     arc_dbg_arena arena;
-    ARC_DBG_VECTOR(suspect) suspects;
-    bool *confirmed; /* for each object of the second snapshot */
+    arc_dbg_map earlier; /* fingerprints by serial number, of the suspects of every look so far */
+    arc_dbg_map latest;  /* the same, with this look */
+    size_t looks;
+    bool within_reach; /* another thread may have a pointer to one of the latest */
     bool failed;
 } inquiry;
 
-static uint64_t fingerprint(const arc_header *object, const arc_dbg_record *record) {
-    const arc_type *type = &arc_dbg_record_type(record)->flat;
-    uint64_t hash = arc_dbg_mix(arc_dbg_mix(0, record->serial), arc_impl_count(object));
-    hash = arc_dbg_mix(hash, __atomic_load_n(&record->version, __ATOMIC_RELAXED));
-    arc_tools_peek_begin();
-    ARC_EACH_SPAN (span, object, type)
-        for (size_t i = 0, count = arc_dbg_slots_inside(record, span); i < count; i++)
-            hash = arc_dbg_mix(hash, (uintptr_t)__atomic_load_n(&span.first[i], __ATOMIC_RELAXED));
-    arc_tools_peek_end();
-    return hash;
+static void *fingerprint(const arc_dbg_snapshot *snapshot, uint32_t index) {
+    const arc_dbg_object *object = &snapshot->objects.items[index];
+    uint64_t hash = arc_dbg_mix(0, object->references);
+    for (uint32_t i = object->first_edge; i < arc_dbg_edges_end(snapshot, index); i++) {
+        arc_dbg_edge edge = snapshot->edges.items[i];
+        hash = arc_dbg_mix(hash, snapshot->objects.items[edge.target].serial);
+        for (const char *at = arc_dbg_string_at(snapshot, snapshot->steps.items[edge.step].field);
+             *at; at++)
+            hash = arc_dbg_mix(hash, (unsigned char)*at);
+    }
+    return (void *)(uintptr_t)(hash | 1);
+}
+
+static bool is_out_of_reach(const arc_dbg_snapshot *snapshot, const arc_dbg_object *object) {
+    return snapshot->summary.scanned && snapshot->summary.settled &&
+           !(object->flags & ARC_DBG_IS_REACHED);
 }
 
 static void add_suspect(uint32_t index, void *context) {
     inquiry *self = context;
-    if (!(self->captured->snapshot.objects.items[index].flags & ARC_DBG_IS_FOREIGN))
+    const arc_dbg_object *object = &self->snapshot->objects.items[index];
+    if (!(object->flags & ARC_DBG_IS_FOREIGN))
         return;
-    const arc_header *object = self->captured->addresses[index];
-    suspect *added = ARC_DBG_APPEND(&self->arena, self->suspects);
-    if (added)
-        *added = (suspect){object, fingerprint(object, arc_dbg_find(object))};
-    self->failed |= !added;
+    void *print = fingerprint(self->snapshot, index);
+    if (self->looks && arc_dbg_map_get(&self->earlier, object->serial) != print)
+        return;
+    self->failed |= !arc_dbg_map_put(&self->arena, &self->latest, object->serial, print);
+    self->within_reach |= !is_out_of_reach(self->snapshot, object);
 }
 
-static void keep_unchanged(inquiry *self) {
-    size_t kept = 0;
-    for (size_t i = 0; i < self->suspects.count; i++) {
-        suspect next = self->suspects.items[i];
-        const arc_dbg_record *record = arc_dbg_find(next.object);
-        if (record && arc_dbg_storage_remains(&self->captured->probe, next.object, record) &&
-            fingerprint(next.object, record) == next.fingerprint)
-            self->suspects.items[kept++] = next;
-    }
-    self->suspects.count = kept;
+static bool add_look(inquiry *self) {
+    arc_dbg_arena_free(&self->arena, self->earlier.pairs);
+    self->earlier = self->latest;
+    self->latest = (arc_dbg_map){0};
+    self->within_reach = false;
+    for (uint32_t i = 0; i < self->snapshot->objects.count; i++)
+        if (is_out_of_reach(self->snapshot, &self->snapshot->objects.items[i]))
+            add_suspect(i, self);
+    bool added = arc_dbg_each_unreachable(self->snapshot, add_suspect, self) && !self->failed;
+    self->looks++;
+    return added;
 }
 
-static void watch_while_others_run(inquiry *self) {
-    bool busy = false;
-    for (int look = 0; self->suspects.count && look < (busy ? LOOKS_WHILE_BUSY : LOOKS_WHILE_IDLE);
-         look++) {
-        arc_dbg_unlock();
-        busy |= arc_os_let_others_run();
-        arc_dbg_lock();
-        keep_unchanged(self);
-    }
+static bool is_unconfirmed(const inquiry *self, const arc_dbg_object *object) {
+    return object->flags & ARC_DBG_IS_FOREIGN && !arc_dbg_map_get(&self->latest, object->serial);
 }
 
 static void doubt_unless_confirmed(uint32_t index, void *context) {
-    inquiry *self = context;
-    arc_dbg_object *object = &self->captured->snapshot.objects.items[index];
-    if (object->flags & ARC_DBG_IS_FOREIGN && !self->confirmed[index])
+    const inquiry *self = context;
+    arc_dbg_object *object = &self->snapshot->objects.items[index];
+    if (is_unconfirmed(self, object) && !is_out_of_reach(self->snapshot, object))
         object->flags |= ARC_DBG_IS_DOUBTFUL;
 }
 
-static bool inquire(inquiry *self) {
-    arc_dbg_snapshot *snapshot = &self->captured->snapshot;
-    if (!arc_dbg_each_unreachable(snapshot, add_suspect, self) || self->failed)
-        return false;
-    if (self->suspects.count == 0)
-        return true;
-    watch_while_others_run(self);
-    if (!arc_dbg_take_snapshot(self->captured))
-        return false;
-    keep_unchanged(self);
-    self->confirmed = arc_dbg_arena_new(&self->arena, snapshot->objects.count, sizeof(bool));
-    if (!self->confirmed)
-        return false;
-    for (size_t i = 0; i < self->suspects.count; i++)
-        self->confirmed[arc_dbg_index_of(self->suspects.items[i].object)] = true;
-    return arc_dbg_each_unreachable(snapshot, doubt_unless_confirmed, self);
+static bool conclude(inquiry *self) {
+    bool concluded = arc_dbg_each_unreachable(self->snapshot, doubt_unless_confirmed, self);
+    for (uint32_t i = 0; i < self->snapshot->objects.count; i++)
+        if (is_unconfirmed(self, &self->snapshot->objects.items[i]))
+            self->snapshot->objects.items[i].flags |= ARC_DBG_IS_REACHED;
+    return concluded;
 }
 
-bool arc_dbg_confirm(arc_dbg_captured *captured) {
-    inquiry self = {.captured = captured};
-    bool finished = inquire(&self);
+static bool inquire(inquiry *self, arc_dbg_captured *captured) {
+    int64_t deadline = arc_os_nanoseconds() + SLOW_NANOSECONDS;
+    bool busy = false;
+    for (size_t retakes = 0;;) {
+        if (!arc_dbg_look(captured))
+            return false;
+        bool slow = arc_os_nanoseconds() > deadline;
+        if (self->snapshot->summary.disturbed && !slow &&
+            retakes < (busy ? MOST_RETAKES : FEW_LOOKS)) {
+            retakes++;
+        } else {
+            if (!add_look(self))
+                return false;
+            size_t needed = !busy || !self->within_reach ? FEW_LOOKS
+                            : slow                       ? LOOKS_IF_SLOW
+                                                         : MANY_LOOKS;
+            if (self->latest.count == 0 || self->looks >= needed)
+                return conclude(self);
+            retakes = busy ? 0 : retakes;
+        }
+        arc_dbg_end_look(captured);
+        busy |= arc_os_let_others_run();
+    }
+}
+
+/* A thread that a signal has caught at work will never go on, so further looks show nothing. */
+static void doubt_if_in_hand(uint32_t index, void *context) {
+    arc_dbg_snapshot *snapshot = context;
+    const arc_dbg_holder_row *holder = arc_dbg_holder_of(snapshot, index);
+    if (holder && holder->places & ARC_DBG_IN_THREAD)
+        snapshot->objects.items[index].flags |= ARC_DBG_IS_DOUBTFUL;
+}
+
+bool arc_dbg_look_until_sure(arc_dbg_captured *captured) {
+    inquiry self = {.snapshot = &captured->snapshot};
+    bool sure = captured->options.others_run ? inquire(&self, captured) : arc_dbg_look(captured);
     arc_dbg_arena_free_all(&self.arena);
-    return finished;
+    return sure && (!captured->options.interrupted ||
+                    arc_dbg_each_unreachable(self.snapshot, doubt_if_in_hand, self.snapshot));
 }

@@ -1,11 +1,9 @@
 /* The details of a snapshot, taken from the live process when the analysis asks for them. */
 #include "diag/capture/capture.h"
 
+#include "arc/os/control.h"
 #include "diag/track/history.h"
-
-enum {
-    LABEL_SIZE = 128
-};
+#include "diag/track/modules.h"
 
 uint32_t arc_dbg_add_site(arc_dbg_captured *self, uint32_t number) {
     arc_dbg_snapshot *snapshot = &self->snapshot;
@@ -26,12 +24,15 @@ uint32_t arc_dbg_add_site(arc_dbg_captured *self, uint32_t number) {
     return (uint32_t)row - 1;
 }
 
+void arc_dbg_describe(const arc_header *object, char label[ARC_DBG_LABEL_SIZE]) {
+    arc_dbg_record_type(arc_dbg_find(object))->describe(object, label, ARC_DBG_LABEL_SIZE);
+    label[ARC_DBG_LABEL_SIZE - 1] = '\0';
+}
+
 static void add_label(arc_dbg_source *source, uint32_t object) {
     arc_dbg_captured *self = (arc_dbg_captured *)source;
-    const arc_header *address = self->addresses[object];
-    char label[LABEL_SIZE] = "";
-    arc_dbg_record_type(arc_dbg_find(address))->describe(address, label, sizeof label);
-    label[sizeof label - 1] = '\0';
+    char label[ARC_DBG_LABEL_SIZE] = "";
+    arc_dbg_describe(self->addresses[object], label);
     if (label[0])
         self->snapshot.objects.items[object].label = arc_dbg_add_string(&self->snapshot, label);
 }
@@ -39,6 +40,33 @@ static void add_label(arc_dbg_source *source, uint32_t object) {
 static void add_frames(arc_dbg_source *source, uint32_t index) {
     arc_dbg_captured *self = (arc_dbg_captured *)source;
     arc_dbg_symbolize(&self->symbols, &self->snapshot, index);
+}
+
+typedef struct naming {
+    arc_dbg_captured *captured;
+    arc_dbg_holder_row *row;
+    uint32_t module;
+} naming;
+
+static void name_global(void *context) {
+    const naming *self = context;
+    self->row->symbol = arc_dbg_name_variable(&self->captured->symbols, &self->captured->snapshot,
+                                              self->module, self->row->address);
+}
+
+/* A module that has made no object is not among the snapshot's until it is asked for. */
+static void add_symbol(arc_dbg_source *source, uint32_t holder) {
+    arc_dbg_captured *self = (arc_dbg_captured *)source;
+    arc_dbg_snapshot *snapshot = &self->snapshot;
+    naming job = {self, &snapshot->holders.items[holder], 0};
+    job.module =
+        arc_dbg_call_module(arc_dbg_call_at((const void *)(uintptr_t)(job.row->address + 1)));
+    if (job.module > snapshot->modules.count) {
+        snapshot->modules.count = 0;
+        arc_dbg_add_modules(snapshot);
+    }
+    if (!arc_os_run_with_stack(ARC_DBG_SYMBOLS_STACK, name_global, &job))
+        snapshot->failed = true;
 }
 
 typedef struct historian {
@@ -60,5 +88,7 @@ static void add_history(arc_dbg_source *source, uint32_t object) {
                          &(historian){self, object});
 }
 
-const arc_dbg_source arc_dbg_live_source = {
-    .add_label = add_label, .add_frames = add_frames, .add_history = add_history};
+const arc_dbg_source arc_dbg_live_source = {.add_label = add_label,
+                                            .add_frames = add_frames,
+                                            .add_history = add_history,
+                                            .add_symbol = add_symbol};

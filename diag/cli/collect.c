@@ -26,7 +26,7 @@ static const char *suffix_of(const char *name) {
 static int is_state_file(const struct dirent *entry) {
     const char *suffix = suffix_of(entry->d_name);
     return !strcmp(suffix, ARC_DBG_STARTED) || !strcmp(suffix, ARC_DBG_CLEAN) ||
-           !strcmp(suffix, ARC_DBG_LEAKS);
+           !strcmp(suffix, ARC_DBG_LEAKS) || !strcmp(suffix, ARC_DBG_UNREAD);
 }
 
 const char *with_pid(const char *pattern, int pid) {
@@ -127,6 +127,10 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
                   next->pid);
             complete = false;
             continue;
+        }
+        if (!strcmp(next->state, ARC_DBG_UNREAD)) {
+            warnx("process %d was not fully checked: some objects stayed unread", next->pid);
+            complete = false;
         }
         if (self->merge) {
             complete &= merge_process(self, text_of("%s" ARC_DBG_REPORT, next->stem));

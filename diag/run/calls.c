@@ -25,7 +25,7 @@ arc_diag_result arc_diag_check(const arc_diag_options *options, arc_diag_counts 
     arc_dbg_report *report = arc_dbg_examine((arc_dbg_request){.occasion = ARC_DBG_CHECK,
                                                                .detailed = given.out != NULL,
                                                                .since = given.since},
-                                             given.quiescent, NULL);
+                                             (arc_dbg_setting){.quiescent = given.quiescent});
     if (counts)
         *counts = report ? report->counts : (arc_diag_counts){0};
     if (!report)
@@ -37,10 +37,21 @@ arc_diag_result arc_diag_check(const arc_diag_options *options, arc_diag_counts 
     return leaks ? ARC_DIAG_LEAKS : ARC_DIAG_CLEAN;
 }
 
-bool arc_diag_expect_no_leaks(uint64_t since) {
+/* The counts alone settle the usual case, and cost much less than findings. */
+static bool is_all_rooted(uint64_t since) {
     arc_dbg_report *report = arc_dbg_examine(
-        (arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true, .since = since}, false,
-        NULL);
+        (arc_dbg_request){.occasion = ARC_DBG_CHECK, .since = since}, (arc_dbg_setting){0});
+    bool rooted = report && report->counts.live == report->counts.rooted && !report->problems.count;
+    arc_dbg_report_free(report);
+    return rooted;
+}
+
+bool arc_diag_expect_no_leaks(uint64_t since) {
+    if (is_all_rooted(since))
+        return true;
+    arc_dbg_report *report = arc_dbg_examine(
+        (arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true, .since = since},
+        (arc_dbg_setting){0});
     if (!report) {
         (void)fputs(ARC_DBG_NO_MEMORY, stderr);
         return false;
@@ -59,8 +70,8 @@ bool arc_diag_expect_dead(arc_weak observer) {
     if (!subject)
         return true;
     arc_dbg_report *report = arc_dbg_examine(
-        (arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true, .since = 0}, false,
-        subject);
+        (arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true, .since = 0},
+        (arc_dbg_setting){.subject = subject});
     if (report)
         arc_dbg_write_holder(report, arc_dbg_settings.color, stderr);
     else

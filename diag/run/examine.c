@@ -1,5 +1,6 @@
 #include "diag/run/examine.h"
 
+#include "arc/os/tools.h"
 #include "diag/capture/confirm.h"
 #include "diag/run/baselines.h"
 #include "diag/run/start.h"
@@ -8,30 +9,57 @@
 
 #include <errno.h>
 
-arc_dbg_report *arc_dbg_examine(arc_dbg_request request, bool quiescent,
-                                const arc_header *subject) {
-    arc_dbg_start_reporting();
-    int saved_errno = errno;
-    int cancellation = arc_os_forbid_cancellation();
-    arc_dbg_lock();
-    quiescent |= arc_dbg_settings.quiescent;
-    bool others_run = !quiescent && arc_dbg_live_count() > 0 && arc_dbg_other_threads_run();
-    arc_dbg_captured captured = {.options = {.quiescent = quiescent,
-                                             .others_run = others_run,
-                                             .mid_change = request.occasion == ARC_DBG_WATCH,
-                                             .held = subject}};
-    arc_dbg_report *report = NULL;
-    if (arc_dbg_take_snapshot(&captured) && (!others_run || arc_dbg_confirm(&captured))) {
+typedef struct examination {
+    arc_dbg_request request;
+    arc_dbg_setting setting;
+    arc_dbg_report *report;
+} examination;
+
+/* A check that wants only counts, with no other thread at work, needs no copy and is quick. */
+static arc_dbg_capture_options options_for(const examination *self) {
+    bool any_object = arc_dbg_live_count() > 0;
+    arc_dbg_capture_options options = {.quiescent =
+                                           self->setting.quiescent || arc_dbg_settings.quiescent,
+                                       .mid_change = self->request.occasion == ARC_DBG_WATCH,
+                                       .interrupted = self->setting.interrupted,
+                                       .fork_serial = arc_dbg_fork_serial,
+                                       .held = self->setting.subject};
+    options.scan = any_object && self->request.detailed && !options.mid_change;
+    options.has_threads = (options.scan || !options.quiescent) && arc_dbg_other_threads_run();
+    options.others_run = options.has_threads && !options.quiescent;
+    options.copy =
+        any_object && (options.others_run || (options.scan && !arc_tools_watch_malloc()));
+    return options;
+}
+
+static ARC_NOINLINE void examine(const arc_os_thread *caller, void *context) {
+    examination *self = context;
+    arc_dbg_captured captured = {.options = options_for(self)};
+    captured.options.caller = caller;
+    if (arc_dbg_look_until_sure(&captured)) {
+        arc_dbg_request request = self->request;
         request.suppressions = &arc_dbg_suppressed;
         request.baseline = arc_dbg_given_baseline();
         request.source = &captured.source;
-        request.explain = subject != NULL;
-        request.subject = arc_dbg_index_of(subject);
-        report = arc_dbg_analyze(&captured.snapshot, request);
+        request.explain = self->setting.subject != NULL;
+        request.subject = captured.snapshot.summary.subject;
+        self->report = arc_dbg_analyze(&captured.snapshot, request);
     }
-    arc_dbg_captured_free(&captured);
-    arc_dbg_unlock();
+    arc_dbg_end_look(&captured);
+}
+
+arc_dbg_report *arc_dbg_examine(arc_dbg_request request, arc_dbg_setting setting) {
+    arc_dbg_start_reporting();
+    int saved_errno = errno;
+    int cancellation = arc_os_forbid_cancellation();
+    arc_tools_hide_begin();
+    examination self = {request, setting, NULL};
+    if (setting.caller)
+        examine(setting.caller, &self);
+    else
+        arc_os_from_here(examine, &self);
+    arc_tools_hide_end();
     arc_os_restore_cancellation(cancellation);
     errno = saved_errno;
-    return report;
+    return self.report;
 }

@@ -2,11 +2,23 @@
 #ifndef ARC_DBG_RUN_EXAMINE_H
 #define ARC_DBG_RUN_EXAMINE_H
 
+#include "arc/os/freeze.h"
 #include "diag/analysis/analysis.h"
 
-/* The report, or NULL for want of memory. With `quiescent`, the other threads are taken to be idle.
- * If `subject` is not NULL, the report says only what holds that object, apart from one reference
- * that the caller has. */
-arc_dbg_report *arc_dbg_examine(arc_dbg_request request, bool quiescent, const arc_header *subject);
+/* All zero is the default. */
+typedef struct arc_dbg_setting {
+    bool quiescent;   /* the other threads are taken to be idle */
+    bool interrupted; /* a signal has caught the calling thread at work */
+
+    /* Or NULL. The report says only what holds this object, apart from one reference that the
+     * caller has. */
+    const arc_header *subject;
+
+    /* Or NULL, for the calling thread as it is at the call. */
+    const arc_os_thread *caller;
+} arc_dbg_setting;
+
+/* The report, or NULL for want of memory. */
+arc_dbg_report *arc_dbg_examine(arc_dbg_request request, arc_dbg_setting setting);
 
 #endif

@@ -55,8 +55,8 @@ static void deliver_to_log(const arc_dbg_report *report) {
     arc_dbg_deliver_to_file(report, arc_dbg_settings.format, path);
 }
 
-static void report_at_exit(int status, void *unused) {
-    (void)unused;
+static void report_from(const arc_os_thread *caller, void *context) {
+    int status = (int)(intptr_t)context;
     static bool reported;
     if (__atomic_exchange_n(&reported, true, __ATOMIC_RELAXED))
         return;
@@ -64,10 +64,13 @@ static void report_at_exit(int status, void *unused) {
     arc_defer_end_all();
     if (arc_dbg_run_is_bystander())
         return;
-    arc_dbg_report *report = arc_dbg_examine(
-        (arc_dbg_request){
-            .occasion = ARC_DBG_VERDICT, .detailed = true, .accept_all = arc_dbg_writes_baseline()},
-        false, NULL);
+    arc_dbg_report *report =
+        arc_dbg_examine((arc_dbg_request){.occasion = ARC_DBG_VERDICT,
+                                          .rule = arc_dbg_settings.lost_only ? ARC_DBG_FAIL_LOST
+                                                                             : ARC_DBG_FAIL_UNUSED,
+                                          .detailed = true,
+                                          .accept_all = arc_dbg_writes_baseline()},
+                        (arc_dbg_setting){.caller = caller});
     bool fails =
         !report || !arc_dbg_save_baseline(report) || report->has_leaks || report->problems.count;
     arc_os_try_flush_stdout(); /* so that the report follows the program's output */
@@ -79,6 +82,12 @@ static void report_at_exit(int status, void *unused) {
     arc_dbg_report_free(report);
     if (fails && !handed_over && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
         exit((int)arc_dbg_settings.exitcode);
+}
+
+/* The frames of the report lie where the program's were, so they are left out of the scan. */
+static void report_at_exit(int status, void *unused) {
+    (void)unused;
+    arc_os_from_here(report_from, (void *)(intptr_t)status);
 }
 
 /* A handler registered from a destructor runs after every module's destructors. */

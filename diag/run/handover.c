@@ -67,6 +67,8 @@ bool arc_dbg_run_deliver(const arc_dbg_report *report, bool fails) {
     if (arc_dbg_deliver_to_file(report, arc_dbg_settings.format, run_file(path, ARC_DBG_REPORT)) &&
         arc_dbg_deliver_to_file(report, ARC_FORMAT_DOT, run_file(path, ARC_DBG_PICTURE)))
         (void)rename(run_file(path, ARC_DBG_STARTED),
-                     run_file(verdict, fails ? ARC_DBG_LEAKS : ARC_DBG_CLEAN));
+                     run_file(verdict, fails            ? ARC_DBG_LEAKS
+                                       : report->unread ? ARC_DBG_UNREAD
+                                                        : ARC_DBG_CLEAN));
     return true;
 }

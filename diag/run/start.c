@@ -1,5 +1,6 @@
 #include "diag/run/start.h"
 
+#include "arc/os/freeze.h"
 #include "diag/run/baselines.h"
 #include "diag/run/handover.h"
 #include "diag/track/state.h"
@@ -8,6 +9,7 @@ arc_dbg_suppressions arc_dbg_suppressed;
 
 static void start(void) {
     arc_dbg_start();
+    arc_os_note_filters();
     if (arc_dbg_settings.suppressions[0])
         arc_dbg_suppressions_load(&arc_dbg_suppressed, arc_dbg_settings.suppressions, stderr);
     arc_dbg_baseline_start();

@@ -40,7 +40,7 @@ static bool is_news(const arc_dbg_finding *finding) {
 
 void arc_dbg_watch(void) {
     arc_dbg_report *report = arc_dbg_examine(
-        (arc_dbg_request){.occasion = ARC_DBG_WATCH, .detailed = true}, false, NULL);
+        (arc_dbg_request){.occasion = ARC_DBG_WATCH, .detailed = true}, (arc_dbg_setting){0});
     for (size_t i = 0; report && i < report->findings.count; i++) {
         const arc_dbg_finding *finding = report->findings.items[i];
         if (finding->is_leak && is_news(finding))

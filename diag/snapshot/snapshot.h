@@ -107,8 +107,8 @@ typedef struct arc_dbg_unlisted_row {
     uint32_t unused;
 } arc_dbg_unlisted_row;
 
-/* Where the scan found pointers to an object that has references from outside any object. The rows
- * are in the order of their objects. */
+/* Where the scan found pointers to an object that has references from outside any object, or that a
+ * stack or a register points to. The rows are in the order of their objects. */
 typedef struct arc_dbg_holder_row {
     uint64_t address; /* of the global at which the chain of pointers starts, or 0 */
     uint32_t object;
@@ -132,10 +132,12 @@ typedef struct arc_dbg_summary {
     arc_dbg_stats stats;
     uint64_t fork_serial; /* objects up to this one were inherited from a parent process */
     int32_t pid;
+    uint32_t subject; /* the object that the capture was asked about, or ARC_DBG_NONE */
     bool has_stats;
     bool unread;      /* some hooks or buffers were not read, so edges are missing */
     bool scanned;     /* memory was scanned for pointers, so objects have ARC_DBG_IS_REACHED */
     bool settled;     /* a foreign object that is held from outside can be judged all the same */
+    bool disturbed;   /* another thread was in a change, so another capture may see more */
     uint8_t obstacle; /* an arc_dbg_obstacle */
 } arc_dbg_summary;
 

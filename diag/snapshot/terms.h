@@ -40,6 +40,9 @@ typedef enum arc_dbg_place {
     ARC_DBG_PLACES
 } arc_dbg_place;
 
+/* The bits of the places that are a thread's work in hand. */
+#define ARC_DBG_IN_THREAD (1U << ARC_DBG_IN_STACK | 1U << ARC_DBG_IN_REGISTER)
+
 /* What kept a capture from seeing everything. */
 typedef enum arc_dbg_obstacle {
     ARC_DBG_NO_OBSTACLE,

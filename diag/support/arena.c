@@ -13,7 +13,7 @@ void *arc_dbg_arena_new(arc_dbg_arena *arena, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes) ||
         __builtin_add_overflow(bytes, sizeof(arc_dbg_block), &bytes))
         return NULL;
-    arc_dbg_block *block = calloc(1, bytes);
+    arc_dbg_block *block = arena->memory ? arena->memory->take(bytes) : calloc(1, bytes);
     if (!block)
         return NULL;
     block->next = arena->blocks;
@@ -35,13 +35,13 @@ void arc_dbg_arena_free(arc_dbg_arena *arena, void *memory) {
     *(block->previous ? &block->previous->next : &arena->blocks) = block->next;
     if (block->next)
         block->next->previous = block->previous;
-    free(block);
+    (arena->memory ? arena->memory->give : free)(block);
 }
 
 void arc_dbg_arena_free_all(arc_dbg_arena *arena) {
     for (arc_dbg_block *block = arena->blocks, *next = NULL; block; block = next) {
         next = block->next;
-        free(block);
+        (arena->memory ? arena->memory->give : free)(block);
     }
     arena->blocks = NULL;
 }

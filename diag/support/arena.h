@@ -5,8 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* A stand-in for calloc and free. */
+typedef struct arc_dbg_memory {
+    void *(*take)(size_t size);
+    void (*give)(void *block);
+} arc_dbg_memory;
+
 typedef struct arc_dbg_arena {
     struct arc_dbg_block *blocks;
+    const arc_dbg_memory *memory; /* or NULL for malloc's */
 } arc_dbg_arena;
 
 /* A zeroed array, or NULL for want of memory. */

@@ -10,6 +10,7 @@
 #define ARC_DBG_STARTED ".started"
 #define ARC_DBG_CLEAN ".clean"
 #define ARC_DBG_LEAKS ".leaks"
+#define ARC_DBG_UNREAD ".unread"
 #define ARC_DBG_REPORT ".report"
 #define ARC_DBG_PICTURE ".dot"
 

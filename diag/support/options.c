@@ -22,6 +22,7 @@ static const option known[] = {
     {"write_baseline", offsetof(arc_dbg_options, write_baseline), {NULL}, 0},
     {"stack_depth", offsetof(arc_dbg_options, stack_depth), {NULL}, ARC_DBG_MAX_STACK_DEPTH},
     {"quiescent", offsetof(arc_dbg_options, quiescent), {NULL}, 1},
+    {"lost_only", offsetof(arc_dbg_options, lost_only), {NULL}, 1},
     {"history", offsetof(arc_dbg_options, history), {NULL}, 0},
     {"watch", offsetof(arc_dbg_options, watch), {NULL}, 1},
     {"stats", offsetof(arc_dbg_options, stats), {NULL}, 1},

@@ -21,6 +21,7 @@ typedef struct arc_dbg_options {
     unsigned exitcode;
     unsigned stack_depth;
     unsigned quiescent;
+    unsigned lost_only;
     unsigned watch;
     unsigned stats;
     char log_path[ARC_DBG_MAX_VALUE];

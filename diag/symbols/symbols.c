@@ -103,6 +103,16 @@ void arc_dbg_resolve_site(arc_dbg_symbols *self, arc_dbg_snapshot *snapshot, uin
     snapshot->failed |= self->failed;
 }
 
+arc_dbg_string arc_dbg_name_variable(arc_dbg_symbols *self, arc_dbg_snapshot *snapshot,
+                                     uint32_t module, uint64_t address) {
+    arc_dbg_image *image = arc_dbg_image_of(self, snapshot, module);
+    const char *symbol =
+        image ? arc_dbg_owner_at(&image->named, address - image->module->bias) : NULL;
+    const char *name = symbol ? arc_dbg_demangle(image, arc_dbg_bare_symbol(image, symbol)) : NULL;
+    snapshot->failed |= self->failed;
+    return name ? arc_dbg_add_string(snapshot, name) : 0;
+}
+
 void arc_dbg_symbols_close(arc_dbg_symbols *self) {
     for (size_t i = 0; i < self->images.capacity; i++)
         if (self->images.pairs[i].value)

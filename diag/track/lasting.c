@@ -1,5 +1,6 @@
 #include "diag/track/lasting.h"
 
+#include "arc/base/debug_seam.h"
 #include "arc/os/tracking.h"
 
 enum {
@@ -14,16 +15,22 @@ typedef struct chunk {
 
 static chunk *current;
 
+static void *map_area(size_t size) {
+    void *area = arc_os_map_for_good(size);
+    arc_debug_area_taken(area, size);
+    return area;
+}
+
 void *arc_dbg_keep(size_t size) {
     size = (size + LINE - 1) / LINE * LINE;
     if (size > CHUNK / 4)
-        return arc_os_map_for_good(size);
+        return map_area(size);
     chunk *from = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
     size_t at = from ? __atomic_fetch_add(&from->used, size, __ATOMIC_RELAXED) : CHUNK;
     if (at + size <= sizeof from->bytes)
         return from->bytes + at;
     /* If threads race here, the rest of one chunk is never touched. */
-    from = arc_os_map_for_good(sizeof *from);
+    from = map_area(sizeof *from);
     if (!from)
         return NULL;
     from->used = size;

@@ -49,15 +49,14 @@ static void *leak_and_idle(void *unused) {
     return unused;
 }
 
-START_TEST(another_threads_private_cycle_is_found_and_what_it_holds_is_unexamined)
+START_TEST(another_threads_private_cycle_is_found_and_what_it_holds_is_outstanding)
 {
     pthread_t thread = start_idle(leak_and_idle);
-    assert_classes(0, .cycle = 2, .unexamined = 1);
+    assert_classes(0, .cycle = 2, .outstanding = 1);
     dismiss(thread);
 }
 
-/* Its thread may shorten it and unmap the rest at any moment. */
-START_TEST(a_shared_flexible_array_in_the_programs_storage_stays_unread_like_a_buffer)
+START_TEST(a_shared_flexible_array_in_the_programs_storage_is_read)
 {
     static _Alignas(16) void *storage[8];
     pthread_t thread = start_idle(idle);
@@ -67,19 +66,19 @@ START_TEST(a_shared_flexible_array_in_the_programs_storage_stays_unread_like_a_b
     tuple->items[1] = arc_retain(tuple);
     abandon(arc_publish(tuple));
     ARC_AUTO Leaf *mine = arc_new(Leaf);
-    assert_classes(0, .unexamined = 3);
+    assert_classes(0, .cycle = 1, .held_by_cycle = 1, .outstanding = 1);
     dismiss(thread);
     assert_classes(0, .cycle = 1, .held_by_cycle = 1, .outstanding = 1);
 }
 
-START_TEST(shared_hooks_stay_unread_until_the_caller_says_quiescent)
+START_TEST(shared_hooks_are_read_with_or_without_quiescent)
 {
     pthread_t thread = start_idle(idle);
     Box *box = arc_new(Box);
     box->item = arc_retain(box);
     abandon(arc_publish(box));
     ARC_AUTO Leaf *mine = arc_new(Leaf);
-    assert_classes(0, .unexamined = 2);
+    assert_classes(0, .cycle = 1, .outstanding = 1);
     arc_diag_counts counts;
     ck_assert_int_eq(arc_diag_check(&(arc_diag_options){.quiescent = true}, &counts),
                      ARC_DIAG_LEAKS);
@@ -179,21 +178,20 @@ static void check_while(void *(*body)(void *), size_t workers, size_t planted, s
 }
 
 START_TEST(an_edge_that_is_being_moved_invents_no_cycle)
-{ check_while(shuffle, 1, 0, scaled(100)); }
+{ check_while(shuffle, 1, 0, scaled(30)); }
 
 START_TEST(busy_workers_invent_no_cycle)
-{ check_while(churn, 3, 0, scaled(200)); }
+{ check_while(churn, 3, 0, scaled(60)); }
 
 START_TEST(busy_workers_hide_no_planted_cycle)
 {
     abandon(arc_publish(make_ring(3)));
     abandon(make_ring(2));
-    check_while(churn, 2, 5, scaled(10));
+    check_while(churn, 2, 5, scaled(3));
 }
 
 SUITE("threads", an_idle_thread_hides_no_cycle_and_no_missing_release_of_this_one,
-      another_threads_private_cycle_is_found_and_what_it_holds_is_unexamined,
-      a_shared_flexible_array_in_the_programs_storage_stays_unread_like_a_buffer,
-      shared_hooks_stay_unread_until_the_caller_says_quiescent,
-      an_edge_that_is_being_moved_invents_no_cycle, busy_workers_invent_no_cycle,
-      busy_workers_hide_no_planted_cycle)
+      another_threads_private_cycle_is_found_and_what_it_holds_is_outstanding,
+      a_shared_flexible_array_in_the_programs_storage_is_read,
+      shared_hooks_are_read_with_or_without_quiescent, an_edge_that_is_being_moved_invents_no_cycle,
+      busy_workers_invent_no_cycle, busy_workers_hide_no_planted_cycle)

@@ -8,7 +8,8 @@ from harness import (CYCLE, DEBUG, DEBUG_LIBRARY, RELEASE, SCENARIOS, STATIC_REL
 class Threads(Case):
     def test_a_thread_that_is_stopped_in_a_change_hides_no_cycle(self):
         report = self.report("stalled_thread", "shared_cycle", "outstanding")
-        self.assertEqual((signatures(report), report["objects"]["unexamined"]), ([CYCLE], 2))
+        self.assertEqual(signatures(report), [CYCLE, "Icon@outstanding"])
+        self.assertEqual((report["objects"]["unexamined"], report["unread"]), (1, 1))
 
     def test_threads_that_are_busy_at_exit_neither_hide_nor_invent_a_leak(self):
         for planted in [], ["shared_cycle"]:
