@@ -67,6 +67,9 @@ uint64_t arc_os_copy_end(arc_os_copy *copy);
 /* At start-up. A system call filter that the program installs later may kill it for making a copy,
  * so none is made under one. */
 void arc_os_note_filters(void);
+bool arc_os_is_filtered(void);
+
+void arc_os_close_all_but(int kept);
 
 /* Each moves all of the bytes through a descriptor, or returns false. No SIGPIPE is raised. */
 bool arc_os_send(int descriptor, const void *bytes, size_t size);

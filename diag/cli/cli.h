@@ -2,6 +2,7 @@
 #ifndef ARC_DBG_CLI_H
 #define ARC_DBG_CLI_H
 
+#include <signal.h>
 #include <stdbool.h>
 
 enum {
@@ -39,6 +40,10 @@ typedef struct outcome {
 
 /* Runs a command to its end, passing on the signals that would end this process. */
 outcome run_command(char *const *arguments);
+
+/* Waits for the daemons that the command has left, and passes on these signals, which are blocked.
+ */
+void await_daemons(const sigset_t *watched);
 
 /* Delivers the reports in `directory`, and returns the status for arc-leaks to exit with. */
 int collect_reports(const invocation *self, const char *directory, outcome program);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct process {
     int pid;
@@ -23,10 +24,8 @@ static const char *suffix_of(const char *name) {
     return dot ? dot : "";
 }
 
-static int is_state_file(const struct dirent *entry) {
-    const char *suffix = suffix_of(entry->d_name);
-    return !strcmp(suffix, ARC_DBG_STARTED) || !strcmp(suffix, ARC_DBG_CLEAN) ||
-           !strcmp(suffix, ARC_DBG_LEAKS) || !strcmp(suffix, ARC_DBG_UNREAD);
+static int is_announcement(const struct dirent *entry) {
+    return !strcmp(suffix_of(entry->d_name), ARC_DBG_STARTED);
 }
 
 const char *with_pid(const char *pattern, int pid) {
@@ -81,11 +80,19 @@ bool draw_picture(const char *picture, const char *path) {
     return drawn;
 }
 
+static bool exists(const char *stem, const char *suffix) {
+    return access(text_of("%s%s", stem, suffix), F_OK) == 0;
+}
+
 static process process_of(const char *directory, const char *name) {
-    const char *state = suffix_of(name);
-    return (process){(int)strtol(name, NULL, 10),
-                     text_of("%s/%.*s", directory, (int)(state - name), name), text_of("%s", state),
-                     false};
+    static const char *const verdicts[] = {ARC_DBG_CLEAN, ARC_DBG_UNREAD, ARC_DBG_LEAKS};
+    process self = {(int)strtol(name, NULL, 10),
+                    text_of("%s/%.*s", directory, (int)(suffix_of(name) - name), name),
+                    ARC_DBG_STARTED, false};
+    for (size_t i = 0; i < sizeof verdicts / sizeof *verdicts; i++)
+        if (exists(self.stem, verdicts[i]))
+            self.state = verdicts[i];
+    return self;
 }
 
 /* The program's own report comes first. If it has none, as a shell has none, the earliest does. */
@@ -100,7 +107,7 @@ static void choose_first(process *all, int count, int program) {
 
 int collect_reports(const invocation *self, const char *directory, outcome program) {
     struct dirent **entries = NULL;
-    int count = scandir(directory, &entries, is_state_file, versionsort);
+    int count = scandir(directory, &entries, is_announcement, versionsort);
     process *all = count < 0 ? NULL : calloc((size_t)count + 1, sizeof *all);
     if (!all)
         err(STATUS_UNCHECKED, "cannot read the reports in %s", directory);
@@ -123,6 +130,8 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
             self->program[0]);
     for (const process *next = all; next < all + count; next++) {
         if (!strcmp(next->state, ARC_DBG_STARTED)) {
+            if (exists(text_of("%s/%d", directory, next->pid), ARC_DBG_INHERITED))
+                continue;
             warnx("process %d was not checked: it was killed, called _exit or exec, or still runs",
                   next->pid);
             complete = false;

@@ -9,6 +9,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,6 +80,7 @@ outcome run_command(char *const *arguments) {
     (void)signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &watched, &before);
 
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &before);
@@ -88,13 +90,18 @@ outcome run_command(char *const *arguments) {
     posix_spawnattr_destroy(&attributes);
 
     int status = 0;
-    while (!error && waitpid(child, &status, WNOHANG) == 0) {
+    /* Orphans that end meanwhile are reaped too. */
+    for (pid_t ended = 0;
+         !error && (ended = waitpid(-1, &status, WNOHANG)) != child && ended >= 0;) {
+        if (ended)
+            continue;
         siginfo_t sent;
         /* What the terminal sends reaches the program by itself. */
         if (sigwaitinfo(&watched, &sent) > 0 && sent.si_signo != SIGCHLD &&
             sent.si_code != SI_KERNEL)
             kill(child, sent.si_signo);
     }
+    await_daemons(&watched);
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (error) {
         warnx("cannot run %s: %s", arguments[0], strerror(error));

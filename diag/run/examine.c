@@ -3,6 +3,8 @@
 #include "arc/os/tools.h"
 #include "diag/capture/confirm.h"
 #include "diag/run/baselines.h"
+#include "diag/run/files.h"
+#include "diag/run/lineage.h"
 #include "diag/run/start.h"
 #include "diag/track/state.h"
 #include "diag/track/threads.h"
@@ -22,7 +24,7 @@ static arc_dbg_capture_options options_for(const examination *self) {
                                            self->setting.quiescent || arc_dbg_settings.quiescent,
                                        .mid_change = self->request.occasion == ARC_DBG_WATCH,
                                        .interrupted = self->setting.interrupted,
-                                       .fork_serial = arc_dbg_fork_serial,
+                                       .fork_serial = arc_dbg_ancestors_serial(NULL),
                                        .held = self->setting.subject};
     options.scan = any_object && self->request.detailed && !options.mid_change;
     options.has_threads = (options.scan || !options.quiescent) && arc_dbg_other_threads_run();
@@ -34,7 +36,8 @@ static arc_dbg_capture_options options_for(const examination *self) {
 
 static ARC_NOINLINE void examine(const arc_os_thread *caller, void *context) {
     examination *self = context;
-    arc_dbg_captured captured = {.options = options_for(self)};
+    arc_dbg_captured captured = {.options = options_for(self),
+                                 .symbols.open_module = arc_dbg_open_module};
     captured.options.caller = caller;
     if (arc_dbg_look_until_sure(&captured)) {
         arc_dbg_request request = self->request;

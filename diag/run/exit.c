@@ -2,12 +2,15 @@
 
 #include "arc/death/defer.h"
 #include "arc/os/inspect.h"
+#include "arc/os/server.h"
 #include "diag/checks/hooks.h"
 #include "diag/report/report.h"
 #include "diag/run/baselines.h"
 #include "diag/run/examine.h"
+#include "diag/run/files.h"
 #include "diag/run/handover.h"
-#include "diag/support/stream.h"
+#include "diag/run/lineage.h"
+#include "diag/track/stacks.h"
 #include "diag/track/state.h"
 
 #include <errno.h>
@@ -26,67 +29,90 @@ bool arc_dbg_deliver(const arc_dbg_report *report, arc_diag_format format, FILE 
     return false;
 }
 
-bool arc_dbg_deliver_to_file(const arc_dbg_report *report, arc_diag_format format,
-                             const char *path) {
-    FILE *out = arc_dbg_open_report(path);
-    bool delivered = arc_dbg_deliver(report, format, out, path);
+bool arc_dbg_deliver_to_file(const arc_dbg_report *report, arc_diag_format format, int file,
+                             const char *name) {
+    FILE *out = file < 0 ? NULL : fdopen(file, "w");
+    bool delivered = arc_dbg_deliver(report, format, out, name);
     if (out)
         (void)fclose(out);
     return delivered;
 }
 
-/* A forked child adds its id to a path that has no %p, so that neither report is overwritten. */
 static void deliver_to_log(const arc_dbg_report *report) {
-    char path[PATH_MAX + 16] = ""; /* whatever gets cut is too long to open anyway */
-    const char *pattern = arc_dbg_settings.log_path;
-    if (!pattern[0]) {
+    char path[PATH_MAX + 16] = "";
+    if (arc_dbg_settings.log_path[0])
+        arc_dbg_deliver_to_file(report, arc_dbg_settings.format, arc_dbg_open_log(path), path);
+    else
         arc_dbg_write(report, arc_dbg_settings.format, arc_dbg_settings.color, stderr);
-        return;
-    }
-    size_t used = 0;
-    for (const char *at = pattern; *at && used < PATH_MAX; at++) {
-        if (at[0] == '%' && at[1] == 'p' && at++)
-            used += (size_t)snprintf(path + used, sizeof path - used, "%d", arc_os_process_id());
-        else
-            path[used++] = *at;
-    }
-    if (arc_dbg_forked && !strstr(pattern, "%p") && !arc_dbg_is_stream(path))
-        (void)snprintf(path + used, sizeof path - used, ".%d", arc_os_process_id());
-    arc_dbg_deliver_to_file(report, arc_dbg_settings.format, path);
 }
 
-static void report_from(const arc_os_thread *caller, void *context) {
-    int status = (int)(intptr_t)context;
-    static bool reported;
-    if (__atomic_exchange_n(&reported, true, __ATOMIC_RELAXED))
-        return;
-    arc_dbg_hook_check_at_exit();
-    arc_defer_end_all();
+static int reported_by; /* atomic: a process id, since a forked child inherits it */
+
+/* Returns whether the report fails the run, and no arc-leaks is there to say so. A program that a
+ * signal ends has had no chance to clean up, so what it can still reach is no leak. */
+static bool make_last_report(arc_dbg_setting setting, bool signalled) {
+    int process = arc_os_process_id();
+    if (__atomic_exchange_n(&reported_by, process, __ATOMIC_RELAXED) == process)
+        return false;
+    arc_dbg_ancestors_serial(arc_dbg_run_inherit);
     if (arc_dbg_run_is_bystander())
-        return;
+        return false;
+    arc_dbg_rule rule =
+        signalled || arc_dbg_settings.lost_only ? ARC_DBG_FAIL_LOST : ARC_DBG_FAIL_UNUSED;
     arc_dbg_report *report =
         arc_dbg_examine((arc_dbg_request){.occasion = ARC_DBG_VERDICT,
-                                          .rule = arc_dbg_settings.lost_only ? ARC_DBG_FAIL_LOST
-                                                                             : ARC_DBG_FAIL_UNUSED,
+                                          .rule = rule,
                                           .detailed = true,
                                           .accept_all = arc_dbg_writes_baseline()},
-                        (arc_dbg_setting){.caller = caller});
+                        setting);
     bool fails =
         !report || !arc_dbg_save_baseline(report) || report->has_leaks || report->problems.count;
-    arc_os_try_flush_stdout(); /* so that the report follows the program's output */
+    if (!signalled)
+        arc_os_try_flush_stdout(); /* so that the report follows the program's output */
     bool handed_over = report && arc_dbg_run_deliver(report, fails);
     if (!report)
         (void)fputs(ARC_DBG_NO_MEMORY, stderr);
     else if (!handed_over)
         deliver_to_log(report);
     arc_dbg_report_free(report);
-    if (fails && !handed_over && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
+    arc_dbg_note_reported();
+    return fails && !handed_over;
+}
+
+static void report_from(const arc_os_thread *caller, void *context) {
+    int status = (int)(intptr_t)context;
+    if (__atomic_load_n(&reported_by, __ATOMIC_RELAXED) == arc_os_process_id())
+        return;
+    arc_dbg_hook_check_at_exit();
+    arc_defer_end_all();
+    bool fails = make_last_report((arc_dbg_setting){.caller = caller}, false);
+    arc_os_finish_termination();
+    if (fails && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
         exit((int)arc_dbg_settings.exitcode);
+}
+
+static void report_at_signal(const arc_os_thread *caller, bool at_work) {
+    make_last_report((arc_dbg_setting){.caller = caller, .interrupted = at_work}, true);
+}
+
+static bool is_busy(void) {
+    return arc_dbg_entered.frame || arc_dbg_my_gate.pauses ||
+           __atomic_load_n(&reported_by, __ATOMIC_RELAXED) == arc_os_process_id();
+}
+
+void arc_dbg_prepare_for_endings(void) {
+    static bool prepared;
+    arc_os_catch_termination(is_busy, report_at_signal);
+    if (__atomic_exchange_n(&prepared, true, __ATOMIC_RELAXED))
+        return;
+    arc_dbg_follow_lineage();
+    arc_dbg_keep_files();
 }
 
 /* The frames of the report lie where the program's were, so they are left out of the scan. */
 static void report_at_exit(int status, void *unused) {
     (void)unused;
+    arc_os_finish_termination();
     arc_os_from_here(report_from, (void *)(intptr_t)status);
 }
 
@@ -101,5 +127,6 @@ static void report_at_death(void) {
 }
 
 void arc_dbg_exit_prepare(void) {
+    arc_dbg_prepare_for_endings();
     arc_os_at_leak_checker_exit(report_at_death);
 }

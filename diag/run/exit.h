@@ -6,6 +6,9 @@
 
 #define ARC_DBG_NO_MEMORY "arcrt: out of memory for the leak analysis: nothing was checked\n"
 
+/* Once the process is known to use arcrt: follows its forks, its signals and its rights. */
+void arc_dbg_prepare_for_endings(void);
+
 /* At the first birth. */
 void arc_dbg_exit_prepare(void);
 
@@ -13,7 +16,9 @@ void arc_dbg_exit_prepare(void);
  * stream `name`, and writes to stderr instead. Returns whether the report went to `out`. */
 bool arc_dbg_deliver(const arc_dbg_report *report, arc_diag_format format, FILE *out,
                      const char *name);
-bool arc_dbg_deliver_to_file(const arc_dbg_report *report, arc_diag_format format,
-                             const char *path);
+
+/* The same for a descriptor or -1, which it closes. */
+bool arc_dbg_deliver_to_file(const arc_dbg_report *report, arc_diag_format format, int file,
+                             const char *name);
 
 #endif

@@ -4,7 +4,11 @@
 
 #include "diag/analysis/model.h"
 
-void arc_dbg_run_start(void);
+/* Returns whether the process is linked to arcrt, and does not merely have it preloaded. */
+bool arc_dbg_run_start(void);
+
+/* Tells arc-leaks that this process answers for an ancestor. */
+void arc_dbg_run_inherit(int process);
 
 /* Tells arc-leaks, if it runs this process, that a report is to come. */
 void arc_dbg_run_announce(void);

@@ -2,6 +2,7 @@
 
 #include "arc/os/freeze.h"
 #include "diag/run/baselines.h"
+#include "diag/run/exit.h"
 #include "diag/run/handover.h"
 #include "diag/track/state.h"
 
@@ -13,7 +14,8 @@ static void start(void) {
     if (arc_dbg_settings.suppressions[0])
         arc_dbg_suppressions_load(&arc_dbg_suppressed, arc_dbg_settings.suppressions, stderr);
     arc_dbg_baseline_start();
-    arc_dbg_run_start();
+    if (arc_dbg_run_start())
+        arc_dbg_prepare_for_endings();
 }
 
 __attribute__((constructor(102))) void arc_dbg_start_reporting(void) {

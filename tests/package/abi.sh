@@ -10,8 +10,15 @@ symbols_of() {
                  print $8, tolower($4) ($4 == "FUNC" ? "" : " " $3) }' | sort
 }
 
+# Debug also stands in front of these functions of the C library.
+in_front=(__sysv_signal chroot seteuid setresuid setreuid setuid sigaction signal)
+without_libc() {
+    grep -vwF "${in_front[@]/#/-e}"
+}
+
 symbols_of libarcrt.so >symbols.txt
-symbols_of libarcrt-debug.so | diff symbols.txt - || fail "the profiles export different symbols"
+symbols_of libarcrt-debug.so | without_libc | diff symbols.txt - ||
+    fail "the profiles export different symbols"
 
 echo '#include <arcrt.h>' >all.c
 gcc -I "$prefix/include" -g -fno-eliminate-unused-debug-types -aux-info declared -c all.c
@@ -39,7 +46,7 @@ done <symbols.txt
 
 # Even a hidden global of an archive can collide with a name of the program's.
 for name in arcrt arcrt-debug; do
-    globals_of "$libdir/lib$name.a" | diff <(cut -d ' ' -f 1 symbols.txt) - ||
+    globals_of "$libdir/lib$name.a" | without_libc | diff <(cut -d ' ' -f 1 symbols.txt) - ||
         fail "lib$name.a defines other names than the shared library"
 done
 globals_of "$libdir/libarcrt-clang.a" | diff "$ARCRT_SOURCE/tests/clang/exports" - ||

@@ -49,8 +49,11 @@ void arc_os_note_filters(void) {
     filters_at_start = count_filters();
 }
 
-/* A hook must not write to the program's files, nor the copy keep its connections open. */
-static void close_all_but(int kept) {
+bool arc_os_is_filtered(void) {
+    return count_filters() > filters_at_start;
+}
+
+void arc_os_close_all_but(int kept) {
     if ((kept == 0 || ARC_SYSTEM(close_range, 0, kept - 1) == 0) &&
         ARC_SYSTEM(close_range, kept + 1, ~0U) == 0)
         return;
@@ -64,14 +67,15 @@ static void close_all_but(int kept) {
 static void become_copy(arc_os_copy *copy, int channel) {
     copy->channel = channel;
     ARC_SYSTEM(prctl, PR_SET_PDEATHSIG, SIGKILL);
-    close_all_but(channel);
+    /* A hook must not write to the program's files, nor the copy keep its connections open. */
+    arc_os_close_all_but(channel);
     arc_spin_forget_holders();
 }
 
 bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop, int patience,
                        arc_os_copy_work *work, void *context) {
     int ends[2] = {0};
-    if (count_filters() > filters_at_start ||
+    if (arc_os_is_filtered() ||
         ARC_SYSTEM(socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return false;
     struct timeval limit = {.tv_sec = patience};

@@ -1,0 +1,199 @@
+/* A server's threads, rights and endings. Does what each argument says, in order. */
+#include <arcrt.h>
+
+#include <err.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct Job {
+    arc_header arc;
+} Job;
+
+typedef struct Table {
+    arc_header arc;
+    void *entry;
+    void (*before_reading)(void);
+} Table;
+
+static void traverse(const void *self, arc_visitor *visitor) {
+    const Table *table = self;
+    if (table->before_reading)
+        table->before_reading();
+    arc_visit(visitor, table->entry, "entry");
+}
+
+static void clear(void *self) {
+    arc_release(arc_take(&((Table *)self)->entry));
+}
+
+static ARC_TYPE(Job, .flags = ARC_TYPE_SHARED);
+static ARC_TYPE(Table, .traverse = traverse, .clear = clear, .flags = ARC_TYPE_SHARED);
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t started;
+static Job *volatile current;
+static Job *volatile *volatile queue;
+
+static void require(bool holds) {
+    if (!holds)
+        err(EXIT_FAILURE, "a step failed");
+}
+
+static void *hold_and_wait(void *unused) {
+    Job *volatile job = arc_new(Job);
+    struct epoll_event event;
+    int events = epoll_create1(0);
+    pthread_mutex_lock(&mutex);
+    pthread_barrier_wait(&started);
+    epoll_wait(events, &event, 1, -1);
+    warn("woken with %p", (void *)job);
+    _exit(EXIT_FAILURE);
+    return unused;
+}
+
+static void thread(void) {
+    pthread_t id;
+    pthread_barrier_init(&started, NULL, 2);
+    require(pthread_create(&id, NULL, hold_and_wait, NULL) == 0);
+    pthread_barrier_wait(&started);
+}
+
+static void make_cycle(void (*before_reading)(void)) {
+    ARC_AUTO Table *table = arc_new(Table);
+    table->entry = arc_retain(table);
+    table->before_reading = before_reading;
+}
+
+static void take_lock(void) {
+    pthread_mutex_lock(&mutex);
+}
+
+static void spin(void) {
+    for (volatile bool forever = true; forever;)
+        continue;
+}
+
+static void crash(void) {
+    (void)raise(SIGSEGV);
+}
+
+static void quit(void) {
+    _exit(0);
+}
+
+static void cycle(void) {
+    make_cycle(NULL);
+}
+
+static void bad_hooks(void) {
+    make_cycle(take_lock);
+    make_cycle(spin);
+    make_cycle(crash);
+    make_cycle(abort);
+    make_cycle(quit);
+}
+
+static void lose(void) {
+    Job *volatile *leaked = malloc(sizeof(void *));
+    require(leaked);
+    *leaked = arc_new(Job);
+    (void)arc_weak_make(*leaked);
+} /* NOLINT(clang-analyzer-unix.Malloc): the block is leaked on purpose */
+
+static void over_retain(void) {
+    current = arc_new(Job);
+    (void)arc_retain(current);
+}
+
+static void enqueue(void) {
+    queue = malloc(sizeof(void *));
+    require(queue);
+    *queue = arc_new(Job);
+}
+
+static void check(void) {
+    sigset_t pending;
+    sigemptyset(&pending);
+    sigaddset(&pending, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &pending, NULL);
+    for (int i = 0; i < 20; i++)
+        arc_diag_check(&(arc_diag_options){.out = stdout}, NULL);
+    require(sigpending(&pending) == 0 && !sigismember(&pending, SIGCHLD));
+    require(waitpid(-1, NULL, WNOHANG | __WALL) < 0 && errno == ECHILD);
+}
+
+static void forbid_clone(void) {
+    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 0, 1),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 &&
+            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
+}
+
+static void jail(void) {
+    require(chroot(".") == 0 && chdir("/") == 0);
+}
+
+static void drop_root(void) {
+    require(setuid(65534) == 0);
+}
+
+static void close_all(void) {
+    closefrom(0);
+}
+
+static void daemonize(void) {
+    int parent = getpid();
+    require(daemon(1, 1) == 0);
+    while (getppid() == parent)
+        usleep(1000);
+}
+
+static void on_signal(int number) {
+    require(write(STDOUT_FILENO, "handled", 7) == 7);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+static void handle(void) {
+    struct sigaction before;
+    require(sigaction(SIGTERM, NULL, &before) == 0 && before.sa_handler == SIG_DFL);
+    require(signal(SIGTERM, on_signal) == SIG_DFL);
+}
+
+static void serve(void) {
+    require(write(STDOUT_FILENO, "\n", 1) == 1);
+    for (;;) {
+        void *volatile buffer = malloc(5000);
+        arc_release(arc_new(Job));
+        free(buffer);
+    }
+}
+
+#define STEP(name)                                                                                 \
+    { #name, name }
+static const struct {
+    const char *name;
+    void (*take)(void);
+} steps[] = {STEP(thread),    STEP(cycle),     STEP(bad_hooks),    STEP(lose), STEP(over_retain),
+             STEP(enqueue),   STEP(check),     STEP(forbid_clone), STEP(jail), STEP(drop_root),
+             STEP(close_all), STEP(daemonize), STEP(handle),       STEP(serve)};
+
+int main(int count, char **arguments) {
+    for (int next = 1; next < count; next++) {
+        size_t i = 0;
+        while (strcmp(steps[i].name, arguments[next]) != 0)
+            require(++i < sizeof steps / sizeof *steps);
+        steps[i].take();
+    }
+}

@@ -1,0 +1,90 @@
+"""Reports from programs whose threads run on, and that live and end as servers do."""
+import json
+import os
+import signal
+import subprocess
+import unittest
+
+from harness import ARC_LEAKS, SCENARIOS, Case
+
+SERVER = str(SCENARIOS / "server_debug")
+CYCLE = "Table.entry"
+
+
+class Server(Case):
+    def run_it(self, status, *steps, options="", before=()):
+        result = self.launch(ARC_LEAKS, "--format=json", "--output=out", "--", *before, SERVER,
+                             *steps, ARC_OPTIONS=options)
+        self.assertEqual(result.returncode, status, result.stderr)
+        self.whole = json.loads(self.read("out"))
+        return {finding["signature"]: finding for finding in self.whole["findings"]}
+
+
+class Threads(Server):
+    def test_cycles_and_lost_objects_fail_and_what_a_thread_holds_does_not(self):
+        found = self.run_it(23, "thread", "cycle", "lose")
+        self.assertEqual({name: finding["leak"] for name, finding in found.items()},
+                         {CYCLE: True, "Job@lose": True, "Job@hold_and_wait": False})
+        self.assertEqual(found["Job@lose"]["lost"], 1)
+        self.assertEqual(found["Job@hold_and_wait"]["holder"]["place"], "stack")
+
+    def test_holders_are_named_and_an_extra_reference_is_noticed(self):
+        found = self.run_it(0, "thread", "over_retain", "enqueue")
+        self.assertEqual([(found[name]["holder"]["text"], found[name]["over_retained"])
+                          for name in ("Job@over_retain", "Job@enqueue")],
+                         [("the global current", 1),
+                          ("a malloc block, reached from the global queue", 0)])
+
+    def test_a_reachable_object_fails_only_if_no_thread_could_be_using_it(self):
+        self.run_it(23, "enqueue")
+        self.run_it(23, "thread", "enqueue", options="quiescent=1")
+        self.run_it(0, "enqueue", options="lost_only=1")
+        self.run_it(23, "lose", options="lost_only=1")
+
+    def test_a_hook_that_hangs_or_crashes_costs_only_its_object(self):
+        self.run_it(24, "thread", "bad_hooks")
+        self.assertEqual(self.run_it(23, "thread", "bad_hooks", "cycle")[CYCLE]["instances"], 1)
+        self.assertEqual(self.whole["unread"], 5)
+
+    def test_a_check_shows_the_program_no_signal_child_or_interrupted_call(self):
+        self.run_it(0, "thread", "check")
+
+    def test_where_the_system_refuses_nothing_is_clean_and_nothing_is_invented(self):
+        self.assertEqual(self.run_it(24, "thread", "lose", "forbid_clone"), {})
+        traced = "strace", "-f", "-o", "trace"
+        self.assertEqual(self.run_it(24, "thread", "lose", before=traced), {})
+        self.assertEqual(list(self.run_it(23, "thread", "cycle", before=traced)), [CYCLE])
+
+
+class Endings(Server):
+    @unittest.skipUnless(os.geteuid() == 0, "needs root")
+    def test_names_and_lines_arrive_after_root_and_descriptors_are_given_up(self):
+        for steps in ["drop_root"], ["jail"], ["jail", "drop_root", "close_all"]:
+            place = self.run_it(23, *steps, "cycle")[CYCLE]["path"][0]["made_at"][0]
+            self.assertEqual((place["function"], place["file"]), ("make_cycle", "server.c"))
+            self.launch(SERVER, *steps, "cycle", ARC_OPTIONS="log_path=log")
+            self.assertIn("made in make_cycle, server.c:", self.read("log"))
+            (self.here / "log").unlink()
+
+    def test_a_daemon_answers_for_what_it_inherited(self):
+        self.assertIn(CYCLE, self.run_it(23, "cycle", "daemonize"))
+        self.assertIn(CYCLE, self.run_it(23, "cycle", "daemonize", "daemonize"))
+        self.run_it(0, "daemonize")
+
+    def end_by(self, number, *steps):
+        with subprocess.Popen([SERVER, *steps, "serve"], env=self.environment(), text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                              preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+            process.stdout.readline()
+            process.send_signal(number)
+            output, report = process.communicate(timeout=100)
+        self.assertEqual(process.returncode, -number)
+        self.assertIn(CYCLE, report)
+        return output
+
+    def test_a_busy_server_reports_and_still_dies_of_its_signal(self):
+        for number in [signal.SIGTERM, signal.SIGINT] * 4:
+            self.end_by(number, "thread", "cycle", "cycle")
+
+    def test_its_own_handler_runs_first_and_it_sees_the_default_disposition(self):
+        self.assertEqual(self.end_by(signal.SIGTERM, "cycle", "cycle", "handle"), "handled")
