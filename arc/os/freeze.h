@@ -23,6 +23,9 @@ typedef struct arc_os_thread {
 /* Calls `work` with the calling thread as it is at this call. Deeper frames are left out. */
 void arc_os_from_here(void (*work)(const arc_os_thread *caller, void *context), void *context);
 
+/* In an exit handler: leaves out all of the stack's frames, if main has returned. */
+void arc_os_skip_frames_after_main(arc_os_thread *caller);
+
 /* The other threads, while they are stopped and afterwards. All zero is none. */
 typedef struct arc_os_stop {
     arc_os_thread *threads;

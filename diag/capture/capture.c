@@ -19,12 +19,13 @@
 #define HOOK_PATIENCE INT64_C(250000000)
 #define PATIENCE_FOR_A_REFERENCE INT64_C(1000)
 #define MOST_TIME_LOST INT64_C(1000000000)
+#define FEW_FAILURES 8 /* a type with fewer is always tried */
 
 /* What this capture has found out about a type. */
 typedef struct known_type {
     const arc_dbg_type *type;
     bool remains;     /* its hooks can still be called */
-    bool has_failed;  /* one of them has hung or crashed */
+    size_t failures;  /* how many calls of them have hung or crashed */
     uint32_t steps[]; /* for each field, and then for the owner */
 } known_type;
 
@@ -232,7 +233,7 @@ static bool is_shunned(const reader *self) {
     for (size_t i = 0; i < options->shunned_count; i++)
         if (options->shunned[i] == self->record->serial + 1)
             return true;
-    return self->known->has_failed && self->time_lost > MOST_TIME_LOST;
+    return self->known->failures >= FEW_FAILURES && self->time_lost > MOST_TIME_LOST;
 }
 
 /* In the copy. If a hook or a buffer fails, this takes back what it added and returns false. */
@@ -241,7 +242,7 @@ static bool try_to_read(reader *self) {
     size_t edges = snapshot->edges.count;
     size_t extras = snapshot->extras.count;
     size_t problems = snapshot->problems.count;
-    int64_t start = self->known->has_failed ? arc_os_nanoseconds() : 0;
+    int64_t start = self->known->failures ? arc_os_nanoseconds() : 0;
     *self->captured->copy.note = self->record->serial + 1;
     self->torn = false;
     bool returned = arc_os_guarded(read_object, self, self->patience);
@@ -254,7 +255,7 @@ static bool try_to_read(reader *self) {
     snapshot->objects.items[self->record->node].flags &= ~(unsigned)ARC_DBG_IS_DESCRIBABLE;
     snapshot->summary.disturbed |= has_flag(self, self->record, ARC_DBG_IS_FOREIGN);
     self->time_lost += start ? arc_os_nanoseconds() - start : 0;
-    self->known->has_failed = true;
+    self->known->failures++;
     return false;
 }
 

@@ -126,7 +126,9 @@ static arc_dbg_reach read_reach(reader *self, const json_t *object) {
 /* A finding has the members of a stack, apart from the frames. */
 static arc_dbg_stack *add_stack(reader *self, arc_dbg_finding *finding, const json_t *json) {
     arc_dbg_stack *stack = ARC_DBG_NEW(self->into, arc_dbg_stack, 1);
-    *stack = (arc_dbg_stack){.signature = text(self, json, "signature", REQUIRED),
+    /* A finding with no stacks stands for its own. */
+    const char *name = json_object_get(json, "stack_signature") ? "stack_signature" : "signature";
+    *stack = (arc_dbg_stack){.signature = text(self, json, name, REQUIRED),
                              .former_signature = text(self, json, "former_signature", OPTIONAL),
                              .instances = count(self, json, "instances", REQUIRED),
                              .objects = count(self, json, "objects", REQUIRED),

@@ -96,7 +96,7 @@ static void put_history(FILE *out, const char *before, const arc_dbg_ledger *his
 }
 
 static void put_stack(FILE *out, const arc_dbg_stack *stack, bool only) {
-    put_string(out, "\n    {\"signature\": ", stack->signature);
+    put_string(out, "\n    {\"stack_signature\": ", stack->signature);
     put_string(out, ", \"former_signature\": ", stack->former_signature);
     put_string(out, ", \"suppression\": ", stack->suppression);
     (void)fprintf(out, ", \"suppressed\": %s, \"baselined\": %s", truth(stack->suppressed),

@@ -85,7 +85,9 @@ static void report_from(const arc_os_thread *caller, void *context) {
         return;
     arc_dbg_hook_check_at_exit();
     arc_defer_end_all();
-    bool fails = make_last_report((arc_dbg_setting){.caller = caller}, false);
+    arc_os_thread exiting = *caller;
+    arc_os_skip_frames_after_main(&exiting);
+    bool fails = make_last_report((arc_dbg_setting){.caller = &exiting}, false);
     arc_os_finish_termination();
     if (fails && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
         exit((int)arc_dbg_settings.exitcode);

@@ -44,7 +44,7 @@ typedef struct arc_diag_options {
 typedef struct arc_diag_counts {
     size_t live;
     size_t rooted;        /* immortal, on the stack, in a region, or reachable from a root */
-    size_t unexamined;    /* dying, or perhaps in use by another running thread */
+    size_t unexamined;    /* dying, changing or unread, or perhaps held by such */
     size_t outstanding;   /* held from outside any object, or reachable from one that is */
     size_t cycle;         /* unreachable, and on an all-strong cycle */
     size_t held_by_cycle; /* unreachable, and kept alive only by a cycle */

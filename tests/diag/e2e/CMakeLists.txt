@@ -21,7 +21,18 @@ add_executable(scenario_exceptions exceptions.cpp)
 target_compile_features(scenario_exceptions PRIVATE cxx_std_17)
 target_link_libraries(scenario_exceptions PRIVATE arcrt::release)
 
-foreach(name IN ITEMS names stacks baselines merge exit_report formats process arc_leaks)
+foreach(name IN ITEMS server generated)
+  add_executable(${name}_debug ${name}.c)
+  target_compile_definitions(${name}_debug PRIVATE _GNU_SOURCE)
+  target_compile_options(${name}_debug PRIVATE -g)
+  target_link_libraries(${name}_debug PRIVATE arcrt::debug)
+endforeach()
+
+add_executable(generated_lsan generated.c)
+target_link_libraries(generated_lsan PRIVATE arcrt::release)
+target_link_options(generated_lsan PRIVATE -fsanitize=leak)
+
+foreach(name IN ITEMS server generated names stacks baselines merge exit_report formats process arc_leaks)
   add_test(NAME diag.${name} COMMAND python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST diag.${name} PROPERTY ENVIRONMENT
