@@ -20,6 +20,7 @@ typedef struct map_cell {
 } map_cell;
 
 typedef struct map_table {
+    arc_record_mark mark;
     size_t capacity; /* a power of two */
     size_t used;     /* cells with a key */
     size_t count;    /* cells with a pair */
@@ -103,6 +104,7 @@ static bool rebuild_map_table(arc_weak_map *map, size_t capacity) {
     map_table *table = arc_heap_allocate(map_table_size(capacity));
     if (!table)
         return false;
+    table->mark = ARC_RECORD_MARK;
     table->capacity = capacity;
     lock_map(map);
     map_table *unwanted = table;

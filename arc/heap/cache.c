@@ -272,6 +272,7 @@ arc_chunk *arc_cache_take_chunk(size_t size) {
 }
 
 void arc_cache_give_chunk(arc_chunk *chunk) {
+    chunk->length = 0;
     arc_cache *cache = chunk->size <= CHUNKS_BUDGET ? this_cache() : NULL;
     bool given = false;
     for (size_t i = 0, held = 0; cache && chunk && i < CHUNKS; i++) {

@@ -59,6 +59,12 @@ arc_page *arc_heap_take_page(void) {
     arc_page *page = take_page();
     if (!page && (arc_cache_empty() + arc_reserve_empty()))
         page = take_page();
+    if (page) {
+        page->marked = false;
+        page->holder = NULL;
+        arc_census_fence();
+        page->chunk.length = ARC_PAGE_WHOLE;
+    }
     arc_reserve_settle();
     return page;
 }

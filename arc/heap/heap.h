@@ -4,6 +4,7 @@
  *   pool.h      areas cut into chunks
  *   page.h      a chunk cut into equal blocks of up to 2 KiB; arena.h keeps the pages
  *   large.h     a chunk as one block
+ *   census.h    finding all that is in use; atlas.h says where the areas are
  *   cache.h     the free blocks that a thread keeps for itself
  *   reserve.h   how much free memory stays resident; usage.h has the totals and the limit */
 #ifndef ARC_HEAP_HEAP_H
@@ -23,18 +24,29 @@ void *arc_heap_allocate(size_t size);
 void *arc_heap_reallocate(void *memory, size_t size, size_t new_size);
 void arc_heap_deallocate(void *memory, size_t size);
 
-/* A small, uninitialized record of the runtime's own, or NULL for want of memory. The limit does
- * not apply, since releases need these. Debug's come from malloc, where its scan for lost objects
- * follows them. */
+/* The first word of whatever the runtime keeps in the heap for itself, so that a census does not
+ * take it for an object. */
+typedef uintptr_t __attribute__((may_alias)) arc_record_mark;
+#define ARC_RECORD_MARK ((uintptr_t)1)
+
+/* A small, uninitialized record of the runtime's own, aligned as a pointer is, or NULL for want of
+ * memory. The limit does not apply, since releases need these. Debug's come from malloc, where its
+ * scan for lost objects follows them. */
 ARC_INLINE void *arc_record_new(size_t size) {
-    return !ARC_DEBUG && arc_heap_uses_pages(size) ? arc_block_take(size, true) : malloc(size);
+    if (ARC_DEBUG || !arc_heap_uses_pages(sizeof(arc_record_mark) + size))
+        return malloc(size);
+    arc_record_mark *mark = arc_block_take(sizeof *mark + size, true);
+    if (!mark)
+        return NULL;
+    *mark = ARC_RECORD_MARK;
+    return mark + 1;
 }
 
 ARC_INLINE void arc_record_free(void *record, size_t size) {
-    if (!ARC_DEBUG && arc_heap_uses_pages(size))
-        arc_block_give(record);
-    else
+    if (ARC_DEBUG || !arc_heap_uses_pages(sizeof(arc_record_mark) + size))
         free(record);
+    else
+        arc_block_give((arc_record_mark *)record - 1);
 }
 
 /* A whole page, for a region, or NULL for want of memory. */

@@ -127,8 +127,9 @@ void *arc_large_new(size_t size, size_t zeroed) {
         arc_heap_refund(size);
         return NULL;
     }
-    chunk->length = size;
     zero(chunk, zeroed, untouched);
+    arc_census_fence();
+    chunk->length = size;
     return chunk + 1;
 }
 
@@ -177,6 +178,9 @@ static ARC_NOINLINE arc_chunk *move(arc_chunk *old, size_t size) {
     if (!chunk)
         return NULL;
     memcpy(chunk + 1, old + 1, arc_min(size, before));
+    arc_census_fence();
+    old->length = 0;
+    chunk->length = arc_min(size, before);
     arc_cache_give_chunk(old);
     return chunk;
 }

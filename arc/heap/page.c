@@ -29,6 +29,8 @@ void arc_page_divide(arc_page *page, unsigned size_class, bool untouched) {
         arc_range pages = arc_pages_between(page + 1, (char *)page + ARC_PAGE_SIZE);
         page->absent = (uint8_t)eighths_between(ARC_PAGE_SIZE - pages.size, ARC_PAGE_SIZE);
     }
+    arc_census_fence();
+    page->chunk.length = ARC_PAGE_DIVIDED;
 }
 
 static void sort(arc_page *page, const arc_free_block *list) {
@@ -78,9 +80,10 @@ arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list
             last = last->next = (arc_free_block *)(blocks + (size_t)__builtin_ctzll(bits) * size);
             last->depth = depth--;
         }
+        last->next = list;
+        arc_census_fence();
         page->free[word] = bits;
     }
-    last->next = list;
     page->out = (uint16_t)(page->out + count);
     unsigned reached = page->absent & eighths_between(0, (uintptr_t)last % ARC_PAGE_SIZE + size);
     page->absent &= (uint8_t)~reached;

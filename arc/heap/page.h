@@ -26,6 +26,12 @@ ARC_INLINE size_t arc_class_size(unsigned size_class) {
     return size_class <= 40 ? (size_t)(size_class - 24) * 64 : (size_t)(size_class - 32) * 128;
 }
 
+/* The `length` of a page's chunk. */
+enum {
+    ARC_PAGE_DIVIDED = 1,
+    ARC_PAGE_WHOLE
+};
+
 /* A block is *out* if it is an object or in a thread's cache, and otherwise has its bit in `free`,
  * or is on the list `unsorted`. See arena.c for the lists. */
 typedef struct arc_page {
@@ -39,7 +45,10 @@ typedef struct arc_page {
     uint32_t generation; /* of the arena */
     uint16_t capacity;
     uint8_t arena;
-    bool marked; /* for whoever has taken the page whole */
+
+    /* For whoever has taken the page whole. */
+    bool marked;
+    void *holder;
 
     /* Under the arena's lock. */
     uint16_t out __attribute__((aligned(64)));

@@ -1,5 +1,6 @@
 #include "arc/heap/pool.h"
 
+#include "arc/heap/atlas.h"
 #include "arc/heap/list.h"
 #include "arc/heap/reserve.h"
 #include "arc/heap/source.h"
@@ -151,7 +152,9 @@ static void set_size(arc_chunk *chunk, size_t size, bool last) {
 static arc_chunk *split(arc_chunk *chunk, size_t size) {
     arc_chunk *rest = (arc_chunk *)((char *)chunk + size);
     *rest = *chunk;
+    rest->length = 0;
     set_size(rest, chunk->size - size, chunk->last);
+    arc_census_fence();
     set_size(chunk, size, false);
     return rest;
 }
@@ -217,6 +220,10 @@ static arc_chunk *take_from_new_area(unsigned index, size_t size) {
         return NULL;
     *chunk = (arc_chunk){
         .size = area_size, .pool = (uint8_t)index, .state = ARC_CHUNK_TAKEN, .last = true};
+    if (!arc_atlas_add((arc_range){(char *)chunk, area_size}, index == ARC_PAGE_POOL)) {
+        arc_area_free(chunk, area_size);
+        return NULL;
+    }
     arc_reserve_missed(size);
     visit at = enter(index);
     chunk->generation = at.pool->generation;
@@ -309,6 +316,7 @@ bool arc_pool_extend(arc_chunk *chunk, size_t size) {
 
 void arc_pool_give(arc_chunk *chunk) {
     ARC_ASSERT(chunk->state == ARC_CHUNK_TAKEN);
+    chunk->length = 0;
     visit at = enter(chunk->pool);
     bool abandoned = chunk->generation != at.pool->generation;
     if (ARC_LIKELY(!abandoned))
@@ -367,6 +375,7 @@ static size_t age_oldest(unsigned index, arc_chunk_state state, arc_chunk_state 
         absent += (ptrdiff_t)discarded;
         if (to == ARC_CHUNK_DISCARDED && !chunk->before && chunk->last) {
             leave(at, absent - (ptrdiff_t)discarded - (ptrdiff_t)chunk->size);
+            arc_atlas_remove((arc_range){(char *)chunk, chunk->size});
             arc_area_free(chunk, chunk->size);
             return aged;
         }

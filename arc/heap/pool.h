@@ -17,8 +17,9 @@ typedef enum arc_chunk_state {
     ARC_CHUNK_TAKEN      /* not free: in use, or on its way to the next state */
 } arc_chunk_state;
 
-/* The header of every chunk. Its holder may read `size` and owns `length`. The rest is under the
- * pool's lock, apart from `pool` and `generation`, which do not change while the chunk is taken. */
+/* The header of every chunk. Its holder may read `size` and owns `length`, which is 0 in a chunk
+ * that a census should pass over. The rest is under the pool's lock, apart from `pool` and
+ * `generation`, which do not change while the chunk is taken. */
 typedef struct arc_chunk {
     size_t before; /* the size of the chunk before it, or 0 for the first of an area */
     size_t size;   /* this header included */
@@ -28,6 +29,12 @@ typedef struct arc_chunk {
     bool last; /* of its area */
     size_t length __attribute__((aligned(8)));
 } __attribute__((aligned(16))) arc_chunk;
+
+/* A copy of the process can be made between any two of a thread's stores. This keeps the compiler
+ * from changing their order. */
+ARC_INLINE void arc_census_fence(void) {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
 
 /* Threads are spread over ARC_SHARDS sets of locks. Each shard has a pool for large blocks. */
 enum {

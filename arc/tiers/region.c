@@ -59,10 +59,11 @@ static bool add_part(arc_region *region, size_t size) {
         arc_record_free(added, sizeof *added);
         return false;
     }
-    if (is_page)
-        arc_page_of(start)->marked = false;
     start += is_page ? ARC_PAGE_HEADER : 0;
-    *added = (arc_part){NULL, start, start, is_page};
+    *added = (arc_part){NULL, start, start, region, is_page};
+    arc_census_fence();
+    if (is_page)
+        arc_page_of(start)->holder = added;
     arc_region_seal(region);
     *(region->last ? &region->last->next : &region->first) = added;
     region->last = added;

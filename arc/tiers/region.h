@@ -9,6 +9,7 @@ typedef struct arc_part {
     struct arc_part *next;
     char *start;
     char *end; /* of the part that is being filled, set only by arc_region_seal */
+    const arc_region *region;
     bool is_page;
 } arc_part;
 
@@ -19,6 +20,7 @@ struct arc_region {
     arc_part *last;
     uint64_t number; /* greater than that of any region begun before it in its context */
     bool closed;
+    bool ending;
 };
 
 /* Faults, naming the call, unless the region is open in the current context. */

@@ -182,6 +182,7 @@ static void free_region(arc_region *region) {
 /* No hook runs until the region is off the stack, so none can end it a second time. */
 static void end(arc_region *region) {
     arc_region_seal(region);
+    region->ending = true;
     arc_classes classes = protect_classes(region);
     take_off_the_stack(region);
     region->bump.limit = 0;

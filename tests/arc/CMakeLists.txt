@@ -16,6 +16,13 @@ foreach(name IN ITEMS copy_out layouts values)
 endforeach()
 arcrt_add_core_suite(shapes elsewhere.c)
 arcrt_add_core_suite(sharing)
+
+add_executable(arc_census_release census.c)
+target_link_libraries(arc_census_release PRIVATE arcrt_test_support arcrt_asserting_release_static)
+target_include_directories(arc_census_release PRIVATE ${PROJECT_SOURCE_DIR})
+add_test(NAME arc_census.release COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:arc_census_release>)
+set_tests_properties(arc_census.release PROPERTIES LABELS "suite;release;uninstrumented")
+
 arcrt_add_core_suite(model oracle.c)
 arcrt_add_core_suite(memory LABELS native uninstrumented)
 

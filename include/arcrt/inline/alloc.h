@@ -73,7 +73,7 @@ ARC_IMPL_INLINE uintptr_t arc_impl_shape(const arc_type *type) {
 ARC_IMPL_INLINE void arc_impl_zero(char *start, size_t size) {
     if (__builtin_constant_p(size)) {
         __builtin_memset(start, 0, size);
-    } else if (size <= 4 * ARC_IMPL_GRAIN) {
+    } else if (size <= (size_t)4 * ARC_IMPL_GRAIN) {
         for (char *end = start + size; start < end; start += ARC_IMPL_GRAIN) {
             __builtin_memset(start, 0, ARC_IMPL_GRAIN);
             __asm__("" : "+r"(start));

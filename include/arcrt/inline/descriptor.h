@@ -25,7 +25,9 @@ typedef struct __attribute__((may_alias)) arc_impl_cell {
 #define ARC_IMPL_AT_FILE_SCOPE (sizeof(__extension__ __FUNCTION__) == 1)
 #endif
 
-#ifdef __cplusplus
+#if defined(__cplusplus) && __cplusplus < 201703L
+#define ARC_IMPL_CELL(type) NULL
+#elif defined(__cplusplus)
 extern "C++" {
 namespace {
 template <const arc_type *type>
