@@ -47,31 +47,30 @@ static void release_slots(void) {
         arc_release(arc_impl_take(&slots[i]));
 }
 
-static size_t some_size(unsigned *seed) {
+static size_t some_size(uint64_t *seed) {
     static const size_t limits[] = {40, 40, 40, 40, 500, 500, 2000, 9000};
-    unsigned kind = (unsigned)rand_r(seed) % 4096;
-    return (size_t)rand_r(seed) % (kind ? limits[kind % COUNT_OF(limits)] : 3000000);
+    uint64_t kind = next_random(seed) % 4096;
+    return next_random(seed) % (kind ? limits[kind % COUNT_OF(limits)] : 3000000);
 }
 
 static void *churn(void *context) {
-    unsigned *seed = context;
-    unsigned kept = (unsigned)rand_r(seed) % 100;
+    uint64_t *seed = context;
+    uint64_t kept = next_random(seed) % 100;
     for (size_t step = 0; step < (size_t)3 * SLOTS; step++) {
-        void **slot = &slots[(unsigned)rand_r(seed) % SLOTS];
-        if (*slot && rand_r(seed) % 4 == 0) {
+        void **slot = &slots[next_random(seed) % SLOTS];
+        if (*slot && next_random(seed) % 4 == 0) {
             *slot = arc_resize_move((Bytes *)*slot, data, some_size(seed));
             continue;
         }
         arc_release(*slot);
-        *slot =
-            (unsigned)rand_r(seed) % 100 < kept ? arc_new_flex(Bytes, data, some_size(seed)) : NULL;
+        *slot = next_random(seed) % 100 < kept ? arc_new_flex(Bytes, data, some_size(seed)) : NULL;
     }
     return NULL;
 }
 
 START_TEST(it_follows_births_deaths_and_resizing_on_any_thread)
 {
-    unsigned seed = 14;
+    uint64_t seed = 14;
     for (int round = 0; round < ROUNDS; round++) {
         if (round % 3)
             churn(&seed);
