@@ -46,8 +46,8 @@ ARC_INLINE probe probe_for(const arc_field *field, arc_holding holding, size_t b
     if (holding == ARC_HOLDS_BOXED) {
         made.bits = ((uintptr_t)1 << shift) - 1;
     } else {
-        made.tag_offset = base + field->length_offset / 8 * 8;
-        shift = field->length_offset % 8 * 8;
+        made.tag_offset = base + arc_tag_offset(field) / 8 * 8;
+        shift = arc_tag_offset(field) % 8 * 8;
     }
     arc_tags tags = arc_tags_of(field);
     made.tags = (arc_tags){tags.first << shift, tags.more << shift, tags.mask << shift};

@@ -20,7 +20,9 @@ typedef struct arc_slot {
 ARC_INLINE arc_slot arc_slot_at(const void *holder, const arc_field *field, arc_impl_slot *word) {
     arc_slot slot = {word, UINTPTR_MAX, arc_traits_of(field).holding};
     if (slot.holding == ARC_HOLDS_TAGGED) {
-        if (!arc_tags_include(arc_tags_of(field), arc_length_of(holder, field)))
+        size_t tag =
+            arc_read_integer(arc_member(holder, arc_tag_offset(field)), arc_tag_size(field));
+        if (!arc_tags_include(arc_tags_of(field), tag))
             slot.bits = 0;
     } else if (slot.holding == ARC_HOLDS_BOXED) {
         unsigned width = field->length_size % 64;
@@ -85,7 +87,7 @@ void arc_cursor_refresh(arc_cursor *cursor);
 
 /* Loops that declare `cursor`. */
 #define ARC_EACH_SLOT(cursor, holder, fields, count)                                               \
-    ARC_EACH_SLOT_BELOW(cursor, holder, fields, count, NULL)
+    ARC_EACH_SLOT_BELOW (cursor, holder, fields, count, NULL)
 #define ARC_EACH_SLOT_BELOW(cursor, holder, fields, count, limit)                                  \
     for (arc_cursor cursor, *cursor##_once = &(cursor); cursor##_once; cursor##_once = NULL)       \
         for (bool cursor##_more = arc_cursor_start(&(cursor), holder, fields, count, limit);       \

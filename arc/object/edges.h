@@ -72,11 +72,11 @@ ARC_INLINE bool arc_embeds(const arc_field *field) {
     return field->kind >= ARC_FIELD_EMBEDDED && arc_kind_is_known(field);
 }
 
-/* A field's `target` has three meanings, and is read only through the functions below. */
+/* A field's `target` has two meanings, and is read only through the functions below. */
 
 /* The type that the field is declared to own, or NULL. */
 ARC_INLINE const arc_type *arc_target_of(const arc_field *field) {
-    return arc_is_compound(field) ? NULL : field->target;
+    return arc_embeds(field) ? NULL : field->target;
 }
 
 ARC_INLINE bool arc_has_layout(const arc_field *field) {
@@ -101,10 +101,19 @@ typedef struct arc_tags {
     uint64_t mask; /* as many ones as the tag has bits */
 } arc_tags;
 
+/* Of a tagged word. A boxed one's `length_size` is the number of its address bits. */
+ARC_INLINE size_t arc_tag_offset(const arc_field *field) {
+    return field->length_size >> 8;
+}
+
+ARC_INLINE uint32_t arc_tag_size(const arc_field *field) {
+    return field->length_size & UINT8_MAX;
+}
+
 ARC_INLINE arc_tags arc_tags_of(const arc_field *field) {
-    uint64_t range = (uintptr_t)field->target;
+    uint64_t range = field->length_offset;
     uint32_t unused_bits =
-        field->kind == ARC_FIELD_STRONG_BOXED ? field->length_size : 64 - 8 * field->length_size;
+        field->kind == ARC_FIELD_STRONG_BOXED ? field->length_size : 64 - 8 * arc_tag_size(field);
     return (arc_tags){(uint64_t)(int32_t)range, (uint32_t)((range >> 32) - range),
                       UINT64_MAX >> unused_bits % 64};
 }
@@ -118,19 +127,22 @@ ARC_INLINE size_t arc_stride_of(const arc_field *field) {
     return arc_embeds(field) ? arc_layout_of(field, 0)->size : sizeof(void *);
 }
 
-/* The member that says how many elements of an array or a buffer are in use, or the tag. */
-ARC_INLINE size_t arc_length_of(const void *object, const arc_field *field) {
-    const void *member = arc_member(object, field->length_offset);
-    size_t length = 0;
-    if (field->length_size == 8)
-        memcpy(&length, member, 8);
-    else if (field->length_size == 4)
-        memcpy(&length, member, 4);
-    else if (field->length_size == 2)
-        memcpy(&length, member, 2);
+ARC_INLINE size_t arc_read_integer(const void *member, uint32_t size) {
+    size_t value = 0;
+    if (size == 8)
+        memcpy(&value, member, 8);
+    else if (size == 4)
+        memcpy(&value, member, 4);
+    else if (size == 2)
+        memcpy(&value, member, 2);
     else
-        memcpy(&length, member, 1);
-    return length;
+        memcpy(&value, member, 1);
+    return value;
+}
+
+/* The member that says how many elements of an array or a buffer are in use. */
+ARC_INLINE size_t arc_length_of(const void *object, const arc_field *field) {
+    return arc_read_integer(arc_member(object, field->length_offset), field->length_size);
 }
 
 ARC_INLINE void arc_set_length(void *object, const arc_field *field, size_t length) {

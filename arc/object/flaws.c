@@ -58,17 +58,17 @@ static size_t extent_of(const arc_field *field) {
                                     : arc_stride_of(field);
 }
 
-static bool has_integer(body within, const arc_field *field) {
-    return __builtin_popcount(field->length_size) == 1 && field->length_size <= 8 &&
-           lies_in(within, field->length_offset, field->length_size);
+static bool has_integer(body within, size_t offset, uint32_t size) {
+    return __builtin_popcount(size) == 1 && size <= 8 && lies_in(within, offset, size);
 }
 
 static const char *tag_flaw(body within, const arc_field *field, arc_holding holding) {
     if (holding == ARC_HOLDS_BOXED && (field->length_size < 32 || field->length_size > 63))
         return "needs 32 to 63 address bits";
     if (holding == ARC_HOLDS_TAGGED &&
-        (!has_integer(within, field) || field->length_offset % field->length_size ||
-         field->length_offset - field->offset < sizeof(void *)))
+        (!has_integer(within, arc_tag_offset(field), arc_tag_size(field)) ||
+         arc_tag_offset(field) % arc_tag_size(field) ||
+         arc_tag_offset(field) - field->offset < sizeof(void *)))
         return "needs an aligned tag of 1, 2, 4 or 8 bytes in another member";
     arc_tags tags = arc_tags_of(field);
     /* A range that runs backwards wraps round, and so is longer than any true one. */
@@ -81,7 +81,7 @@ static const char *tag_flaw(body within, const arc_field *field, arc_holding hol
 /* Whether two entries for one word test the same tag, and no value of it satisfies both. */
 static bool are_exclusive(const arc_field *a, const arc_field *b) {
     if (a->kind != b->kind || !arc_is_compound(a) || arc_embeds(a) ||
-        a->length_size != b->length_size || a->length_offset != b->length_offset)
+        a->length_size != b->length_size)
         return false;
     return !arc_tags_include(arc_tags_of(a), arc_tags_of(b).first) &&
            !arc_tags_include(arc_tags_of(b), arc_tags_of(a).first);
@@ -100,7 +100,8 @@ static const char *field_flaw(const arc_type *type, body within, const arc_field
     if (field->offset % sizeof(void *) || !lies_in(within, field->offset, extent_of(field)))
         return within.is_value ? "is misaligned, or lies outside the value"
                                : "is misaligned, or lies outside the object's body";
-    if (traits.place != ARC_IN_MEMBER && !has_integer(within, field))
+    if (traits.place != ARC_IN_MEMBER &&
+        !has_integer(within, field->length_offset, field->length_size))
         return within.is_value ? "needs a length of 1, 2, 4 or 8 bytes inside the value"
                                : "needs a length of 1, 2, 4 or 8 bytes inside the object's body";
     bool has_tag = traits.holding == ARC_HOLDS_TAGGED || traits.holding == ARC_HOLDS_BOXED;

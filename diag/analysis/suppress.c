@@ -96,7 +96,9 @@ size_t arc_dbg_suppressions_load(arc_dbg_suppressions *set, const char *path, FI
 
 bool arc_dbg_suppression_matches(const arc_dbg_suppression *entry, const char *kind,
                                  const char *signature) {
-    return strcmp(entry->kind, kind) == 0 && fnmatch(entry->glob, signature, 0) == 0;
+    /* A signature that is pasted as it is may have [], which a glob reads otherwise. */
+    return strcmp(entry->kind, kind) == 0 &&
+           (strcmp(entry->glob, signature) == 0 || fnmatch(entry->glob, signature, 0) == 0);
 }
 
 static bool names_frame(const char *glob, const arc_dbg_frame *frame) {

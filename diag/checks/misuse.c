@@ -1,6 +1,7 @@
 #include "diag/checks/misuse.h"
 
 #include "arc/base/fault.h"
+#include "arc/object/cursor.h"
 #include "arc/os/tools.h"
 #include "diag/support/map.h"
 #include "diag/track/probe.h"
@@ -77,7 +78,7 @@ void arc_debug_dead_unowned(uint64_t observer, const char *file, int line) {
 typedef struct search {
     const arc_header *wanted;
     const char *type;
-    const char *field;
+    arc_path field;
 } search;
 
 static void find_shared_holder(arc_header *object, arc_dbg_record *record, void *context) {
@@ -85,10 +86,13 @@ static void find_shared_holder(arc_header *object, arc_dbg_record *record, void 
     if (arc_dbg_has(record, ARC_DBG_IN_TABLE) || !arc_shared(object))
         return;
     const arc_dbg_type *type = arc_dbg_record_type(record);
-    ARC_EACH_SPAN (span, object, &type->flat)
-        for (size_t i = 0, count = arc_dbg_slots_inside(record, span); i < count; i++)
-            if (span.first[i] == self->wanted)
-                *self = (search){self->wanted, type->name, span.field->name};
+    const void *end = arc_member(object, arc_dbg_size(record));
+    ARC_EACH_SLOT_BELOW (cursor, object, type->flat.fields, type->flat.field_count, end) {
+        if (arc_slot_word(arc_cursor_slot(&cursor)) == self->wanted) {
+            self->type = type->name;
+            arc_cursor_path(&cursor, &self->field);
+        }
+    }
 }
 
 static void name_context(uint32_t number, char *text, size_t size) {
@@ -109,7 +113,7 @@ static void make_mine(arc_dbg_record *record) {
 
 static ARC_NOINLINE _Noreturn void refuse_foreign(const arc_header *object, uint32_t owner,
                                                   const char *action) {
-    search holder = {object, NULL, NULL};
+    search holder = {.wanted = object};
     arc_dbg_lock();
     arc_tools_peek_begin();
     arc_dbg_live_each(find_shared_holder, &holder);
@@ -126,7 +130,7 @@ static ARC_NOINLINE _Noreturn void refuse_foreign(const arc_header *object, uint
             ARC_FAULT_PRIVATE_EDGE, object,
             "%s of a private %s %s. It is in %s.%s of a shared object: assign that field "
             "with arc_store",
-            action, arc_name_of(object), threads, holder.type, holder.field);
+            action, arc_name_of(object), threads, holder.type, holder.field.text);
     arc_raise_about(ARC_FAULT_WRONG_THREAD, object,
                     "%s of a private %s %s: publish it first, or hand it over with arc_adopt",
                     action, arc_name_of(object), threads);

@@ -1,6 +1,7 @@
 /* What Debug does as an object dies, and as a thread or a context ends. */
 #include "arc/base/assert.h"
 #include "arc/base/registry_seam.h"
+#include "arc/object/cursor.h"
 #include "diag/checks/audit.h"
 #include "diag/checks/hooks.h"
 #include "diag/checks/misuse.h"
@@ -9,9 +10,23 @@
 #include "diag/track/state.h"
 #include "diag/track/unlisted.h"
 
+static ARC_NOINLINE void check_targets_in_values(const arc_header *object, const arc_field *field) {
+    arc_path path;
+    ARC_EACH_SLOT (cursor, object, field, 1) {
+        arc_field entry = *arc_cursor_field(&cursor);
+        const arc_header *value = arc_slot_object(arc_cursor_slot(&cursor));
+        if (value && arc_target_of(&entry) && arc_dbg_find(value)) {
+            entry.name = arc_cursor_path(&cursor, &path);
+            arc_dbg_require_target(object, &entry, value);
+        }
+    }
+}
+
 /* Plain assignment is not seen, so typed fields are checked again here. */
 static ARC_NOINLINE void check_targets(const arc_header *object) {
     ARC_EACH_SPAN (span, object, object->type) {
+        if (arc_embeds(span.field))
+            check_targets_in_values(object, span.field);
         if (!span.field->target || span.traits.holding != ARC_HOLDS_STRONG ||
             span.traits.place != ARC_IN_MEMBER)
             continue;

@@ -42,8 +42,8 @@ typedef enum arc_field_kind {
 /* One entry of a field table. The ARC_STRONG family of macros fills it in. The kinds of
  * arcrt/value.h give some members another meaning:
  *
- *   STRONG_WHEN    length_size and length_offset are the tag's; target is an ARC_TAG_RANGE
- *   STRONG_BOXED   length_size is the number of address bits; target is an ARC_TAG_RANGE
+ *   STRONG_WHEN    length_size is an ARC_TAG_AT, and length_offset an ARC_TAG_RANGE
+ *   STRONG_BOXED   length_size is the number of address bits, and length_offset an ARC_TAG_RANGE
  *   EMBEDDED...    target is the layout */
 typedef struct arc_field {
     const char *name ARC_IMPL_ZERO;

@@ -51,9 +51,10 @@
 #define ARC_BOXED_LAYOUT(T, bits, first, last)                                                     \
     ARC_IMPL_LAYOUT(T, ARC_IMPL_BOXED("bits", 0, *(T *)0, bits, first, last))
 
-/* The `target` of a tagged or boxed entry, for a table that is built at run time. */
-#define ARC_TAG_RANGE(first, last)                                                                 \
-    ((const arc_type *)(uintptr_t)((uint64_t)(uint32_t)(last) << 32 | (uint32_t)(first)))
+/* For a table that is built at run time: the `length_size` of a tagged entry, whose tag lies in the
+ * first 16 MiB, and the `length_offset` of a tagged or a boxed one. */
+#define ARC_TAG_AT(offset, size) ((uint32_t)((offset) << 8 | (size)))
+#define ARC_TAG_RANGE(first, last) ((uint64_t)(uint32_t)(last) << 32 | (uint32_t)(first))
 
 /* ---- Copying, overwriting and dropping ----
  *

@@ -223,9 +223,9 @@ START_TEST(every_pair_of_kinds_in_a_layout_is_released)
             size_t kind = i ? kinds % 3 : kinds / 3 % 3;
             const arc_field choices[] = {
                 {"plain", ARC_FIELD_STRONG, 0, 8 * i, 0, NULL},
-                {"tagged", ARC_FIELD_STRONG_WHEN, 2, 8 * i, offsetof(Two, tags) + 2 * i,
-                 ARC_TAG_RANGE(5, 6)},
-                {"boxed", ARC_FIELD_STRONG_BOXED, 48, 8 * i, 0, ARC_TAG_RANGE(5, 6)}};
+                {"tagged", ARC_FIELD_STRONG_WHEN, ARC_TAG_AT(offsetof(Two, tags) + 2 * i, 2), 8 * i,
+                 ARC_TAG_RANGE(5, 6), NULL},
+                {"boxed", ARC_FIELD_STRONG_BOXED, 48, 8 * i, ARC_TAG_RANGE(5, 6), NULL}};
             fields[i] = choices[kind];
             for (size_t row = 0; row < 3; row++) {
                 items[row].tags[i] = (uint16_t)(5 + row);

@@ -26,6 +26,13 @@ static bool suppresses(const char *kind, const char *signature) {
     return false;
 }
 
+START_TEST(a_signature_with_brackets_matches_as_it_is)
+{
+    parse("cycle:Map.slots[].key,Map.slots[].value\n", 0);
+    ck_assert(suppresses("cycle", "Map.slots[].key,Map.slots[].value"));
+    ck_assert(!suppresses("cycle", "Map.slots[].key"));
+}
+
 START_TEST(a_glob_matches_a_whole_signature_of_its_own_kind)
 {
     parse("cycle:A.b\noutstanding:Cache@*\n", 0);
@@ -75,7 +82,8 @@ START_TEST(the_line_that_a_finding_prints_suppresses_it_and_no_other)
     }
 }
 
-SUITE("suppressions", a_glob_matches_a_whole_signature_of_its_own_kind,
+SUITE("suppressions", a_signature_with_brackets_matches_as_it_is,
+      a_glob_matches_a_whole_signature_of_its_own_kind,
       crlf_a_bom_blank_lines_stray_spaces_and_comments_work,
       a_bad_line_is_named_by_number_and_the_others_still_apply, utf16_is_refused_by_name,
       the_line_that_a_finding_prints_suppresses_it_and_no_other)

@@ -106,9 +106,9 @@ static void make_a_flawed_one(void) {
 }
 
 #define WHEN(size, offset, first, last)                                                            \
-    { "w", ARC_FIELD_STRONG_WHEN, size, 8, offset, ARC_TAG_RANGE(first, last) }
+    { "w", ARC_FIELD_STRONG_WHEN, ARC_TAG_AT(offset, size), 8, ARC_TAG_RANGE(first, last), NULL }
 #define BOXED(bits, first, last)                                                                   \
-    { "b", ARC_FIELD_STRONG_BOXED, bits, 0, 0, ARC_TAG_RANGE(first, last) }
+    { "b", ARC_FIELD_STRONG_BOXED, bits, 0, ARC_TAG_RANGE(first, last), NULL }
 
 START_TEST(a_malformed_layout_is_a_fault_that_names_the_flaw)
 {
@@ -145,8 +145,29 @@ static void store_a_dead_value(void) {
     arc_value_store_move(Value, map, &map->spare.value, &dead);
 }
 
+static void hold_another_type(void) {
+    Map *map = map_of(&Map_arc_type, 2);
+    map->slots[1].key = (Leaf *)arc_new(Node);
+    arc_release(map);
+}
+
+static void *retain_the_value(void *map) {
+    return arc_retain(((Map *)map)->spare.value.object);
+}
+
+static void assign_to_a_shared_owner(void) {
+    Map *map = arc_publish(arc_new(Map));
+    map->spare.value = (Value){1, arc_new(Leaf)};
+    join_thread(start_thread(retain_the_value, map));
+}
+
 START_TEST(a_misused_value_is_a_fault)
-{ expect_fault(store_a_dead_value, ARC_FAULT_USE_AFTER_DEATH, "Leaf"); }
+{
+    expect_fault(store_a_dead_value, ARC_FAULT_USE_AFTER_DEATH, "Leaf");
+    expect_fault(hold_another_type, ARC_FAULT_WRONG_TYPE,
+                 "Map.slots[].key is declared to own a Leaf");
+    expect_fault(assign_to_a_shared_owner, ARC_FAULT_PRIVATE_EDGE, "It is in Map.spare.value of");
+}
 
 SUITE("values", a_cycle_through_values_is_named_by_its_paths,
       a_layout_that_changes_or_goes_is_not_confused_with_its_successor,

@@ -158,7 +158,7 @@ build_user_project() {
 # inspect [GDB OPTION...]: ./app is gdb/objects.c, and gdb shows its objects with the printers.
 inspect() {
     exits 0 gdb -nx -batch -iex 'set debuginfod enabled off' "$@" -x "$here/gdb/commands" ./app
-    grep '^\$' out | sed -E 's/0x[0-9a-f]+/ADDRESS/g' | diff -u "$here/gdb/expected.txt" - ||
+    grep -E '^(\$|Map\.)' out | sed -E 's/0x[0-9a-f]+/ADDRESS/g' | diff -u "$here/gdb/expected.txt" - ||
         fail "gdb printed something else"$'\n'"$(cat err)"
 }
 

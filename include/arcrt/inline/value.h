@@ -44,12 +44,16 @@
 
 #define ARC_IMPL_WHEN(T, f, tag, first, last)                                                      \
     {                                                                                              \
-        (#f), ARC_FIELD_STRONG_WHEN, ARC_IMPL_SIZE(ARC_IMPL_MEMBER(T, tag)),                       \
+        (#f), ARC_FIELD_STRONG_WHEN,                                                               \
+            ARC_TAG_AT(offsetof(T, tag), ARC_IMPL_SIZE(ARC_IMPL_MEMBER(T, tag))),                  \
             offsetof(T, f) + ARC_IMPL_CHECK_SLOT(ARC_IMPL_MEMBER(T, f)) +                          \
-                ARC_IMPL_CHECK(offsetof(T, tag) / 8 - offsetof(T, f) / 8 != 0,                     \
-                               "the tag must lie outside the field"),                              \
-            offsetof(T, tag) + ARC_IMPL_CHECK_TAG(ARC_IMPL_MEMBER(T, tag), first, last),           \
-            ARC_TAG_RANGE(first, last)                                                             \
+                ARC_IMPL_CHECK(                                                                    \
+                    offsetof(T, tag) / 8 - offsetof(T, f) / 8 != 0 &&                              \
+                        offsetof(T, tag) >> 24 == 0 &&                                             \
+                        offsetof(T, tag) % ARC_IMPL_SIZE(ARC_IMPL_MEMBER(T, tag)) == 0,            \
+                    "the tag must be aligned, outside the field, and in the first 16 MiB"),        \
+            ARC_TAG_RANGE(first, last) + ARC_IMPL_CHECK_TAG(ARC_IMPL_MEMBER(T, tag), first, last), \
+            NULL                                                                                   \
     }
 
 #define ARC_IMPL_BOXED(name, offset, word, bits, first, last)                                      \
@@ -64,7 +68,7 @@
                                    (int64_t)(last) - (int64_t)(first) >= 0 &&                      \
                                    (uint64_t)(last) >> (64 - (bits)) == 0,                         \
                                "the bounds must be in order, and fit above 32 to 63 bits"),        \
-            0, ARC_TAG_RANGE(first, last)                                                          \
+            ARC_TAG_RANGE(first, last), NULL                                                       \
     }
 
 /* `pointer`, which must point to a T. C would only warn of another type. */

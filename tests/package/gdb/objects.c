@@ -10,6 +10,32 @@ typedef struct Mortal {
     arc_header arc;
 } Mortal;
 
+typedef struct Value {
+    int8_t tag;
+    const void *object;
+} Value;
+
+typedef struct Slot {
+    const void *key;
+    Value value;
+} Slot;
+
+typedef struct Map {
+    arc_header arc;
+    Slot *slots;
+    size_t capacity;
+    uint8_t length;
+    uint64_t words[2];
+} Map;
+
+typedef uint64_t Word;
+
+static ARC_LAYOUT(Value, ARC_STRONG_WHEN(Value, object, tag, -1, 1));
+static ARC_LAYOUT(Slot, ARC_STRONG(Slot, key), ARC_EMBEDDED(Slot, value, Value));
+static ARC_BOXED_LAYOUT(Word, 48, 0xFFFC, 0xFFFC);
+static ARC_TYPE(Map, ARC_FIELDS(ARC_EMBEDDED_BUFFER(Map, slots, capacity, Slot),
+                                ARC_EMBEDDED_ARRAY(Map, words, length, Word)));
+
 static __attribute__((noinline)) void stop(const void *self) {
     __asm__ __volatile__("" : : "r"(self) : "memory");
 }
@@ -50,7 +76,14 @@ int main(void) {
                    arc_unowned_make(parent)};
     const arc_header garbage = {(const arc_type *)8, 1, 0};
 
-    stop((const void *[]){&observers, &garbage, immortal});
+    Slot slots[] = {{immortal, {2, immortal}}, {NULL, {-1, immortal}}};
+    const Map map = {ARC_STATIC(Map),
+                     slots,
+                     2,
+                     2,
+                     {(uintptr_t)immortal, (Word)0xFFFC << 48 | (uintptr_t)immortal}};
+
+    stop((const void *[]){&observers, &garbage, immortal, &map});
     arc_release(arc_new(Mortal));
     arc_release(regional);
     arc_region_end(region);
