@@ -76,16 +76,17 @@ ARC_API void arc_layout_store_move(const arc_type *layout, const void *owner, vo
 /* Zeroes the value, then releases what it held and frees its buffers, as `owner` frees its own. */
 ARC_API void arc_layout_drop(const arc_type *layout, const void *owner, void *to);
 
-/* The same, typed: `to` and `from` must point to a T. */
-#define arc_value_copy(T, to, from)                                                                \
-    ARC_IMPL_FRAMED(                                                                               \
-        arc_layout_copy(&T##_arc_layout, ARC_IMPL_POINTER(T, to), ARC_IMPL_POINTER(T, from)))
-#define arc_value_store(T, owner, to, from)                                                        \
+/* The same, typed: `to` and `from` must point to a T. `from` comes last, and may have commas, as
+ * the address of a compound literal does. */
+#define arc_value_copy(T, to, ...)                                                                 \
+    ARC_IMPL_FRAMED(arc_layout_copy(&T##_arc_layout, ARC_IMPL_POINTER(T, to),                      \
+                                    ARC_IMPL_POINTER(T, (__VA_ARGS__))))
+#define arc_value_store(T, owner, to, ...)                                                         \
     ARC_IMPL_FRAMED(arc_layout_store(&T##_arc_layout, owner, ARC_IMPL_POINTER(T, to),              \
-                                     ARC_IMPL_POINTER(T, from)))
-#define arc_value_store_move(T, owner, to, from)                                                   \
+                                     ARC_IMPL_POINTER(T, (__VA_ARGS__))))
+#define arc_value_store_move(T, owner, to, ...)                                                    \
     ARC_IMPL_FRAMED(arc_layout_store_move(&T##_arc_layout, owner, ARC_IMPL_POINTER(T, to),         \
-                                          ARC_IMPL_POINTER(T, from)))
+                                          ARC_IMPL_POINTER(T, (__VA_ARGS__))))
 #define arc_value_drop(T, owner, to)                                                               \
     ARC_IMPL_FRAMED(arc_layout_drop(&T##_arc_layout, owner, ARC_IMPL_POINTER(T, to)))
 

@@ -60,7 +60,7 @@ START_TEST(the_new_value_is_in_place_before_a_finalizer_runs)
 {
     ARC_AUTO Map *map = with_slots(arc_new(Map), 1);
     *map->slots = (Slot){0, acting('k', check_and_free_the_slots, map), holding(leaf('v'))};
-    arc_value_store(Slot, map, map->slots, &(Slot){.hash = 9});
+    arc_value_store(Slot, map, map->slots, &(Slot){.hash = 9, .key = NULL});
     ck_assert_journal("kv");
 }
 END_TEST

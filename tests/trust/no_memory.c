@@ -242,7 +242,7 @@ CALL(count_edges, arc_each_edge(copy, count_edge, &size))
 SCENARIO(a_failed_copy_out_leaves_nothing_behind) {
     list = new_list(1, false);
     region = arc_region_begin(0);
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 34; i++) {
         Sheet *added = arc_region_new(region, Sheet);
         added->next = sheet;
         sheet = added;

@@ -31,7 +31,7 @@
 
 /* Whether a bound survives being stored in the tag. A wide tag's bounds are kept as int32_t. */
 #define ARC_IMPL_BOUND_FITS(tag, bound)                                                            \
-    ((int64_t)(__typeof__(tag))(bound) == (int64_t)(bound) &&                                      \
+    ((int64_t)(ARC_IMPL_TYPEOF(tag))(bound) == (int64_t)(bound) &&                                 \
      (ARC_IMPL_SIZE(tag) < 8 || (int32_t)(bound) == (int64_t)(bound)))
 
 #define ARC_IMPL_CHECK_TAG(tag, first, last)                                                       \
