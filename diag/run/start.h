@@ -7,7 +7,7 @@
 
 ARC_HIDDEN arc_dbg_suppressions arc_dbg_suppressed;
 
-/* Without the mutex. A constructor calls this, and so does whatever may run before that. */
+/* A constructor calls this, and so does whatever may run before that. */
 void arc_dbg_start_reporting(void);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct arc_dbg_shown_stack {
     uint32_t site;
 } arc_dbg_shown_stack;
 
-/* Under the mutex. Appends a line to `text` for each of the first frames of each stack. */
+/* Appends a line to `text` for each of the first frames of each stack. */
 void arc_dbg_append_stacks(const arc_dbg_shown_stack *stacks, size_t count, char *text,
                            size_t size);
 
