@@ -52,7 +52,8 @@ static __attribute__((noinline)) void take_and_compare(void *context) {
         first++;
     for (int round = 0; round < 2; round++) {
         uint64_t hash = ours->trace.hash;
-        ours->trace = arc_unwind(&unwinder, __builtin_frame_address(0), ours->frames, MOST, &footprint);
+        ours->trace =
+            arc_unwind(&unwinder, __builtin_frame_address(0), ours->frames, MOST, &footprint);
         if (!ours->trace.whole || ours->trace.count != theirs.trace.count - first ||
             memcmp(ours->frames, theirs.frames + first, ours->trace.count * sizeof(void *)) != 0 ||
             (round && hash != ours->trace.hash))
@@ -82,18 +83,19 @@ static void descend(void *context) {
 
 static void *compare_chains(void *first_seed) {
     for (uint64_t i = 0; i < scaled(2000) + 50; i++) {
-        chain random = {(uintptr_t)first_seed + i, (unsigned)(i % 12), take_and_compare, {{0}, {0}}};
+        chain random = {
+            (uintptr_t)first_seed + i, (unsigned)(i % 12), take_and_compare, {{0}, {0}}};
         descend(&random);
         ck_assert_uint_gt(random.found.trace.count, i % 12);
     }
     return NULL;
 }
 
-START_TEST(frames_of_every_shape_are_those_that_the_compiler_finds) {
-    compare_chains(NULL);
-}
+START_TEST(frames_of_every_shape_are_those_that_the_compiler_finds)
+{ compare_chains(NULL); }
 
-START_TEST(threads_share_the_cache_while_they_fill_it) {
+START_TEST(threads_share_the_cache_while_they_fill_it)
+{
     pthread_t threads[4];
     for (uintptr_t i = 0; i < 4; i++)
         threads[i] = start_thread(compare_chains, (void *)(i << 20));
@@ -107,17 +109,20 @@ static int compare_in_libc(const void *a, const void *b) {
     return *(const int *)a - *(const int *)b;
 }
 
-START_TEST(a_callback_sees_through_libc) {
+START_TEST(a_callback_sees_through_libc)
+{
     int numbers[] = {5, 3, 9, 1, 7};
     qsort(numbers, 5, sizeof(int), compare_in_libc);
     ck_assert_int_eq(numbers[0], 1);
 }
 
-START_TEST(no_more_frames_are_stored_than_were_asked_for) {
+START_TEST(no_more_frames_are_stored_than_were_asked_for)
+{
     const void *frames[3] = {NULL};
     errno = EDOM;
     for (uint32_t most = 0; most < 3; most++) {
-        arc_trace trace = arc_unwind(&unwinder, __builtin_frame_address(0), frames, most, &footprint);
+        arc_trace trace =
+            arc_unwind(&unwinder, __builtin_frame_address(0), frames, most, &footprint);
         ck_assert(errno == EDOM && trace.count == most && !trace.whole && !frames[most]);
         errno = EDOM;
     }
@@ -137,21 +142,19 @@ static __attribute__((noinline)) void recall_and_compare(void *context) {
     uint32_t value = (uint32_t)(found->trace.hash >> 32) | 1;
     if ((kept && kept != value) || arc_stack_recall(&memo, &unwinder, frame, 2))
         ck_abort_msg("the memo gave the value of another stack or key");
-    recalled += kept != 0;
     arc_stack_remember(&memo, &unwinder, frame, &footprint, 1, value);
+    recalled += kept != 0; /* last, since a tail call would give up the frame */
 }
 
-static void *recall_chains(void *unused) {
-    for (uint64_t i = 0, seed = 1; i < scaled(100000) + 2000; i++) {
-        chain random = {next_random(&seed) % 500, (unsigned)(i % 7), recall_and_compare, {{0}, {0}}};
+/* Each chain comes twice in a row, and most come again much later. */
+START_TEST(the_memo_recalls_a_stack_and_no_other)
+{
+    uint64_t count = scaled(100000) + 2000;
+    for (uint64_t i = 0; i < 2 * count; i++) {
+        chain random = {i / 2 % 499, (unsigned)(i / 2 % 7), recall_and_compare, {{0}, {0}}};
         descend(&random);
     }
-    return unused;
-}
-
-START_TEST(the_memo_recalls_a_stack_and_no_other) {
-    recall_chains(NULL);
-    ck_assert(recalled > 100 || arc_under_valgrind());
+    ck_assert_msg(recalled > count / 4 || arc_under_valgrind(), "only %zu were recalled", recalled);
 }
 
 /* ---- Signals ---- */
@@ -168,7 +171,8 @@ static void on_signal(int number) {
     __asm__ volatile("");
 }
 
-START_TEST(a_handler_on_its_own_stack_gets_its_frames) {
+START_TEST(a_handler_on_its_own_stack_gets_its_frames)
+{
     static char memory[STACK_SIZE];
     stack_t before;
     ck_assert_int_eq(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = STACK_SIZE}, &before), 0);
@@ -182,7 +186,8 @@ START_TEST(a_handler_on_its_own_stack_gets_its_frames) {
 
 /* Its top is followed by memory that cannot be read. */
 static char *guarded_stack(void) {
-    char *memory = mmap(NULL, STACK_SIZE + GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory =
+        mmap(NULL, STACK_SIZE + GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ck_assert_int_eq(mprotect(memory, STACK_SIZE, PROT_READ | PROT_WRITE), 0);
     return memory;
 }
@@ -196,7 +201,8 @@ static void fiber_body(void) {
     __asm__ volatile("");
 }
 
-START_TEST(a_fiber_gives_its_frames_across_pages) {
+START_TEST(a_fiber_gives_its_frames_across_pages)
+{
     ucontext_t home;
     ucontext_t fiber;
     getcontext(&fiber);
@@ -221,7 +227,8 @@ __asm__(".pushsection .text\n careless_switch: .cfi_startproc\n"
         "mov %rdi, %rax\n mov %rsi, %rdi\n call *%rax\n"
         "mov %rbx, %rsp\n pop %rbx\n ret\n .cfi_endproc\n .popsection");
 /* push %rax; mov %rdi, %rax; mov %rsi, %rdi; call *%rax; pop %rax; ret */
-static const uint8_t jit_code[] = {0x50, 0x48, 0x89, 0xf8, 0x48, 0x89, 0xf7, 0xff, 0xd0, 0x58, 0xc3};
+static const uint8_t jit_code[] = {0x50, 0x48, 0x89, 0xf8, 0x48, 0x89,
+                                   0xf7, 0xff, 0xd0, 0x58, 0xc3};
 #else
 __asm__(".pushsection .text\n .balign 4\n careless_switch: .cfi_startproc\n"
         "stp x19, x30, [sp, #-16]!\n .cfi_def_cfa_offset 16\n .cfi_offset 30, -8\n"
@@ -237,7 +244,8 @@ static void take_one_deeper(void *context) {
     __asm__ volatile("");
 }
 
-START_TEST(a_description_that_leads_off_the_stack_ends_the_walk) {
+START_TEST(a_description_that_leads_off_the_stack_ends_the_walk)
+{
     char *top = guarded_stack() + STACK_SIZE;
     for (int round = 0; round < 2; round++) {
         stack found = {0};
@@ -246,7 +254,8 @@ START_TEST(a_description_that_leads_off_the_stack_ends_the_walk) {
     }
 }
 
-START_TEST(generated_code_ends_the_walk) {
+START_TEST(generated_code_ends_the_walk)
+{
     char *code = mmap(NULL, sizeof jit_code, PROT_READ | PROT_WRITE | PROT_EXEC,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ck_assert_ptr_ne(code, MAP_FAILED);
@@ -257,7 +266,8 @@ START_TEST(generated_code_ends_the_walk) {
     ck_assert(found.trace.count == 1 && !found.trace.whole);
 }
 
-START_TEST(code_in_the_place_of_unloaded_code_has_its_own_rules) {
+START_TEST(code_in_the_place_of_unloaded_code_has_its_own_rules)
+{
     static volatile int rounds = 6;
     stack found[2] = {0};
     for (int round = 0; round < rounds; round++) {
@@ -271,7 +281,8 @@ START_TEST(code_in_the_place_of_unloaded_code_has_its_own_rules) {
     ck_assert_uint_ne(found[0].trace.hash, found[1].trace.hash);
 }
 
-SUITE("unwind", the_memo_recalls_a_stack_and_no_other, frames_of_every_shape_are_those_that_the_compiler_finds,
+SUITE("unwind", the_memo_recalls_a_stack_and_no_other,
+      frames_of_every_shape_are_those_that_the_compiler_finds,
       threads_share_the_cache_while_they_fill_it, a_callback_sees_through_libc,
       no_more_frames_are_stored_than_were_asked_for, a_handler_on_its_own_stack_gets_its_frames,
       a_fiber_gives_its_frames_across_pages, a_description_that_leads_off_the_stack_ends_the_walk,
