@@ -79,7 +79,10 @@ class Case:
     @property
     def compared(self) -> tuple[Entrant, ...]:
         """Those that --against runs: the subject, and the same with descriptors in sight."""
-        return (self.entrants[0], *(each for each in self.entrants if each.name == IN_SIGHT))
+        subject = self.entrants[0]
+        if subject.worker != RECORD:
+            return (subject,)
+        return subject, replace(subject, name=IN_SIGHT, worker=IN_SIGHT)
 
 
 def over(worker: str, limit: float | None) -> Ratio:
