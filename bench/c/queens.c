@@ -20,6 +20,7 @@ static Cons *without(const Cons *list, const Cons *cell) {
 }
 
 /* Adds to `found` each full board that extends `board` with the columns in `unused`. */
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot follow the malloc model's counts */
 static void search(Cons *board, const Cons *unused, Boards **found) {
     if (!unused)
         *found = boards_new(share(board), *found);
@@ -34,6 +35,7 @@ static void search(Cons *board, const Cons *unused, Boards **found) {
         release(longer);
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static uint64_t queens(uint64_t n) {
     uint64_t sum = 0;

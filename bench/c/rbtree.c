@@ -24,6 +24,7 @@ static Tree *make_unique(Tree **link) {
     return *link;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.NullDereference): a red child is not NULL */
 static void rotate_right(Tree **link) {
     Tree *top = *link;
     *link = top->left;
@@ -58,6 +59,7 @@ static void balance_right(Tree **link) {
     (*child)->right->red = false;
     rotate_left(link);
 }
+/* NOLINTEND(clang-analyzer-core.NullDereference) */
 
 static void insert(Tree **link, uint32_t key, uint64_t value) {
     if (!*link) {

@@ -11,15 +11,16 @@
 /* Consumes `text`. */
 static inline Text *text_append(Text *text, const char *bytes, uint32_t count) {
     uint32_t length = text->length + count;
+    uint32_t room = 2 * length;
     if (!is_unique(text)) {
-        Text *copy = text_new(2 * length);
+        Text *copy = text_new(room);
         copy->length = text->length;
         memcpy(copy->bytes, text->bytes, text->length);
         release(text);
         text = copy;
     } else if (length > text->capacity) {
-        text = text_resize(text, 2 * length);
-        text->capacity = 2 * length;
+        text = text_resize(text, room);
+        text->capacity = room;
     }
     memcpy(text->bytes + text->length, bytes, count);
     text->length = length;

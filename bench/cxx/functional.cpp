@@ -205,6 +205,7 @@ Ptr<Cons> without(const Cons *list, const Cons *cell) {
 void search(const Ptr<Cons> &board, const Cons *unused, Ptr<Boards> &found) {
     if (!unused)
         found = make<Boards>(board, std::move(found));
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it cannot follow the counts
     for (const Cons *cell = unused; cell; cell = cell->tail.get()) {
         if (!is_safe(cell->head, board.get()))
             continue;

@@ -84,7 +84,8 @@ typedef struct Slot {
     Leaf *leaf;
 } Slot;
 #define SLOT_BORROW(name, slot)                                                                    \
-    g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&(slot)->lock);            \
+    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker =                                          \
+        g_rw_lock_reader_locker_new(&(slot)->lock);                                                \
     Leaf *name = (slot)->leaf
 
 Leaf *slot_load(Slot *slot);
