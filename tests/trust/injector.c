@@ -3,13 +3,17 @@
 #include "support/support.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    NOTHING_FAILED = 77
+    NOTHING_FAILED = 77,
+    PLACES = 65521,
+    CALLERS = 5,
+    TURNS_OF_A_PLACE = 12
 };
 
 static struct {
@@ -22,8 +26,19 @@ static struct {
 static __thread bool armed;
 static __thread jmp_buf escape;
 
+/* A leak check names thousands of functions, each with an allocation made by the same code. So a
+ * place, told by its innermost callers, gets only its first turns. */
+static bool takes_a_turn(void) {
+    static unsigned turns[PLACES];
+    void *callers[CALLERS];
+    uintptr_t place = 0;
+    for (int i = 0, count = backtrace(callers, CALLERS); i < count; i++)
+        place = place * 31 + (uintptr_t)callers[i];
+    return turns[place % PLACES]++ < TURNS_OF_A_PLACE;
+}
+
 static bool fails(void) {
-    if (!armed || (!plan.failed && plan.successes_left-- > 0))
+    if (!armed || (!plan.failed && (!takes_a_turn() || plan.successes_left-- > 0)))
         return false;
     plan.failed = true;
     armed = plan.for_good;

@@ -4,9 +4,10 @@
 
 #include <stdbool.h>
 
-/* Runs `scenario` in a new process for each allocation that its attempts make: once with that one
- * failing, and once with the rest of its attempt's failing too. In Release it does all that with
- * objects in pages, and again with each from malloc. Fails the test if nothing ever failed. */
+/* Runs `scenario` in a new process for each allocation that its attempts make (but only the first
+ * twelve from one place in the code): once with that one failing, and once with the rest of its
+ * attempt's failing too. In Release it does all that with objects in pages, and again with each
+ * from malloc. Fails the test if nothing ever failed. */
 void fail_each_allocation_of(void (*scenario)(void));
 
 /* Makes the call, and returns false if it was left by an out-of-memory fault. Allocations fail only
