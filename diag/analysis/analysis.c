@@ -43,6 +43,10 @@ static bool make_report(arc_dbg_analysis *self) {
     for (size_t i = 0; i < snapshot->problems.count; i++)
         *ARC_DBG_PUSH(self, self->report.problems) =
             arc_dbg_text_of(self, snapshot->problems.items[i]);
+    if (self->request.view == ARC_DBG_VIEW_ATLAS)
+        arc_dbg_copy_atlas(self);
+    else if (self->request.view != ARC_DBG_VIEW_NONE)
+        arc_dbg_measure_usage(self);
     self->report.has_stats = snapshot->summary.has_stats;
     self->report.stats = snapshot->summary.stats;
     return true;

@@ -31,6 +31,11 @@ typedef struct arc_dbg_request {
     bool accept_all; /* a baseline is to be written from the report, so every leak is in it */
     arc_dbg_source *source; /* or NULL */
 
+    bool running; /* a reachable object is no finding, unless it looks over-retained */
+    arc_dbg_view view;
+    arc_dbg_snapshot *earlier; /* or NULL: the usage is of what has grown since this snapshot */
+    const char *type;          /* or NULL: the usage is of the objects of this type */
+
     /* With `explain`, the report says only what holds the object `subject`. ARC_DBG_NONE stands for
      * a static object that the snapshot lacks. */
     bool explain;

@@ -195,7 +195,8 @@ static void index_extras(collector *self) {
     arc_dbg_analysis *analysis = self->analysis;
     for (size_t i = 0; i < analysis->snapshot->extras.count; i++) {
         arc_dbg_extra_row *row = &analysis->snapshot->extras.items[i];
-        if (analysis->graph.nodes[row->object].class != ARC_DBG_ROOTED)
+        const arc_dbg_node *node = &analysis->graph.nodes[row->object];
+        if (node->class != ARC_DBG_ROOTED && node->mark == ARC_DBG_NONE)
             arc_dbg_require_memory(
                 analysis, arc_dbg_map_put(&analysis->arena, &self->extras, row->object, row));
     }
@@ -327,18 +328,36 @@ static void finish(arc_dbg_analysis *self, group *gathered) {
     arc_dbg_trace(self, finding, shown == ARC_DBG_NONE ? gathered->oldest : shown);
 }
 
+/* It is not known to be lost, and has a pointer for each of its references. */
+static bool is_in_use(const arc_dbg_graph *graph, uint32_t node) {
+    const arc_dbg_object *object = arc_dbg_object_at(graph, node);
+    const arc_dbg_holder_row *row = arc_dbg_holder_of(graph->snapshot, node);
+    return (!graph->snapshot->summary.scanned || object->flags & ARC_DBG_IS_REACHED) &&
+           (!row || object->references <= row->pointers);
+}
+
+/* Marks the instances that are in use, so that no finding has their objects. */
+static void set_aside_used(arc_dbg_graph *graph) {
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (graph->nodes[i].class == ARC_DBG_OUTSTANDING &&
+            arc_dbg_held_from_outside(&graph->nodes[i]) && is_in_use(graph, i))
+            instance_at(graph, i);
+}
+
 void arc_dbg_collect_findings(arc_dbg_analysis *self) {
     arc_dbg_graph *graph = &self->graph;
     collector all = {.analysis = self,
                      .step_seen = ARC_DBG_NEW(self, uint32_t, self->snapshot->steps.count)};
     index_unlisted(&all);
+    if (self->request.running)
+        set_aside_used(graph);
     index_extras(&all);
     bool with_outstanding = self->request.detailed && self->request.occasion != ARC_DBG_WATCH;
     for (uint32_t i = 0; i < graph->count; i++) {
         const arc_dbg_node *node = &graph->nodes[i];
-        if (node->class == ARC_DBG_CYCLE ? node->mark == ARC_DBG_NONE
-                                         : with_outstanding && node->class == ARC_DBG_OUTSTANDING &&
-                                               arc_dbg_held_from_outside(node))
+        bool outstanding = node->class == ARC_DBG_OUTSTANDING && arc_dbg_held_from_outside(node);
+        if (node->mark == ARC_DBG_NONE &&
+            (node->class == ARC_DBG_CYCLE || (with_outstanding && outstanding)))
             add_instance(&all, i);
     }
     for (uint32_t i = 0; i < graph->count; i++)

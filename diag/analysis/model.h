@@ -2,7 +2,7 @@
 #ifndef ARC_DBG_MODEL_H
 #define ARC_DBG_MODEL_H
 
-#include "diag/snapshot/terms.h"
+#include "diag/analysis/usage.h"
 
 /* The limits that keep a finding small, however many objects it has. */
 enum {
@@ -138,6 +138,14 @@ typedef struct arc_dbg_suppression_use {
     size_t findings;
 } arc_dbg_suppression_use;
 
+/* What a report has besides its findings. */
+typedef enum arc_dbg_view {
+    ARC_DBG_VIEW_NONE,
+    ARC_DBG_VIEW_USAGE,   /* the groups that retain the most */
+    ARC_DBG_VIEW_PROFILE, /* every group */
+    ARC_DBG_VIEW_ATLAS
+} arc_dbg_view;
+
 typedef struct arc_dbg_report {
     int pid;
     size_t processes; /* how many reports were merged into this one, or 0 */
@@ -151,6 +159,11 @@ typedef struct arc_dbg_report {
     const char *why_unread; /* if there are any */
     bool has_stats;
     arc_dbg_stats stats;
+
+    /* Each is NULL unless it is the request's view. */
+    const arc_dbg_usage *usage;
+    const arc_dbg_usage *profile;
+    const arc_dbg_atlas *atlas;
 
     /* Instead of all that, for a request to explain an object: the path to it, and what holds the
      * first object of that path. */

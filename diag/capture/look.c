@@ -4,7 +4,7 @@
 
 #include "arc/os/tools.h"
 #include "diag/capture/scan.h"
-#include "diag/snapshot/raw.h"
+#include "diag/snapshot/file.h"
 #include "diag/track/areas.h"
 #include "diag/track/modules.h"
 #include "diag/track/state.h"
@@ -128,7 +128,7 @@ static void work_in_copy(const arc_os_copy *copy, const arc_os_threads *threads,
     arc_tools_peek_begin();
     bool whole = capture_in_copy(self, *threads);
     if (arc_os_send(copy->channel, &whole, sizeof whole) && whole &&
-        arc_dbg_write_raw(&self->snapshot, copy->channel, arc_os_send))
+        arc_dbg_encode(&self->snapshot, copy->channel, arc_os_send))
         serve_labels(self, copy->channel);
 }
 
@@ -154,7 +154,7 @@ static bool look_at_copy(arc_dbg_captured *self) {
         arc_dbg_unlock();
         bool whole = false;
         if (started && arc_os_receive(self->copy.channel, &whole, sizeof whole) && whole &&
-            arc_dbg_read_raw(&self->snapshot, self->copy.channel, arc_os_receive))
+            !arc_dbg_decode(&self->snapshot, self->copy.channel, arc_os_receive, UINT64_MAX))
             return true;
         uint64_t culprit = arc_os_copy_end(&self->copy);
         arc_dbg_snapshot_free(&self->snapshot);

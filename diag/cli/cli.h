@@ -2,8 +2,9 @@
 #ifndef ARC_DBG_CLI_H
 #define ARC_DBG_CLI_H
 
+#include "diag/report/report.h"
+
 #include <signal.h>
-#include <stdbool.h>
 
 enum {
     STATUS_USAGE = 2,
@@ -21,10 +22,21 @@ typedef struct invocation {
     const char *svg;
     const char *baseline;
     const char *write_baseline;
+    const char *read;
+    const char *save;
+    const char *since;
+    const char *type;
     bool merge;       /* the processes report in JSON, and one report is made of them all */
     bool merge_files; /* nothing is run: `program` lists such reports */
     char **program;
 } invocation;
+
+/* Ends the process after --help or --version, and with a message on bad usage. */
+invocation parse_arguments(int count, char **arguments);
+
+/* Whether the report is on a snapshot, and whether its format is heapsnapshot or pprof. */
+bool wants_snapshot(const invocation *self);
+bool is_for_viewer(const invocation *self);
 
 /* A string that lasts until the process ends. Ends it if there is no memory. */
 __attribute__((format(printf, 1, 2))) char *text_of(const char *format, ...);
@@ -50,6 +62,10 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
 
 /* The pattern with each %p replaced. */
 const char *with_pid(const char *pattern, int pid);
+
+/* False, with a message, on failure. */
+bool write_report(const char *path, const arc_dbg_report *report, arc_diag_format format,
+                  arc_dbg_color color);
 
 /* Makes an SVG file of a DOT file. False, with a message, on failure. */
 bool draw_picture(const char *picture, const char *path);

@@ -51,7 +51,7 @@ static bool copy(const char *path, FILE *out) {
     return copied && fflush(out) == 0;
 }
 
-/* A report that cannot go where it should goes to standard error. */
+/* A report that cannot go where it should goes to standard error, unless it is for a viewer. */
 static bool deliver_report(const invocation *self, const process *owner, bool several) {
     const char *report = text_of("%s" ARC_DBG_REPORT, owner->stem);
     if (self->output) {
@@ -68,7 +68,7 @@ static bool deliver_report(const invocation *self, const process *owner, bool se
     struct stat file;
     if (several && !strcmp(self->format, "text") && stat(report, &file) == 0 && file.st_size > 0)
         warnx("process %d:", owner->pid);
-    return copy(report, stderr) && !self->output;
+    return !is_for_viewer(self) && copy(report, stderr) && !self->output;
 }
 
 bool draw_picture(const char *picture, const char *path) {

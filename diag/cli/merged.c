@@ -10,8 +10,8 @@ bool merge_process(const invocation *self, const char *report) {
     return merge_file(report, (arc_dbg_request){.accept_all = self->write_baseline != NULL});
 }
 
-static bool write_to(const char *path, const arc_dbg_report *report, arc_diag_format format,
-                     arc_dbg_color color) {
+bool write_report(const char *path, const arc_dbg_report *report, arc_diag_format format,
+                  arc_dbg_color color) {
     FILE *out = arc_dbg_open_report(path);
     if (out)
         arc_dbg_write(report, format, color, out);
@@ -33,7 +33,7 @@ int deliver_merged(const invocation *self, const char *directory) {
                           stderr); /* for the colour, and the format's number */
     bool fails = report->has_leaks || report->problems.count;
     const char *output = self->output ? with_pid(self->output, report->pid) : NULL;
-    bool written = output && write_to(output, report, options.format, options.color);
+    bool written = output && write_report(output, report, options.format, options.color);
     if (!written)
         arc_dbg_write(report, options.format, options.color, stderr);
     else if (fails)
@@ -41,7 +41,7 @@ int deliver_merged(const invocation *self, const char *directory) {
     bool complete = written == (output != NULL) && !report->unread;
     if (self->svg) {
         const char *picture = text_of("%s/merged.dot", directory);
-        complete &= write_to(picture, report, ARC_FORMAT_DOT, ARC_DBG_COLOR_NEVER) &&
+        complete &= write_report(picture, report, ARC_FORMAT_DOT, ARC_DBG_COLOR_NEVER) &&
                     draw_picture(picture, with_pid(self->svg, report->pid));
     }
     if (self->write_baseline)

@@ -8,9 +8,9 @@ enum {
 
 #define CYCLE_COLOR "\"#c62828\""
 
-/* Inside a quoted label. Graphviz reads backslash escapes and HTML entities there, and SVG
+/* Graphviz reads backslash escapes and HTML entities in a label, and SVG
  * cannot hold control characters, U+FFFE or U+FFFF. */
-static void put(FILE *out, const char *before, const char *text) {
+void arc_dbg_put_dot_text(FILE *out, const char *before, const char *text) {
     (void)fputs(before, out);
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         if ((const char *)at - text >= LONGEST_NAME && (*at & 0xC0) != 0x80) {
@@ -33,14 +33,14 @@ static void put(FILE *out, const char *before, const char *text) {
 static void put_object(FILE *out, size_t number, size_t index, const arc_dbg_finding *finding) {
     const arc_dbg_step *step = &finding->path.items[index];
     (void)fprintf(out, "    n%zu_%zu [", number, index);
-    put(out, "label=\"", step->type);
+    arc_dbg_put_dot_text(out, "label=\"", step->type);
     if (step->label) {
-        put(out, " \\\"", step->label);
+        arc_dbg_put_dot_text(out, " \\\"", step->label);
         (void)fputs("\\\"", out);
     }
     if (step->made_at.count) {
-        put(out, "\\n", step->made_at.items[0].function);
-        put(out, ", ", step->made_at.items[0].file);
+        arc_dbg_put_dot_text(out, "\\n", step->made_at.items[0].function);
+        arc_dbg_put_dot_text(out, ", ", step->made_at.items[0].file);
         (void)fputs(arc_dbg_format_place(step->made_at.items).text, out);
     }
     (void)fputs(finding->on_cycle ? "\", color=" CYCLE_COLOR
@@ -59,7 +59,7 @@ static void put_cycle(FILE *out, size_t number, const arc_dbg_finding *finding) 
             repeated_until = i + step->span;
         }
         (void)fprintf(out, "    n%zu_%zu -> n%zu_%zu [", number, i, number, (i + 1) % count);
-        put(out, "label=\" .", step->field);
+        arc_dbg_put_dot_text(out, "label=\" .", step->field);
         if (repeat > 1)
             (void)fprintf(out, " (%zu times)", repeat);
         if (finding->path_cut && i + 2 == count)
@@ -91,7 +91,7 @@ static void put_finding(FILE *out, size_t number, const arc_dbg_finding *finding
         (void)fprintf(out, "    held%zu [label=\"also holds", number);
         for (size_t i = 0; i < finding->holds.count; i++) {
             (void)fprintf(out, "\\n%zu ", finding->holds.items[i].objects);
-            put(out, "", finding->holds.items[i].type);
+            arc_dbg_put_dot_text(out, "", finding->holds.items[i].type);
         }
         (void)fprintf(out, "\"];\n    n%zu_%zu -> held%zu [style=dotted];\n", number,
                       finding->path.count - 1, number);
@@ -116,5 +116,7 @@ void arc_dbg_write_dot(const arc_dbg_report *report, FILE *out) {
             out, "  note [label=\"%zu finding%s, %zu drawn\\n%zu unexamined, %zu misused\"];\n",
             number, arc_dbg_plural(number), number < FINDINGS_DRAWN ? number : FINDINGS_DRAWN,
             report->counts.unexamined, report->problems.count);
+    if (report->usage)
+        arc_dbg_put_dot_usage(out, report->usage);
     (void)fputs("}\n", out);
 }

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-static void put_string(FILE *out, const char *before, const char *text) {
+void arc_dbg_put_json_string(FILE *out, const char *before, const char *text) {
     (void)fputs(before, out);
     if (!text) {
         (void)fputs("null", out);
@@ -32,20 +32,20 @@ static const char *truth(bool value) {
 static void put_texts(FILE *out, const char *before, const arc_dbg_texts *texts) {
     (void)fprintf(out, "%s[", before);
     for (size_t i = 0; i < texts->count; i++)
-        put_string(out, comma(i), texts->items[i]);
+        arc_dbg_put_json_string(out, comma(i), texts->items[i]);
     (void)fputc(']', out);
 }
 
-static void put_frames(FILE *out, const char *before, const arc_dbg_frames *frames) {
+void arc_dbg_put_json_frames(FILE *out, const char *before, const arc_dbg_frames *frames) {
     (void)fprintf(out, "%s[", before);
     for (size_t i = 0; i < frames->count; i++) {
         const arc_dbg_frame *frame = &frames->items[i];
-        put_string(out, i ? ", {\"function\": " : "{\"function\": ", frame->function);
-        put_string(out, ", \"file\": ", frame->file);
-        put_string(out, ", \"path\": ", frame->path);
+        arc_dbg_put_json_string(out, i ? ", {\"function\": " : "{\"function\": ", frame->function);
+        arc_dbg_put_json_string(out, ", \"file\": ", frame->file);
+        arc_dbg_put_json_string(out, ", \"path\": ", frame->path);
         (void)fprintf(out, ", \"line\": %d", frame->line);
-        put_string(out, ", \"directory\": ", frame->directory);
-        put_string(out, ", \"module\": ", frame->module);
+        arc_dbg_put_json_string(out, ", \"directory\": ", frame->directory);
+        arc_dbg_put_json_string(out, ", \"module\": ", frame->module);
         (void)fprintf(out, ", \"offset\": \"0x%" PRIx64 "\"}", frame->offset);
     }
     (void)fputc(']', out);
@@ -57,12 +57,12 @@ static void put_path(FILE *out, const arc_dbg_finding *finding) {
                   truth(finding->on_cycle), finding->path_length, truth(finding->path_cut));
     for (size_t i = 0; i < finding->path.count; i++) {
         const arc_dbg_step *step = &finding->path.items[i];
-        put_string(out, i ? ",\n    {\"type\": " : "\n    {\"type\": ", step->type);
-        put_string(out, ", \"field\": ", step->field);
-        put_string(out, ", \"label\": ", step->label);
+        arc_dbg_put_json_string(out, i ? ",\n    {\"type\": " : "\n    {\"type\": ", step->type);
+        arc_dbg_put_json_string(out, ", \"field\": ", step->field);
+        arc_dbg_put_json_string(out, ", \"label\": ", step->label);
         (void)fprintf(out, ", \"repeat\": %zu, \"span\": %zu, \"weaken\": %s", step->repeat,
                       step->span, truth(step->weaken));
-        put_frames(out, ", \"made_at\": ", &step->made_at);
+        arc_dbg_put_json_frames(out, ", \"made_at\": ", &step->made_at);
         (void)fputc('}', out);
     }
     put_texts(out, "],\n   \"also_weaken\": ", &finding->also_weaken);
@@ -74,9 +74,9 @@ static void put_reach(FILE *out, const arc_dbg_reach *reach, bool is_leak) {
                   truth(is_leak), reach->lost, reach->reachable, reach->over_retained);
     if (!reach->place)
         return;
-    put_string(out, ", \"holder\": {\"place\": ", reach->place);
-    put_string(out, ", \"symbol\": ", reach->symbol);
-    put_string(out, ", \"text\": ", reach->holder);
+    arc_dbg_put_json_string(out, ", \"holder\": {\"place\": ", reach->place);
+    arc_dbg_put_json_string(out, ", \"symbol\": ", reach->symbol);
+    arc_dbg_put_json_string(out, ", \"text\": ", reach->holder);
     (void)fprintf(out, ", \"references\": %zu, \"pointers\": %zu}", reach->references,
                   reach->pointers);
 }
@@ -85,10 +85,10 @@ static void put_history(FILE *out, const char *before, const arc_dbg_ledger *his
     (void)fprintf(out, "%s[", before);
     for (size_t i = 0; i < history->count; i++) {
         const arc_dbg_balance *entry = &history->items[i];
-        put_string(out, i ? ",\n    {\"event\": " : "\n    {\"event\": ", entry->what);
+        arc_dbg_put_json_string(out, i ? ",\n    {\"event\": " : "\n    {\"event\": ", entry->what);
         (void)fprintf(out, ", \"change\": %lld, \"unbalanced\": %lld", (long long)entry->times,
                       (long long)entry->left);
-        put_frames(out, ", \"at\": ", &entry->at);
+        arc_dbg_put_json_frames(out, ", \"at\": ", &entry->at);
         (void)fprintf(out, ", \"guessed\": %s, \"candidate\": %s}", truth(entry->guessed),
                       truth(entry->candidate));
     }
@@ -96,12 +96,12 @@ static void put_history(FILE *out, const char *before, const arc_dbg_ledger *his
 }
 
 static void put_stack(FILE *out, const arc_dbg_stack *stack, bool only) {
-    put_string(out, "\n    {\"stack_signature\": ", stack->signature);
-    put_string(out, ", \"former_signature\": ", stack->former_signature);
-    put_string(out, ", \"suppression\": ", stack->suppression);
+    arc_dbg_put_json_string(out, "\n    {\"stack_signature\": ", stack->signature);
+    arc_dbg_put_json_string(out, ", \"former_signature\": ", stack->former_signature);
+    arc_dbg_put_json_string(out, ", \"suppression\": ", stack->suppression);
     (void)fprintf(out, ", \"suppressed\": %s, \"baselined\": %s", truth(stack->suppressed),
                   truth(stack->baselined));
-    put_string(out, ", \"excess\": ", stack->excess);
+    arc_dbg_put_json_string(out, ", \"excess\": ", stack->excess);
     (void)fprintf(
         out,
         ",\n   \"instances\": %zu, \"objects\": %zu, \"bytes\": %zu, \"kept_bytes\": %zu, "
@@ -109,16 +109,16 @@ static void put_stack(FILE *out, const arc_dbg_stack *stack, bool only) {
         stack->instances, stack->objects, stack->bytes, stack->kept, stack->reach.failing,
         stack->failing_objects);
     put_reach(out, &stack->reach, stack->reach.failing && !arc_dbg_is_excused(stack));
-    put_frames(out, ",\n   \"made_at\": ", &stack->frames);
+    arc_dbg_put_json_frames(out, ",\n   \"made_at\": ", &stack->frames);
     if (!only)
         put_history(out, ", \"history\": ", &stack->history);
     (void)fputc('}', out);
 }
 
 static void put_finding(FILE *out, const arc_dbg_finding *finding) {
-    put_string(out, "\n  {\"kind\": ", finding->kind);
-    put_string(out, ", \"signature\": ", finding->signature);
-    put_string(out, ", \"suppression\": ", finding->suppression);
+    arc_dbg_put_json_string(out, "\n  {\"kind\": ", finding->kind);
+    arc_dbg_put_json_string(out, ", \"signature\": ", finding->signature);
+    arc_dbg_put_json_string(out, ", \"suppression\": ", finding->suppression);
     (void)fprintf(out,
                   ", \"suppressed\": %s,\n   \"instances\": %zu, \"objects\": %zu, \"bytes\": %zu, "
                   "\"outside_references\": %zu",
@@ -128,7 +128,8 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
     put_path(out, finding);
     (void)fputs(", \"holds\": [", out);
     for (size_t i = 0; i < finding->holds.count; i++) {
-        put_string(out, i ? ", {\"type\": " : "{\"type\": ", finding->holds.items[i].type);
+        arc_dbg_put_json_string(out,
+                                i ? ", {\"type\": " : "{\"type\": ", finding->holds.items[i].type);
         (void)fprintf(out, ", \"objects\": %zu}", finding->holds.items[i].objects);
     }
     put_texts(out, "],\n   \"members\": ",
@@ -145,7 +146,8 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
     }
     (void)fputc(']', out);
     if (finding->unlisted.type) {
-        put_string(out, ",\n   \"unlisted_member\": {\"type\": ", finding->unlisted.type);
+        arc_dbg_put_json_string(out,
+                                ",\n   \"unlisted_member\": {\"type\": ", finding->unlisted.type);
         (void)fprintf(out, ", \"offset\": %zu, \"stored\": %s}", finding->unlisted.offset,
                       truth(finding->unlisted.stored));
     }
@@ -157,7 +159,7 @@ static void put_suppressions(FILE *out, const arc_dbg_report *report) {
     (void)fputs(",\n \"suppressions\": {\"entries\": [", out);
     for (size_t i = 0; i < report->suppressions.count; i++) {
         const arc_dbg_suppression_use *use = &report->suppressions.items[i];
-        put_string(out, i ? ",\n  {\"entry\": " : "\n  {\"entry\": ", use->entry);
+        arc_dbg_put_json_string(out, i ? ",\n  {\"entry\": " : "\n  {\"entry\": ", use->entry);
         (void)fprintf(out, ", \"line\": %zu, \"findings\": %zu}", use->line, use->findings);
         used += use->findings > 0;
     }
@@ -192,10 +194,12 @@ void arc_dbg_write_json(const arc_dbg_report *report, FILE *out) {
     }
     put_texts(out, "],\n \"problems\": ", &report->problems);
     (void)fprintf(out, ",\n \"unread\": %zu", report->unread);
-    put_string(out, ", \"why_unread\": ", report->why_unread);
+    arc_dbg_put_json_string(out, ", \"why_unread\": ", report->why_unread);
     if (report->processes)
         (void)fprintf(out, ", \"processes\": %zu", report->processes);
     put_suppressions(out, report);
+    if (report->usage)
+        arc_dbg_put_json_usage(out, report->usage);
     if (report->has_stats)
         put_stats(out, &report->stats);
     (void)fputs("}\n", out);

@@ -33,9 +33,18 @@ static void write_in(arc_diag_format format, const arc_dbg_report *report, bool 
         arc_dbg_write_text(report, color, out);
 }
 
-/* In one piece if there is memory: stderr has no buffer, and other processes may share it. */
+/* In one piece if there is memory: stderr has no buffer, and other processes may share it. The
+ * viewers' formats are too large for that. */
 void arc_dbg_write(const arc_dbg_report *report, arc_diag_format format, arc_dbg_color color,
                    FILE *out) {
+    if (format == ARC_FORMAT_HEAPSNAPSHOT) {
+        arc_dbg_write_heapsnapshot(report->atlas, out);
+        return;
+    }
+    if (format == ARC_FORMAT_PPROF) {
+        arc_dbg_write_pprof(report->profile, out);
+        return;
+    }
     bool colored = arc_dbg_wants_color(color, out);
     char *text = NULL;
     size_t size = 0;
@@ -65,6 +74,30 @@ arc_dbg_size_text arc_dbg_format_size(size_t bytes) {
     arc_dbg_size_text size;
     (void)snprintf(size.text, sizeof size.text, "%zu %s", bytes, units[unit]);
     return size;
+}
+
+static const char *sign_of(int64_t number, bool sign) {
+    return number < 0 ? "-" : sign ? "+" : "";
+}
+
+arc_dbg_size_text arc_dbg_format_count(int64_t count, bool sign) {
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%jd", imaxabs(count));
+    arc_dbg_size_text result;
+    char *end = stpcpy(result.text, sign_of(count, sign));
+    for (int i = 0; i <= length; i++) {
+        if (i && i < length && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    return result;
+}
+
+arc_dbg_size_text arc_dbg_format_bytes(int64_t bytes, bool sign) {
+    arc_dbg_size_text result;
+    (void)snprintf(result.text, sizeof result.text, "%s%.30s", sign_of(bytes, sign),
+                   arc_dbg_format_size((size_t)imaxabs(bytes)).text);
+    return result;
 }
 
 arc_dbg_size_text arc_dbg_format_place(const arc_dbg_frame *frame) {

@@ -1,5 +1,5 @@
 /* The report for a terminal. */
-#include "diag/report/report.h"
+#include "diag/report/page.h"
 
 #include <string.h>
 
@@ -12,60 +12,10 @@ enum {
     FINDINGS_SHOWN = 200
 };
 
-#define PLAIN "0"
-#define BOLD "1"
-#define DIM "2"
-#define RED "1;31"
-#define YELLOW "33"
-#define CYAN "36"
-
-typedef struct page {
-    FILE *out;
-    bool color;
-    size_t column; /* counted as far as the notes need it */
-} page;
-
-static void style(const page *self, const char *code) {
-    if (self->color)
-        (void)fprintf(self->out, "\033[%sm", code);
-}
-
-/* The program's text cannot move the cursor: C0 and C1 controls are spelled out. */
-static void put(page *self, const char *text) {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        bool c1 = at[0] == 0xC2 && at[1] < 0xA0;
-        if (*at < ' ' || *at == 0x7F || c1) {
-            at += c1;
-            self->column += (size_t)fprintf(self->out, "\\x%02x", *at);
-        } else {
-            (void)fputc(*at, self->out);
-            self->column += (*at & 0xC0) != 0x80;
-        }
-    }
-}
-
-static void put_styled(page *self, const char *code, const char *text) {
-    style(self, code);
-    put(self, text);
-    style(self, PLAIN);
-}
-
-static void end_line(page *self) {
-    (void)fputc('\n', self->out);
-    self->column = 0;
-}
-
 static void start_note(page *self) {
     do
         put(self, " ");
     while (self->column < NOTE_COLUMN);
-}
-
-static void put_frame(page *self, const arc_dbg_frame *frame) {
-    put(self, frame->function);
-    put(self, ", ");
-    put(self, frame->file);
-    put(self, arc_dbg_format_place(frame).text);
 }
 
 /* Goes at least as far as the frame at index `needed`. */
@@ -296,7 +246,7 @@ static void put_stacks(page *self, const arc_dbg_stacks *stacks) {
                       stacks->count - STACKS_SHOWN);
 }
 
-static void put_finding(page *self, const arc_dbg_finding *finding, const char *heading) {
+void arc_dbg_put_finding(page *self, const arc_dbg_finding *finding, const char *heading) {
     style(self, BOLD);
     (void)fprintf(self->out, "%s %s", heading,
                   !finding->outside   ? "strong cycle"
@@ -337,7 +287,7 @@ static void put_finding(page *self, const arc_dbg_finding *finding, const char *
 void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, arc_dbg_color color,
                            FILE *out) {
     page self = {out, arc_dbg_wants_color(color, out), 0};
-    put_finding(&self, finding, heading);
+    arc_dbg_put_finding(&self, finding, heading);
 }
 
 void arc_dbg_write_holder(const arc_dbg_report *report, arc_dbg_color color, FILE *out) {
@@ -403,27 +353,35 @@ static void put_stats(FILE *out, const arc_dbg_stats *stats) {
         (void)fprintf(out, "       %-18s %12zu\n", arc_dbg_event_names[i], stats->events[i]);
 }
 
-void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
-    page self = {out, color, 0};
-    bool any = put_summary(&self, report, true);
-    any |= put_summary(&self, report, false);
+void arc_dbg_put_doubts(page *self, const arc_dbg_report *report) {
     if (report->counts.unexamined)
-        (void)fprintf(out, "arcrt: %zu object%s unexamined: %s\n", report->counts.unexamined,
+        (void)fprintf(self->out, "arcrt: %zu object%s unexamined: %s\n", report->counts.unexamined,
                       arc_dbg_plural(report->counts.unexamined),
                       report->unread ? report->why_unread : "dying, miscounted, or being changed");
     else if (report->unread)
-        (void)fprintf(out, "arcrt: %zu object%s not judged: %s\n", report->unread,
+        (void)fprintf(self->out, "arcrt: %zu object%s not judged: %s\n", report->unread,
                       arc_dbg_plural(report->unread), report->why_unread);
     for (size_t i = 0; i < report->problems.count; i++) {
-        put_styled(&self, RED, "arcrt: misuse: ");
-        put(&self, report->problems.items[i]);
-        end_line(&self);
+        put_styled(self, RED, "arcrt: misuse: ");
+        put(self, report->problems.items[i]);
+        end_line(self);
     }
+}
+
+void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
+    page self = {out, color, 0};
+    if (report->usage) {
+        arc_dbg_put_overview(&self, report);
+        return;
+    }
+    bool any = put_summary(&self, report, true);
+    any |= put_summary(&self, report, false);
+    arc_dbg_put_doubts(&self, report);
     size_t number = report->shown.count;
     for (size_t i = 0; i < number && i < FINDINGS_SHOWN; i++) {
         char heading[24];
         (void)snprintf(heading, sizeof heading, "\n#%zu", i + 1);
-        put_finding(&self, report->shown.items[i], heading);
+        arc_dbg_put_finding(&self, report->shown.items[i], heading);
     }
     if (number > FINDINGS_SHOWN)
         (void)fprintf(out, "\narcrt: %zu smaller findings are left out; format=json has them all\n",

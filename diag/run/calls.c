@@ -19,13 +19,15 @@ uint64_t arc_diag_checkpoint(void) {
 
 arc_diag_result arc_diag_check(const arc_diag_options *options, arc_diag_counts *counts) {
     arc_diag_options given = options ? *options : (arc_diag_options){0};
-    if ((unsigned)given.format > ARC_FORMAT_GITHUB)
+    if ((unsigned)given.format > ARC_FORMAT_PPROF)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_diag_check: unknown format %d",
                   (int)given.format);
-    arc_dbg_report *report = arc_dbg_examine((arc_dbg_request){.occasion = ARC_DBG_CHECK,
-                                                               .detailed = given.out != NULL,
-                                                               .since = given.since},
-                                             (arc_dbg_setting){.quiescent = given.quiescent});
+    arc_dbg_report *report = arc_dbg_examine(
+        (arc_dbg_request){.occasion = ARC_DBG_CHECK,
+                          .detailed = given.out != NULL,
+                          .view = given.out ? arc_dbg_view_for(given.format) : ARC_DBG_VIEW_NONE,
+                          .since = given.since},
+        (arc_dbg_setting){.quiescent = given.quiescent});
     if (counts)
         *counts = report ? report->counts : (arc_diag_counts){0};
     if (!report)

@@ -25,7 +25,7 @@ bool arc_dbg_deliver(const arc_dbg_report *report, arc_diag_format format, FILE 
         return true;
     (void)fprintf(stderr, "arcrt: cannot write the report to %s: %s\n", name, strerror(errno));
     if (out != stderr)
-        arc_dbg_write(report, format, arc_dbg_settings.color, stderr);
+        arc_dbg_write(report, arc_dbg_plain_format(format), arc_dbg_settings.color, stderr);
     return false;
 }
 
@@ -63,6 +63,7 @@ static bool make_last_report(arc_dbg_setting setting, bool signalled) {
         arc_dbg_examine((arc_dbg_request){.occasion = ARC_DBG_VERDICT,
                                           .rule = rule,
                                           .detailed = true,
+                                          .view = arc_dbg_view_for(arc_dbg_settings.format),
                                           .accept_all = arc_dbg_writes_baseline()},
                         setting);
     bool fails =

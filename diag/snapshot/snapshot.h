@@ -133,6 +133,7 @@ typedef struct arc_dbg_summary {
     uint64_t fork_serial; /* objects up to this one were inherited from a parent process */
     int32_t pid;
     uint32_t subject; /* the object that the capture was asked about, or ARC_DBG_NONE */
+    bool release;     /* of the Release library: a serial is an address, and a site only a type */
     bool has_stats;
     bool unread;      /* some hooks or buffers were not read, so edges are missing */
     bool scanned;     /* memory was scanned for pointers, so objects have ARC_DBG_IS_REACHED */

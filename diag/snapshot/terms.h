@@ -46,9 +46,10 @@ typedef enum arc_dbg_place {
 /* What kept a capture from seeing everything. */
 typedef enum arc_dbg_obstacle {
     ARC_DBG_NO_OBSTACLE,
-    ARC_DBG_NO_COPY,     /* the process could not be copied */
-    ARC_DBG_NO_SCAN,     /* a tool has replaced malloc, or /proc is missing */
-    ARC_DBG_NO_REGISTERS /* the other threads could not be stopped */
+    ARC_DBG_NO_COPY,      /* the process could not be copied */
+    ARC_DBG_NO_SCAN,      /* a tool has replaced malloc, or /proc is missing */
+    ARC_DBG_NO_REGISTERS, /* the other threads could not be stopped */
+    ARC_DBG_OBSTACLES
 } arc_dbg_obstacle;
 
 /* How many objects were made, and by how many call instructions. */

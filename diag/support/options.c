@@ -8,12 +8,15 @@
 typedef struct option {
     const char *name;
     size_t offset;
-    const char *words[4];
+    const char *words[7]; /* ended by NULL */
     unsigned most;
 } option;
 
 static const option known[] = {
-    {"format", offsetof(arc_dbg_options, format), {"text", "json", "dot", "github"}, 0},
+    {"format",
+     offsetof(arc_dbg_options, format),
+     {"text", "json", "dot", "github", "heapsnapshot", "pprof"},
+     0},
     {"color", offsetof(arc_dbg_options, color), {"auto", "always", "never"}, 0},
     {"log_path", offsetof(arc_dbg_options, log_path), {NULL}, 0},
     {"exitcode", offsetof(arc_dbg_options, exitcode), {NULL}, 255},
@@ -56,15 +59,16 @@ static bool set(arc_dbg_options *options, const option *which, const char *value
     size_t length = strlen(value);
     const char *const *words = which->words;
     if (words[0]) {
-        for (unsigned i = 0; i < 4 && words[i]; i++) {
+        for (unsigned i = 0; words[i]; i++) {
             if (strcmp(value, words[i]) == 0) {
                 *(unsigned *)member = i;
                 return true;
             }
         }
-        (void)snprintf(why, size, "the value must be %s, %s%s%s or %s", words[0], words[1],
-                       words[3] ? ", " : "", words[3] ? words[2] : "",
-                       words[3] ? words[3] : words[2]);
+        size_t used = (size_t)snprintf(why, size, "the value must be %s", words[0]);
+        for (unsigned i = 1; words[i] && used < size; i++)
+            used += (size_t)snprintf(why + used, size - used, "%s %s", words[i + 1] ? "," : " or",
+                                     words[i]);
     } else if (which->most) {
         unsigned long number = strtoul(value, NULL, 10);
         if (length > 0 && strspn(value, "0123456789") == length && number <= which->most) {

@@ -28,7 +28,9 @@ typedef enum arc_diag_format {
     ARC_FORMAT_TEXT = 0,
     ARC_FORMAT_JSON = 1,
     ARC_FORMAT_DOT = 2,
-    ARC_FORMAT_GITHUB = 3 /* annotations for a pull request */
+    ARC_FORMAT_GITHUB = 3,       /* annotations for a pull request */
+    ARC_FORMAT_HEAPSNAPSHOT = 4, /* every object, for Chrome's DevTools */
+    ARC_FORMAT_PPROF = 5         /* memory by path of fields, for pprof; binary */
 } arc_diag_format;
 
 /* All zero is the default. */

@@ -39,7 +39,7 @@ START_TEST(a_bad_option_is_named_once_and_the_others_still_apply)
 {
     static const char *const cases[][2] = {
         {"colour=always", "\"colour=always\": unknown option; the options are format, color,"},
-        {"format=xml", "must be text, json, dot or github"},
+        {"format=xml", "must be text, json, dot, github, heapsnapshot or pprof"},
         {"exitcode=256", "from 0 to 255"},
         {"exitcode=-1", "from 0 to 255"},
         {"exitcode=4294967297", "from 0 to 255"},
