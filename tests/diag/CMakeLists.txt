@@ -33,13 +33,17 @@ target_include_directories(diag_suppressions_objects PRIVATE ${PROJECT_SOURCE_DI
 file(GLOB offline_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/diag/support/*.c
      ${PROJECT_SOURCE_DIR}/diag/snapshot/*.c ${PROJECT_SOURCE_DIR}/diag/analysis/*.c
      ${PROJECT_SOURCE_DIR}/diag/report/*.c)
-add_executable(diag_snapshots snapshots.c ${offline_sources})
-target_include_directories(diag_snapshots PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(diag_snapshots PRIVATE _GNU_SOURCE)
-target_link_libraries(diag_snapshots PRIVATE PkgConfig::CHECK)
-add_test(NAME diag_snapshots COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
-         $<TARGET_FILE:diag_snapshots>)
-set_tests_properties(diag_snapshots PROPERTIES LABELS "suite;debug")
+add_library(diag_offline OBJECT ${offline_sources})
+target_include_directories(diag_offline PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(diag_offline PUBLIC _GNU_SOURCE)
+add_executable(diag_snapshots snapshots.c)
+add_executable(diag_usage heaps.c usage.c snapshot_file.c)
+foreach(name IN ITEMS diag_snapshots diag_usage)
+  target_link_libraries(${name} PRIVATE diag_offline PkgConfig::CHECK)
+  add_test(NAME ${name} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
+           $<TARGET_FILE:${name}>)
+  set_tests_properties(${name} PROPERTIES LABELS "suite;debug")
+endforeach()
 
 # The end-to-end tests preload libraries and limit memory, which sanitizers do not allow.
 if(NOT ARCRT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
