@@ -56,6 +56,23 @@ target_link_libraries(bench-maps PRIVATE arcrt::release_static)
 bench_worker(context c/arcrt c/arcrt/context.c)
 target_link_libraries(bench-context PRIVATE arcrt::release_static)
 
+bench_worker(collector c/arcrt c/arcrt/collector.c)
+target_link_libraries(bench-collector PRIVATE arcrt::release_static)
+
+# The distribution's CPython, which is built with its optimizations.
+find_program(BENCH_PYTHON python3 HINTS /usr/bin)
+if(BENCH_PYTHON)
+  execute_process(COMMAND ${BENCH_PYTHON} --version OUTPUT_VARIABLE python_version)
+  string(REGEX MATCH "[0-9]+\\.[0-9.]+" python_version "${python_version}")
+  string(APPEND manifest "tool CPython=${python_version}\n")
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/cpython/collector.py)
+  file(GENERATE OUTPUT cpython.sh CONTENT "#!/bin/sh\nexec '${BENCH_PYTHON}' -I '${script}' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  add_custom_target(bench-cpython COMMAND ${CMAKE_COMMAND} -E copy cpython.sh bench-cpython)
+else()
+  string(APPEND manifest "absent cpython=python3\n")
+endif()
+
 # The allocator alone. The archive takes its pages from jemalloc, and the shared library from the
 # kernel. calloc and realloc are one program, under the name that suits the workload.
 set(blocks_sources blocks/main.c blocks/patterns.c blocks/sizes.c)

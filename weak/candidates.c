@@ -30,13 +30,13 @@ static bool note_candidate_index(uint32_t *set, size_t size, uint32_t index) {
     return added;
 }
 
-/* Copies the current items from `first` on to the same place in `to`, which may be the same block.
+/* Copies the current items to `to`, which may be the same block.
  * `seen` is NULL, or an empty set by which to leave out repeats. */
-static void sift_candidates(arc_candidate_block *to, const arc_candidate_block *from, size_t first,
+static void sift_candidates(arc_candidate_block *to, const arc_candidate_block *from,
                             uint32_t *seen) {
-    size_t kept = first;
-    size_t old = arc_min(first, from->old);
-    for (size_t i = first; i < from->count; i++) {
+    size_t kept = 0;
+    size_t old = 0;
+    for (size_t i = 0; i < from->count; i++) {
         uint64_t bits = from->items[i];
         if (!arc_bits_are_current(bits) ||
             (seen && !note_candidate_index(seen, 2 * from->capacity, arc_bits_index(bits))))
@@ -69,10 +69,10 @@ static ARC_NOINLINE bool make_candidate_room(arc_candidates *list, size_t capaci
     lock_candidates(list, shared);
     arc_candidate_block *block = list->block;
     if (block && block->capacity == capacity) {
-        sift_candidates(block, block, 0, seen);
+        sift_candidates(block, block, seen);
         list->doubtful = seen ? 0 : list->doubtful;
     }
-    bool enough = block && block->count <= block->capacity / 2;
+    bool enough = block && 2 * block->count < block->capacity;
     unlock_candidates(list, shared);
     if (seen)
         arc_scratch_free(seen);
@@ -87,8 +87,9 @@ static ARC_NOINLINE bool make_candidate_room(arc_candidates *list, size_t capaci
     if (!list->block || list->block->capacity < larger->capacity) {
         unwanted = list->block;
         if (unwanted)
-            sift_candidates(larger, unwanted, 0, NULL);
+            sift_candidates(larger, unwanted, NULL);
         __atomic_store_n(&list->block, larger, __ATOMIC_RELEASE);
+        unwanted = unwanted == list->lender ? NULL : unwanted;
     }
     unlock_candidates(list, shared);
     if (unwanted)
@@ -109,24 +110,42 @@ bool arc_candidates_add(arc_candidates *list, uint64_t bits, bool may_repeat, bo
             unlock_candidates(list, shared);
             return true;
         }
-        bool repeats = list->doubtful > capacity / 4;
+        bool repeats = capacity && list->doubtful > capacity / 4;
         unlock_candidates(list, shared);
         if (!make_candidate_room(list, capacity, repeats, shared))
             return false;
     }
 }
 
-void arc_candidates_promote(arc_candidates *list, size_t first) {
+/* A few items move to the end of the block, so that adding need not copy many. */
+uint64_t *arc_candidates_lend(arc_candidates *list, size_t count) {
+    arc_candidate_block *block = list->lender = list->block;
+    block->old = block->count -= count;
+    size_t place = count < block->count ? block->capacity - count : block->count;
+    if (place != block->count)
+        memmove(block->items + place, block->items + block->count, count * sizeof(uint64_t));
+    list->lent = block->capacity - place;
+    block->capacity = place;
+    return block->items + place;
+}
+
+void arc_candidates_take_back(arc_candidates *list, bool shared) {
+    lock_candidates(list, shared);
+    arc_candidate_block *lender = arc_impl_take(&list->lender);
+    bool replaced = lender != list->block;
+    lender->capacity += list->lent;
+    unlock_candidates(list, shared);
+    if (replaced)
+        arc_scratch_free(lender);
+}
+
+void arc_candidates_shrink(arc_candidates *list, size_t expected) {
     arc_candidate_block *block = list->block;
-    sift_candidates(block, block, first, NULL);
-    block->old = block->count;
-    /* Room for as many as were just added is kept, so that a steady program never resizes. */
-    size_t wanted = arc_max(2 * (block->count + list->added), FEWEST_CANDIDATES);
-    arc_candidate_block *smaller =
-        !first && wanted < block->capacity / 2 ? new_candidate_block(wanted) : NULL;
+    size_t wanted = arc_max(2 * (block->count + expected), FEWEST_CANDIDATES);
+    arc_candidate_block *smaller = wanted < block->capacity / 2 ? new_candidate_block(wanted) : NULL;
     if (!smaller)
         return;
-    sift_candidates(smaller, block, 0, NULL);
+    sift_candidates(smaller, block, NULL);
     list->block = smaller;
     arc_scratch_free(block);
 }

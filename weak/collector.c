@@ -98,17 +98,43 @@ ARC_INLINE bool collector_can_run(const arc_collector *collector, const char *ca
 }
 
 /* Even a collection that failed has to be paid for before the next. */
-static void plan_next_collection(arc_collector *collector, const arc_survey *survey, size_t freed) {
+static void plan_next_collection(arc_collector *collector, const arc_survey *survey) {
     collector->young_floor = arc_usage_charged();
-    if (survey->young) {
-        /* The budget cannot stop the work in the middle of an object. */
-        collector->young_budget = arc_max(LEAST_YOUNG_BUDGET, 2 * survey->widest);
+    if (survey->budget != SIZE_MAX) {
+        /* The budget stops no work on a candidate, or in the middle of an object. */
+        size_t overrun = arc_excess(survey->work, survey->budget);
+        collector->young_budget = arc_max(LEAST_YOUNG_BUDGET, 2 * overrun);
         return;
     }
-    uint64_t left = survey->node_count - freed;
-    collector->full_work = (size_t)(survey->work * left / arc_max(survey->node_count, 1));
+    collector->full_work = survey->work;
     collector->full_floor = collector->young_floor;
     collector->promoted = 0;
+}
+
+/* Leaves tallies on the garbage alone. Returns the order that it must die in, if it needs one. */
+static struct arc_doomed *find_garbage(arc_survey *survey) {
+    arc_survey_count(survey);
+    if (!survey->failed)
+        arc_survey_sweep(survey);
+    if (survey->failed)
+        arc_survey_abandon(survey);
+    if (ARC_DEBUG && survey->overcounted)
+        arc_raise_about(ARC_FAULT_BAD_HOOK, survey->overcounted,
+                        "a collection found more edges to a %s than it has references: a field "
+                        "was not retained, or a traverse hook reports an edge that is not held",
+                        arc_name_of(survey->overcounted));
+    return arc_garbage_order(survey);
+}
+
+static void free_garbage(arc_collector *collector, arc_survey *survey, struct arc_doomed *order) {
+    arc_garbage garbage = arc_garbage_begin(survey, &collector->candidates);
+    collector->promoted += survey->candidates->old - survey->first;
+    arc_fire_due_ties();
+    if (order)
+        arc_garbage_end_in_order(order, survey->tallies);
+    else
+        arc_garbage_end(&garbage);
+    arc_candidates_take_back(&collector->candidates, arc_shared(&collector->arc));
 }
 
 /* A full collection has the budget SIZE_MAX. */
@@ -116,25 +142,26 @@ static ARC_NOINLINE size_t run_collection(arc_collector *collector, size_t budge
     arc_candidates *candidates = &collector->candidates;
     arc_hold(&collector->arc, ARC_BY_SLOT);
     collector->collecting = true;
-    arc_survey survey = {.young = budget != SIZE_MAX,
-                         .count_bits =
-                             ARC_IMPL_NUMBER | (collector->threads_stopped ? 0 : ARC_IMPL_SHARED)};
-    size_t first = survey.young ? candidates->block->old : 0;
-    arc_survey_take(&survey, candidates->block, first, budget);
-    arc_survey_spread_life(&survey);
-    arc_garbage garbage = arc_garbage_begin(&survey);
-    if (!survey.failed) {
-        arc_candidates_promote(candidates, first);
-        collector->promoted += candidates->block->count - first;
-    }
     candidates->added = 0;
-
-    arc_garbage_end(&garbage);
+    arc_survey survey = {.candidates = candidates->block,
+                         .first = budget == SIZE_MAX ? 0 : candidates->block->old,
+                         .budget = budget,
+                         .threads_stopped = collector->threads_stopped};
+    struct arc_doomed *order = find_garbage(&survey);
+    if (survey.tallies) {
+        free_garbage(collector, &survey, order);
+    } else if (!survey.failed) {
+        survey.candidates->old = survey.candidates->count;
+        collector->promoted += survey.candidates->old - survey.first;
+    }
     arc_survey_free(&survey);
-    plan_next_collection(collector, &survey, garbage.count);
+    /* A hook may have let other threads go on, and those may be adding to a shared collector. */
+    if (budget == SIZE_MAX && !(survey.tallies && arc_shared(&collector->arc)))
+        arc_candidates_shrink(candidates, LEAST_PROMOTED);
+    plan_next_collection(collector, &survey);
     collector->collecting = false;
     arc_release_held(collector);
-    return garbage.count;
+    return survey.tallies;
 }
 
 size_t arc_collect(arc_collector *collector) {

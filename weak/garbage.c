@@ -1,201 +1,121 @@
-/* An owner keeps its instances' descriptor, and any of its hooks may free that. So if an owner is
- * garbage, the objects die by *depth*, the length of their chain of owners within the garbage. The
- * deepest are emptied first, and an owner is finalized only when its turn comes. */
 #include "weak/garbage.h"
 
 #include "arc/death/death.h"
 #include "arc/death/empty.h"
-#include "arc/death/hooks.h"
-#include "arc/object/storage.h"
+#include "arc/heap/heap.h"
+#include "weak/supply.h"
 
-/* With all that step 6 reads of the descriptor, since an owner may hold its own instances. */
-typedef struct arc_doomed {
-    arc_header *object;
-    arc_header *owner;
-    void (*reclaim)(void *self);
-    uint32_t node;
-    uint32_t depth;
-    bool owns;
-} arc_doomed;
-
-/* The node of the owner of a node's type if that is garbage, and otherwise ARC_NO_NODE. */
-static uint32_t garbage_owner_of(const arc_survey *survey, size_t node) {
-    const arc_header *owner = arc_type_owner(survey->nodes[node].object->type);
-    uint32_t found = owner ? arc_node_of(owner) : ARC_NO_NODE;
-    return found != ARC_NO_NODE && !survey->outside[found] ? found : ARC_NO_NODE;
-}
-
-static bool has_garbage_owner(const arc_survey *survey) {
-    for (size_t i = 0; survey->has_owners && i < survey->node_count; i++)
-        if (!survey->outside[i] && garbage_owner_of(survey, i) != ARC_NO_NODE)
-            return true;
-    return false;
-}
-
-/* Each chain is walked only as far as an object whose depth is known. */
-static void measure_owner_depth(const arc_survey *survey, arc_doomed *all, uint32_t first) {
-    uint32_t depth = 0;
-    uint32_t node = first;
-    for (; node != ARC_NO_NODE && !all[node].depth; node = garbage_owner_of(survey, node))
-        depth++;
-    depth += node != ARC_NO_NODE ? all[node].depth : 0;
-    for (node = first; node != ARC_NO_NODE && !all[node].depth;) {
-        all[node].depth = depth--;
-        node = garbage_owner_of(survey, node);
-        if (node != ARC_NO_NODE)
-            all[node].owns = true;
+/* Step 1, and returns the new info. The entry of a private object with no ties goes into `freed`,
+ * so that the registry gives its memory back in long stretches, after the last. */
+ARC_INLINE uint32_t begin_garbage_death(const arc_survey *survey, arc_header *object,
+                                        arc_batch *freed) {
+    uint32_t count = arc_count_of_tally(survey, arc_impl_count(object));
+    arc_set_count(object, count + 1);
+    uint32_t info = arc_info(object);
+    if (ARC_DEBUG || !arc_info_has_entry(info))
+        return arc_death_begin(object);
+    uint32_t index = arc_info_index(info);
+    arc_impl_entry *entry = arc_impl_entry_at(index);
+    uint32_t state = arc_impl_entry_state(entry);
+    uint32_t shape = arc_entry_shape(entry);
+    if (ARC_UNLIKELY(state % 2 || state >= ARC_LAST_GENERATION || shape >= ARC_TIED_SHAPE))
+        return arc_death_begin(object);
+    __atomic_store_n(&entry->state, state + 2, __ATOMIC_RELAXED);
+    entry->next.entry = freed->first;
+    *freed = (arc_batch){index, freed->length + 1};
+    if (ARC_UNLIKELY(freed->length == ARC_BATCH)) {
+        arc_supply_keep(*freed);
+        *freed = (arc_batch){0, 0};
     }
+    return object->info = arc_info_storage(info) | shape | ARC_IMPL_DYING;
 }
 
-static int deepest_doomed_first(const void *one, const void *other) {
-    const arc_doomed *a = one;
-    const arc_doomed *b = other;
-    if (a->depth != b->depth)
-        return a->depth > b->depth ? -1 : 1;
-    return (a->node > b->node) - (a->node < b->node);
-}
-
-/* NULL for want of memory. What is not garbage has depth 0, and so comes last. */
-static arc_doomed *order_garbage_by_depth(const arc_survey *survey) {
-    arc_doomed *all = arc_scratch_new(survey->node_count * sizeof *all);
-    if (!all)
-        return NULL;
-    for (uint32_t i = 0; i < survey->node_count; i++) {
-        arc_header *object = survey->nodes[i].object;
-        const arc_type *level = arc_reclaiming_level(object->type);
-        all[i] = (arc_doomed){.object = object,
-                              .owner = arc_type_owner(object->type),
-                              .reclaim = level ? level->reclaim : NULL,
-                              .node = i};
+arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates) {
+    arc_batch freed = {0, 0};
+    uint32_t shapes = 0;
+    uint64_t *items = survey->candidates->items;
+    size_t kept = survey->first;
+    for (size_t i = kept, end = survey->candidates->count; i < end; i++) {
+        uint64_t bits = items[i];
+        arc_header *object = arc_candidate_object(survey->threads_stopped, bits);
+        if (object && arc_is_tally(arc_impl_count(object))) {
+            shapes |= begin_garbage_death(survey, object, &freed);
+            items[i] = (uintptr_t)object;
+        } else {
+            items[i] = items[kept];
+            items[kept++] = bits;
+        }
     }
-    for (uint32_t i = 0; i < survey->node_count; i++)
-        if (!survey->outside[i])
-            measure_owner_depth(survey, all, i);
-    qsort(all, survey->node_count, sizeof *all, deepest_doomed_first);
-    return all;
+    for (arc_run *run = survey->found; run; run = run->next) {
+        size_t count = 0;
+        for (size_t i = 0; i < run->count; i++) {
+            arc_header *object = arc_run_object(run, i);
+            if (!arc_is_tally(arc_impl_count(object)))
+                continue;
+            shapes |= begin_garbage_death(survey, object, &freed);
+            run->items[count++] = (uintptr_t)object;
+        }
+        run->count = count;
+    }
+    arc_supply_give(freed);
+    arc_registry_settle();
+    size_t count = survey->candidates->count - kept;
+    return (arc_garbage){{survey->found, arc_candidates_lend(candidates, count), count}, shapes};
 }
 
-arc_garbage arc_garbage_begin(arc_survey *survey) {
-    arc_garbage garbage = {.nodes = survey->nodes};
-    if (!survey->failed && has_garbage_owner(survey)) {
-        garbage.by_depth = order_garbage_by_depth(survey);
-        survey->failed = !garbage.by_depth;
-    }
-    garbage.count = arc_survey_unmark(survey);
-    for (arc_node *node = garbage.nodes; node < garbage.nodes + garbage.count; node++) {
-        arc_header *object = node->object;
-        __atomic_store_n(&object->count, arc_impl_count(object) + 1, __ATOMIC_RELAXED);
-        node->info = arc_death_begin(object);
-        garbage.shapes |= node->info;
-    }
-    return garbage;
+ARC_NOINLINE void arc_garbage_require_unreferenced(const arc_header *object) {
+    if (arc_number(object) != 1)
+        arc_defer_drain(SIZE_MAX);
+    arc_require_unreferenced(object);
 }
 
-static void finalize_garbage(arc_header *object) {
+static void finalize_garbage_object(arc_header *object) {
+    if (object->info & ARC_IMPL_HOOKS)
+        arc_garbage_finalize(object);
+}
+
+static void note_garbage_disturbed(arc_header *object) {
     ARC_DEBUG_CALL(disturbed(object));
-    arc_call_hooks(ARC_HOOK_FINALIZE, object);
 }
 
 /* Steps 3 to 5. */
-ARC_INLINE void empty_garbage_node(arc_node node) {
-    if (node.info & (ARC_IMPL_TABLE | ARC_IMPL_HOOKS)) {
-        arc_empty(node.object);
+ARC_INLINE void empty_garbage_object(arc_header *object) {
+    uint32_t info = object->info;
+    if (info & (ARC_IMPL_TABLE | ARC_IMPL_HOOKS)) {
+        arc_empty(object);
         return;
     }
-    for (uint32_t mask = node.info & ARC_IMPL_MASK; mask; mask &= mask - 1) {
-        arc_impl_slot *slot = arc_impl_masked_slot(node.object, mask);
+    for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1) {
+        arc_impl_slot *slot = arc_impl_masked_slot(object, mask);
         if (arc_impl_is_object(*slot))
             arc_release_held(arc_impl_take(slot));
     }
 }
 
-/* What the hooks released may hold the object, and be waiting. */
-ARC_INLINE void require_garbage_unreferenced(const arc_header *object) {
-    if (ARC_LIKELY(arc_number(object) == 1))
+ARC_INLINE void finish_garbage_object(arc_header *object) {
+    if (ARC_UNLIKELY(arc_number(object) != 1))
+        arc_garbage_require_unreferenced(object);
+    if (ARC_LIKELY(!(object->info & (ARC_IMPL_HOOKS | ARC_IMPL_STORAGE)))) {
+        arc_block_give(object);
         return;
-    arc_defer_drain(SIZE_MAX);
-    arc_require_unreferenced(object);
-}
-
-static void end_garbage_together(const arc_node *first, const arc_node *end, bool has_hooks) {
-    for (const arc_node *node = first; has_hooks && node < end; node++)
-        if (node->info & ARC_IMPL_HOOKS)
-            finalize_garbage(node->object);
-    for (const arc_node *node = first; ARC_DEBUG && has_hooks && node < end; node++)
-        ARC_DEBUG_CALL(disturbed(node->object));
-    for (const arc_node *node = first; node < end; node++)
-        empty_garbage_node(*node);
-    for (const arc_node *node = first; node < end; node++) {
-        require_garbage_unreferenced(node->object);
-        if (!(node->info & (ARC_IMPL_HOOKS | ARC_IMPL_STORAGE))) {
-            arc_block_give(node->object);
-            continue;
-        }
-        arc_header *owner = arc_death_finish(node->object);
-        if (owner)
-            arc_impl_destroy(owner);
     }
+    arc_header *owner = arc_death_finish(object);
+    if (owner)
+        arc_impl_destroy(owner);
 }
 
-/* Step 6, with no look at the descriptor. */
-static void finish_doomed(arc_doomed *doomed) {
-    static const arc_type unknown = {.name = "object whose type's owner is garbage too"};
-    arc_header *object = doomed->object;
-    doomed->object = NULL;
-    if (arc_number(object) != 1)
-        object->type = &unknown;
-    require_garbage_unreferenced(object);
-    ARC_DEBUG_CALL(gone(object));
-    if (doomed->reclaim)
-        arc_call_hook(ARC_HOOK_RECLAIM,
-                      &(arc_type){.name = unknown.name, .reclaim = doomed->reclaim}, object);
-    else
-        arc_storage_free(object, arc_storage(object));
-    arc_release_held(doomed->owner);
-}
-
-/* The objects of one depth. Those that nothing shallower holds finish while their owners are whole.
- */
-static void empty_garbage_depth(arc_doomed *first, const arc_doomed *end) {
-    /* An instance that a hook made and released may be waiting. */
-    arc_defer_drain(SIZE_MAX);
-    for (const arc_doomed *next = first; next < end; next++)
-        if (next->owns)
-            finalize_garbage(next->object);
-    for (const arc_doomed *next = first; ARC_DEBUG && next < end; next++)
-        ARC_DEBUG_CALL(disturbed(next->object));
-    for (const arc_doomed *next = first; next < end; next++)
-        arc_release_slots(next->object);
-    for (const arc_doomed *next = first; next < end; next++)
-        arc_empty(next->object);
-    for (arc_doomed *next = first; next < end; next++)
-        if (arc_number(next->object) == 1)
-            finish_doomed(next);
-}
-
-static void end_garbage_by_depth(arc_doomed *all, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!all[i].owns)
-            finalize_garbage(all[i].object);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && all[end].depth == all[first].depth)
-            end++;
-        empty_garbage_depth(all + first, all + end);
-    }
-    arc_defer_drain(SIZE_MAX);
-    for (size_t i = 0; i < count; i++)
-        if (all[i].object)
-            finish_doomed(&all[i]);
-    arc_scratch_free(all);
+ARC_INLINE void each_garbage_object(const arc_garbage *garbage, void (*act)(arc_header *object)) {
+    for (const arc_run *run = &garbage->first; run; run = run->next)
+        for (const uint64_t *item = run->items, *end = item + run->count; item < end; item++)
+            act((arc_header *)(uintptr_t)*item);
 }
 
 void arc_garbage_end(const arc_garbage *garbage) {
-    if (!garbage->count)
-        return;
-    arc_fire_due_ties();
-    if (garbage->by_depth)
-        end_garbage_by_depth(garbage->by_depth, garbage->count);
-    else
-        end_garbage_together(garbage->nodes, garbage->nodes + garbage->count,
-                             garbage->shapes & ARC_IMPL_HOOKS);
+    if (garbage->shapes & ARC_IMPL_HOOKS) {
+        each_garbage_object(garbage, finalize_garbage_object);
+        if (ARC_DEBUG)
+            each_garbage_object(garbage, note_garbage_disturbed);
+    }
+    each_garbage_object(garbage, empty_garbage_object);
+    each_garbage_object(garbage, finish_garbage_object);
 }

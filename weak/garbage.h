@@ -4,20 +4,36 @@
 #ifndef WEAK_GARBAGE_H
 #define WEAK_GARBAGE_H
 
+#include "arc/death/hooks.h"
 #include "weak/survey.h"
 
 typedef struct arc_garbage {
-    arc_node *nodes; /* the survey's */
-    size_t count;
-    struct arc_doomed *by_depth; /* NULL unless some of it owns the type of some other */
-    uint32_t shapes;             /* of all of it, or-ed together */
+    arc_run first;   /* those that were candidates; the survey's runs follow */
+    uint32_t shapes; /* of all of it, or-ed together */
 } arc_garbage;
 
-/* Unmarks a survey whose garbage has been found, and takes step 1. Only traverse hooks run. There
- * is no garbage if the survey failed, or fails here. */
-arc_garbage arc_garbage_begin(arc_survey *survey);
+/* Takes step 1 for the objects that still have tallies after a sweep. Only traverse hooks run. The
+ * candidates that are left move to the front of their list, which lends the room behind them. */
+arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates);
 
-/* The other steps. */
+/* The other steps, after the ties have fired, for garbage in which no object owns another's type. */
 void arc_garbage_end(const arc_garbage *garbage);
+
+/* Faults unless the runtime's is the last reference. What hooks released may be waiting with one. */
+void arc_garbage_require_unreferenced(const arc_header *object);
+
+ARC_INLINE void arc_garbage_finalize(arc_header *object) {
+    ARC_DEBUG_CALL(disturbed(object));
+    arc_call_hooks(ARC_HOOK_FINALIZE, object);
+}
+
+/* ---- Garbage that has owners, in owners.c ---- */
+
+/* After a sweep: the garbage in the order that it must die in, or NULL if no owner is garbage. With
+ * no memory, it abandons the survey. */
+struct arc_doomed *arc_garbage_order(arc_survey *survey);
+
+/* In place of arc_garbage_end. It frees the order. */
+void arc_garbage_end_in_order(struct arc_doomed *order, size_t count);
 
 #endif

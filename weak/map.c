@@ -173,11 +173,14 @@ static bool is_shared_value(const void *value) {
 
 bool arc_map_advance(const arc_weak_map *constant, arc_map_cursor *cursor, bool hold) {
     arc_weak_map *map = lock_map(constant);
-    const arc_pair *pair = NULL;
+    arc_pair *pair = NULL;
     while (!pair && map->table && cursor->next < map->table->capacity)
         pair = map->table->cells[cursor->next++].pair;
     if (pair) {
-        cursor->pair = (arc_pair){{.subject = pair->tie.subject}, map, pair->key, pair->value};
+        cursor->pair = pair;
+        cursor->key.bits = pair->tie.subject;
+        cursor->value = pair->value;
+        cursor->value_is_object = arc_impl_is_object(pair->value);
         cursor->shared = is_shared_value(pair->value);
         if (hold && cursor->shared)
             arc_hold_unless_zero(pair->value);
@@ -189,11 +192,11 @@ bool arc_map_advance(const arc_weak_map *constant, arc_map_cursor *cursor, bool 
 static void traverse_weak_map(const void *self, arc_visitor *visitor) {
     for (arc_map_cursor at = {0}; arc_map_advance(self, &at, true);) {
         if (at.shared)
-            ARC_DEBUG_CALL(counting(at.pair.value, +1, ARC_BY_SLOT));
-        arc_visit_weak(visitor, &(arc_weak){at.pair.tie.subject}, "key");
-        arc_visit(visitor, at.pair.value, "value");
+            ARC_DEBUG_CALL(counting(at.value, +1, ARC_BY_SLOT));
+        arc_visit_weak(visitor, &at.key, "key");
+        arc_visit(visitor, at.value, "value");
         if (at.shared)
-            arc_release_held(at.pair.value);
+            arc_release_held(at.value);
     }
 }
 
@@ -211,11 +214,11 @@ const arc_type arc_weak_map_type = {.name = "arc_weak_map",
                                     .clear = clear_weak_map,
                                     .extra_size = weak_map_extra_size};
 
-const arc_pair *arc_first_pair_of_key(uint32_t info) {
+arc_pair *arc_first_pair_of_key(uint32_t info) {
     uint32_t index = info & ARC_IMPL_INDEX;
     if (!(info & ARC_IMPL_OBSERVED) || arc_entry_shape(arc_impl_entry_at(index)) < ARC_TIED_SHAPE)
         return NULL;
-    return (const arc_pair *)arc_annex_at(index)->pairs;
+    return (arc_pair *)arc_annex_at(index)->pairs;
 }
 
 void arc_registry_visit_values(uint32_t info, arc_visitor *visitor) {
@@ -351,7 +354,7 @@ void arc_weak_map_set(arc_weak_map *map, const void *pointer, const void *value)
     if (arc_impl_is_object(value))
         arc_hold(arc_impl_header(value), ARC_BY_SLOT);
     bool failed = false;
-    arc_pair wanted = {{{NULL, release_pair}, NULL, subject}, map, key, arc_impl_header(value)};
+    arc_pair wanted = {{{NULL, release_pair}, NULL, subject}, map, key, arc_impl_header(value), 0};
     arc_release_held(store_pair(wanted, &failed));
     if (failed)
         arc_raise(ARC_FAULT_OUT_OF_MEMORY, &arc_weak_map_type,

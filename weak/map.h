@@ -14,6 +14,7 @@ typedef struct arc_pair {
     arc_weak_map *map;
     arc_header *key;
     void *value;
+    uint64_t counted_by; /* the last survey that did (see weak/survey.h) */
 } arc_pair;
 
 ARC_HIDDEN const arc_type arc_weak_map_type;
@@ -23,16 +24,19 @@ bool arc_pair_leave_map(arc_pair *pair);
 
 /* The newest pair of an object with this info, or NULL. The object is private, or the other threads
  * are stopped. */
-const arc_pair *arc_first_pair_of_key(uint32_t info);
+arc_pair *arc_first_pair_of_key(uint32_t info);
 
-ARC_INLINE const arc_pair *arc_next_pair_of_key(const arc_pair *pair) {
-    return (const arc_pair *)pair->tie.due.next;
+ARC_INLINE arc_pair *arc_next_pair_of_key(const arc_pair *pair) {
+    return (arc_pair *)pair->tie.due.next;
 }
 
-/* A place in a map's table, which starts as all zeros, and a copy of the pair that is there. */
+/* A place in a map's table, which starts as all zeros, and what was read there. */
 typedef struct arc_map_cursor {
     size_t next;
-    arc_pair pair;
+    arc_pair *pair; /* may be gone already, unless the value is a private object */
+    arc_weak key;
+    void *value;
+    bool value_is_object;
     bool shared; /* the value is a shared object, which another thread may release at any time */
 } arc_map_cursor;
 

@@ -5,6 +5,7 @@
 
 #include "arc/base/registry_seam.h"
 #include "arc/object/count.h"
+#include "weak/supply.h"
 
 /* The low bit of an entry's state. */
 #define ARC_SHARED_TARGET 1U
@@ -31,8 +32,10 @@ ARC_INLINE bool arc_bits_are_current(uint64_t bits) {
     return (arc_impl_entry_state(arc_bits_entry(bits)) & ~ARC_SHARED_TARGET) == bits >> 32;
 }
 
-/* Ends an entry's generation. The caller holds its lock if another thread could look. */
+/* Ends an entry's generation. The caller holds its lock. */
 ARC_INLINE void arc_entry_expire(arc_impl_entry *entry) {
+    if (ARC_UNLIKELY(!__atomic_load_n(&arc_entries_may_be_locked, __ATOMIC_RELAXED)))
+        __atomic_store_n(&arc_entries_may_be_locked, true, __ATOMIC_RELAXED);
     uint32_t next = (arc_impl_entry_state(entry) | ARC_SHARED_TARGET) + 1;
     __atomic_store_n(&entry->state, next, __ATOMIC_RELAXED);
 }

@@ -18,6 +18,9 @@
 #define CHUNK_ENTRIES (1U << ARC_IMPL_CHUNK_BITS)
 #define FIRST_GENERATION 2U
 #define ALWAYS_KEPT ((size_t)128 << 10) /* bytes */
+#define SORTED_AT_ONCE 32U /* batches */
+
+bool arc_entries_may_be_locked;
 
 /* A chunk's groups follow its entries. */
 typedef struct group {
@@ -174,60 +177,106 @@ static void sort_into_groups(arc_batch batch, arc_list *whole) {
 /* A load that has just lost a race with its target's death may still take an entry's lock. If the
  * discard freed that lock, its late unlock could free a later holder's. So every lock is taken
  * first, and the discard itself lets go of them. */
-static void discard(group *self) {
-    arc_impl_entry *first = arc_impl_entry_at(self->start);
+static void discard(uint32_t start, uint32_t count) {
     uint32_t entries = group_entries();
-    uint32_t generation = 0;
-    for (arc_impl_entry *entry = first; entry < first + entries; entry++) {
-        arc_spin_lock(&entry->lock);
-        generation = (uint32_t)arc_max(generation, arc_impl_entry_state(entry));
+    arc_impl_entry *first = arc_impl_entry_at(start);
+    bool locks = __atomic_load_n(&arc_entries_may_be_locked, __ATOMIC_RELAXED);
+    for (uint32_t i = 0; locks && i < count; i++)
+        arc_spin_lock(&first[i].lock);
+    for (uint32_t i = 0; i < count; i += entries) {
+        uint32_t generation = 0;
+        for (const arc_impl_entry *entry = first + i; entry < first + i + entries; entry++)
+            generation = (uint32_t)arc_max(generation, arc_impl_entry_state(entry));
+        group_of(start + i, entries)->free = (arc_batch){generation, 0};
     }
-    if (!arc_os_discard(first, entries * sizeof *first) || arc_impl_entry_state(first) != 0)
-        for (arc_impl_entry *entry = first; entry < first + entries; entry++)
-            arc_spin_unlock(&entry->lock);
-    arc_annexes_discard(self->start, entries);
-    self->free = (arc_batch){generation, 0};
+    arc_os_discard(first, count * sizeof *first);
+    /* Locked memory stays as it is, perhaps only a part of it. */
+    for (uint32_t i = 0; locks && i < count; i += entries)
+        for (uint32_t j = 0; j < entries && arc_impl_entry_state(&first[i]) != 0; j++)
+            arc_spin_unlock(&first[i + j].lock);
+    arc_annexes_discard(start, count);
+    arc_total_add(&arc_total.outside, -(ptrdiff_t)(count * sizeof *first));
 }
 
-/* Called with the lock held, and gives it up. Sorts one batch at a time, until none is over. */
+/* Moves the newest of the `whole` groups to `stretch`, with those after it that lie next to these in
+ * one chunk, and discards them all with one call. */
+static void discard_stretch(arc_list *whole, arc_list *stretch) {
+    uint32_t entries = group_entries();
+    uint32_t start = ARC_HOLDER(whole->newest, group, link)->start;
+    uint32_t count = 0;
+    while (whole->newest) {
+        group *next = ARC_HOLDER(whole->newest, group, link);
+        if (next->start / CHUNK_ENTRIES != start / CHUNK_ENTRIES ||
+            (next->start != start + count && next->start + entries != start))
+            break;
+        start = (uint32_t)arc_min(start, next->start);
+        count += entries;
+        arc_list_remove(whole, &next->link);
+        arc_list_push(stretch, &next->link);
+    }
+    discard(start, count);
+}
+
+/* Called with the lock held, which it gives up for a while. */
+static void discard_groups(arc_list *whole) {
+    arc_list discarded = {0};
+    arc_spin_unlock(&supply.lock);
+    while (whole->newest)
+        discard_stretch(whole, &discarded);
+    lock();
+    while (discarded.newest) {
+        arc_link *next = discarded.newest;
+        arc_list_remove(&discarded, next);
+        arc_list_push(&supply.blank, next);
+        supply.populated -= group_entries() * sizeof(arc_impl_entry);
+    }
+}
+
+static bool keeps_too_much(bool everything) {
+    size_t allowed = everything ? 0
+                                : arc_retention_allows(&supply.retention, supply.kept,
+                                                       supply.populated - supply.kept);
+    /* While the registry shrinks, each entry that is kept could hold a whole page back. */
+    supply.shrinking |= supply.kept > allowed + ALWAYS_KEPT;
+    return supply.batches && supply.kept > allowed && (supply.shrinking || everything);
+}
+
+/* Called with the lock held, and gives it up. Sorts a few batches at a time, until none is over. */
 static void shed(bool everything) {
     /* A drain promises short pauses. */
-    for (size_t left = arc_here()->scopes && !everything ? 2 : SIZE_MAX; left > 0; left--) {
-        size_t allowed = everything ? 0
-                                    : arc_retention_allows(&supply.retention, supply.kept,
-                                                           supply.populated - supply.kept);
-        /* While the registry shrinks, each entry that is kept could hold a whole page back. */
-        supply.shrinking |= supply.kept > allowed + ALWAYS_KEPT;
-        if (!supply.batches || supply.kept <= allowed || !(supply.shrinking || everything))
-            break;
+    size_t left = arc_here()->scopes && !everything ? 2 : SIZE_MAX;
+    while (left > 0 && keeps_too_much(everything)) {
         arc_list whole = {0};
-        arc_batch batch = take_kept();
-        sort_into_groups(batch, &whole);
-        arc_retention_returned(&supply.retention, batch.length * sizeof(arc_impl_entry));
-        while (whole.newest) {
-            group *next = ARC_HOLDER(whole.newest, group, link);
-            size_t bytes = group_entries() * sizeof(arc_impl_entry);
-            arc_list_remove(&whole, &next->link);
-            supply.populated -= bytes;
-            arc_spin_unlock(&supply.lock);
-            discard(next);
-            arc_total_add(&arc_total.outside, -(ptrdiff_t)bytes);
-            lock();
-            arc_list_push(&supply.blank, &next->link);
-        }
+        size_t sorted = 0;
+        do {
+            arc_batch batch = take_kept();
+            sort_into_groups(batch, &whole);
+            arc_retention_returned(&supply.retention, batch.length * sizeof(arc_impl_entry));
+        } while (--left > 0 && ++sorted < SORTED_AT_ONCE && keeps_too_much(everything));
+        discard_groups(&whole);
     }
     arc_spin_unlock(&supply.lock);
 }
 
-void arc_supply_give(arc_batch batch) {
-    if (!batch.first)
-        return;
+/* Takes the lock, and leaves it held. */
+static void lock_and_keep(arc_batch batch) {
     arc_impl_entry *entry = arc_impl_entry_at(batch.first);
     entry->shape = (uint16_t)batch.length;
     lock();
     entry->next.batch = supply.batches;
     supply.batches = batch.first;
     set_kept(supply.kept + batch.length * sizeof *entry);
+}
+
+void arc_supply_keep(arc_batch batch) {
+    lock_and_keep(batch);
+    arc_spin_unlock(&supply.lock);
+}
+
+void arc_supply_give(arc_batch batch) {
+    if (!batch.first)
+        return;
+    lock_and_keep(batch);
     shed(false);
 }
 

@@ -1,200 +1,201 @@
-/* Taking a survey: a breadth-first walk whose queue is the array of nodes. */
+/* The first half of a survey: a breadth-first walk that counts the edges. */
 #include "weak/survey.h"
 
-#include "arc/base/fault.h"
-#include "arc/death/death.h"
 #include "arc/heap/large.h"
-#include "weak/map.h"
 
 enum {
-    SURVEY_FIRST_CAPACITY = 256
+    SURVEY_FIRST_CAPACITY = 256,
+    SURVEY_LONGEST_RUN = 1 << 16
 };
 
-/* Returns a larger array with the same first `count` items, or with `failed` set the same one. */
-static void *regrow_survey_array(arc_survey *survey, void *items, size_t count, size_t capacity,
-                                 size_t size) {
-    bool possible = !survey->failed && capacity < UINT32_MAX && capacity <= PTRDIFF_MAX / size;
-    void *larger = possible ? arc_scratch_new(capacity * size) : NULL;
+void *arc_survey_grow(arc_survey *survey, void *items, size_t *capacity, size_t item_size) {
+    size_t wanted = arc_max(2 * *capacity, SURVEY_FIRST_CAPACITY);
+    void *larger = survey->failed ? NULL : arc_scratch_new(wanted * item_size);
     survey->failed = !larger;
-    if (larger && items) {
-        memcpy(larger, items, count * size);
+    if (!larger)
+        return items;
+    if (items) {
+        memcpy(larger, items, *capacity * item_size);
         arc_scratch_free(items);
     }
-    return larger ? larger : items;
+    *capacity = wanted;
+    return larger;
 }
 
-static ARC_NOINLINE bool make_node_room(arc_survey *survey, size_t capacity) {
-    if (survey->node_count == ARC_MOST_NODES)
+static ARC_NOINLINE bool add_found_run(arc_survey *survey) {
+    arc_run *last = survey->last_found;
+    size_t room = last ? arc_min(2 * last->count, SURVEY_LONGEST_RUN) : SURVEY_FIRST_CAPACITY;
+    struct {
+        arc_run run;
+        uint64_t items[];
+    } *added = survey->failed ? NULL : arc_scratch_new(sizeof *added + room * sizeof(uint64_t));
+    survey->failed = !added;
+    if (!added)
         return false;
-    capacity = arc_min(capacity + SURVEY_FIRST_CAPACITY, ARC_MOST_NODES);
-    survey->nodes =
-        regrow_survey_array(survey, survey->nodes, survey->node_count, capacity, sizeof(arc_node));
-    survey->outside = regrow_survey_array(survey, survey->outside, survey->node_count, capacity,
-                                          sizeof(uint32_t));
-    survey->node_capacity = survey->failed ? survey->node_capacity : capacity;
-    return !survey->failed;
+    added->run = (arc_run){NULL, added->items, 0};
+    survey->last_found = *(last ? &last->next : &survey->found) = &added->run;
+    survey->room = room;
+    return true;
 }
 
-static ARC_NOINLINE bool make_edge_room(arc_survey *survey) {
-    size_t capacity = 2 * arc_max(survey->edge_capacity, survey->node_capacity);
-    survey->edges =
-        regrow_survey_array(survey, survey->edges, survey->edge_count, capacity, sizeof(uint32_t));
-    survey->edge_capacity = survey->failed ? survey->edge_capacity : capacity;
-    return !survey->failed;
+/* Returns the low bits of the tally, or 0 for want of memory. */
+static ARC_NOINLINE uint32_t add_wide_tally(arc_survey *survey, arc_header *object, uint32_t count) {
+    survey->failed |= survey->wide_count == ARC_TALLY_WIDE;
+    if (survey->wide_count == survey->wide_capacity)
+        survey->wide =
+            arc_survey_grow(survey, survey->wide, &survey->wide_capacity, sizeof *survey->wide);
+    if (survey->failed)
+        return 0;
+    survey->wide[survey->wide_count] = (arc_wide_tally){object, count, count & ARC_IMPL_NUMBER};
+    return ARC_TALLY_WIDE | (uint32_t)survey->wide_count++;
 }
 
-/* Makes a node of an unmarked object, or returns ARC_NO_NODE if it counts as held from outside. */
-ARC_INLINE uint32_t add_survey_node(arc_survey *survey, arc_header *object, uint32_t info) {
-    uint32_t count = arc_impl_count(object) & survey->count_bits;
-    if (count - 1 >= ARC_IMPL_LIMIT - 1 || arc_info_is_dying(info) ||
-        arc_info_storage(info) >= ARC_IMPL_STACK)
-        return ARC_NO_NODE;
-    if (ARC_UNLIKELY(survey->node_count == survey->node_capacity) &&
-        !make_node_room(survey, 2 * survey->node_capacity))
-        return ARC_NO_NODE;
-    uint32_t number = (uint32_t)survey->node_count++;
-    survey->nodes[number] = (arc_node){object, info, 0};
-    survey->outside[number] = count;
-    arc_set_info(object, ARC_MARK | number);
-    return number;
+/* Makes a node of a live heap object and returns its tally, or 0 if it is immortal or as good as. */
+ARC_INLINE uint32_t start_tally(arc_survey *survey, arc_header *object, uint32_t count) {
+    uint32_t number = count & ARC_IMPL_NUMBER;
+    uint32_t fields = number * ARC_TALLY_LEFT_ONE + number;
+    if (ARC_UNLIKELY(number - 1 >= ARC_TALLY_COUNT)) {
+        fields = number - 1 < ARC_IMPL_LIMIT - 1 ? add_wide_tally(survey, object, count) : 0;
+        if (!fields)
+            return 0;
+    }
+    uint32_t tally = (count & ~ARC_IMPL_NUMBER) | ARC_TALLY | fields;
+    arc_set_count(object, tally);
+    survey->tallies++;
+    return tally;
 }
 
-/* Another thread's collection may have marked a shared object only if this thread is stopped. */
-ARC_INLINE uint32_t reach_in_survey(arc_survey *survey, arc_header *object) {
-    ARC_DEBUG_CALL(touch(object, "a collection"));
+/* Returns the tally of an object that had none, or 0 if it counts as held from outside. */
+static ARC_NOINLINE uint32_t find_survey_node(arc_survey *survey, arc_header *object,
+                                              uint32_t count) {
+    if (count & ARC_IMPL_SHARED && !survey->threads_stopped)
+        return 0;
     uint32_t info = arc_info(object);
-    if (info >= ARC_MARK)
-        return info - ARC_MARK;
-    return survey->young && arc_info_is_tracked(info) ? ARC_NO_NODE
-                                                      : add_survey_node(survey, object, info);
+    /* The young candidates have tallies by now, so a tracked object is an old one. */
+    if (arc_info_is_tracked(info) ? survey->budget != SIZE_MAX
+                                  : info >= ARC_IMPL_STACK || arc_info_is_dying(info))
+        return 0;
+    if (ARC_UNLIKELY(!survey->room) && !add_found_run(survey))
+        return 0;
+    uint32_t tally = start_tally(survey, object, count);
+    if (tally) {
+        survey->last_found->items[survey->last_found->count++] = (uintptr_t)object;
+        survey->room--;
+    }
+    return tally;
 }
 
-ARC_INLINE void add_survey_edge(arc_survey *survey, arc_header *child) {
-    uint32_t number = reach_in_survey(survey, child);
-    if (number == ARC_NO_NODE ||
-        (ARC_UNLIKELY(survey->edge_count == survey->edge_capacity) && !make_edge_room(survey)))
-        return;
-    survey->outside[number]--;
-    survey->edges[survey->edge_count++] = number;
+static ARC_NOINLINE void count_unusual_edge(arc_survey *survey, arc_header *child, uint32_t tally) {
+    if (tally & ARC_TALLY_WIDE && survey->wide[tally % ARC_TALLY_WIDE].left > 0) {
+        survey->wide[tally % ARC_TALLY_WIDE].left--;
+    } else if (tally) {
+        survey->overcounted = child;
+        survey->failed = true;
+    }
 }
 
-static void visit_survey_edge(arc_visitor *visitor, arc_header *child, const char *name) {
+ARC_INLINE void count_survey_edge(arc_survey *survey, arc_header *child) {
+    ARC_DEBUG_CALL(touch(child, "a collection"));
+    uint32_t tally = arc_impl_count(child);
+    if (!arc_is_tally(tally))
+        tally = find_survey_node(survey, child, tally);
+    if (ARC_LIKELY((tally & (ARC_TALLY_WIDE | ARC_TALLY_LEFT)) - 1 < ARC_TALLY_LEFT))
+        arc_set_count(child, tally - ARC_TALLY_LEFT_ONE);
+    else
+        count_unusual_edge(survey, child, tally);
+}
+
+static void count_visited_edge(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)name;
     ((arc_survey *)visitor)->work++;
-    add_survey_edge((arc_survey *)visitor, child);
+    count_survey_edge((arc_survey *)visitor, child);
 }
 
-static void add_ephemeron(arc_survey *survey, const arc_pair *pair, bool from_key) {
-    uint32_t value =
-        arc_impl_is_object(pair->value) ? reach_in_survey(survey, pair->value) : ARC_NO_NODE;
-    if (value == ARC_NO_NODE)
-        return;
-    if (survey->ephemeron_count == survey->ephemeron_capacity) {
-        size_t capacity = 2 * survey->ephemeron_capacity + SURVEY_FIRST_CAPACITY;
-        survey->ephemerons = regrow_survey_array(
-            survey, survey->ephemerons, survey->ephemeron_count, capacity, sizeof(arc_ephemeron));
-        if (survey->failed)
-            return;
-        survey->ephemeron_capacity = capacity;
-    }
-    survey->ephemerons[survey->ephemeron_count++] = (arc_ephemeron){
-        .ends = {arc_impl_header(pair->map), pair->key}, .value = value, .from_key = from_key};
+static void count_pair_once(arc_survey *survey, arc_pair *pair) {
+    if (pair->counted_by != survey->serial && arc_impl_is_object(pair->value))
+        count_survey_edge(survey, pair->value);
+    pair->counted_by = survey->serial;
 }
 
-/* A pair is found from its map and from its key, since the candidates may reach only one. */
-static ARC_NOINLINE void expand_any_node(arc_survey *survey, const arc_header *object,
-                                         uint32_t info) {
-    size_t before = survey->work;
-    for (const arc_pair *pair = arc_first_pair_of_key(info); pair;
-         pair = arc_next_pair_of_key(pair), survey->work++)
-        add_ephemeron(survey, pair, true);
-    if (object->type == &arc_weak_map_type) {
-        arc_map_cursor at = {0};
-        while (arc_map_advance((const arc_weak_map *)object, &at, false))
-            if (!at.shared || !(survey->count_bits & ARC_IMPL_SHARED))
-                add_ephemeron(survey, &at.pair, false);
-        survey->work += at.next;
-    } else {
-        survey->has_owners |= arc_type_owner(object->type) != NULL;
-        arc_visit_edges(object, &survey->visitor);
-    }
-    survey->widest = arc_max(survey->widest, survey->work - before);
+static ARC_NOINLINE void count_other_edges(arc_survey *survey, arc_header *node) {
+    arc_each_other_edge(survey, node, count_survey_edge, count_pair_once);
 }
 
-ARC_INLINE void expand_node(arc_survey *survey, arc_node node) {
-    uint32_t shape = arc_info_shape(node.info);
-    if (shape & (ARC_IMPL_TABLE | ARC_IMPL_HOOKS)) {
-        expand_any_node(survey, node.object, node.info);
-        return;
-    }
-    for (shape &= ARC_IMPL_MASK; shape; shape &= shape - 1) {
-        void *child = *arc_impl_masked_slot(node.object, shape);
-        if (arc_impl_is_object(child))
-            add_survey_edge(survey, child);
-    }
+ARC_INLINE void count_edges_of_node(arc_survey *survey, arc_header *node) {
+    if (!arc_each_masked_edge(survey, node, count_survey_edge))
+        count_other_edges(survey, node);
 }
 
-/* A shared candidate may be dying on another thread, so only its entry is read. */
-static void seed_survey(arc_survey *survey, arc_candidate_block *candidates, size_t first) {
-    uint32_t ignored = survey->count_bits & ARC_IMPL_SHARED ? 0 : ARC_SHARED_TARGET;
-    size_t kept = first;
-    size_t old = first;
-    for (size_t i = first; i < candidates->count; i++) {
-        uint64_t bits = candidates->items[i];
-        const arc_impl_entry *entry = arc_bits_entry(bits);
-        if ((arc_impl_entry_state(entry) & ~ignored) == bits >> 32) {
-            ARC_DEBUG_CALL(touch(entry->target, "a collection"));
-            uint32_t info = arc_info(entry->target);
-            if (info >= ARC_MARK)
-                continue;
-            add_survey_node(survey, entry->target, info);
-        } else if (!arc_bits_are_current(bits)) {
+static void tally_candidates(arc_survey *survey) {
+    arc_candidate_block *list = survey->candidates;
+    const size_t end = list->count;
+    const size_t first_young = list->old;
+    size_t kept = survey->first;
+    size_t old = survey->first;
+    for (size_t i = kept; i < end; i++) {
+        uint64_t bits = list->items[i];
+        arc_header *object = arc_candidate_object(survey->threads_stopped, bits);
+        if (ARC_UNLIKELY(object ? arc_is_tally(arc_impl_count(object))
+                                : !arc_bits_are_current(bits)))
             continue;
+        if (ARC_LIKELY(object)) {
+            ARC_DEBUG_CALL(touch(object, "a collection"));
+            start_tally(survey, object, arc_impl_count(object));
         }
-        candidates->items[kept++] = bits;
-        old += i < candidates->old;
+        list->items[kept++] = bits;
+        old += i < first_young;
     }
-    candidates->count = kept;
-    candidates->old = old;
+    list->count = kept;
+    list->old = old;
 }
 
-void arc_survey_take(arc_survey *survey, arc_candidate_block *candidates, size_t first,
-                     size_t budget) {
-    survey->visitor = (arc_visitor){.strong = visit_survey_edge};
-    if (!make_node_room(survey, candidates->count - first))
-        return;
-    seed_survey(survey, candidates, first);
-    size_t next = 0;
-    for (; next < survey->node_count && survey->work < budget && !survey->failed; next++) {
-        expand_node(survey, survey->nodes[next]);
-        survey->nodes[next].edges_end = (uint32_t)survey->edge_count;
-        survey->work++;
-    }
-    survey->expanded = next;
+static void give_count_back(arc_survey *survey, arc_header *node) {
+    arc_set_count(node, arc_count_of_tally(survey, arc_impl_count(node)));
+    survey->tallies--;
 }
 
-size_t arc_survey_unmark(arc_survey *survey) {
-    size_t garbage = 0;
-    const arc_header *overcounted = NULL;
-    for (size_t i = 0; i < survey->node_count; i++) {
-        arc_node node = survey->nodes[i];
-        arc_set_info(node.object, node.info);
-        if (!survey->outside[i] && !survey->failed)
-            survey->nodes[garbage++] = node;
-        if (ARC_DEBUG && survey->outside[i] >= ARC_IMPL_LIMIT)
-            overcounted = node.object;
+/* Once the budget is spent, no node is added, so the rest of the queue just gets its counts back. */
+static void count_found_nodes(arc_survey *survey) {
+    for (const arc_run *run = survey->found; run; run = run->next) {
+        for (size_t i = 0; i < run->count; i++) {
+            if (ARC_LIKELY(survey->work < survey->budget && !survey->failed))
+                count_edges_of_node(survey, arc_run_object(run, i));
+            else
+                give_count_back(survey, arc_run_object(run, i));
+        }
     }
-    if (overcounted)
-        arc_raise_about(ARC_FAULT_BAD_HOOK, overcounted,
-                        "a collection found more edges to a %s than it has references: a field "
-                        "was not retained, or a traverse hook reports an edge that is not held",
-                        arc_name_of(overcounted));
-    return garbage;
+}
+
+void arc_survey_count(arc_survey *survey) {
+    static uint64_t surveys; /* atomic */
+    survey->serial = __atomic_add_fetch(&surveys, 1, __ATOMIC_RELAXED);
+    survey->visitor = (arc_visitor){.strong = count_visited_edge};
+    tally_candidates(survey);
+    const arc_candidate_block *list = survey->candidates;
+    for (size_t i = survey->first, end = list->count; i < end && !survey->failed; i++) {
+        arc_header *object = arc_candidate_object(survey->threads_stopped, list->items[i]);
+        if (ARC_LIKELY(object && arc_is_tally(arc_impl_count(object))))
+            count_edges_of_node(survey, object);
+    }
+    count_found_nodes(survey);
+    for (size_t i = 0; i < survey->wide_count; i++) {
+        arc_header *object = survey->wide[i].object;
+        if (survey->wide[i].left && arc_is_tally(arc_impl_count(object)))
+            arc_set_count(object, arc_impl_count(object) | ARC_TALLY_HELD);
+    }
+}
+
+void arc_survey_abandon(arc_survey *survey) {
+    survey->failed = true;
+    arc_each_node(survey, give_count_back);
+    ARC_ASSERT(survey->tallies == 0);
 }
 
 void arc_survey_free(arc_survey *survey) {
-    void *const arrays[] = {survey->nodes, survey->outside, survey->edges, survey->ephemerons};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
-        if (arrays[i])
-            arc_scratch_free(arrays[i]);
+    for (arc_run *run = survey->found, *next = NULL; run; run = next) {
+        next = run->next;
+        arc_scratch_free(run);
+    }
+    if (survey->wide)
+        arc_scratch_free(survey->wide);
 }

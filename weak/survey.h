@@ -1,76 +1,174 @@
-/* A *survey* is a collection's picture of what the candidates reach: a *node* for each object, and
- * the edges between them as node numbers. Once it is made, finding the garbage reads no object.
+/* A *survey* finds the garbage among the objects that the candidates reach, its *nodes*. It takes
+ * each edge between nodes off the count of its target. A node with references left is held from
+ * outside, so it is live, and so is whatever a live node has an edge to.
  *
- * While an object is a node, its info is a *mark* that holds the node's number. Counts are never
- * changed, and no hook but traverse runs. To anything else a marked object looks as if it were
- * dying, so no inline code acts on it. */
+ * Fresh memory would cost more than all the rest, so a node keeps its own state: its count word is
+ * a *tally*, which has the real count and what is left of it. To anything else a tally reads as
+ * immortal. No hook but traverse runs until every count is back. The candidates' list serves as the
+ * list of those nodes, and only the others, the *found* ones, are listed here. */
 #ifndef WEAK_SURVEY_H
 #define WEAK_SURVEY_H
 
-#include "arc/object/edges.h"
+#include "arc/object/cursor.h"
 #include "weak/candidates.h"
+#include "weak/map.h"
 
-#define ARC_MARK (ARC_IMPL_STORAGE | ARC_IMPL_DYING)
-#define ARC_MOST_NODES ARC_IMPL_DYING
-#define ARC_NO_NODE UINT32_MAX
+/* A tally has the count's mode bits, ARC_TALLY, and these. */
+#define ARC_TALLY_PASSED 0x04000000U /* the sweep has been here, and it was not yet live */
+#define ARC_TALLY_HELD 0x02000000U   /* it is live, and the sweep is still to come */
+#define ARC_TALLY_WIDE 0x01000000U   /* the two fields below are one index into `wide` */
+#define ARC_TALLY_LEFT 0x00FFF000U
+#define ARC_TALLY_LEFT_ONE 0x00001000U
+#define ARC_TALLY_COUNT 0x00000FFFU
 
-typedef struct arc_node {
+/* The tally of an object with too many references for those fields. */
+typedef struct arc_wide_tally {
     arc_header *object;
-    uint32_t info;      /* what the mark replaced */
-    uint32_t edges_end; /* its edges start where those of the node before end */
-} arc_node;
+    uint32_t count;
+    uint32_t left;
+} arc_wide_tally;
 
-/* A weak map's pair. Its value is live only if both of its ends, the map and the key, are. */
-typedef struct arc_ephemeron {
-    const arc_header *ends[2];
-    uint32_t value;
-    uint32_t waiting; /* ends that are not yet known to be live */
-    uint32_t next[2]; /* for each end, the next that waits on the same node */
-    bool from_key;
-} arc_ephemeron;
+/* Part of a list of objects. Its items have the type of the candidates', whose place they can take.
+ */
+typedef struct arc_run {
+    struct arc_run *next;
+    uint64_t *items;
+    size_t count;
+} arc_run;
+
+ARC_INLINE arc_header *arc_run_object(const arc_run *run, size_t index) {
+    return (arc_header *)(uintptr_t)run->items[index];
+}
 
 typedef struct arc_survey {
     arc_visitor visitor;
-    uint32_t count_bits; /* what to look at in a count: SHARED too, unless threads are stopped */
-    bool young;          /* an unmarked candidate is old, and counts as held from outside */
-    bool failed;         /* for want of memory */
-    bool has_owners;     /* some node's type has an owner */
 
-    arc_node *nodes;
-    uint32_t *outside; /* for each node, its references that no edge explains */
-    size_t node_count;
-    size_t node_capacity;
-    size_t expanded; /* the nodes whose edges were read; the rest count as held from outside */
+    /* Set by the caller; the rest starts as zero. */
+    arc_candidate_block *candidates;
+    size_t first;         /* the candidates before this one are left out */
+    size_t budget;        /* of work, or SIZE_MAX to go into old candidates too */
+    bool threads_stopped; /* so shared objects can be nodes */
 
-    uint32_t *edges;
-    size_t edge_count;
-    size_t edge_capacity;
+    arc_run *found;
+    arc_run *last_found;
+    size_t room; /* for more in the last run */
+    arc_wide_tally *wide;
+    size_t wide_count;
+    size_t wide_capacity;
 
-    arc_ephemeron *ephemerons;
-    size_t ephemeron_count;
-    size_t ephemeron_capacity;
-
-    size_t work;   /* objects and slots looked at */
-    size_t widest; /* the most of that for one object */
+    uint64_t serial; /* no other survey has it */
+    size_t tallies;  /* in the end, those of the garbage */
+    size_t work;     /* objects and slots looked at; in the end, those that are live */
+    bool has_owners; /* some node's type has an owner */
+    bool failed;     /* so nothing is garbage */
+    const arc_header *overcounted; /* has more edges than references, which is a failure too */
 } arc_survey;
 
-/* The node of an object that this thread may read, or ARC_NO_NODE. */
-ARC_INLINE uint32_t arc_node_of(const arc_header *object) {
-    uint32_t info = arc_info(object);
-    return info >= ARC_MARK ? info - ARC_MARK : ARC_NO_NODE;
-}
+/* Makes the nodes, and counts their edges. It drops dead and repeated candidates. Found objects that
+ * the budget does not reach count as held from outside. */
+void arc_survey_count(arc_survey *survey);
 
-/* Surveys from the candidates, item `first` and on, until `budget` work is done. It drops dead and
- * repeated items. `count_bits` and `young` are set, and the rest is zero. */
-void arc_survey_take(arc_survey *survey, arc_candidate_block *candidates, size_t first,
-                     size_t budget);
+/* Gives the live nodes their counts back, so that only the garbage has tallies. */
+void arc_survey_sweep(arc_survey *survey);
 
-/* Leaves `outside` zero for exactly the nodes that are garbage, unless it sets `failed`. */
-void arc_survey_spread_life(arc_survey *survey);
-
-/* Gives every object its info back. The garbage stays in `nodes`, and its number is returned. */
-size_t arc_survey_unmark(arc_survey *survey);
+/* Gives every node its count back. */
+void arc_survey_abandon(arc_survey *survey);
 
 void arc_survey_free(arc_survey *survey);
+
+/* For the survey's own arrays. Returns one twice as large, or sets `failed` and returns the same. */
+void *arc_survey_grow(arc_survey *survey, void *items, size_t *capacity, size_t item_size);
+
+ARC_INLINE bool arc_is_tally(uint32_t count) {
+    return (count & ARC_TALLY) == ARC_TALLY;
+}
+
+/* Atomic only for the sake of Debug's capture, which may be reading it. */
+ARC_INLINE void arc_set_count(arc_header *object, uint32_t count) {
+    __atomic_store_n(&object->count, count, __ATOMIC_RELAXED);
+}
+
+/* The count word that a tally stands for. */
+ARC_INLINE uint32_t arc_count_of_tally(const arc_survey *survey, uint32_t tally) {
+    if (ARC_UNLIKELY(tally & ARC_TALLY_WIDE))
+        return survey->wide[tally % ARC_TALLY_WIDE].count;
+    return tally & (~ARC_IMPL_NUMBER | ARC_TALLY_COUNT);
+}
+
+/* The object of a candidate's item, or NULL. A shared one may be dying on another thread, so unless
+ * those are stopped only its entry is read. */
+ARC_INLINE arc_header *arc_candidate_object(bool threads_stopped, uint64_t bits) {
+    const arc_impl_entry *entry = arc_bits_entry(bits);
+    uint32_t ignored = threads_stopped ? ARC_SHARED_TARGET : 0;
+    return (arc_impl_entry_state(entry) & ~ignored) == bits >> 32 ? entry->target : NULL;
+}
+
+/* Calls `act` for each object that has a tally when its turn comes, the candidates first. */
+ARC_INLINE void arc_each_node(arc_survey *survey,
+                              void (*act)(arc_survey *survey, arc_header *node)) {
+    const uint64_t *end = survey->candidates->items + survey->candidates->count;
+    const bool threads_stopped = survey->threads_stopped;
+    for (const uint64_t *item = survey->candidates->items + survey->first; item < end; item++) {
+        arc_header *object = arc_candidate_object(threads_stopped, *item);
+        if (object && arc_is_tally(arc_impl_count(object)))
+            act(survey, object);
+    }
+    for (const arc_run *run = survey->found; run; run = run->next)
+        for (size_t i = 0; i < run->count; i++)
+            if (arc_is_tally(arc_impl_count(arc_run_object(run, i))))
+                act(survey, arc_run_object(run, i));
+}
+
+typedef void arc_edge_action(arc_survey *survey, arc_header *child);
+
+/* Calls `act` for each edge of a node whose shape has a mask and no hooks. False for any other. */
+ARC_INLINE bool arc_each_masked_edge(arc_survey *survey, arc_header *node, arc_edge_action *act) {
+    uint32_t shape = arc_info_shape(arc_info(node));
+    survey->work++;
+    if (shape & (ARC_IMPL_TABLE | ARC_IMPL_HOOKS))
+        return false;
+    for (shape &= ARC_IMPL_MASK; shape; shape &= shape - 1) {
+        void *child = *arc_impl_masked_slot(node, shape);
+        if (arc_impl_is_object(child))
+            act(survey, child);
+    }
+    return true;
+}
+
+/* The same for any node. Empty slots are work too, so this goes through the spans itself. Edges
+ * beyond the table go to the survey's visitor. A weak map's pair is met from its map and from its
+ * key, since the candidates may reach only one; a value that is shared is left out unless the
+ * threads are stopped. */
+ARC_INLINE void arc_each_other_edge(arc_survey *survey, arc_header *node, arc_edge_action *act,
+                                    void (*meet)(arc_survey *survey, arc_pair *pair)) {
+    ARC_EACH_SPAN (span, node, node->type) {
+        for (size_t i = 0; i < arc_strong_count(span); i++)
+            if (arc_impl_is_object(span.first[i]))
+                act(survey, span.first[i]);
+        survey->work += span.count;
+        if (ARC_LIKELY(!arc_span_is_compound(span)))
+            continue;
+        ARC_EACH_SLOT (cursor, node, span.field, 1) {
+            arc_header *child = arc_slot_object(arc_cursor_slot(&cursor));
+            if (child)
+                act(survey, child);
+        }
+    }
+    if (!(arc_info_shape(arc_info(node)) & ARC_IMPL_HOOKS))
+        return;
+    for (arc_pair *pair = arc_first_pair_of_key(arc_info(node)); pair;
+         pair = arc_next_pair_of_key(pair), survey->work++)
+        meet(survey, pair);
+    if (node->type != &arc_weak_map_type) {
+        survey->has_owners |= arc_type_owner(node->type) != NULL;
+        arc_visit_beyond_table(node, &survey->visitor);
+        return;
+    }
+    arc_map_cursor at = {0};
+    while (arc_map_advance((const arc_weak_map *)node, &at, false))
+        if (at.value_is_object && (!at.shared || survey->threads_stopped))
+            meet(survey, at.pair);
+    survey->work += at.next;
+}
 
 #endif

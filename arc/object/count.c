@@ -5,7 +5,7 @@
 /* Only threads that were between their test and their update can move a stuck count. */
 ARC_INLINE bool is_well_inside_the_band(uint32_t number) {
     const uint32_t most_threads = 1U << 24;
-    return number - (ARC_IMPL_STUCK - most_threads) < 2 * most_threads;
+    return number - (ARC_IMPL_STUCK - most_threads) < 2 * most_threads || number >= ARC_TALLY;
 }
 
 void arc_stick(arc_header *object) {

@@ -17,6 +17,10 @@ ARC_INLINE void arc_allow_inline(void) {
     arc_impl_self()->unchecked = arc_shared_mode() == ARC_IMPL_SHARED;
 }
 
+/* While a collection looks at an object, its number has these bits and so reads as immortal (see
+ * weak/survey.h). A stuck count stays below them. */
+#define ARC_TALLY 0x38000000U
+
 /* Makes a count stick for good, in the mode that it has. */
 void arc_stick(arc_header *object);
 

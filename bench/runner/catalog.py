@@ -208,6 +208,18 @@ def map_death(size: str, contents: str, title: str) -> Case:
                 Entrant("hand-written clear", "maps", name + "_by_hand"), 1.0, 8192)
 
 
+def collection(life: str, graph: str, title: str) -> Case:
+    name = f"{life}_{graph}"
+    forms = ("records", "lists")
+    entrants = tuple(Entrant(f"{prefix} {form}", worker, f"{name}_{form}")
+                     for prefix, worker in (("arcrt", "collector"), ("CPython", "cpython"))
+                     for form in forms)
+    return Case(name, f"collect {life} {title}", 500_000, entrants,
+                ratios=tuple(replace(over(f"CPython {form}", 0.5), subject=f"arcrt {form}")
+                             for form in forms),
+                warm=False, max_rounds=3)
+
+
 SHARED_LIBRARY = 1.3
 TREE_INSERTIONS = 10_000
 MALLOC = over("malloc", None)
@@ -322,6 +334,10 @@ GROUPS: dict[str, tuple[Case, ...]] = {
         *(sized("append", size, "append 8 bytes at a time, up to {}", 8 * MIB // size, "realloc",
                 size // 8) for size in (KIB, 64 * KIB, 8 * MIB)),
     ),
+    "collector": tuple(collection(life, graph, title) for life in ("live", "dead")
+                       for graph, title in (("pairs", "pairs"), ("ring", "doubly linked ring"),
+                                            ("tree", "tree with strong parents"),
+                                            ("tangle", "random graph"))),
     "fibers": (
         Case("context_switch", "switch contexts", 3_000_000,
              (Entrant("arcrt", "context", "context_switch"),), operations=2, nanoseconds=10),
