@@ -46,16 +46,16 @@ arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates) {
             items[kept++] = bits;
         }
     }
-    for (arc_run *run = survey->found; run; run = run->next) {
+    for (arc_roll *roll = survey->found; roll; roll = roll->next) {
         size_t count = 0;
-        for (size_t i = 0; i < run->count; i++) {
-            arc_header *object = arc_run_object(run, i);
+        for (size_t i = 0; i < roll->count; i++) {
+            arc_header *object = arc_roll_object(roll, i);
             if (!arc_is_tally(arc_impl_count(object)))
                 continue;
             shapes |= begin_garbage_death(survey, object, &freed);
-            run->items[count++] = (uintptr_t)object;
+            roll->items[count++] = (uintptr_t)object;
         }
-        run->count = count;
+        roll->count = count;
     }
     arc_supply_give(freed);
     arc_registry_settle();
@@ -105,8 +105,8 @@ ARC_INLINE void finish_garbage_object(arc_header *object) {
 }
 
 ARC_INLINE void each_garbage_object(const arc_garbage *garbage, void (*act)(arc_header *object)) {
-    for (const arc_run *run = &garbage->first; run; run = run->next)
-        for (const uint64_t *item = run->items, *end = item + run->count; item < end; item++)
+    for (const arc_roll *roll = &garbage->first; roll; roll = roll->next)
+        for (const uint64_t *item = roll->items, *end = item + roll->count; item < end; item++)
             act((arc_header *)(uintptr_t)*item);
 }
 

@@ -8,7 +8,7 @@
 #include "weak/survey.h"
 
 typedef struct arc_garbage {
-    arc_run first;   /* those that were candidates; the survey's runs follow */
+    arc_roll first;   /* those that were candidates; the survey's rolls follow */
     uint32_t shapes; /* of all of it, or-ed together */
 } arc_garbage;
 

@@ -5,7 +5,7 @@
 
 enum {
     SURVEY_FIRST_CAPACITY = 256,
-    SURVEY_LONGEST_RUN = 1 << 16
+    SURVEY_LONGEST_ROLL = 1 << 16
 };
 
 void *arc_survey_grow(arc_survey *survey, void *items, size_t *capacity, size_t item_size) {
@@ -22,18 +22,18 @@ void *arc_survey_grow(arc_survey *survey, void *items, size_t *capacity, size_t 
     return larger;
 }
 
-static ARC_NOINLINE bool add_found_run(arc_survey *survey) {
-    arc_run *last = survey->last_found;
-    size_t room = last ? arc_min(2 * last->count, SURVEY_LONGEST_RUN) : SURVEY_FIRST_CAPACITY;
+static ARC_NOINLINE bool add_found_roll(arc_survey *survey) {
+    arc_roll *last = survey->last_found;
+    size_t room = last ? arc_min(2 * last->count, SURVEY_LONGEST_ROLL) : SURVEY_FIRST_CAPACITY;
     struct {
-        arc_run run;
+        arc_roll roll;
         uint64_t items[];
     } *added = survey->failed ? NULL : arc_scratch_new(sizeof *added + room * sizeof(uint64_t));
     survey->failed = !added;
     if (!added)
         return false;
-    added->run = (arc_run){NULL, added->items, 0};
-    survey->last_found = *(last ? &last->next : &survey->found) = &added->run;
+    added->roll = (arc_roll){NULL, added->items, 0};
+    survey->last_found = *(last ? &last->next : &survey->found) = &added->roll;
     survey->room = room;
     return true;
 }
@@ -75,7 +75,7 @@ static ARC_NOINLINE uint32_t find_survey_node(arc_survey *survey, arc_header *ob
     if (arc_info_is_tracked(info) ? survey->budget != SIZE_MAX
                                   : info >= ARC_IMPL_STACK || arc_info_is_dying(info))
         return 0;
-    if (ARC_UNLIKELY(!survey->room) && !add_found_run(survey))
+    if (ARC_UNLIKELY(!survey->room) && !add_found_roll(survey))
         return 0;
     uint32_t tally = start_tally(survey, object, count);
     if (tally) {
@@ -156,12 +156,12 @@ static void give_count_back(arc_survey *survey, arc_header *node) {
 
 /* Once the budget is spent, no node is added, so the rest of the queue just gets its counts back. */
 static void count_found_nodes(arc_survey *survey) {
-    for (const arc_run *run = survey->found; run; run = run->next) {
-        for (size_t i = 0; i < run->count; i++) {
+    for (const arc_roll *roll = survey->found; roll; roll = roll->next) {
+        for (size_t i = 0; i < roll->count; i++) {
             if (ARC_LIKELY(survey->work < survey->budget && !survey->failed))
-                count_edges_of_node(survey, arc_run_object(run, i));
+                count_edges_of_node(survey, arc_roll_object(roll, i));
             else
-                give_count_back(survey, arc_run_object(run, i));
+                give_count_back(survey, arc_roll_object(roll, i));
         }
     }
 }
@@ -192,9 +192,9 @@ void arc_survey_abandon(arc_survey *survey) {
 }
 
 void arc_survey_free(arc_survey *survey) {
-    for (arc_run *run = survey->found, *next = NULL; run; run = next) {
-        next = run->next;
-        arc_scratch_free(run);
+    for (arc_roll *roll = survey->found, *next = NULL; roll; roll = next) {
+        next = roll->next;
+        arc_scratch_free(roll);
     }
     if (survey->wide)
         arc_scratch_free(survey->wide);

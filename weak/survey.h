@@ -28,16 +28,15 @@ typedef struct arc_wide_tally {
     uint32_t left;
 } arc_wide_tally;
 
-/* Part of a list of objects. Its items have the type of the candidates', whose place they can take.
- */
-typedef struct arc_run {
-    struct arc_run *next;
+/* A *roll* is part of a list of objects. Its items can take the place of the candidates'. */
+typedef struct arc_roll {
+    struct arc_roll *next;
     uint64_t *items;
     size_t count;
-} arc_run;
+} arc_roll;
 
-ARC_INLINE arc_header *arc_run_object(const arc_run *run, size_t index) {
-    return (arc_header *)(uintptr_t)run->items[index];
+ARC_INLINE arc_header *arc_roll_object(const arc_roll *roll, size_t index) {
+    return (arc_header *)(uintptr_t)roll->items[index];
 }
 
 typedef struct arc_survey {
@@ -49,9 +48,9 @@ typedef struct arc_survey {
     size_t budget;        /* of work, or SIZE_MAX to go into old candidates too */
     bool threads_stopped; /* so shared objects can be nodes */
 
-    arc_run *found;
-    arc_run *last_found;
-    size_t room; /* for more in the last run */
+    arc_roll *found;
+    arc_roll *last_found;
+    size_t room; /* for more in the last roll */
     arc_wide_tally *wide;
     size_t wide_count;
     size_t wide_capacity;
@@ -113,10 +112,10 @@ ARC_INLINE void arc_each_node(arc_survey *survey,
         if (object && arc_is_tally(arc_impl_count(object)))
             act(survey, object);
     }
-    for (const arc_run *run = survey->found; run; run = run->next)
-        for (size_t i = 0; i < run->count; i++)
-            if (arc_is_tally(arc_impl_count(arc_run_object(run, i))))
-                act(survey, arc_run_object(run, i));
+    for (const arc_roll *roll = survey->found; roll; roll = roll->next)
+        for (size_t i = 0; i < roll->count; i++)
+            if (arc_is_tally(arc_impl_count(arc_roll_object(roll, i))))
+                act(survey, arc_roll_object(roll, i));
 }
 
 typedef void arc_edge_action(arc_survey *survey, arc_header *child);
