@@ -142,7 +142,8 @@ void arc_candidates_take_back(arc_candidates *list, bool shared) {
 void arc_candidates_shrink(arc_candidates *list, size_t expected) {
     arc_candidate_block *block = list->block;
     size_t wanted = arc_max(2 * (block->count + expected), FEWEST_CANDIDATES);
-    arc_candidate_block *smaller = wanted < block->capacity / 2 ? new_candidate_block(wanted) : NULL;
+    arc_candidate_block *smaller =
+        wanted < block->capacity / 2 ? new_candidate_block(wanted) : NULL;
     if (!smaller)
         return;
     sift_candidates(smaller, block, NULL);

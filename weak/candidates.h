@@ -13,12 +13,12 @@ typedef struct arc_candidate_block {
 } arc_candidate_block;
 
 typedef struct arc_candidates {
-    arc_candidate_block *block; /* NULL until the first is added */
+    arc_candidate_block *block;  /* NULL until the first is added */
     arc_candidate_block *lender; /* see arc_candidates_lend */
     size_t lent;
-    size_t added;               /* since the last collection */
-    size_t doubtful;            /* items that may repeat another */
-    arc_spin lock;              /* taken only to add to a shared collector */
+    size_t added;    /* since the last collection */
+    size_t doubtful; /* items that may repeat another */
+    arc_spin lock;   /* taken only to add to a shared collector */
 } arc_candidates;
 
 /* `may_repeat` says that the object had a registry entry already. False for want of memory. */

@@ -2,7 +2,8 @@
 
 #include "arc/death/death.h"
 #include "arc/death/empty.h"
-#include "arc/heap/heap.h"
+#include "arc/object/buffers.h"
+#include "arc/object/storage.h"
 #include "weak/supply.h"
 
 /* Step 1, and returns the new info. The entry of a private object with no ties goes into `freed`,
@@ -30,7 +31,26 @@ ARC_INLINE uint32_t begin_garbage_death(const arc_survey *survey, arc_header *ob
     return object->info = arc_info_storage(info) | shape | ARC_IMPL_DYING;
 }
 
-arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates) {
+ARC_INLINE void release_child_if_live(arc_survey *survey, arc_header *child) {
+    (void)survey;
+    if (!arc_is_tally(arc_impl_count(child)))
+        arc_release_held(child);
+}
+
+ARC_INLINE void release_live_children(arc_survey *survey, arc_header *node, uint32_t shape) {
+    arc_each_masked_edge(survey, node, shape, release_child_if_live);
+}
+
+/* With `at_once`, only garbage refers to the object, and none of that is read again. */
+ARC_INLINE uint32_t take_garbage_object(const arc_survey *survey, arc_header *object,
+                                        arc_batch *freed, bool at_once) {
+    uint32_t info = begin_garbage_death(survey, object, freed);
+    if (at_once)
+        arc_storage_free(object, info & ARC_IMPL_STORAGE);
+    return info;
+}
+
+ARC_INLINE arc_garbage take_garbage(arc_survey *survey, arc_candidates *candidates, bool at_once) {
     arc_batch freed = {0, 0};
     uint32_t shapes = 0;
     uint64_t *items = survey->candidates->items;
@@ -39,7 +59,7 @@ arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates) {
         uint64_t bits = items[i];
         arc_header *object = arc_candidate_object(survey->threads_stopped, bits);
         if (object && arc_is_tally(arc_impl_count(object))) {
-            shapes |= begin_garbage_death(survey, object, &freed);
+            shapes |= take_garbage_object(survey, object, &freed, at_once);
             items[i] = (uintptr_t)object;
         } else {
             items[i] = items[kept];
@@ -52,7 +72,7 @@ arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates) {
             arc_header *object = arc_roll_object(roll, i);
             if (!arc_is_tally(arc_impl_count(object)))
                 continue;
-            shapes |= begin_garbage_death(survey, object, &freed);
+            shapes |= take_garbage_object(survey, object, &freed, at_once);
             roll->items[count++] = (uintptr_t)object;
         }
         roll->count = count;
@@ -60,7 +80,18 @@ arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates) {
     arc_supply_give(freed);
     arc_registry_settle();
     size_t count = survey->candidates->count - kept;
-    return (arc_garbage){{survey->found, arc_candidates_lend(candidates, count), count}, shapes};
+    arc_roll first = {survey->found, arc_candidates_lend(candidates, count), count};
+    return at_once ? (arc_garbage){0} : (arc_garbage){first, shapes};
+}
+
+arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates) {
+    if (ARC_DEBUG || survey->runs_code)
+        return take_garbage(survey, candidates, false);
+    size_t live_work = survey->work;
+    if (survey->outside)
+        arc_each_node(survey, release_live_children);
+    survey->work = live_work;
+    return take_garbage(survey, candidates, true);
 }
 
 ARC_NOINLINE void arc_garbage_require_unreferenced(const arc_header *object) {
@@ -78,11 +109,26 @@ static void note_garbage_disturbed(arc_header *object) {
     ARC_DEBUG_CALL(disturbed(object));
 }
 
+/* Steps 3 and 4, for an object with no hooks whose spans are arrays of words. For any other it
+ * returns false, perhaps part of the way through step 3. */
+static bool empty_simple_table(arc_header *object) {
+    ARC_EACH_SPAN (span, object, object->type) {
+        if (arc_span_is_compound(span) || span.traits.holding == ARC_HOLDS_ATOMIC)
+            return false;
+        for (size_t i = 0; i < arc_strong_count(span); i++)
+            if (arc_impl_is_object(span.first[i]))
+                arc_release_held(arc_impl_take(&span.first[i]));
+    }
+    arc_free_outer_buffers(object);
+    return true;
+}
+
 /* Steps 3 to 5. */
 ARC_INLINE void empty_garbage_object(arc_header *object) {
     uint32_t info = object->info;
     if (info & (ARC_IMPL_TABLE | ARC_IMPL_HOOKS)) {
-        arc_empty(object);
+        if (info & ARC_IMPL_HOOKS || !empty_simple_table(object))
+            arc_empty(object);
         return;
     }
     for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1) {

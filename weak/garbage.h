@@ -8,18 +8,23 @@
 #include "weak/survey.h"
 
 typedef struct arc_garbage {
-    arc_roll first;   /* those that were candidates; the survey's rolls follow */
+    arc_roll first;  /* those that were candidates; the survey's rolls follow */
     uint32_t shapes; /* of all of it, or-ed together */
 } arc_garbage;
 
 /* Takes step 1 for the objects that still have tallies after a sweep. Only traverse hooks run. The
- * candidates that are left move to the front of their list, which lends the room behind them. */
+ * candidates that are left move to the front of their list, which lends the room behind them.
+ *
+ * If no code of the program can run, the order of the steps cannot be seen. This then takes all of
+ * them, and the result is empty. */
 arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates);
 
-/* The other steps, after the ties have fired, for garbage in which no object owns another's type. */
+/* The other steps, after the ties have fired, for garbage in which no object owns another's type.
+ */
 void arc_garbage_end(const arc_garbage *garbage);
 
-/* Faults unless the runtime's is the last reference. What hooks released may be waiting with one. */
+/* Faults unless the runtime's is the last reference. What hooks released may be waiting with one.
+ */
 void arc_garbage_require_unreferenced(const arc_header *object);
 
 ARC_INLINE void arc_garbage_finalize(arc_header *object) {

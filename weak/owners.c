@@ -29,11 +29,12 @@ typedef struct doomed_listing {
     size_t count;
 } doomed_listing;
 
-static void look_for_garbage_owner(arc_survey *survey, arc_header *node) {
-    survey->has_owners |= has_garbage_owner(node);
+static void look_for_garbage_owner(arc_survey *survey, arc_header *node, uint32_t shape) {
+    survey->has_owners |= shape & ARC_IMPL_HOOKS && has_garbage_owner(node);
 }
 
-static void list_doomed(arc_survey *survey, arc_header *node) {
+static void list_doomed(arc_survey *survey, arc_header *node, uint32_t shape) {
+    (void)shape;
     doomed_listing *listing = (doomed_listing *)survey;
     const arc_type *level = arc_reclaiming_level(node->type);
     listing->all[listing->count] = (arc_doomed){.object = node,

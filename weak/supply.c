@@ -18,7 +18,7 @@
 #define CHUNK_ENTRIES (1U << ARC_IMPL_CHUNK_BITS)
 #define FIRST_GENERATION 2U
 #define ALWAYS_KEPT ((size_t)128 << 10) /* bytes */
-#define SORTED_AT_ONCE 32U /* batches */
+#define SORTED_AT_ONCE 32U              /* batches */
 
 bool arc_entries_may_be_locked;
 
@@ -198,8 +198,8 @@ static void discard(uint32_t start, uint32_t count) {
     arc_total_add(&arc_total.outside, -(ptrdiff_t)(count * sizeof *first));
 }
 
-/* Moves the newest of the `whole` groups to `stretch`, with those after it that lie next to these in
- * one chunk, and discards them all with one call. */
+/* Moves the newest of the `whole` groups to `stretch`, with those after it that lie next to these
+ * in one chunk, and discards them all with one call. */
 static void discard_stretch(arc_list *whole, arc_list *stretch) {
     uint32_t entries = group_entries();
     uint32_t start = ARC_HOLDER(whole->newest, group, link)->start;

@@ -39,7 +39,8 @@ static ARC_NOINLINE bool add_found_roll(arc_survey *survey) {
 }
 
 /* Returns the low bits of the tally, or 0 for want of memory. */
-static ARC_NOINLINE uint32_t add_wide_tally(arc_survey *survey, arc_header *object, uint32_t count) {
+static ARC_NOINLINE uint32_t add_wide_tally(arc_survey *survey, arc_header *object,
+                                            uint32_t count) {
     survey->failed |= survey->wide_count == ARC_TALLY_WIDE;
     if (survey->wide_count == survey->wide_capacity)
         survey->wide =
@@ -50,7 +51,8 @@ static ARC_NOINLINE uint32_t add_wide_tally(arc_survey *survey, arc_header *obje
     return ARC_TALLY_WIDE | (uint32_t)survey->wide_count++;
 }
 
-/* Makes a node of a live heap object and returns its tally, or 0 if it is immortal or as good as. */
+/* Makes a node of a live heap object and returns its tally, or 0 if it is immortal or as good as.
+ */
 ARC_INLINE uint32_t start_tally(arc_survey *survey, arc_header *object, uint32_t count) {
     uint32_t number = count & ARC_IMPL_NUMBER;
     uint32_t fields = number * ARC_TALLY_LEFT_ONE + number;
@@ -62,6 +64,7 @@ ARC_INLINE uint32_t start_tally(arc_survey *survey, arc_header *object, uint32_t
     uint32_t tally = (count & ~ARC_IMPL_NUMBER) | ARC_TALLY | fields;
     arc_set_count(object, tally);
     survey->tallies++;
+    survey->outside += number;
     return tally;
 }
 
@@ -86,9 +89,12 @@ static ARC_NOINLINE uint32_t find_survey_node(arc_survey *survey, arc_header *ob
 }
 
 static ARC_NOINLINE void count_unusual_edge(arc_survey *survey, arc_header *child, uint32_t tally) {
-    if (tally & ARC_TALLY_WIDE && survey->wide[tally % ARC_TALLY_WIDE].left > 0) {
+    if (!tally) {
+        survey->runs_code |= arc_number(child) < ARC_IMPL_BAND;
+    } else if (tally & ARC_TALLY_WIDE && survey->wide[tally % ARC_TALLY_WIDE].left > 0) {
         survey->wide[tally % ARC_TALLY_WIDE].left--;
-    } else if (tally) {
+        survey->outside--;
+    } else {
         survey->overcounted = child;
         survey->failed = true;
     }
@@ -99,10 +105,12 @@ ARC_INLINE void count_survey_edge(arc_survey *survey, arc_header *child) {
     uint32_t tally = arc_impl_count(child);
     if (!arc_is_tally(tally))
         tally = find_survey_node(survey, child, tally);
-    if (ARC_LIKELY((tally & (ARC_TALLY_WIDE | ARC_TALLY_LEFT)) - 1 < ARC_TALLY_LEFT))
+    if (ARC_LIKELY((tally & (ARC_TALLY_WIDE | ARC_TALLY_LEFT)) - 1 < ARC_TALLY_LEFT)) {
         arc_set_count(child, tally - ARC_TALLY_LEFT_ONE);
-    else
+        survey->outside--;
+    } else {
         count_unusual_edge(survey, child, tally);
+    }
 }
 
 static void count_visited_edge(arc_visitor *visitor, arc_header *child, const char *name) {
@@ -117,13 +125,14 @@ static void count_pair_once(arc_survey *survey, arc_pair *pair) {
     pair->counted_by = survey->serial;
 }
 
-static ARC_NOINLINE void count_other_edges(arc_survey *survey, arc_header *node) {
-    arc_each_other_edge(survey, node, count_survey_edge, count_pair_once);
+static ARC_NOINLINE void count_other_edges(arc_survey *survey, arc_header *node, uint32_t shape) {
+    survey->runs_code = true;
+    arc_each_other_edge(survey, node, shape, count_survey_edge, count_pair_once);
 }
 
-ARC_INLINE void count_edges_of_node(arc_survey *survey, arc_header *node) {
-    if (!arc_each_masked_edge(survey, node, count_survey_edge))
-        count_other_edges(survey, node);
+ARC_INLINE void count_edges_of_node(arc_survey *survey, arc_header *node, uint32_t shape) {
+    if (!arc_each_masked_edge(survey, node, shape, count_survey_edge))
+        count_other_edges(survey, node, shape);
 }
 
 static void tally_candidates(arc_survey *survey) {
@@ -149,19 +158,23 @@ static void tally_candidates(arc_survey *survey) {
     list->old = old;
 }
 
-static void give_count_back(arc_survey *survey, arc_header *node) {
+static void give_count_back(arc_survey *survey, arc_header *node, uint32_t shape) {
+    (void)shape;
+    survey->runs_code = true;
     arc_set_count(node, arc_count_of_tally(survey, arc_impl_count(node)));
     survey->tallies--;
 }
 
-/* Once the budget is spent, no node is added, so the rest of the queue just gets its counts back. */
+/* Once the budget is spent, no node is added, so the rest of the queue just gets its counts back.
+ */
 static void count_found_nodes(arc_survey *survey) {
     for (const arc_roll *roll = survey->found; roll; roll = roll->next) {
         for (size_t i = 0; i < roll->count; i++) {
+            arc_header *node = arc_roll_object(roll, i);
             if (ARC_LIKELY(survey->work < survey->budget && !survey->failed))
-                count_edges_of_node(survey, arc_roll_object(roll, i));
+                count_edges_of_node(survey, node, arc_shape_of_node(node));
             else
-                give_count_back(survey, arc_roll_object(roll, i));
+                give_count_back(survey, node, 0);
         }
     }
 }
@@ -175,7 +188,7 @@ void arc_survey_count(arc_survey *survey) {
     for (size_t i = survey->first, end = list->count; i < end && !survey->failed; i++) {
         arc_header *object = arc_candidate_object(survey->threads_stopped, list->items[i]);
         if (ARC_LIKELY(object && arc_is_tally(arc_impl_count(object))))
-            count_edges_of_node(survey, object);
+            count_edges_of_node(survey, object, arc_entry_shape(arc_bits_entry(list->items[i])));
     }
     count_found_nodes(survey);
     for (size_t i = 0; i < survey->wide_count; i++) {

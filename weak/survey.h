@@ -55,16 +55,19 @@ typedef struct arc_survey {
     size_t wide_count;
     size_t wide_capacity;
 
-    uint64_t serial; /* no other survey has it */
-    size_t tallies;  /* in the end, those of the garbage */
-    size_t work;     /* objects and slots looked at; in the end, those that are live */
-    bool has_owners; /* some node's type has an owner */
-    bool failed;     /* so nothing is garbage */
+    uint64_t serial;  /* no other survey has it */
+    size_t tallies;   /* in the end, those of the garbage */
+    size_t work;      /* objects and slots looked at; in the end, those that are live */
+    uint64_t outside; /* the nodes' references that no edge explains */
+    bool
+        runs_code; /* the garbage's death might: not every node is masked, or an edge leaves them */
+    bool has_owners;               /* some node's type has an owner */
+    bool failed;                   /* so nothing is garbage */
     const arc_header *overcounted; /* has more edges than references, which is a failure too */
 } arc_survey;
 
-/* Makes the nodes, and counts their edges. It drops dead and repeated candidates. Found objects that
- * the budget does not reach count as held from outside. */
+/* Makes the nodes, and counts their edges. It drops dead and repeated candidates. Found objects
+ * that the budget does not reach count as held from outside. */
 void arc_survey_count(arc_survey *survey);
 
 /* Gives the live nodes their counts back, so that only the garbage has tallies. */
@@ -75,8 +78,13 @@ void arc_survey_abandon(arc_survey *survey);
 
 void arc_survey_free(arc_survey *survey);
 
-/* For the survey's own arrays. Returns one twice as large, or sets `failed` and returns the same. */
+/* For the survey's own arrays. Returns one twice as large, or sets `failed` and returns the same.
+ */
 void *arc_survey_grow(arc_survey *survey, void *items, size_t *capacity, size_t item_size);
+
+ARC_INLINE uint32_t arc_shape_of_node(const arc_header *node) {
+    return arc_info_shape(arc_info(node));
+}
 
 ARC_INLINE bool arc_is_tally(uint32_t count) {
     return (count & ARC_TALLY) == ARC_TALLY;
@@ -99,30 +107,35 @@ ARC_INLINE uint32_t arc_count_of_tally(const arc_survey *survey, uint32_t tally)
 ARC_INLINE arc_header *arc_candidate_object(bool threads_stopped, uint64_t bits) {
     const arc_impl_entry *entry = arc_bits_entry(bits);
     uint32_t ignored = threads_stopped ? ARC_SHARED_TARGET : 0;
-    return (arc_impl_entry_state(entry) & ~ignored) == bits >> 32 ? entry->target : NULL;
+    if ((arc_impl_entry_state(entry) & ~ignored) != bits >> 32)
+        return NULL;
+    /* Candidates mostly lie in memory in the order that they were added in. */
+    __builtin_prefetch((char *)entry->target + 2048, 1);
+    return entry->target;
 }
 
+typedef void arc_node_action(arc_survey *survey, arc_header *node, uint32_t shape);
+
 /* Calls `act` for each object that has a tally when its turn comes, the candidates first. */
-ARC_INLINE void arc_each_node(arc_survey *survey,
-                              void (*act)(arc_survey *survey, arc_header *node)) {
+ARC_INLINE void arc_each_node(arc_survey *survey, arc_node_action *act) {
     const uint64_t *end = survey->candidates->items + survey->candidates->count;
     const bool threads_stopped = survey->threads_stopped;
     for (const uint64_t *item = survey->candidates->items + survey->first; item < end; item++) {
         arc_header *object = arc_candidate_object(threads_stopped, *item);
         if (object && arc_is_tally(arc_impl_count(object)))
-            act(survey, object);
+            act(survey, object, arc_entry_shape(arc_bits_entry(*item)));
     }
     for (const arc_roll *roll = survey->found; roll; roll = roll->next)
         for (size_t i = 0; i < roll->count; i++)
             if (arc_is_tally(arc_impl_count(arc_roll_object(roll, i))))
-                act(survey, arc_roll_object(roll, i));
+                act(survey, arc_roll_object(roll, i), arc_shape_of_node(arc_roll_object(roll, i)));
 }
 
 typedef void arc_edge_action(arc_survey *survey, arc_header *child);
 
 /* Calls `act` for each edge of a node whose shape has a mask and no hooks. False for any other. */
-ARC_INLINE bool arc_each_masked_edge(arc_survey *survey, arc_header *node, arc_edge_action *act) {
-    uint32_t shape = arc_info_shape(arc_info(node));
+ARC_INLINE bool arc_each_masked_edge(arc_survey *survey, arc_header *node, uint32_t shape,
+                                     arc_edge_action *act) {
     survey->work++;
     if (shape & (ARC_IMPL_TABLE | ARC_IMPL_HOOKS))
         return false;
@@ -138,7 +151,8 @@ ARC_INLINE bool arc_each_masked_edge(arc_survey *survey, arc_header *node, arc_e
  * beyond the table go to the survey's visitor. A weak map's pair is met from its map and from its
  * key, since the candidates may reach only one; a value that is shared is left out unless the
  * threads are stopped. */
-ARC_INLINE void arc_each_other_edge(arc_survey *survey, arc_header *node, arc_edge_action *act,
+ARC_INLINE void arc_each_other_edge(arc_survey *survey, arc_header *node, uint32_t shape,
+                                    arc_edge_action *act,
                                     void (*meet)(arc_survey *survey, arc_pair *pair)) {
     ARC_EACH_SPAN (span, node, node->type) {
         for (size_t i = 0; i < arc_strong_count(span); i++)
@@ -153,7 +167,7 @@ ARC_INLINE void arc_each_other_edge(arc_survey *survey, arc_header *node, arc_ed
                 act(survey, child);
         }
     }
-    if (!(arc_info_shape(arc_info(node)) & ARC_IMPL_HOOKS))
+    if (!(shape & ARC_IMPL_HOOKS))
         return;
     for (arc_pair *pair = arc_first_pair_of_key(arc_info(node)); pair;
          pair = arc_next_pair_of_key(pair), survey->work++)

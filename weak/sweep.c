@@ -1,6 +1,6 @@
-/* The second half of a survey: one *sweep* through the nodes, in the order that they were listed in.
- * A node that turns out to be live ahead of the sweep is left for it. One that the sweep has passed
- * goes on a stack. So most graphs are read in order, and with no memory. */
+/* The second half of a survey: one *sweep* through the nodes, in the order that they were listed
+ * in. A node that turns out to be live ahead of the sweep is left for it. One that the sweep has
+ * passed goes on a stack. So most graphs are read in order, and with no memory. */
 #include "arc/heap/large.h"
 #include "weak/survey.h"
 
@@ -46,29 +46,31 @@ static void find_value_live(arc_survey *survey, arc_pair *pair) {
         find_child_live(survey, pair->value);
 }
 
-static ARC_NOINLINE void follow_other_edges(arc_survey *survey, arc_header *node) {
-    arc_each_other_edge(survey, node, find_child_live, find_value_live);
+static ARC_NOINLINE void follow_other_edges(arc_survey *survey, arc_header *node, uint32_t shape) {
+    arc_each_other_edge(survey, node, shape, find_child_live, find_value_live);
 }
 
-ARC_INLINE void follow_live_node(arc_survey *survey, arc_header *node) {
+ARC_INLINE void follow_live_node(arc_survey *survey, arc_header *node, uint32_t shape) {
     arc_set_count(node, arc_count_of_tally(survey, arc_impl_count(node)));
     survey->tallies--;
-    if (!arc_each_masked_edge(survey, node, find_child_live))
-        follow_other_edges(survey, node);
+    if (!arc_each_masked_edge(survey, node, shape, find_child_live))
+        follow_other_edges(survey, node, shape);
 }
 
 static ARC_NOINLINE void follow_stacked_nodes(life_sweep *sweep) {
-    while (sweep->height > 0)
-        follow_live_node(&sweep->survey, sweep->stack[--sweep->height]);
+    while (sweep->height > 0) {
+        arc_header *node = sweep->stack[--sweep->height];
+        follow_live_node(&sweep->survey, node, arc_shape_of_node(node));
+    }
 }
 
-ARC_INLINE void sweep_node(arc_survey *survey, arc_header *node) {
+ARC_INLINE void sweep_node(arc_survey *survey, arc_header *node, uint32_t shape) {
     uint32_t tally = arc_impl_count(node);
     if (!tally_is_live(tally)) {
         arc_set_count(node, tally | ARC_TALLY_PASSED);
         return;
     }
-    follow_live_node(survey, node);
+    follow_live_node(survey, node, shape);
     if (((life_sweep *)survey)->height > 0)
         follow_stacked_nodes((life_sweep *)survey);
 }
@@ -77,7 +79,8 @@ void arc_survey_sweep(arc_survey *survey) {
     life_sweep sweep = {.survey = *survey};
     sweep.survey.visitor.strong = find_visited_child_live;
     sweep.survey.work = 0;
-    arc_each_node(&sweep.survey, sweep_node);
+    if (survey->outside)
+        arc_each_node(&sweep.survey, sweep_node);
     *survey = sweep.survey;
     if (sweep.stack)
         arc_scratch_free(sweep.stack);

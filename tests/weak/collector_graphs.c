@@ -166,6 +166,8 @@ static size_t collect_and_compare(arc_collector *collector) {
 /* ---- The program ---- */
 
 static uint64_t state;
+static bool
+    silent; /* no hook, notice or map, so that no code of the program runs in a collection */
 
 static int below(int limit) {
     return (int)(next_random(&state) % (uint64_t)limit);
@@ -182,7 +184,7 @@ static void make_vertex(int id) {
         it->object = arc_weak_map_new();
         return;
     }
-    const arc_type *type = types[below(4)];
+    const arc_type *type = types[silent ? 0 : below(4)];
     Vertex *vertex = arc_alloc(type, below(8) ? sizeof(Vertex) : 5000);
     vertex->id = id;
     vertex->length = SLOTS;
@@ -196,7 +198,7 @@ static void change_something(arc_collector *collector, int candidate_percent) {
     int map = below(MAPS);
     int slot = below(SLOTS);
     shadow *it = &all[id];
-    if (!it->alive || !all[other].alive)
+    if (!it->alive || !all[other].alive || (silent && (id < MAPS || other < MAPS)))
         return;
     /* The program may reach anything that is alive, and holds it while it works on it. */
     arc_retain(it->object);
@@ -205,12 +207,12 @@ static void change_something(arc_collector *collector, int candidate_percent) {
         it->edges[slot] = choice ? other : NONE;
         arc_store_at(it->object, &((Vertex *)it->object)->slots[slot],
                      choice ? all[other].object : NULL);
-    } else if (choice < 12 && all[map].alive) {
+    } else if (choice < 12 && all[map].alive && !silent) {
         entries[map][id] = choice < 11 ? other : NONE;
         arc_weak_map_set(all[map].object, it->object, choice < 11 ? all[other].object : NULL);
     } else if (choice == 12) {
         it->weak = arc_weak_make(it->object);
-    } else if (choice == 13 && !it->noticed) {
+    } else if (choice == 13 && !it->noticed && !silent) {
         it->noticed = true;
         arc_on_death(it->object, count_notice, it);
     } else if (choice > 13 && below(100) < candidate_percent) {
@@ -233,6 +235,7 @@ static void drop_roots(int percent) {
 
 static size_t run_seed(uint64_t seed, bool shared) {
     state = seed;
+    silent = seed % 4 == 0;
     count = MAPS + 1 + below(MOST - MAPS);
     int candidate_percent = 10 + below(91);
     arc_collector *collector = arc_collector_new(shared ? ARC_COLLECTOR_THREADS_STOPPED : 0);

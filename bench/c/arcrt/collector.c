@@ -1,6 +1,6 @@
-/* One arc_collect of a graph of `n` candidates, all live or all dead. cpython/collector.py makes the
- * same graphs. It is a worker of its own, which --against does not build: a runtime to compare with
- * may have no collector. */
+/* One arc_collect of a graph of `n` candidates, all live or all dead. cpython/collector.py makes
+ * the same graphs. It is a worker of its own, which --against does not build: a runtime to compare
+ * with may have no collector. */
 #include "harness.h"
 
 #include <arcrt.h>
@@ -10,7 +10,8 @@ enum {
     EDGES = 3
 };
 
-/* A vertex has its edges in fields, as an instance with __slots__ does, or in a buffer, as a list. */
+/* A vertex has its edges in fields, as an instance with __slots__ does, or in a buffer, as a list.
+ */
 typedef struct Record {
     arc_header arc;
     void *edges[EDGES];
