@@ -269,7 +269,7 @@ void arc_dbg_scan(arc_dbg_snapshot *snapshot, arc_header *const *addresses, arc_
     self.holders = room_for(&self, count, sizeof *self.holders);
     self.queue = room_for(&self, count + survey->roots.count + survey->blocks.count, sizeof(task));
     uint32_t *edges = room_for(&self, 2 * count, sizeof *edges);
-    if (snapshot->failed)
+    if (!self.objects.items || !self.areas.items || !self.holders || !self.queue || !edges)
         return;
     for (uint32_t i = 0; i < count; i++) {
         uintptr_t start = (uintptr_t)addresses[i];

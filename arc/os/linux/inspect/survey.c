@@ -85,8 +85,6 @@ static void add_root(surveyor *self, uintptr_t start, uintptr_t end, arc_os_use 
 }
 
 static const arc_os_thread *thread_at(const surveyor *self, size_t index) {
-    if (index > self->threads->other_count)
-        return NULL;
     return index ? &self->threads->others[index - 1] : self->threads->caller;
 }
 
@@ -184,9 +182,9 @@ static bool add_stack(surveyor *self, const mapping *area) {
     if (!is_first && !area->after_guard)
         return false;
     const arc_os_thread *owner = NULL;
-    const arc_os_thread *thread = NULL;
     size_t users = 0;
-    for (size_t i = 0; (thread = thread_at(self, i)); i++) {
+    for (size_t i = 0; i <= self->threads->other_count; i++) {
+        const arc_os_thread *thread = thread_at(self, i);
         if (contains(area, thread->stack) || contains(area, thread->storage)) {
             owner = thread;
             users++;
@@ -274,9 +272,8 @@ bool arc_os_take_survey(arc_os_survey *survey, const arc_os_threads *threads) {
         if (area.readable && area.start != (uintptr_t)list)
             add_mapping(&self, area);
     }
-    const arc_os_thread *thread = NULL;
-    for (size_t i = 0; (thread = thread_at(&self, i)); i++)
-        add_thread(&self, thread);
+    for (size_t i = 0; i <= threads->other_count; i++)
+        add_thread(&self, thread_at(&self, i));
     arc_survey_caches(survey);
     return !survey->failed;
 }
