@@ -208,7 +208,13 @@ static void trace_cycle(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32
     }
     finding->on_cycle = true;
     add_route(self, finding, path, weaken);
-    hint_further(self, finding, size, step_at(graph, path, weaken));
+    if (self->snapshot->summary.release) {
+        /* A hint goes by the objects' ages, which Release does not know. */
+        for (size_t i = 0; i < finding->path.count && path.length > 1; i++)
+            finding->path.items[i].weaken = false;
+    } else {
+        hint_further(self, finding, size, step_at(graph, path, weaken));
+    }
     unmark(graph, size);
     arc_dbg_arena_free(&self->arena, path.edges);
 }

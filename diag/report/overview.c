@@ -143,12 +143,6 @@ static void put_usage(page *self, const arc_dbg_usage *usage) {
         put_types(self, usage->types.items, usage->types.count, TYPES_SHOWN, usage->compared);
         end_line(self);
     }
-    if (usage->listed.count && usage->from_release && (usage->compared || usage->type)) {
-        put_styled(self, DIM,
-                   "The process uses Release. With Debug, each path would also show the call "
-                   "stack that made its objects.");
-        end_line(self);
-    }
 }
 
 static void put_size(page *self, const arc_dbg_report *report) {
@@ -286,4 +280,10 @@ void arc_dbg_put_overview(page *self, const arc_dbg_report *report) {
     put_usage(self, report->usage);
     if (asked)
         put_findings(self, report);
+    if (report->usage->from_release && (asked || report->shown.count)) {
+        put_styled(self, DIM,
+                   "The process uses Release. With Debug, this would also show the call stacks "
+                   "that made the objects.");
+        end_line(self);
+    }
 }

@@ -165,12 +165,16 @@ START_TEST(cycles_and_lost_objects_are_leaks_and_take_nothing_that_is_in_use)
     add_edge(request, "cache", add_server(100, 0));
     uint32_t window = add_object("Window");
     add_edge(add_child(window, "toolbar", "Toolbar"), "owner", window);
-    const char *text = report_on(finish_heap(), plain, ARC_FORMAT_TEXT);
+    arc_dbg_snapshot *heap = finish_heap();
+    const char *text = report_on(heap, plain, ARC_FORMAT_TEXT);
     ck_assert_ptr_eq(strstr(text, "arcrt: 3 objects leaked, 2 findings\n"), text);
     ck_assert_has(text, "signature: Toolbar.owner,Window.toolbar\n");
     ck_assert_has(text, "(lost) → Request: 1 object, 32 bytes\n");
     ck_assert_has(text, "(leaked cycle) → Window: 1 object, 64 bytes\n");
     ck_assert(last_report()->has_leaks);
+    ck_assert_has(text, "older object");
+    heap->summary.release = true;
+    ck_assert_lacks(report_on(heap, plain, ARC_FORMAT_TEXT), "older object");
 }
 
 START_TEST(any_heap_fits_a_screen_and_every_byte_is_listed_once)
