@@ -32,7 +32,8 @@ add_executable(generated_lsan generated.c)
 target_link_libraries(generated_lsan PRIVATE arcrt::release)
 target_link_options(generated_lsan PRIVATE -fsanitize=leak)
 
-foreach(name IN ITEMS server generated names stacks baselines merge exit_report formats process arc_leaks)
+foreach(name IN ITEMS server generated names stacks baselines merge exit_report formats process arc_leaks
+        snapshots)
   add_test(NAME diag.${name} COMMAND python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST diag.${name} PROPERTY ENVIRONMENT
