@@ -37,11 +37,14 @@ static void put_back(arc_position at, arc_header *child) {
     /* A bookmark may fall short of its slot. Any empty one on the way serves as well. */
     arc_cursor cursor;
     arc_cursor_resume(&cursor, at.object, field, at.element / 2);
-    arc_slot slot = arc_cursor_slot(&cursor);
-    while ((!slot.bits || arc_slot_word(slot)) && arc_cursor_next(&cursor))
-        slot = arc_cursor_slot(&cursor);
-    ARC_ASSERT(slot.bits && !arc_slot_word(slot));
-    arc_slot_set(slot, child);
+    do {
+        arc_slot slot = arc_cursor_slot(&cursor);
+        if (slot.bits && !arc_slot_word(slot)) {
+            arc_slot_set(slot, child);
+            return;
+        }
+    } while (arc_cursor_next(&cursor));
+    ARC_ASSERT(false);
 }
 
 /* Takes the child from the first slot that a dying object has left, and moves `*at` there. */
@@ -54,7 +57,7 @@ static arc_header *take_first_left(arc_position *at) {
         return arc_impl_take(&slot[at->element]);
     }
     arc_header *child = NULL;
-    ARC_EACH_SLOT(cursor, at->object, field, 1) {
+    ARC_EACH_SLOT (cursor, at->object, field, 1) {
         if ((child = arc_slot_take(arc_cursor_slot(&cursor)))) {
             at->element = 2 * arc_cursor_bookmark(&cursor).place;
             break;

@@ -25,7 +25,7 @@ typedef struct copier {
 
 #define EACH_SLOT_OF(cursor, object)                                                               \
     ARC_EACH_SPAN (cursor##_span, object, (object)->type)                                          \
-    ARC_EACH_SLOT(cursor, object, cursor##_span.field, 1)
+        ARC_EACH_SLOT (cursor, object, cursor##_span.field, 1)
 
 /* Odd, so that it is never the address of an object. */
 static const void *page_key(const void *address) {
@@ -68,12 +68,12 @@ static void find_buffer(arc_buffer_visitor *visitor, arc_impl_slot *member, size
 
 /* What keeps an original from being copied, or NULL. */
 static const char *obstacle(const copier *self, const arc_type *type, bool has_buffer) {
+    const arc_header *owner = arc_type_owner(type);
     for (const arc_type *level = type; level; level = level->base)
         if (level->traverse || level->clear)
             return "edges that only its traverse and clear hooks know";
     if (has_buffer && arc_buffer_freeing_level(type))
         return "a buffer that is not from malloc";
-    const arc_header *owner = arc_type_owner(type);
     return owner && is_inside(self, owner) ? "a type whose owner is in the region" : NULL;
 }
 
@@ -89,8 +89,8 @@ static void find_originals(copier *self, const arc_header *root) {
             self->failed = true;
             return;
         }
-        EACH_SLOT_OF(cursor, original)
-        find(self, arc_slot_object(arc_cursor_slot(&cursor)));
+        EACH_SLOT_OF (cursor, original)
+            find(self, arc_slot_object(arc_cursor_slot(&cursor)));
     }
 }
 
@@ -120,7 +120,7 @@ static arc_header *copy_observed_by(const copier *self, arc_slot slot) {
 static void register_observed(copier *self) {
     for (size_t i = 0; i < self->copies.count && !self->failed; i++) {
         const arc_header *original = self->copies.pairs[i].key;
-        EACH_SLOT_OF(cursor, original) {
+        EACH_SLOT_OF (cursor, original) {
             arc_header *target = copy_observed_by(self, arc_cursor_slot(&cursor));
             self->failed |= target && !arc_registry_try_observe(target);
         }
@@ -155,8 +155,8 @@ static void fill(copier *self) {
         memcpy(copy + 1, original + 1, copy->type->size - sizeof *copy);
         if (self->buffers.count)
             arc_visit_buffers(copy, copy->type, &self->visitor);
-        EACH_SLOT_OF(cursor, copy)
-        redirect(self, arc_cursor_slot(&cursor));
+        EACH_SLOT_OF (cursor, copy)
+            redirect(self, arc_cursor_slot(&cursor));
     }
 }
 

@@ -30,7 +30,7 @@ static bool names_the_same(const arc_field *copy, const arc_field *field) {
     if (!arc_embeds(copy))
         return true;
     const arc_type *kept = copy->target;
-    const arc_type *layout = field->target;
+    const arc_type *layout = arc_layout_of(field, 0);
     const arc_field *images = kept->fields + kept->field_count;
     bool same = kept->size == layout->size && kept->field_count == layout->field_count;
     for (size_t i = 0; same && i < kept->field_count; i++)
@@ -114,7 +114,7 @@ static bool copy_what_it_names(arc_dbg_type *type, arc_field *field) {
         return false;
     if (!arc_embeds(field))
         return true;
-    const arc_type *layout = field->target;
+    const arc_type *layout = arc_layout_of(field, 0);
     size_t count = layout->field_count;
     type->is_constant &= is_constant(layout) && is_constant(layout->fields);
     arc_type *kept = arc_dbg_keep(sizeof *kept + 2 * count * sizeof(arc_field));
