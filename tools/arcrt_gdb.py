@@ -28,6 +28,7 @@ REGION = 0x80000000
 STATIC = 0xA0000000
 OBSERVED = 0x10000000
 DYING = 0x08000000
+TRACKED = 0xC0000000
 
 WEAK_ENTRY = 0x1
 CHUNK_BITS = 20
@@ -116,6 +117,8 @@ class HeaderPrinter:
         words.append("shared" if count & SHARED else "private")
         if info & OBSERVED:
             words.append("observed")
+        if info >= TRACKED:
+            words.append("candidate")
         if info & STORAGE in PLACES:
             words.append(PLACES[info & STORAGE])
         return ", ".join(words)

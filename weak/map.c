@@ -179,6 +179,7 @@ bool arc_map_advance(const arc_weak_map *constant, arc_map_cursor *cursor, bool 
     if (pair) {
         cursor->pair = pair;
         cursor->key.bits = pair->tie.subject;
+        cursor->key_address = pair->key;
         cursor->value = pair->value;
         cursor->value_is_object = arc_impl_is_object(pair->value);
         cursor->shared = is_shared_value(pair->value);

@@ -35,6 +35,7 @@ typedef struct arc_map_cursor {
     size_t next;
     arc_pair *pair; /* may be gone already, unless the value is a private object */
     arc_weak key;
+    const arc_header *key_address;
     void *value;
     bool value_is_object;
     bool shared; /* the value is a shared object, which another thread may release at any time */

@@ -8,11 +8,13 @@
 #include "arc/object/cursor.h"
 #include "arc/os/tools.h"
 #include "diag/capture/owned.h"
+#include "diag/capture/pairs.h"
 #include "diag/track/roots.h"
 #include "diag/track/state.h"
 #include "diag/track/stats.h"
 #include "diag/track/threads.h"
 #include "diag/track/unlisted.h"
+#include "weak/map.h"
 
 /* How long a hook may run in the copy, and how long the hooks that fail may take in all before the
  * other objects of their types stay unread. In nanoseconds. */
@@ -34,6 +36,7 @@ typedef struct reader {
     arc_dbg_captured *captured;
     arc_dbg_snapshot *snapshot;
     arc_dbg_map types;
+    ARC_DBG_VECTOR(arc_dbg_keyed_edge) pairs;
     int64_t patience;
     int64_t time_lost;
 
@@ -191,7 +194,33 @@ static void add_unlisted(const arc_dbg_record *target, arc_dbg_member member, vo
                      .stored = member.stored});
 }
 
+/* In place of a weak map's traverse, which would count references and not say whose a value is. */
+static void read_pairs(reader *self) {
+    arc_dbg_snapshot *snapshot = self->snapshot;
+    for (arc_map_cursor at = {0};
+         arc_map_advance((const arc_weak_map *)self->object, &at, false);) {
+        size_t edge = snapshot->edges.count;
+        arc_visit(&self->visitor, at.value, "value");
+        const arc_dbg_record *key = at.key.bits ? arc_dbg_find(at.key_address) : NULL;
+        if (!key || snapshot->edges.count == edge)
+            continue;
+        arc_os_guard_hold();
+        uint32_t step =
+            arc_dbg_add_step(snapshot, arc_dbg_record_type(key)->name, ARC_DBG_KEYED_FIELD);
+        arc_dbg_keyed_edge *pair = ARC_DBG_APPEND(&snapshot->arena, self->pairs);
+        if (pair)
+            *pair = (arc_dbg_keyed_edge){
+                .edge = (uint32_t)edge, .ends = {self->record->node, key->node}, .key_step = step};
+        snapshot->failed |= !pair;
+        arc_os_guard_release();
+    }
+}
+
 static void call_traverse_hooks(reader *self, arc_dbg_object *row) {
+    if (self->known->type->original == &arc_weak_map_type) {
+        read_pairs(self);
+        return;
+    }
     const arc_dbg_type *type = self->known->type;
     if (type->describe)
         row->flags |= ARC_DBG_IS_DESCRIBABLE;
@@ -241,6 +270,7 @@ static bool try_to_read(reader *self) {
     arc_dbg_snapshot *snapshot = self->snapshot;
     size_t edges = snapshot->edges.count;
     size_t extras = snapshot->extras.count;
+    size_t pairs = self->pairs.count;
     size_t problems = snapshot->problems.count;
     int64_t start = self->known->failures ? arc_os_nanoseconds() : 0;
     *self->captured->copy.note = self->record->serial + 1;
@@ -251,6 +281,7 @@ static bool try_to_read(reader *self) {
         return true;
     snapshot->edges.count = edges;
     snapshot->extras.count = extras;
+    self->pairs.count = pairs;
     snapshot->problems.count = problems;
     snapshot->objects.items[self->record->node].flags &= ~(unsigned)ARC_DBG_IS_DESCRIBABLE;
     snapshot->summary.disturbed |= has_flag(self, self->record, ARC_DBG_IS_FOREIGN);
@@ -380,5 +411,6 @@ bool arc_dbg_read_live_set(arc_dbg_captured *self) {
             read_edges(&edges, i);
     }
     arc_tools_peek_end();
+    arc_dbg_assign_pairs(snapshot, edges.pairs.items, edges.pairs.count);
     return !snapshot->failed;
 }

@@ -45,8 +45,13 @@ static struct {
     Cell *cells[MAX_OBJECTS];
     bool immediate[MAX_OBJECTS][EDGES]; /* in place of no edge */
     Cell *handles[HANDLES];
+    arc_collector *collector; /* about half of the objects are candidates */
+    arc_weak_map *map;        /* from an object to its id */
+    arc_notice notices[MAX_OBJECTS];
+    bool noticed[MAX_OBJECTS], keyed[MAX_OBJECTS], called[MAX_OBJECTS];
     int order[MAX_OBJECTS];
     size_t order_length, order_checked;
+    bool collecting;
     bool lagging; /* a scope is open, so the runtime may be behind the oracle */
     bool lagged;  /* it has been, so a dead object may have passed a publication on */
 } run;
@@ -68,7 +73,8 @@ static int edge_in(int id, size_t index) {
 static void cell_finalize(void *self) {
     int id = ((Cell *)self)->id;
     run.order[run.order_length++] = id;
-    if (run.lagged)
+    agree(run.called[id] == run.noticed[id]);
+    if (run.lagged || run.collecting)
         return;
     uint64_t view = 0;
     for (int seen = id; seen; seen = run.oracle.objects[seen].dies_with)
@@ -173,6 +179,8 @@ static int create(void) {
     cell->buffer = type == &Buffered_arc_type ? calloc(EDGES, sizeof(void *)) : NULL;
     cell->tagged = type == &Tags_arc_type ? calloc(EDGES, sizeof(Tagged)) : NULL;
     run.cells[cell->id] = cell;
+    if (below(2))
+        arc_collector_add(run.collector, cell);
     run.oracle.objects[cell->id] =
         (model_object){.shared = type == &BornShared_arc_type,
                        .finalizes = type != &Plain_arc_type && type != &Array_arc_type,
@@ -339,6 +347,53 @@ static void tear_any_down(void) {
     tear_down(any_object());
 }
 
+static void note_call(void *called) {
+    agree(!*(bool *)called);
+    *(bool *)called = true;
+}
+
+/* Gives an object a notice or an entry in the map, or takes it away. */
+static void tie(void) {
+    int id = any_object();
+    if (!id)
+        return;
+    if (below(2)) {
+        agree(arc_notice_cancel(run.notices[id]) == run.noticed[id]);
+        if ((run.noticed[id] = !run.noticed[id]))
+            run.notices[id] = arc_on_death(run.cells[id], note_call, &run.called[id]);
+        return;
+    }
+    agree(arc_weak_map_get(run.map, run.cells[id]) == (run.keyed[id] ? IMMEDIATE(id) : NULL));
+    agree(arc_weak_map_remove(run.map, run.cells[id]) == run.keyed[id]);
+    if ((run.keyed[id] = !run.keyed[id]))
+        arc_weak_map_set(run.map, run.cells[id], IMMEDIATE(id));
+}
+
+/* With every object a candidate, all that the handles do not reach goes, in no stated order. */
+static void collect(void) {
+    bool reachable[MAX_OBJECTS] = {false};
+    model_mark_handles(&run.oracle, 0, HANDLES, reachable);
+    size_t garbage = 0;
+    for (int id = 1; id <= run.oracle.made; id++) {
+        model_object *object = &run.oracle.objects[id];
+        if (object->count)
+            arc_collector_add(run.collector, run.cells[id]);
+        if (!object->count || reachable[id])
+            continue;
+        garbage++;
+        object->count = 0;
+        run.oracle.order_length += object->finalizes;
+        for (size_t i = 0; i < EDGES; i++)
+            run.oracle.objects[object->edges[i]].count -= reachable[object->edges[i]];
+    }
+    run.collecting = true;
+    size_t freed = arc_collect_if_due(run.collector);
+    agree(freed <= garbage && (arc_collect(run.collector) == garbage || freed));
+    run.collecting = false;
+    agree(run.order_length == run.oracle.order_length);
+    run.order_checked = run.order_length;
+}
+
 /* Nothing that was finalized since the last check is reachable, or out of the oracle's order. */
 static void check_finalized(void) {
     bool reachable[MAX_OBJECTS] = {false};
@@ -369,8 +424,11 @@ static void check_edges(int id) {
 }
 
 static void check_live_objects(void) {
+    size_t keys = 0;
     for (int id = 1; id <= run.oracle.made; id++) {
         const model_object *object = &run.oracle.objects[id];
+        agree(run.called[id] == (run.noticed[id] && object->count == 0));
+        keys += run.keyed[id] && object->count;
         if (object->count == 0)
             continue;
         bool shared = arc_is_shared(run.cells[id]);
@@ -378,6 +436,7 @@ static void check_live_objects(void) {
         agree(shared == object->shared || (shared && run.lagged));
         check_edges(id);
     }
+    agree(arc_weak_map_count(run.map) == keys);
     arc_diag_counts expected = model_classify(&run.oracle);
     classes_met.rooted += expected.rooted;
     classes_met.outstanding += expected.outstanding;
@@ -388,15 +447,16 @@ static void check_live_objects(void) {
     arc_diag_counts found;
     arc_diag_result result = arc_diag_check(NULL, &found);
     agree(result == (expected.cycle ? ARC_DIAG_LEAKS : ARC_DIAG_CLEAN));
-    agree(found.live == expected.live && found.unexamined == 0);
+    expected.outstanding += 2; /* the collector and the map */
+    agree(found.live == expected.live + 2 && found.unexamined == 0);
     agree(found.rooted == expected.rooted && found.outstanding == expected.outstanding);
     agree(found.cycle == expected.cycle && found.held_by_cycle == expected.held_by_cycle);
 }
 
 static void take_a_step(void) {
     static void (*const steps[])(void) = {
-        make,  make,  grow,  grow,    grow, grow,    grow,          grow, retain,  release,
-        store, store, store, observe, load, publish, tear_any_down, bury, copy_out};
+        make,  make,  grow,    grow, grow,    grow,          grow, grow,     retain, release, store,
+        store, store, observe, load, publish, tear_any_down, bury, copy_out, tie,    tie};
     run.step++;
     steps[below(COUNT_OF(steps))]();
 }
@@ -419,6 +479,8 @@ static void run_program(uint64_t seed, timing mode) {
     memset(&run, 0, sizeof run);
     run.seed = run.random = seed;
     run.oracle.deferring = mode == EACH_STEP_DEFERRED;
+    run.collector = arc_collector_new(ARC_COLLECTOR_THREADS_STOPPED);
+    run.map = arc_weak_map_new();
     for (int round = 0; round < 30; round++) {
         if (mode != AT_ONCE)
             take_steps_in_a_scope(30, mode == EACH_STEP_DEFERRED);
@@ -428,6 +490,8 @@ static void run_program(uint64_t seed, timing mode) {
         }
         check_finalized();
         check_live_objects();
+        if (below(8) == 0)
+            collect();
     }
     run.oracle.deferring = false;
     for (size_t handle = 0; handle < HANDLES; handle++)
@@ -438,6 +502,8 @@ static void run_program(uint64_t seed, timing mode) {
     check_finalized();
     check_live_objects();
     agree(model_classify(&run.oracle).live == 0);
+    arc_release(run.collector);
+    arc_release(run.map);
 }
 
 static void run_programs(timing mode) {

@@ -9,7 +9,7 @@ function(add_diag_suite name options)
 endfunction()
 
 # An emulator has a thread of its own, so the suites that start none say that all are idle.
-foreach(name IN ITEMS classes findings paths since roots hooks finalized)
+foreach(name IN ITEMS classes findings paths since roots hooks finalized maps)
   add_diag_suite(${name} quiescent=1)
 endforeach()
 add_diag_suite(assertions quiescent=1 PROFILES release)

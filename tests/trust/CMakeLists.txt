@@ -22,7 +22,8 @@ function(compile_as_runtime name profile)
 endfunction()
 
 arcrt_add_suite(invariants SOURCES invariants.c)
-arcrt_add_suite(stress SOURCES stress/main.c stress/items.c stress/memory.c stress/operations.c)
+arcrt_add_suite(stress SOURCES stress/main.c stress/items.c stress/memory.c stress/operations.c
+                stress/ties.c)
 if(ARCRT_SANITIZE AND NOT ARCRT_JEMALLOC)
   add_static_suite(stress_in_pages release SOURCES keep_pages.c WRAP arc_tools_watch_malloc
                    LIBRARIES stress_objects)

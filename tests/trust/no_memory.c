@@ -146,6 +146,56 @@ SCENARIO(a_failed_first_observer_leaves_the_target_unique) {
     ck_assert(arc_weak_expired(&observer));
 }
 
+static arc_weak_map *map;
+static arc_collector *collector;
+static size_t notices;
+
+static void count_notice(void *unused) {
+    (void)unused;
+    notices++;
+}
+
+CALL(add_notice, arc_on_death(list, count_notice, NULL))
+CALL(make_map, map = arc_weak_map_new())
+CALL(set_in_map, arc_weak_map_set(map, result, owner))
+CALL(remove_from_map, arc_weak_map_remove(map, result))
+
+SCENARIO(a_failed_notice_or_map_entry_is_not_there_and_removal_never_faults) {
+    list = new_list(40, false);
+    owner = new_list(1, false);
+    INSIST(add_notice, notices == 0);
+    INSIST(make_map, !map);
+    for (result = list, size = 0; result; result = result->next, size++)
+        INSIST(set_in_map, arc_weak_map_count(map) == size && arc_count(owner) == size + 1 &&
+                               !arc_weak_map_get(map, result));
+    for (result = list->next; result; result = result->next)
+        ck_assert(attempt(remove_from_map));
+    arc_release(arc_take(&list));
+    ck_assert(notices == 1 && arc_count(owner) == 1);
+    arc_release(arc_take(&map));
+    arc_release(arc_take(&owner));
+}
+
+CALL(make_collector, collector = arc_collector_new(0))
+CALL(add_candidate, arc_collector_add(collector, list))
+CALL(collect, size = arc_collect_if_due(collector) + arc_collect(collector))
+
+SCENARIO(a_collection_with_no_memory_frees_nothing_and_harms_nothing) {
+    INSIST(make_collector, !collector);
+    list = new_list(1000, false);
+    INSIST(add_candidate, arc_is_unique(list));
+    Node *last = list;
+    while (last->next)
+        last = last->next;
+    last->next = arc_retain(list);
+    ck_assert(attempt(collect) && size == 0 && arc_count(list) == 2 && arc_count(last) == 1);
+    arc_release(arc_take(&list));
+    ck_assert(attempt(collect));
+    ck_assert(size == 1000 || (size == 0 && allocation_failed() && live_nodes() == 1000));
+    ck_assert_uint_eq(size + arc_collect(collector), 1000);
+    arc_release(arc_take(&collector));
+}
+
 CALL(resize, vector = arc_resize_move(vector, items, size))
 
 SCENARIO(a_failed_resize_keeps_the_object_and_its_elements) {
@@ -441,6 +491,8 @@ SUITE("no memory", a_leak_check_is_right_or_unavailable_but_never_clean,
       a_failed_store_leaves_the_slot_and_the_value_alone,
       a_failed_weak_store_leaves_the_slot_empty_and_the_target_whole,
       a_failed_first_observer_leaves_the_target_unique,
+      a_failed_notice_or_map_entry_is_not_there_and_removal_never_faults,
+      a_collection_with_no_memory_frees_nothing_and_harms_nothing,
       a_failed_store_of_a_value_publishes_and_changes_nothing,
       a_failed_copy_out_leaves_nothing_behind, a_failed_resize_keeps_the_object_and_its_elements,
       a_failed_reuse_does_not_consume_its_token,

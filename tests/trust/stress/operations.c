@@ -339,25 +339,51 @@ static void pin(void) {
     REQUIRE(arc_count(item) == SIZE_MAX);
 }
 
+static void use_ties(void) {
+    Item **item = &self->hands[below(HANDS)].item;
+    unsigned choice = below(5);
+    if (choice < 2)
+        race_notices(item);
+    else if (choice < 4)
+        race_maps(*item);
+    else
+        race_collections(*item);
+}
+
 void operate(void) {
     static const struct {
         void (*action)(void);
         unsigned weight;
-    } table[] = {{make, 20},          {drop, 6},
-                 {copy, 3},           {follow, 6},
-                 {store, 18},         {store_under_a_lock, 1},
-                 {watch, 2},          {use_global_cell, 10},
-                 {use_peer, 8},       {use_member_cell, 4},
-                 {remember, 2},       {watch_something_short_lived, 6},
-                 {recall, 5},         {load_a_watch, 14},
-                 {publish, 1},        {reuse, 3},
-                 {resize, 3},         {defer, 4},
-                 {use_a_region, 1},   {use_the_stack, 2},
-                 {hand_over, 2},      {break_a_cycle, 1},
-                 {burst, 1},          {pin, 1},
-                 {work_the_heap, 1},  {use_a_context, 1},
-                 {walk_the_edges, 1}, {copy_out_of_a_region, 1}};
-    unsigned choice = below(128); /* the sum of the weights */
+    } table[] = {{make, 20},
+                 {use_ties, 8},
+                 {drop, 6},
+                 {copy, 3},
+                 {follow, 6},
+                 {store, 18},
+                 {store_under_a_lock, 1},
+                 {watch, 2},
+                 {use_global_cell, 10},
+                 {use_peer, 8},
+                 {use_member_cell, 4},
+                 {remember, 2},
+                 {watch_something_short_lived, 6},
+                 {recall, 5},
+                 {load_a_watch, 14},
+                 {publish, 1},
+                 {reuse, 3},
+                 {resize, 3},
+                 {defer, 4},
+                 {use_a_region, 1},
+                 {use_the_stack, 2},
+                 {hand_over, 2},
+                 {break_a_cycle, 1},
+                 {burst, 1},
+                 {pin, 1},
+                 {work_the_heap, 1},
+                 {use_a_context, 1},
+                 {walk_the_edges, 1},
+                 {copy_out_of_a_region, 1}};
+    unsigned choice = below(136); /* the sum of the weights */
     size_t row = 0;
     for (; choice >= table[row].weight; row++)
         choice -= table[row].weight;
@@ -370,4 +396,5 @@ void empty_the_globals(void) {
     arc_context_free(__atomic_exchange_n(&parked, NULL, __ATOMIC_ACQ_REL));
     for (unsigned i = 0; i < GLOBALS; i++)
         arc_atomic_store(&cells[i], NULL);
+    empty_the_ties();
 }
