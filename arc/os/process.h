@@ -32,4 +32,8 @@ bool arc_at_exit(void (*action)(void));
 /* Whether the address is in the deeper half of the stack that the calling thread started with. */
 bool arc_thread_stack_is_half_used(uintptr_t address);
 
+/* Whether any thread has attached. A process may hold copies of the runtime that it never uses, and
+ * arc-leaks tells them apart by this. */
+extern bool arc_os_in_use;
+
 #endif

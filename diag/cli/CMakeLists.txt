@@ -1,6 +1,7 @@
 arcrt_require(ARCRT_JANSSON jansson jansson.h libjansson-dev)
 file(GLOB sources CONFIGURE_DEPENDS *.c ../support/*.c ../snapshot/*.c ../analysis/*.c ../report/*.c)
-add_executable(arc-leaks ${sources})
+file(GLOB attaching CONFIGURE_DEPENDS attach/*.c)
+add_executable(arc-leaks ${sources} ${attaching})
 target_include_directories(arc-leaks SYSTEM PRIVATE ${ARCRT_JANSSON_INCLUDE_DIR})
 target_link_libraries(arc-leaks PRIVATE ${ARCRT_JANSSON_LIBRARY})
 target_include_directories(arc-leaks PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

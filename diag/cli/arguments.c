@@ -5,11 +5,13 @@
 #include <arcrt/version.h>
 #include <err.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static const char help[] =
     "Usage: arc-leaks [options] -- program [arguments]\n"
+    "       arc-leaks [options] --pid process\n"
     "       arc-leaks [options] --read snapshot\n"
     "       arc-leaks [options] --merge-files report.json...\n"
     "Runs a program that is linked to libarcrt.so under the Debug library, and reports its leaks;\n"
@@ -27,6 +29,8 @@ static const char help[] =
     "  --help, --version\n"
     "\n"
     "Snapshots:\n"
+    "  --pid N                 take a snapshot of a running process, on Release or Debug\n"
+    "  --module TEXT           of several copies of arcrt in it, the one with TEXT in its path\n"
     "  --read FILE             report on the snapshot in FILE\n"
     "  --save FILE             also save the snapshot to FILE; %p is the process id\n"
     "  --since FILE            show what has grown since the snapshot in FILE\n"
@@ -45,6 +49,8 @@ static const struct option options[] = {{"format", required_argument, NULL, 'f'}
                                         {"write-baseline", required_argument, NULL, 'w'},
                                         {"merge", no_argument, NULL, 'm'},
                                         {"merge-files", no_argument, NULL, 'M'},
+                                        {"pid", required_argument, NULL, 'p'},
+                                        {"module", required_argument, NULL, 'u'},
                                         {"read", required_argument, NULL, 'r'},
                                         {"save", required_argument, NULL, 'a'},
                                         {"since", required_argument, NULL, 'i'},
@@ -65,6 +71,8 @@ static const char **value_of(invocation *self, int option) {
         return &self->baseline;
     case 'w':
         return &self->write_baseline;
+    case 'u':
+        return &self->module;
     case 'r':
         return &self->read;
     case 'a':
@@ -78,12 +86,20 @@ static const char **value_of(invocation *self, int option) {
     }
 }
 
+static int parse_pid(const char *text) {
+    char *end = NULL;
+    long pid = strtol(text, &end, 10);
+    if (*end || pid <= 0 || pid > INT_MAX)
+        errx(STATUS_USAGE, "--pid needs one process id, not \"%s\"", text);
+    return (int)pid;
+}
+
 bool is_for_viewer(const invocation *self) {
     return !strcmp(self->format, "heapsnapshot") || !strcmp(self->format, "pprof");
 }
 
 bool wants_snapshot(const invocation *self) {
-    return self->read != NULL;
+    return self->read || self->pid;
 }
 
 static void check_format(const invocation *self) {
@@ -140,9 +156,16 @@ invocation parse_arguments(int count, char **arguments) {
             continue;
         if (!*optarg)
             errx(STATUS_USAGE, "an option's value is empty; see arc-leaks --help");
-        *value_of(&self, option) = optarg;
+        if (option == 'p')
+            self.pid = parse_pid(optarg);
+        else
+            *value_of(&self, option) = optarg;
     }
     self.program = arguments + optind;
+    if (self.pid && self.read)
+        errx(STATUS_USAGE, "give --pid or --read, not both; --since compares with a file");
+    if (self.module && !self.pid)
+        errx(STATUS_USAGE, "--module needs --pid");
     check_format(&self);
     if (wants_snapshot(&self))
         check_snapshot_options(&self);

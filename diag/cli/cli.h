@@ -26,6 +26,8 @@ typedef struct invocation {
     const char *save;
     const char *since;
     const char *type;
+    const char *module;
+    int pid;
     bool merge;       /* the processes report in JSON, and one report is made of them all */
     bool merge_files; /* nothing is run: `program` lists such reports */
     char **program;

@@ -14,4 +14,7 @@ int report_snapshot(const invocation *self, arc_dbg_snapshot *snapshot, arc_dbg_
 /* The same for the file that --read names. */
 int report_snapshot_file(const invocation *self, const char *directory);
 
+/* The same for the process that --pid names. */
+int report_running_process(const invocation *self, const char *directory);
+
 #endif

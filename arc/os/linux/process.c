@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+bool arc_os_in_use;
+
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_key;
 static bool started;
@@ -42,6 +44,7 @@ __attribute__((constructor(101))) static void start_early(void) {
 }
 
 void arc_thread_attach_slow(void) {
+    __atomic_store_n(&arc_os_in_use, true, __ATOMIC_RELAXED);
     arc_tools_hide_begin();
     pthread_once(&once, start);
     bool registered = started && pthread_setspecific(thread_key, arc_this_thread()) == 0;

@@ -3,25 +3,20 @@
  * variables, so it makes raw system calls only. If it dies, the system lets the threads go. */
 #include "arc/os/freeze.h"
 
-#include "arc/os/linux/inspect/procfs.h"
+#include "arc/os/linux/inspect/traced.h"
 
 #include <dirent.h>
-#include <elf.h>
 #include <linux/futex.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <time.h>
 
 enum {
     STACK_SIZE = 64 << 10,
-    VECTOR_BYTES = 2688, /* up to the end of AVX-512's */
     NAP_NANOSECONDS = 50000,
     MOST_NAPS = 20000, /* for threads that sleep in the kernel and cannot be interrupted */
     SPARE_THREADS = 256
@@ -34,15 +29,6 @@ typedef enum stage {
     ENDED = -1
 } stage;
 
-typedef struct traced {
-    struct user_regs_struct general;
-    char vectors[VECTOR_BYTES];
-    bool stopped;
-    int signal; /* that it was about to take */
-    uintptr_t
-        call[2]; /* the number and first argument of the system call that it was last seen in */
-} traced;
-
 typedef struct arc_os_stopper {
     _Alignas(16) char stack[STACK_SIZE];
     size_t size;
@@ -54,7 +40,7 @@ typedef struct arc_os_stopper {
     size_t count;
     size_t capacity;
     arc_os_thread *threads;
-    traced all[];
+    arc_traced all[];
 } stopper;
 
 static int stage_of(const stopper *self) {
@@ -64,86 +50,6 @@ static int stage_of(const stopper *self) {
 static void set_stage(stopper *self, stage next) {
     __atomic_store_n(&self->stage, next, __ATOMIC_RELEASE);
     ARC_SYSTEM(futex, &self->stage, FUTEX_WAKE, 1);
-}
-
-static void read_task_file(const stopper *self, const char *task, const char *name, char *text,
-                           size_t size) {
-    long directory = ARC_SYSTEM(openat, self->tasks, task, O_PATH | O_CLOEXEC);
-    arc_read_text(directory, name, text, size);
-    ARC_SYSTEM(close, directory);
-}
-
-#if defined(__x86_64__)
-
-enum {
-    VECTOR_SET = NT_X86_XSTATE
-};
-
-static void note_call(const stopper *self, const char *task, traced *state) {
-    (void)self;
-    (void)task;
-    (void)state;
-}
-
-static void describe(arc_os_thread *thread, const traced *state) {
-    thread->in_system_call = (long)state->general.orig_rax >= 0;
-    thread->instruction = state->general.rip;
-    thread->stack = state->general.rsp;
-    thread->storage = state->general.fs_base;
-}
-
-/* The kernel restarts a call that has this result, unless a signal handler is to run. */
-static bool restart(traced *state) {
-    const long restart_unless_handled = -514;
-    long call = (long)state->general.orig_rax;
-    if (call < 0 || call == SYS_close || (long)state->general.rax != -EINTR)
-        return false;
-    state->general.rax = (unsigned long long)restart_unless_handled;
-    return true;
-}
-
-#else
-
-enum {
-    VECTOR_SET = NT_PRFPREG
-};
-
-/* The result of a call replaces its first argument, so that is read before the stop. */
-static void note_call(const stopper *self, const char *task, traced *state) {
-    char text[256];
-    read_task_file(self, task, "syscall", text, sizeof text);
-    const char *at = text;
-    state->call[0] = arc_read_number(&at, 10);
-    arc_read_number(&at, 16); /* "0x" */
-    state->call[1] = arc_read_number(&at, 16);
-}
-
-static void describe(arc_os_thread *thread, const traced *state) {
-    thread->instruction = state->general.pc;
-    thread->stack = state->general.sp;
-    struct iovec pointer = {&thread->storage, sizeof thread->storage};
-    ARC_SYSTEM(ptrace, PTRACE_GETREGSET, thread->id, NT_ARM_TLS, &pointer);
-}
-
-static bool restart(traced *state) {
-    const uint32_t svc = 0xD4000001;
-    if ((long)state->general.regs[0] != -EINTR || state->signal || !state->call[0] ||
-        state->general.regs[8] != state->call[0] || state->call[0] == SYS_close ||
-        ((const uint32_t *)state->general.pc)[-1] != svc)
-        return false;
-    state->general.regs[0] = state->call[1];
-    state->general.pc -= sizeof svc;
-    return true;
-}
-
-#endif
-
-/* A thread that is ending cannot be traced, and holds nothing. */
-static bool has_ended(const stopper *self, const char *task) {
-    char text[512];
-    read_task_file(self, task, "stat", text, sizeof text);
-    const char *name_end = strrchr(text, ')');
-    return !name_end || name_end[2] == 'Z' || name_end[2] == 'X';
 }
 
 static bool seize(stopper *self, const char *task) {
@@ -157,8 +63,8 @@ static bool seize(stopper *self, const char *task) {
     if (self->count == self->capacity)
         return false;
     if (ARC_SYSTEM(ptrace, PTRACE_SEIZE, id) < 0)
-        return has_ended(self, task);
-    note_call(self, task, &self->all[self->count]);
+        return arc_task_has_ended(self->tasks, task);
+    arc_traced_note_call(self->tasks, task, &self->all[self->count]);
     self->threads[self->count++].id = id;
     ARC_SYSTEM(ptrace, PTRACE_INTERRUPT, id);
     return true;
@@ -175,23 +81,8 @@ static bool seize_listed(stopper *self) {
     return size == 0;
 }
 
-static bool read_registers(arc_os_thread *thread, traced *state) {
-    struct iovec general = {&state->general, sizeof state->general};
-    struct iovec vectors = {state->vectors, sizeof state->vectors};
-    if (ARC_SYSTEM(ptrace, PTRACE_GETREGSET, thread->id, NT_PRSTATUS, &general) < 0)
-        return false;
-    if (restart(state))
-        ARC_SYSTEM(ptrace, PTRACE_SETREGSET, thread->id, NT_PRSTATUS, &general);
-    describe(thread, state);
-    thread->registers = state;
-    thread->general_size = sizeof state->general;
-    thread->size = offsetof(traced, stopped);
-    return ARC_SYSTEM(ptrace, PTRACE_GETREGSET, thread->id, VECTOR_SET, &vectors) == 0 ||
-           ARC_SYSTEM(ptrace, PTRACE_GETREGSET, thread->id, NT_PRFPREG, &vectors) == 0;
-}
-
 /* A thread that ends instead is left with no stack and no registers. */
-static bool await(arc_os_thread *thread, traced *state, int *naps) {
+static bool await(arc_os_thread *thread, arc_traced *state, int *naps) {
     int status = 0;
     long waited = 0;
     while ((waited = ARC_SYSTEM(wait4, thread->id, &status, __WALL | WNOHANG)) == 0) {
@@ -203,7 +94,7 @@ static bool await(arc_os_thread *thread, traced *state, int *naps) {
         return true;
     state->stopped = true;
     state->signal = status >> 16 ? 0 : WSTOPSIG(status);
-    return read_registers(thread, state);
+    return arc_traced_read(thread, state);
 }
 
 /* Until it is stopped, a thread may start another. */
@@ -240,7 +131,7 @@ static stopper *new_stopper(long tasks) {
     struct stat directory = {0};
     ARC_SYSTEM(fstat, tasks, &directory);
     size_t capacity = 2 * directory.st_nlink + SPARE_THREADS;
-    size_t size = sizeof(stopper) + capacity * (sizeof(traced) + sizeof(arc_os_thread));
+    size_t size = sizeof(stopper) + capacity * (sizeof(arc_traced) + sizeof(arc_os_thread));
     stopper *self = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (self == MAP_FAILED)
         return NULL;

@@ -2,6 +2,7 @@
  * lock: a module is a mapped file that starts with an ELF header. */
 #include "arc/os/survey.h"
 
+#include "arc/os/attach.h"
 #include "arc/os/inspect.h"
 #include "arc/os/linux/inspect/malloc_heap.h"
 #include "arc/os/linux/inspect/procfs.h"
@@ -204,6 +205,7 @@ static bool add_stack(surveyor *self, const mapping *area) {
 
 static void add_mapping(surveyor *self, mapping area) {
     bool is_file = area.name[0] == '/';
+    area.writable |= area.shared && arc_os_was_writable(area.start);
     if (is_file && area.offset == 0 && !area.shared && area.start >= self->variables.high)
         note_module(self, &area);
     if (is_file && area.executable && self->in_libc)

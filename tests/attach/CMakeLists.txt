@@ -1,0 +1,26 @@
+# arc-leaks --pid, on processes that the Python tests here start.
+add_library(attach_subject OBJECT subject.c waits.c)
+target_include_directories(attach_subject PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(attach_subject PRIVATE _GNU_SOURCE)
+target_compile_options(attach_subject PRIVATE -O2)
+foreach(profile IN ITEMS release debug)
+  add_executable(subject_${profile})
+  target_link_libraries(subject_${profile} PRIVATE attach_subject arcrt::${profile})
+endforeach()
+
+add_executable(attach_host host.c)
+target_link_libraries(attach_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_library(attach_saboteur MODULE saboteur.c)
+target_compile_definitions(attach_saboteur PRIVATE _GNU_SOURCE)
+add_executable(attach_older other_version.c)
+add_executable(attach_newer other_version.c)
+target_compile_definitions(attach_newer PRIVATE NEWER)
+
+foreach(name IN ITEMS unnoticed interrupted refusals linking)
+  add_test(NAME attach.${name} COMMAND python3 -B -m unittest test_${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_property(TEST attach.${name} PROPERTY SKIP_REGULAR_EXPRESSION "ptrace is forbidden here")
+  set_property(TEST attach.${name} PROPERTY ENVIRONMENT
+               BUILT=$<TARGET_FILE_DIR:subject_release> ARC_LEAKS=$<TARGET_FILE:arc-leaks>
+               LIBRARIES=$<TARGET_FILE_DIR:arcrt_release> STRESS=$<TARGET_FILE:stress_release>)
+endforeach()

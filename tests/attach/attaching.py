@@ -1,0 +1,111 @@
+"""Starts subjects, and runs arc-leaks on them."""
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+from typing import Any, Callable
+
+BUILT = Path(os.environ["BUILT"])
+LIBRARIES = Path(os.environ["LIBRARIES"])
+ARC_LEAKS = os.environ["ARC_LEAKS"]
+RELEASE = str(BUILT / "subject_release")
+DEBUG = str(BUILT / "subject_debug")
+LEAKS, UNCHECKED = 23, 24
+PATIENCE = 30
+
+
+def status_of(pid: int | str, label: str) -> str:
+    lines = Path(f"/proc/{pid}/status").read_text(encoding="utf-8").splitlines()
+    return next(line for line in lines if line.startswith(label + ":")).split()[1]
+
+
+def children_of(pid: int) -> list[int]:
+    found = []
+    for entry in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            if status_of(entry, "PPid") == str(pid):
+                found.append(int(entry))
+        except OSError:
+            continue
+    return found
+
+
+def can_trace() -> bool:
+    seize = "import ctypes, sys; sys.exit(ctypes.CDLL(None).ptrace(0x4206, int(sys.argv[1]), 0, 0))"
+    with subprocess.Popen(["sleep", "60"]) as other:
+        tried = subprocess.run([sys.executable, "-c", seize, str(other.pid)], check=False)
+        other.kill()
+    return tried.returncode == 0 and status_of("self", "Seccomp") == "0"
+
+
+class Case(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls) -> None:
+        if not can_trace():
+            reason = "ptrace is forbidden here, or the tests run under a seccomp filter"
+            print(reason)
+            raise unittest.SkipTest(reason)
+
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.here = Path(scratch.name)
+
+    def spawn(self, *command: str, **variables: str) -> "subprocess.Popen[bytes]":
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0, cwd=self.here,
+                                   env={**os.environ, "TMPDIR": str(self.here), **variables})
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def start(self, *command: str, **variables: str) -> "subprocess.Popen[bytes]":
+        process = self.spawn(*command, **variables)
+        self.assertEqual(self.line_from(process), "ready")
+        return process
+
+    def line_from(self, process: "subprocess.Popen[bytes]") -> str:
+        assert process.stdout
+        self.assertTrue(select.select([process.stdout], [], [], PATIENCE)[0], "no answer")
+        return str(process.stdout.readline().decode().strip())
+
+    def until(self, condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, "it never happened")
+            time.sleep(0.002)
+
+    def until_asleep(self, pid: int) -> None:
+        self.until(lambda: all(status_of(thread, "State") in "SZ"
+                               for thread in os.listdir(f"/proc/{pid}/task")))
+
+    def arc_leaks(self, *arguments: object, before: tuple[str, ...] = (),
+                  **variables: str) -> "subprocess.CompletedProcess[str]":
+        return subprocess.run([*before, ARC_LEAKS, *map(str, arguments)], cwd=self.here,
+                              env={**os.environ, "TMPDIR": str(self.here), **variables},
+                              capture_output=True, encoding="utf-8", timeout=120, check=False)
+
+    def report(self, pid: int, status: int, *options: str) -> Any:
+        result = self.arc_leaks("--pid", pid, "--format", "json", *options)
+        self.assertEqual(result.returncode, status, result.stderr + result.stdout)
+        return json.loads(result.stdout)
+
+    def assert_cycle_found(self, pid: int, *options: str) -> None:
+        findings = self.report(pid, LEAKS, *options)["findings"]
+        self.assertEqual([finding["signature"] for finding in findings], ["Ring.next"])
+
+    def assert_untroubled(self, process: "subprocess.Popen[bytes]") -> None:
+        assert process.stdout
+        if select.select([process.stdout], [], [], 0.02)[0]:
+            self.fail(self.line_from(process) or f"it ended with {process.wait()}")
+        self.assertEqual(status_of(process.pid, "TracerPid"), "0")
+        self.assertEqual(children_of(process.pid), [])
+
+    def signals_counted(self, process: "subprocess.Popen[bytes]") -> str:
+        process.send_signal(signal.SIGUSR1)
+        return self.line_from(process)

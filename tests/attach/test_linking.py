@@ -1,0 +1,71 @@
+"""The runtime is found however it got into the process."""
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from attaching import BUILT, LIBRARIES, RELEASE, UNCHECKED, Case, children_of
+
+HERE = Path(__file__).resolve().parent
+ARCHIVE = str(LIBRARIES / "libarcrt.a")
+HOST = str(BUILT / "attach_host")
+
+
+class Linking(Case):
+    def build(self, output, command, *libraries):
+        subprocess.run([*command.split(), "-O1", "-s", "-pthread", "-D_GNU_SOURCE",
+                        f"-I{HERE.parents[1] / 'include'}", HERE / "subject.c", HERE / "waits.c",
+                        *libraries, "-o", output], cwd=self.here, check=True)
+        return str(self.here / output)
+
+    def test_each_way_to_link_the_archive(self):
+        for command in ("gcc -no-pie", "gcc -static -Wl,--gc-sections", "gcc -static-pie",
+                        "gcc -flto -Wl,--gc-sections", "gcc -fuse-ld=gold -Wl,--gc-sections",
+                        "clang -flto -fuse-ld=lld -Wl,--gc-sections,--icf=all"):
+            with self.subTest(command):
+                program = self.build("app", command, ARCHIVE)
+                subject = self.start(program, "cycle", "blocked")
+                os.remove(program)
+                self.assert_cycle_found(subject.pid)
+                self.assert_untroubled(subject)
+
+    def test_debugs_archive(self):
+        program = self.build("app", "gcc", LIBRARIES / "libarcrt-debug.a", "-ldw", "-lelf")
+        self.assert_cycle_found(self.start(program, "cycle").pid)
+
+    def test_a_plugins_library_that_has_since_been_replaced(self):
+        library = shutil.copy(LIBRARIES / "libarcrt.so.1", self.here)
+        plugin = self.build("plugin.so", "gcc -shared -fPIC -DPLUGIN", library)
+        subject = self.start(HOST, plugin, LD_LIBRARY_PATH=str(self.here))
+        os.remove(library)
+        Path(library).write_text("another version", encoding="utf-8")
+        self.assert_cycle_found(subject.pid)
+
+    def test_a_preloaded_debug_is_chosen_over_the_idle_release(self):
+        subject = self.start(RELEASE, "cycle", LD_PRELOAD=str(LIBRARIES / "libarcrt-debug.so"))
+        self.assert_cycle_found(subject.pid)
+        self.assertEqual(self.arc_leaks("--pid", subject.pid).stderr, "")
+
+    def test_of_two_copies_in_use_one_is_examined_and_the_other_named(self):
+        clean = self.build("clean.so", "gcc -shared -fPIC -DPLUGIN", ARCHIVE)
+        leaky = shutil.copy(clean, self.here / "leaky.so")
+        subject = self.start(HOST, clean, str(leaky))
+        self.assertEqual(self.line_from(subject), "ready")
+        result = self.arc_leaks("--pid", subject.pid)
+        self.assertNotEqual(result.returncode, 0)
+        for phrase in "several copies", "clean.so", "leaky.so", "--module":
+            self.assertIn(phrase, result.stderr)
+        self.assert_cycle_found(subject.pid, "--module", "leaky")
+        self.report(subject.pid, 0, "--module", "clean")
+        self.assertEqual(self.arc_leaks("--pid", subject.pid, "--module", "?").returncode, UNCHECKED)
+
+    def test_the_first_process_of_a_container(self):
+        container = ("unshare", "--pid", "--mount-proc", "--kill-child")
+        if self.spawn(*container, "true").wait() != 0:
+            self.skipTest("no namespaces can be made here")
+        outer = self.start(*container, RELEASE, "cycle", "blocked")
+        [pid] = children_of(outer.pid)
+        self.assert_cycle_found(pid, "--save", "%p.arcsnap")
+        self.assertTrue((self.here / f"{pid}.arcsnap").exists())
+        self.assertEqual(children_of(pid), [])
+        self.assertIsNone(outer.poll())
