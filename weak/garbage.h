@@ -39,6 +39,6 @@ ARC_INLINE void arc_garbage_finalize(arc_header *object) {
 struct arc_doomed *arc_garbage_order(arc_survey *survey);
 
 /* In place of arc_garbage_end. It frees the order. */
-void arc_garbage_end_in_order(struct arc_doomed *order, size_t count);
+void arc_garbage_end_in_order(struct arc_doomed *all, size_t count);
 
 #endif
