@@ -205,10 +205,11 @@ static arc_dbg_audit *open_audit(const arc_header *object, const arc_dbg_record 
     self->next_serial = thread->serials.next;
     self->last_in_block = thread->serials.last;
     self->last_serial = arc_dbg_last_serial();
-    for (const arc_type *level = object->type; (level = first_clearing_level(level));
-         level = level->base) {
-        self->account = self->accounts++;
-        traverse(self, level, expect_release);
+    for (const arc_type *level = object->type; level; level = level->base) {
+        if (level->clear) {
+            self->account = self->accounts++;
+            traverse(self, level, expect_release);
+        }
     }
     return self;
 }
@@ -370,7 +371,8 @@ static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
     }
     self->level = level;
     self->account = 0;
-    for (const arc_type *derived = object->type; derived != level; derived = derived->base)
+    for (const arc_type *derived = object->type; derived && derived != level;
+         derived = derived->base)
         self->account += derived->clear != NULL;
     self->debts.expected = 0;
     if (!starts_teardown)

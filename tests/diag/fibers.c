@@ -123,7 +123,7 @@ static void interleave(char (*memory)[STACK_SIZE], bool with_contexts) {
         }
         for (size_t i = 0; i < FIBERS; i++)
             arc_context_free(fibers[i].context);
-        ck_assert_uint_eq(closed, FIBERS * 10);
+        ck_assert_uint_eq(closed, (size_t)FIBERS * 10);
     }
     ck_assert_uint_eq(arc_count(common), 1);
     arc_release(common);

@@ -57,7 +57,7 @@ START_TEST(a_checkpoint_divides_the_births_of_every_thread_while_others_churn)
         pthread_barrier_wait(&barrier);
         pthread_barrier_wait(&barrier);
         ck_assert_uint_eq(census_of("Leaf", start), THREADS);
-        ck_assert_uint_eq(census_of("Leaf", 0), 2 * THREADS);
+        ck_assert_uint_eq(census_of("Leaf", 0), (size_t)2 * THREADS);
         pthread_barrier_wait(&barrier);
     }
     for (size_t i = 0; i < THREADS; i++)

@@ -40,7 +40,7 @@ static String *string_new(const char *bytes, size_t length) {
 static void list_append(List *list, String *item) {
     if (list->count == list->capacity) {
         list->capacity = list->capacity ? 2 * list->capacity : 4;
-        list->items = checked(realloc(list->items, list->capacity * sizeof(String *)));
+        list->items = checked(realloc(list->items, list->capacity * sizeof(void *)));
     }
     list->items[list->count++] = item;
 }
