@@ -20,7 +20,8 @@ typedef enum arc_os_segment {
     ARC_OS_PROGRAM_CONSTANTS
 } arc_os_segment;
 
-/* Which part of the executable holds the address. Unlike a library, it is never unloaded. */
+/* Which part of the *program* holds the address. That is the executable, and the libraries which
+ * are known to have been loaded with it. None of it is ever unloaded. */
 arc_os_segment arc_os_segment_of(const void *address);
 
 #endif

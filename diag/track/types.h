@@ -15,7 +15,7 @@ typedef struct arc_dbg_type {
     const void *owner;
     void (*describe)(const void *self, char *buffer, size_t size);
     size_t (*extra_size)(const void *self);
-    bool is_constant; /* the original and all that it names are among the executable's constants */
+    bool is_constant; /* the original and all that it names are among the program's constants */
     bool has_traverse;
     bool has_buffer;
     bool may_release; /* it has a hook that could release a member */

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <link.h>
 #include <linux/futex.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -57,14 +58,35 @@ bool arc_os_is_readable(const void *address) {
     return readable;
 }
 
+/* The loader lists the modules in the order of loading, and is itself among those that the program
+ * started with. So the modules before it are never unloaded, and their links never change. */
+static bool came_with_program(const struct link_map *module) {
+    struct dl_find_object loader;
+    if (!*module->l_name)
+        return true;
+    if (_dl_find_object((void *)getauxval(AT_BASE), &loader) != 0)
+        return false;
+    const struct link_map *earlier = loader.dlfo_link_map;
+    while (earlier && earlier != module)
+        earlier = earlier->l_prev;
+    return earlier != NULL;
+}
+
 arc_os_segment arc_os_segment_of(const void *address) {
-    const ElfW(Phdr) *headers = (const void *)getauxval(AT_PHDR);
-    struct dl_find_object program;
-    if (_dl_find_object((void *)getauxval(AT_ENTRY), &program) != 0)
+    struct dl_find_object module;
+    if (_dl_find_object((void *)(uintptr_t)address, &module) != 0 ||
+        !came_with_program(module.dlfo_link_map))
         return ARC_OS_NOT_IN_PROGRAM;
-    uintptr_t offset = (uintptr_t)address - program.dlfo_link_map->l_addr;
+    const ElfW(Phdr) *headers = (const void *)getauxval(AT_PHDR);
+    size_t count = getauxval(AT_PHNUM);
+    if (*module.dlfo_link_map->l_name) {
+        const ElfW(Ehdr) *file = module.dlfo_map_start;
+        headers = (const void *)((const char *)file + file->e_phoff);
+        count = memcmp(file, ELFMAG, SELFMAG) == 0 ? file->e_phnum : 0;
+    }
+    uintptr_t offset = (uintptr_t)address - module.dlfo_link_map->l_addr;
     arc_os_segment found = ARC_OS_NOT_IN_PROGRAM;
-    for (size_t i = 0, count = getauxval(AT_PHNUM); i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const ElfW(Phdr) *header = &headers[i];
         if (offset - header->p_vaddr >= header->p_memsz)
             continue;

@@ -3,6 +3,7 @@
 
 #include "arc/os/linux/inspect/unwind_rule.h"
 #include "arc/os/linux/inspect/unwind_stack.h"
+#include "arc/os/tracking.h"
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
@@ -61,8 +62,8 @@ static bool module_has(const struct dl_find_object *module, uintptr_t address) {
            address < (uintptr_t)module->dlfo_map_end;
 }
 
-static bool is_unloadable(const struct dl_find_object *module) {
-    return !module_has(module, getauxval(AT_ENTRY)) &&
+static bool is_unloadable(const struct dl_find_object *module, uintptr_t code) {
+    return !arc_os_segment_of((const void *)code) &&
            !module_has(module, (uintptr_t)gnu_get_libc_version()) &&
            !module_has(module, (uintptr_t)is_unloadable);
 }
@@ -114,7 +115,7 @@ typedef struct walk {
     arc_unwinder *unwinder;
     arc_window window;
     registers at;
-    arc_rule rule; /* of the last slow step */
+    arc_rule rule;    /* of the last slow step */
     uint64_t modules; /* a hash of the unloadable ones that it has passed through */
     bool in_no_module;
     struct dl_find_object module; /* the last one looked up */
@@ -137,7 +138,7 @@ static arc_rule find_rule(walk *self, uintptr_t pc) {
         uint32_t index = 0;
         rule = arc_fde_find(table, pc - 1, &index) ? arc_fde_rule(table, index, pc - 1)
                                                    : (arc_rule){.kind = ARC_RULE_UNREADABLE};
-        rule.unloadable = is_unloadable(&self->module);
+        rule.unloadable = is_unloadable(&self->module, pc - 1);
         source = source_of(table, index, rule);
         __atomic_store_n(&sources[set][way], source, __ATOMIC_RELAXED);
         __atomic_store_n(&cache[set][way].rule, rule.bits, __ATOMIC_RELAXED);
