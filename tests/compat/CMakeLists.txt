@@ -1,8 +1,9 @@
 # Code that was compiled with 1.0's headers, on this tree's libraries. 1.0/ is the include directory
-# of that release, and never changes.
-arcrt_add_suite(compat_inline SOURCES inline.c)
-arcrt_add_suite(compat_model SOURCES ../arc/model.c ../arc/oracle.c)
-foreach(name IN ITEMS inline model)
+# of that release, and never changes. The suites of other folders here use only what 1.0 had.
+foreach(source IN ITEMS inline ../arc/alloc ../arc/death ../arc/local ../arc/region ../arc/reuse
+                        ../arc/store ../weak/registry)
+  get_filename_component(name ${source} NAME)
+  arcrt_add_suite(compat_${name} SOURCES ${source}.c)
   target_include_directories(compat_${name}_objects BEFORE PRIVATE 1.0)
 endforeach()
 
