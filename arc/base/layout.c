@@ -25,10 +25,8 @@ AT(arc_type, reclaim, 80);
 AT(arc_type, describe, 88);
 AT(arc_type, free_buffer, 96);
 AT(arc_type, extra_size, 104);
-AT(arc_type, arc_impl_where, 112);
+AT(arc_type, arc_impl_home, 112);
 AT(arc_type, reserved, 120);
-AT(arc_impl_cell, home, 0);
-AT(arc_impl_cell, shape, 8);
 
 IS(sizeof(arc_field), 40);
 AT(arc_field, name, 0);

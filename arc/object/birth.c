@@ -20,9 +20,21 @@ ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
 #define CELL_SHARED 0x20000U
 #define CELL_OWNED 0x40000U
 
-ARC_INLINE arc_impl_cell *cell_of(const arc_type *type) {
-    arc_impl_cell *cell = type->arc_impl_where;
-    return cell && cell->home == &type->arc_impl_where ? cell : NULL;
+ARC_INLINE bool is_prepared(const arc_type *type) {
+    return type->arc_impl_home == (const char *)type + 1;
+}
+
+ARC_INLINE uintptr_t read_cell(const arc_type *type) {
+    if (type->arc_impl_home == type)
+        return __atomic_load_n(type->reserved[0], __ATOMIC_RELAXED);
+    return is_prepared(type) ? (uintptr_t)type->reserved[0] : 0;
+}
+
+/* Whether every level is from ARC_TYPE. Any other may change while the type has no instance. */
+static bool is_constant(const arc_type *type) {
+    while (type && type->arc_impl_home == type)
+        type = type->base;
+    return !type;
 }
 
 /* Too slow for every allocation, so it is done only on the way to filling a cell. */
@@ -40,35 +52,33 @@ static uintptr_t cell_value(arc_summary summary) {
 void arc_type_prepare(arc_type *type) {
     if (!type)
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "arc_type_prepare of NULL");
-    type->reserved[0] = cell_value(arc_summarize(type, SIZE_MAX));
+    uintptr_t value = cell_value(arc_summarize(type, SIZE_MAX));
     check_layouts(type);
-    type->arc_impl_where = (arc_impl_cell *)&type->arc_impl_where;
+    type->reserved[0] = (uintptr_t *)value;
+    type->arc_impl_home = (const char *)type + 1;
 }
 
 static ARC_NOINLINE arc_summary summarize_and_remember(const arc_type *type, size_t size) {
     if (!type)
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
     arc_summary summary = arc_summarize(type, size);
-    arc_impl_cell *cell = cell_of(type);
-    if (cell && !ARC_DEBUG) {
+    if (!ARC_DEBUG && is_constant(type)) {
         check_layouts(type);
-        __atomic_store_n(&cell->shape, cell_value(summary), __ATOMIC_RELAXED);
+        __atomic_store_n(type->reserved[0], cell_value(summary), __ATOMIC_RELAXED);
     }
     return summary;
 }
 
 /* Debug reads the descriptor each time, and so finds one that was changed after it was prepared. */
 ARC_INLINE arc_summary prepare(const arc_type *type, size_t size) {
-    const arc_impl_cell *cell = !ARC_DEBUG && ARC_LIKELY(type) ? cell_of(type) : NULL;
-    uintptr_t known = cell ? __atomic_load_n(&cell->shape, __ATOMIC_RELAXED) : 0;
+    uintptr_t known = !ARC_DEBUG && ARC_LIKELY(type) ? read_cell(type) : 0;
     arc_summary summary = {(known - 1) & ARC_IMPL_SHAPE,
                            (known - 1) & CELL_SHARED ? ARC_TYPE_SHARED : 0, NULL};
     if (ARC_UNLIKELY(!known || size < type->size))
         summary = summarize_and_remember(type, size);
     else if ((known - 1) & CELL_OWNED)
         summary.owner = arc_type_owner(type);
-    if (ARC_DEBUG && cell_of(type) && cell_of(type)->shape &&
-        cell_of(type)->shape != cell_value(summary))
+    if (ARC_DEBUG && is_prepared(type) && read_cell(type) != cell_value(summary))
         arc_raise(ARC_FAULT_BAD_TYPE, type,
                   "type %s was changed after arc_type_prepare: call that again",
                   arc_type_name(type));

@@ -117,7 +117,7 @@ static const char *layout_flaw(const arc_type *layout) {
                      .size = layout->size,
                      .fields = layout->fields,
                      .field_count = layout->field_count,
-                     .arc_impl_where = layout->arc_impl_where,
+                     .arc_impl_home = layout->arc_impl_home,
                      .reserved = {layout->reserved[0]}};
     if (memcmp(layout, &bare, sizeof bare) != 0)
         return "has more than a name, a size and a table";

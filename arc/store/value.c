@@ -27,7 +27,8 @@ static void require_layout(const arc_type *layout) {
 /* Most values are a tagged union or a boxed word: a layout with one slot, which needs no cursor. */
 ARC_INLINE bool is_one_slot(const arc_type *layout) {
     return layout->field_count == 1 && !arc_embeds(layout->fields) &&
-           arc_traits_of(layout->fields).place == ARC_IN_MEMBER;
+           arc_traits_of(layout->fields).place == ARC_IN_MEMBER &&
+           arc_traits_of(layout->fields).holding != ARC_HOLDS_ATOMIC;
 }
 
 ARC_INLINE arc_header *only_child(const arc_type *layout, const void *value) {

@@ -76,7 +76,7 @@ ARC_API void arc_release_tagged(const void *word);
 
 /* The same for an object that the caller knows to be shared, or NULL. They update the count without
  * reading it first, which is faster when threads count one object at once. So the object must not
- * be an ARC_STATIC one. Debug checks both. */
+ * be an ARC_STATIC one, although arc_is_shared is true of those. Debug checks both. */
 ARC_API void *arc_retain_shared(const void *object);
 ARC_API void arc_release_shared(const void *object);
 

@@ -118,13 +118,17 @@ struct arc_type {
     size_t (*extra_size)(const void *self) ARC_IMPL_ZERO;
 
     /* ARC_TYPE and arc_type_prepare fill these in. Otherwise they are zero. */
-    struct arc_impl_cell *arc_impl_where ARC_IMPL_ZERO;
-    uintptr_t reserved[1] ARC_IMPL_ZERO;
+    const void *arc_impl_home ARC_IMPL_ZERO;
+    uintptr_t *reserved[1] ARC_IMPL_ZERO;
 };
 
 /* ARC_TYPE(T, initializers...) defines `const arc_type T_arc_type` for the struct T, whose first
  * member is `arc_header arc`. The designated initializers may be left out; C++ wants them in the
- * members' order. `static ARC_TYPE(...)` keeps the descriptor to its file. */
+ * members' order. `static ARC_TYPE(...)` keeps the descriptor to its file. A table that does not
+ * come from ARC_FIELDS must not change once an instance has been made.
+ *
+ * With g++, define ARC_NO_MEMBER_TYPES before the include if no ARC_TYPE is a member of a class.
+ * Other files can then allocate these types with no call, as they can with C and with clang++. */
 #define ARC_TYPE(...) ARC_IMPL_TYPE(__VA_ARGS__, )
 
 /* ARC_SUBTYPE(T, Base, initializers...) does the same for a struct that starts with a Base. */

@@ -59,6 +59,29 @@ START_TEST(a_copy_of_a_descriptor_neither_uses_its_shape_nor_changes_it)
 }
 END_TEST
 
+/* As when the original's plugin is unloaded. */
+START_TEST(a_copy_of_a_descriptor_outlives_the_original_and_its_cell)
+{
+    arc_type copy = FarCopied_arc_type;
+    copy.reserved[0] = (uintptr_t *)8;
+    for (int i = 0; i < 3; i++)
+        check_fields(arc_alloc(&copy, sizeof(Far)), "a");
+}
+END_TEST
+
+typedef Far Changing, OnChanging;
+static arc_type Changing_arc_type;
+static ARC_SUBTYPE(OnChanging, Changing);
+
+START_TEST(a_base_that_was_built_at_run_time_may_change_between_instances)
+{
+    Changing_arc_type = (arc_type){"Changing", sizeof(Far), .base = &Far_arc_type};
+    check_fields(arc_new(OnChanging), "ab");
+    Changing_arc_type.base = &FarCopied_arc_type;
+    check_fields(arc_new(OnChanging), "a");
+}
+END_TEST
+
 START_TEST(a_prepared_descriptor_needs_no_call_and_its_place_may_be_used_again)
 {
     arc_type type = {"Built", sizeof(Far), .base = &Far_arc_type};
@@ -141,6 +164,8 @@ END_TEST
 
 SUITE("shapes", a_descriptor_in_another_file_needs_a_call_only_at_first,
       a_copy_of_a_descriptor_neither_uses_its_shape_nor_changes_it,
+      a_copy_of_a_descriptor_outlives_the_original_and_its_cell,
+      a_base_that_was_built_at_run_time_may_change_between_instances,
       a_prepared_descriptor_needs_no_call_and_its_place_may_be_used_again,
       a_prepared_type_holds_its_owner, misuse_is_still_a_fault,
       an_unzeroed_object_has_zero_fields_and_grows_by_zeros, a_strong_array_is_zeroed_all_the_same)

@@ -92,6 +92,28 @@ typedef struct Holder {
 
 static ARC_TYPE(Holder, ARC_FIELDS(ARC_ATOMIC(Holder, slot)));
 
+typedef struct Setting {
+    arc_atomic slot;
+} Setting;
+
+static ARC_LAYOUT(Setting, ARC_ATOMIC(Setting, slot));
+
+START_TEST(it_outlives_the_drop_of_an_embedded_value)
+{
+    Setting setting = {0};
+    Node *value = leaf('v');
+    arc_atomic_store(&setting.slot, value);
+    arc_release(value);
+    {
+        ARC_BORROW(Node, borrowed, &setting.slot);
+        arc_value_drop(Setting, NULL, &setting);
+        ck_assert_journal("");
+        ck_assert_int_eq(borrowed->name, 'v');
+    }
+    ck_assert_journal("v");
+}
+END_TEST
+
 START_TEST(it_outlives_an_exchange_or_a_teardown_and_may_be_kept)
 {
     ARC_AUTO Holder *holder = arc_new(Holder);
@@ -153,5 +175,6 @@ END_TEST
 SUITE("sharing", the_shared_calls_count_exactly_and_the_last_one_ends_the_object,
       they_leave_an_immortal_as_it_is_and_stick_at_the_limit, debug_checks_what_the_caller_claims,
       a_borrowed_value_lives_until_its_scope_ends_however_many_are_borrowed,
+      it_outlives_the_drop_of_an_embedded_value,
       it_outlives_an_exchange_or_a_teardown_and_may_be_kept,
       readers_never_see_a_dead_value_and_each_value_dies_once)

@@ -131,3 +131,21 @@ for language in c c++; do
         rm prelude.h.gch
     done
 done
+
+echo "a descriptor as a member of a class"
+cat >member.cpp <<'END'
+#include <arcrt.h>
+template <class Value> struct Box {
+    struct Item {
+        arc_header arc;
+        Value value;
+    };
+    static inline ARC_TYPE(Item);
+};
+void *make() {
+    return arc_alloc(&Box<int>::Item_arc_type, sizeof(Box<int>::Item));
+}
+END
+for compiler in "${compilers[@]}"; do
+    quietly "$compiler" -I "$prefix/include" -std=c++17 -fsyntax-only member.cpp
+done

@@ -62,10 +62,10 @@ ARC_IMPL_INLINE uintptr_t arc_impl_shape(const arc_type *type) {
     uint32_t shape = arc_impl_constant_shape(type);
     if (shape < ARC_IMPL_NO_SHAPE)
         return shape;
-    const arc_impl_cell *cell = type->arc_impl_where;
-    if (ARC_IMPL_LIKELY(cell) && ARC_IMPL_LIKELY(cell->home == &type->arc_impl_where))
-        return __atomic_load_n(&cell->shape, __ATOMIC_RELAXED) - 1;
-    return ARC_IMPL_NO_SHAPE;
+    uintptr_t away = (uintptr_t)type->arc_impl_home - (uintptr_t)type;
+    if (ARC_IMPL_LIKELY(away == 0))
+        return __atomic_load_n(type->reserved[0], __ATOMIC_RELAXED) - 1;
+    return away == 1 ? (uintptr_t)type->reserved[0] - 1 : ARC_IMPL_NO_SHAPE;
 }
 
 /* Zeroes whole grains. For a size that it knows only to be
@@ -89,7 +89,7 @@ ARC_IMPL_INLINE void *arc_impl_format(void *memory, size_t size, const arc_type 
                                       uint32_t count, uint32_t info) {
     arc_header *header = (arc_header *)memory;
     uint64_t words = (uint64_t)info << 32 | count;
-    __builtin_memcpy(header, &type, sizeof type);
+    __builtin_memcpy(header, &type, sizeof(void *));
     __builtin_memcpy(&header->count, &words, sizeof words);
     arc_impl_zero((char *)(header + 1), size - sizeof *header);
     return memory;

@@ -4,14 +4,10 @@
 
 #include <arcrt/inline/member.h>
 
-/* A descriptor's arc_impl_where is NULL, or the address of a cell, where the first allocation
- * leaves the type's shape for inline code in other files. `home` is the address of that very word,
- * so a copy of the descriptor does not use the cell. A prepared descriptor's two words are its
- * cell. */
-typedef struct __attribute__((may_alias)) arc_impl_cell {
-    const void *home;
-    uintptr_t shape; /* atomic: plus one, or zero while it is not known */
-} arc_impl_cell;
+/* A descriptor's *cell* is a word with the type's shape plus one, or zero while that is not known.
+ * It lets inline code in other files allocate. ARC_TYPE puts the descriptor's own address in
+ * arc_impl_home, and the cell's in reserved[0]. arc_type_prepare puts that address plus one there,
+ * and reserved[0] is the cell. So a copy of a descriptor has no cell. */
 
 /* Inside a function a descriptor gets no cell, which could not be static there. It is in sight. */
 #ifdef __clang__
@@ -25,26 +21,31 @@ typedef struct __attribute__((may_alias)) arc_impl_cell {
 #define ARC_IMPL_AT_FILE_SCOPE (sizeof(__extension__ __FUNCTION__) == 1)
 #endif
 
-#if defined(__cplusplus) && __cplusplus < 201703L
-#define ARC_IMPL_CELL(type) NULL
+/* g++ does not let the initializer of a class's member name that member. */
+#if defined(__cplusplus) &&                                                                        \
+    (__cplusplus < 201703L || !(defined(__clang__) || defined(ARC_NO_MEMBER_TYPES)))
+#define ARC_IMPL_CELL(type) .arc_impl_home = NULL
 #elif defined(__cplusplus)
 extern "C++" {
 namespace {
 template <const arc_type *type>
-arc_impl_cell arc_impl_cell_of = {&type->arc_impl_where, 0};
-template <>
-__attribute__((unused)) arc_impl_cell arc_impl_cell_of<nullptr> = {};
+uintptr_t arc_impl_cell_of;
 } // namespace
 }
-#define ARC_IMPL_CELL(type) (&arc_impl_cell_of<(ARC_IMPL_AT_FILE_SCOPE ? &type : nullptr)>)
+#define ARC_IMPL_CELL(type)                                                                        \
+    .arc_impl_home = ARC_IMPL_AT_FILE_SCOPE ? &type : nullptr,                                     \
+    .reserved = {ARC_IMPL_AT_FILE_SCOPE                                                            \
+                     ? &arc_impl_cell_of<(ARC_IMPL_AT_FILE_SCOPE ? &type : nullptr)>               \
+                     : nullptr}
 #else
 #define ARC_IMPL_CELL(type)                                                                        \
-    __builtin_choose_expr(ARC_IMPL_AT_FILE_SCOPE, &(arc_impl_cell){&type.arc_impl_where, 0}, NULL)
+    .arc_impl_home = __builtin_choose_expr(ARC_IMPL_AT_FILE_SCOPE, &type, NULL),                   \
+    .reserved = {__builtin_choose_expr(ARC_IMPL_AT_FILE_SCOPE, &(uintptr_t){0}, NULL)}
 #endif
 
 #define ARC_IMPL_DESCRIPTOR(T, ...)                                                                \
     const arc_type T##_arc_type __attribute__((unused)) = {                                        \
-        .name = #T, .size = sizeof(T), __VA_ARGS__.arc_impl_where = ARC_IMPL_CELL(T##_arc_type)};  \
+        .name = #T, .size = sizeof(T), __VA_ARGS__ ARC_IMPL_CELL(T##_arc_type)};                   \
     ARC_IMPL_ASSERT(__alignof__(T) <= 16, #T " needs more than the 16-byte alignment of objects")
 
 #define ARC_IMPL_TYPE(T, ...)                                                                      \

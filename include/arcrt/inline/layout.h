@@ -83,7 +83,10 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model(
         (void *)(arc_impl_base + ARC_IMPL_THREAD_OFFSET(name));                                    \
     })
 #if defined(__clang__)
+/* These sanitizers would take the offset for an address. */
+#if !__has_feature(memory_sanitizer) && !__has_feature(dataflow_sanitizer)
 #define ARC_IMPL_NEAR __attribute__((address_space(257)))
+#endif
 #elif defined(__SEG_FS) && !defined(__cplusplus) && !defined(__STRICT_ANSI__)
 #define ARC_IMPL_NEAR __seg_fs
 #endif
