@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        step: [test, sanitize, coverage, bench, lint]
+        step: [test, sanitize, coverage, viewers, bench, lint]
     steps:
       - name: Install git, so that the checkout is a repository
         run: |
