@@ -59,4 +59,7 @@ _Noreturn void arc_os_serve_request(arc_attach_request *request,
 /* Whether the copy has made the shared mapping at `start` read-only, to protect the program. */
 bool arc_os_was_writable(uintptr_t start);
 
+/* Whether a mapping is the one that has the request and the copy's stack, and not the program's. */
+bool arc_os_holds_request(uintptr_t start, uintptr_t end);
+
 #endif

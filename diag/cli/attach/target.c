@@ -109,7 +109,7 @@ static bool has_children_elsewhere(int id) {
     return stat(text_of("/proc/%d/ns/pid", id), &own) == 0 &&
            (stat(text_of("/proc/%d/ns/pid_for_children", id), &theirs) != 0 ||
             theirs.st_ino != own.st_ino) &&
-           stat(text_of("/proc/%d/ns/pid", id), &own) == 0; /* it has not ended meanwhile */
+           stat(text_of("/proc/%d/ns/mnt", id), &own) == 0; /* which an ending thread lacks too */
 }
 
 void check_threads(const target_process *self) {

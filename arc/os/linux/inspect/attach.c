@@ -95,6 +95,10 @@ bool arc_os_was_writable(uintptr_t start) {
     return false;
 }
 
+bool arc_os_holds_request(uintptr_t start, uintptr_t end) {
+    return served && (uintptr_t)served >= start && (uintptr_t)served < end;
+}
+
 /* The program's hooks run in the copy, and may write to a descriptor that they take for their own.
  * The pipe gets a number that few programs reach. */
 static long open_pipe(arc_attach_request *request) {

@@ -204,6 +204,8 @@ static bool add_stack(surveyor *self, const mapping *area) {
 }
 
 static void add_mapping(surveyor *self, mapping area) {
+    if (arc_os_holds_request(area.start, area.end))
+        return;
     bool is_file = area.name[0] == '/';
     area.writable |= area.shared && arc_os_was_writable(area.start);
     if (is_file && area.offset == 0 && !area.shared && area.start >= self->variables.high)
