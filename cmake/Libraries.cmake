@@ -28,8 +28,21 @@ file(GLOB ARCRT_CORE_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/arc/*/*.c
 file(GLOB ARCRT_DEBUG_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/diag/*/*.c
      ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/*.c)
 file(GLOB cli_sources ${PROJECT_SOURCE_DIR}/diag/cli/*.c)
-set(ARCRT_RELEASE_SOURCES ${PROJECT_SOURCE_DIR}/diag/run/unavailable.c)
+set(ARCRT_RELEASE_SOURCES diag/run/unavailable.c diag/capture/release_set.c)
+list(TRANSFORM ARCRT_RELEASE_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)
 list(REMOVE_ITEM ARCRT_DEBUG_SOURCES ${ARCRT_RELEASE_SOURCES} ${cli_sources})
+
+# What a snapshot needs, and so Release has too. None of it runs until a snapshot is asked for.
+set(snapshot_sources
+    diag/support/arena.c diag/support/map.c diag/snapshot/snapshot.c diag/snapshot/save.c
+    diag/track/probe.c diag/capture/capture.c diag/capture/directory.c diag/capture/frozen.c
+    diag/capture/owned.c diag/capture/pairs.c diag/capture/scan.c diag/capture/whole.c
+    diag/snapshot/load.c diag/snapshot/damage.c diag/run/snapshot.c)
+foreach(name IN ITEMS copy guard malloc_heap memory stop survey variables)
+  list(APPEND snapshot_sources arc/os/linux/inspect/${name}.c)
+endforeach()
+list(TRANSFORM snapshot_sources PREPEND ${PROJECT_SOURCE_DIR}/)
+list(APPEND ARCRT_RELEASE_SOURCES ${snapshot_sources})
 
 # arcrt_add_objects(<target> <release|debug> [definitions...]): the runtime, compiled once.
 function(arcrt_add_objects target profile)

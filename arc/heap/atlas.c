@@ -78,8 +78,16 @@ bool arc_atlas_has_page(const void *address) {
     return grain_at((uintptr_t)address / ARC_AREA_GRAIN) & HAS_PAGES;
 }
 
+static const sheet *first_sheet_from(uintptr_t number) {
+    const sheet *first = NULL;
+    for (const sheet *at = newest_sheet(); at; at = at->older)
+        if (at->number >= number && (!first || at->number < first->number))
+            first = at;
+    return first;
+}
+
 void arc_atlas_each(void (*visit)(arc_range area, bool has_pages, void *context), void *context) {
-    for (const sheet *at = newest_sheet(); at; at = at->older) {
+    for (const sheet *at = first_sheet_from(0); at; at = first_sheet_from(at->number + 1)) {
         for (uintptr_t index = 0; index < GRAINS; index++) {
             unsigned value = __atomic_load_n(&at->grains[index], __ATOMIC_RELAXED);
             if (!(value & STARTS_AREA))

@@ -12,7 +12,7 @@ void arc_atlas_remove(arc_range area);
 /* Whether the address is in an area that is cut into pages. */
 bool arc_atlas_has_page(const void *address);
 
-/* In no particular order. */
+/* In order of address. */
 void arc_atlas_each(void (*visit)(arc_range area, bool has_pages, void *context), void *context);
 
 #endif

@@ -1,5 +1,5 @@
 /* How the Debug library takes part in the life of its process: start-up, fork, thread
- * cancellation and exit. Release does not link this. */
+ * cancellation and exit. Release links only the calls for cancellation. */
 #ifndef ARC_OS_CONTROL_H
 #define ARC_OS_CONTROL_H
 

@@ -60,7 +60,7 @@ typedef void arc_os_copy_work(const arc_os_copy *copy, const arc_os_threads *thr
 
 /* Makes a copy, which runs `work` with no descriptor but the channel, and then ends. With `stop`,
  * the other threads are stopped meanwhile if they can be. A read from the channel fails after
- * `patience` seconds. False if the system refuses. */
+ * `patience` seconds. False, with errno set, if the system refuses. */
 bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop, int patience,
                        arc_os_copy_work *work, void *context);
 
@@ -68,7 +68,7 @@ bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop
 uint64_t arc_os_copy_end(arc_os_copy *copy);
 
 /* At start-up. A system call filter that the program installs later may kill it for making a copy,
- * so none is made under one. */
+ * so Debug makes none unasked under one. */
 void arc_os_note_filters(void);
 bool arc_os_is_filtered(void);
 
@@ -83,6 +83,9 @@ void *arc_os_scratch_new(size_t size);
 void arc_os_scratch_free(void *memory, size_t size);
 
 /* The rest is for the copy only, since it takes over signals and the interval timer. */
+
+/* The id of the process that this is a copy of, which is also that of its first thread. */
+int arc_os_original_process(void);
 
 /* Calls `call`, and returns false if that crashed, blocked, or used more than `patience`
  * nanoseconds of processor time. It does not nest. */

@@ -1,5 +1,5 @@
 /* How the Debug library looks at its own process: at memory that may be unmapped, at the threads,
- * and at the loaded modules. Release does not link this. */
+ * and at the loaded modules. Release links only the probe. */
 #ifndef ARC_OS_INSPECT_H
 #define ARC_OS_INSPECT_H
 

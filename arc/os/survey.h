@@ -33,6 +33,22 @@ typedef struct arc_os_extents {
     size_t capacity;
 } arc_os_extents;
 
+/* A program or a shared library. */
+typedef struct arc_os_surveyed_module {
+    struct arc_os_surveyed_module *next;
+    uintptr_t bias; /* an address in the process, less the same address in the file */
+    uintptr_t start;
+    uintptr_t end;
+    const char *path;
+} arc_os_surveyed_module;
+
+/* Calls `action` for each variable in the symbol table of the module's file, if that can be read.
+ * The name lasts as long as the copy. A damaged file may crash this, so guard the call. */
+void arc_os_each_variable(const arc_os_surveyed_module *module,
+                          void (*action)(const char *name, uintptr_t start, size_t size,
+                                         void *context),
+                          void *context);
+
 enum {
     ARC_OS_PAGES_AT_ONCE = 256
 };
@@ -41,7 +57,8 @@ enum {
 typedef struct arc_os_survey {
     arc_os_extents roots;
     arc_os_extents blocks; /* in order of address */
-    bool disturbed;        /* a thread was changing malloc's heap, which is therefore one block */
+    arc_os_surveyed_module *modules;
+    bool disturbed; /* a thread was changing malloc's heap, which is therefore one block */
     bool failed;
 
     long page_map; /* a descriptor, or negative */
@@ -52,8 +69,12 @@ typedef struct arc_os_survey {
 /* To be called before the copy maps anything. False without /proc, or for want of memory. */
 bool arc_os_take_survey(arc_os_survey *self, const arc_os_threads *threads);
 
-/* The block that has this address, or NULL. */
-arc_os_extent *arc_os_block_at(const arc_os_survey *self, uintptr_t address);
+/* The extent that has this address, in a list that is in order; or NULL. */
+arc_os_extent *arc_os_extent_at(const arc_os_extents *list, uintptr_t address);
+
+static inline arc_os_extent *arc_os_block_at(const arc_os_survey *self, uintptr_t address) {
+    return arc_os_extent_at(&self->blocks, address);
+}
 
 /* False if a private page has never been written, and so has no pointer. */
 bool arc_os_page_is_used(arc_os_survey *self, uintptr_t address);

@@ -18,12 +18,16 @@ static void sort_block(arc_heap_census *heap, void *memory, size_t size) {
         census->object(census, memory, size);
 }
 
-/* An ending region may have lost its descriptors, so its objects are left out. */
+/* An ending region may have lost its descriptors, so its page counts as a record. */
 static void sort_page(arc_heap_census *heap, arc_page *page) {
     arc_census *census = ((sorter *)heap)->objects;
     const arc_part *part = page->holder;
-    if (!part || part->region->ending)
+    if (!part)
         return;
+    if (part->region->ending) {
+        census->record(census, part->start, ARC_PAGE_SIZE - ARC_PAGE_HEADER);
+        return;
+    }
     /* While a part is being added, the cursor may be in its neighbour. */
     uintptr_t cursor = part->region->bump.cursor;
     bool is_filling = cursor - (uintptr_t)part->start <= ARC_PAGE_SIZE - ARC_PAGE_HEADER;

@@ -13,11 +13,13 @@ struct arc_census {
      * header and fields may be partly stale. Its `type` may point nowhere: the descriptor
      * may have been unloaded, and a large reuse token has a size there. */
     void (*object)(arc_census *census, arc_header *object, size_t capacity);
-    /* Memory of the runtime's own that may hold references: deferred deaths, a weak map's pairs. */
+    /* Memory of the runtime's own that may hold references: deferred deaths, a weak map's pairs,
+     * and the pages of a region that is ending. */
     void (*record)(arc_census *census, void *memory, size_t size);
 };
 
-/* False if a thread was changing the heap in a way that hid part of it. */
+/* Goes in order of address. False if a thread was changing the heap in a way that hid part of it.
+ */
 bool arc_take_census(arc_census *census);
 
 #endif

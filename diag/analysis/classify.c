@@ -95,11 +95,24 @@ static void spread(arc_dbg_graph *graph, arc_dbg_class class) {
     }
 }
 
+/* A reference that is being moved is in two places at once, so a live cycle can look unreachable.
+ * Returns whether there was any such object. */
+static bool doubt_garbage_in_use(arc_dbg_graph *graph) {
+    bool any = false;
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (graph->nodes[i].class == ARC_DBG_GARBAGE &&
+            arc_dbg_object_at(graph, i)->flags & ARC_DBG_IS_IN_USE)
+            any = graph->nodes[i].doubtful = true;
+    return any;
+}
+
 void arc_dbg_classify(arc_dbg_analysis *self) {
     make_nodes(self);
     spread(&self->graph, ARC_DBG_ROOTED);
     spread(&self->graph, ARC_DBG_UNEXAMINED);
     spread(&self->graph, ARC_DBG_OUTSTANDING);
+    if (doubt_garbage_in_use(&self->graph))
+        spread(&self->graph, ARC_DBG_UNEXAMINED);
 }
 
 /* Tarjan's algorithm, with its recursion in an array. A node's mark is its place on the stack of

@@ -90,7 +90,8 @@ void arc_dbg_count_unread(arc_dbg_analysis *self) {
         [ARC_DBG_NO_SCAN] = "memory cannot be scanned for pointers under a sanitizer or Valgrind, "
                             "or without /proc (if the other threads are idle, use quiescent)",
         [ARC_DBG_NO_REGISTERS] = "the system refused to stop the other threads, as it does under a "
-                                 "debugger or after setuid (if they are idle, use quiescent)"};
+                                 "debugger or after setuid (if they are idle, use quiescent)",
+        [ARC_DBG_HEAP_CHANGING] = "a thread was rearranging the heap (take another snapshot)"};
     for (uint32_t i = 0; i < self->graph.count; i++)
         self->report.unread +=
             arc_dbg_serial(&self->graph, i) >= self->request.since && is_unjudged(self, i);

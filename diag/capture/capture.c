@@ -4,16 +4,11 @@
  * changing it. Of any other object, only the slots inside it are read. */
 #include "diag/capture/capture.h"
 
-#include "arc/base/assert.h"
 #include "arc/object/cursor.h"
 #include "arc/os/tools.h"
 #include "diag/capture/owned.h"
 #include "diag/capture/pairs.h"
-#include "diag/track/roots.h"
-#include "diag/track/state.h"
-#include "diag/track/stats.h"
-#include "diag/track/threads.h"
-#include "diag/track/unlisted.h"
+#include "diag/capture/set.h"
 #include "weak/map.h"
 
 /* How long a hook may run in the copy, and how long the hooks that fail may take in all before the
@@ -39,17 +34,28 @@ typedef struct reader {
     ARC_DBG_VECTOR(arc_dbg_keyed_edge) pairs;
     int64_t patience;
     int64_t time_lost;
+    const void *last_static;
 
     /* The object whose edges are being read. */
     const arc_header *object;
-    const arc_dbg_record *record;
+    uint32_t index;
+    arc_dbg_facts facts;
     known_type *known;
     bool readable;
     bool torn; /* it is foreign, and holds something that is no object */
 } reader;
 
-static bool has_flag(const reader *self, const arc_dbg_record *record, unsigned flags) {
-    return self->snapshot->objects.items[record->node].flags & flags;
+/* Valid until the next edge is added. */
+static arc_dbg_object *row_of(const reader *self, uint32_t index) {
+    return &self->snapshot->objects.items[index];
+}
+
+static bool has_flag(const reader *self, uint32_t index, unsigned flags) {
+    return row_of(self, index)->flags & flags;
+}
+
+static const arc_dbg_type *type_of(const reader *self, uint32_t index) {
+    return arc_dbg_facts_of(self->captured, index).type;
 }
 
 static void add_problem(reader *self, const char *field, const char *problem, const char *other) {
@@ -58,12 +64,13 @@ static void add_problem(reader *self, const char *field, const char *problem, co
                             problem, other);
 }
 
-static void check_for_private_edge(reader *self, const arc_dbg_record *target, const char *field) {
+static void check_for_private_edge(reader *self, uint32_t target, const char *field) {
     /* Another thread's object may be half way through publication. */
-    if (!has_flag(self, target, ARC_DBG_IS_FOREIGN | ARC_DBG_IS_DOUBTFUL) &&
-        arc_shared(self->object) && !arc_shared(self->captured->addresses[target->node]))
+    if (!self->captured->options.any_instant &&
+        !has_flag(self, target, ARC_DBG_IS_FOREIGN | ARC_DBG_IS_DOUBTFUL) &&
+        arc_shared(self->object) && !arc_shared(self->captured->directory.addresses.items[target]))
         add_problem(self, field, "of a shared object was assigned, without arc_store, a private ",
-                    arc_dbg_record_type(target)->name);
+                    type_of(self, target)->name);
 }
 
 static bool is_a(const arc_dbg_type *type, const arc_type *wanted) {
@@ -74,24 +81,26 @@ static bool is_a(const arc_dbg_type *type, const arc_type *wanted) {
 
 static void add_edge(reader *self, const void *child, uint32_t step, const char *field,
                      const arc_type *declared) {
-    if (!arc_impl_is_object(child))
+    if (!arc_impl_is_object(child) || child == self->last_static)
         return;
-    const arc_dbg_record *target = arc_dbg_find(child);
-    if (!target) {
-        if (!self->readable || arc_dbg_probe_is_static(&self->captured->probe, child))
+    uint32_t target = arc_dbg_index_of(self->captured, child);
+    if (target == ARC_DBG_NONE) {
+        if (!self->readable)
             return;
-        if (has_flag(self, self->record, ARC_DBG_IS_FOREIGN))
+        if (arc_dbg_probe_is_static(&self->captured->probe, child))
+            self->last_static = child;
+        else if (has_flag(self, self->index, ARC_DBG_IS_FOREIGN))
             self->torn = true;
         else
             add_problem(self, field, "holds something that is not a live object", "");
         return;
     }
     check_for_private_edge(self, target, field);
-    if (declared && !has_flag(self, self->record, ARC_DBG_IS_FOREIGN) &&
-        !is_a(arc_dbg_record_type(target), declared))
+    if (declared && !has_flag(self, self->index, ARC_DBG_IS_FOREIGN) &&
+        !is_a(type_of(self, target), declared))
         add_problem(self, field, "is declared to own another type, but holds a ",
-                    arc_dbg_record_type(target)->name);
-    ARC_DBG_ADD_ROW(self->snapshot, edges, {target->node, step});
+                    type_of(self, target)->name);
+    ARC_DBG_ADD_ROW(self->snapshot, edges, {target, step});
 }
 
 static void visit_strong(arc_visitor *visitor, arc_header *child, const char *name) {
@@ -105,11 +114,11 @@ static void visit_strong(arc_visitor *visitor, arc_header *child, const char *na
 
 static void visit_observer(arc_visitor *visitor, const uint64_t *slot, const char *name) {
     reader *self = (reader *)visitor;
-    if (!self->readable || !arc_shared(self->object))
+    if (!self->readable || !arc_shared(self->object) || self->captured->options.any_instant)
         return;
-    const arc_dbg_record *target = arc_dbg_find(arc_impl_private_target(slot));
+    uint32_t target = arc_dbg_index_of(self->captured, arc_impl_private_target(slot));
     arc_os_guard_hold();
-    if (target)
+    if (target != ARC_DBG_NONE)
         check_for_private_edge(self, target, name);
     arc_os_guard_release();
 }
@@ -134,7 +143,7 @@ static known_type *know(reader *self, const arc_dbg_type *type) {
 
 /* Other threads always have some object dying. The scan follows whatever that still holds. */
 static void note_unread(reader *self) {
-    arc_dbg_object *row = &self->snapshot->objects.items[self->record->node];
+    arc_dbg_object *row = row_of(self, self->index);
     if (!(row->flags & ARC_DBG_IS_DOUBTFUL)) {
         row->flags |= ARC_DBG_IS_UNREAD;
     } else if (row->flags & ARC_DBG_IS_FOREIGN && self->captured->in_copy) {
@@ -152,8 +161,9 @@ static size_t slots_to_read(reader *self, arc_span span) {
     size_t all = arc_strong_count(span);
     if (span.traits.place == ARC_IN_BUFFER)
         return self->readable ? all : 0;
-    size_t inside = arc_dbg_slots_inside(self->record, span);
-    if (inside == all || !arc_dbg_has(self->record, ARC_DBG_IN_TABLE))
+    size_t inside =
+        arc_min(all, (row_of(self, self->index)->size - span.field->offset) / sizeof(void *));
+    if (inside == all || self->index < self->captured->directory.in_heap)
         return inside;
     if (!self->readable)
         note_unread(self);
@@ -185,15 +195,6 @@ static void read_compound(reader *self, arc_span span) {
     }
 }
 
-static void add_unlisted(const arc_dbg_record *target, arc_dbg_member member, void *context) {
-    arc_dbg_snapshot *snapshot = context;
-    ARC_DBG_ADD_ROW(snapshot, unlisted,
-                    {.offset = member.offset,
-                     .type = arc_dbg_add_string(snapshot, member.type->name),
-                     .target = target->node,
-                     .stored = member.stored});
-}
-
 /* In place of a weak map's traverse, which would count references and not say whose a value is. */
 static void read_pairs(reader *self) {
     arc_dbg_snapshot *snapshot = self->snapshot;
@@ -201,29 +202,29 @@ static void read_pairs(reader *self) {
          arc_map_advance((const arc_weak_map *)self->object, &at, false);) {
         size_t edge = snapshot->edges.count;
         arc_visit(&self->visitor, at.value, "value");
-        const arc_dbg_record *key = at.key.bits ? arc_dbg_find(at.key_address) : NULL;
-        if (!key || snapshot->edges.count == edge)
+        uint32_t key =
+            at.key.bits ? arc_dbg_index_of(self->captured, at.key_address) : ARC_DBG_NONE;
+        if (key == ARC_DBG_NONE || !type_of(self, key) || snapshot->edges.count == edge)
             continue;
         arc_os_guard_hold();
-        uint32_t step =
-            arc_dbg_add_step(snapshot, arc_dbg_record_type(key)->name, ARC_DBG_KEYED_FIELD);
+        uint32_t step = arc_dbg_add_step(snapshot, type_of(self, key)->name, ARC_DBG_KEYED_FIELD);
         arc_dbg_keyed_edge *pair = ARC_DBG_APPEND(&snapshot->arena, self->pairs);
         if (pair)
             *pair = (arc_dbg_keyed_edge){
-                .edge = (uint32_t)edge, .ends = {self->record->node, key->node}, .key_step = step};
+                .edge = (uint32_t)edge, .ends = {self->index, key}, .key_step = step};
         snapshot->failed |= !pair;
         arc_os_guard_release();
     }
 }
 
-static void call_traverse_hooks(reader *self, arc_dbg_object *row) {
+static void call_traverse_hooks(reader *self) {
     if (self->known->type->original == &arc_weak_map_type) {
         read_pairs(self);
         return;
     }
     const arc_dbg_type *type = self->known->type;
     if (type->describe)
-        row->flags |= ARC_DBG_IS_DESCRIBABLE;
+        row_of(self, self->index)->flags |= ARC_DBG_IS_DESCRIBABLE;
     for (const arc_dbg_type *level = type; level; level = level->base)
         if (level->image.traverse)
             level->image.traverse(self->object, &self->visitor);
@@ -231,9 +232,7 @@ static void call_traverse_hooks(reader *self, arc_dbg_object *row) {
 
 static void read_object(void *context) {
     reader *self = context;
-    arc_dbg_snapshot *snapshot = self->snapshot;
     const arc_dbg_type *type = self->known->type;
-    uint32_t index = self->record->node;
     if (!self->readable && (type->has_traverse || type->has_buffer))
         note_unread(self);
     ARC_EACH_SPAN (span, self->object, &type->flat) {
@@ -245,22 +244,22 @@ static void read_object(void *context) {
         if (arc_span_is_compound(span))
             read_compound(self, span);
     }
-    if (self->readable && !arc_dbg_has(self->record, ARC_DBG_TORN_DOWN))
-        call_traverse_hooks(self, &snapshot->objects.items[index]);
-    if (self->readable && !has_flag(self, self->record, ARC_DBG_IS_ROOT))
-        arc_dbg_add_owned_memory(snapshot, index, self->object, self->record);
-    if (self->record->serial)
+    if (self->readable && !self->facts.torn_down)
+        call_traverse_hooks(self);
+    if (self->readable && !has_flag(self, self->index, ARC_DBG_IS_ROOT))
+        arc_dbg_add_owned_memory(self->snapshot, self->index, self->object, self->facts);
+    if (row_of(self, self->index)->serial)
         add_edge(self, type->owner, self->known->steps[type->flat.field_count], ARC_DBG_OWNER_FIELD,
                  NULL);
     /* Whether a hook will release an unlisted member shows only when the object dies. */
     if (self->readable && !type->may_release)
-        arc_dbg_each_unlisted(self->object, self->record, add_unlisted, snapshot);
+        arc_dbg_add_unlisted(self->captured, self->index);
 }
 
 static bool is_shunned(const reader *self) {
     const arc_dbg_capture_options *options = &self->captured->options;
     for (size_t i = 0; i < options->shunned_count; i++)
-        if (options->shunned[i] == self->record->serial + 1)
+        if (options->shunned[i] == row_of(self, self->index)->serial + 1)
             return true;
     return self->known->failures >= FEW_FAILURES && self->time_lost > MOST_TIME_LOST;
 }
@@ -273,7 +272,7 @@ static bool try_to_read(reader *self) {
     size_t pairs = self->pairs.count;
     size_t problems = snapshot->problems.count;
     int64_t start = self->known->failures ? arc_os_nanoseconds() : 0;
-    *self->captured->copy.note = self->record->serial + 1;
+    *self->captured->copy.note = row_of(self, self->index)->serial + 1;
     self->torn = false;
     bool returned = arc_os_guarded(read_object, self, self->patience);
     *self->captured->copy.note = 0;
@@ -283,8 +282,8 @@ static bool try_to_read(reader *self) {
     snapshot->extras.count = extras;
     self->pairs.count = pairs;
     snapshot->problems.count = problems;
-    snapshot->objects.items[self->record->node].flags &= ~(unsigned)ARC_DBG_IS_DESCRIBABLE;
-    snapshot->summary.disturbed |= has_flag(self, self->record, ARC_DBG_IS_FOREIGN);
+    row_of(self, self->index)->flags &= ~(unsigned)ARC_DBG_IS_DESCRIBABLE;
+    snapshot->summary.disturbed |= has_flag(self, self->index, ARC_DBG_IS_FOREIGN);
     self->time_lost += start ? arc_os_nanoseconds() - start : 0;
     self->known->failures++;
     return false;
@@ -292,10 +291,14 @@ static bool try_to_read(reader *self) {
 
 static void read_edges(reader *self, uint32_t index) {
     const arc_dbg_captured *captured = self->captured;
-    self->object = captured->addresses[index];
-    self->record = arc_dbg_find(self->object);
-    ARC_ASSERT(self->record->node == index);
-    const arc_dbg_type *type = arc_dbg_record_type(self->record);
+    self->object = captured->directory.addresses.items[index];
+    self->index = index;
+    self->facts = arc_dbg_facts_of(captured, index);
+    const arc_dbg_type *type = self->facts.type;
+    if (!type) {
+        note_unread(self);
+        return;
+    }
     if (!self->known || self->known->type != type)
         self->known = know(self, type);
     if (!self->known) {
@@ -304,7 +307,7 @@ static void read_edges(reader *self, uint32_t index) {
     }
     self->readable =
         self->known->remains && !captured->options.mid_change &&
-        !has_flag(self, self->record,
+        !has_flag(self, self->index,
                   ARC_DBG_IS_DOUBTFUL | (captured->in_copy ? 0 : ARC_DBG_IS_FOREIGN)) &&
         !is_shunned(self);
     if (self->readable && captured->in_copy &&
@@ -316,68 +319,42 @@ static void read_edges(reader *self, uint32_t index) {
     read_object(self);
 }
 
-static bool is_foreign(const arc_dbg_captured *self, const arc_header *object,
-                       const arc_dbg_record *record) {
-    bool mine = !arc_shared(object) &&
-                __atomic_load_n(&record->thread, __ATOMIC_RELAXED) == arc_dbg_my_number();
-    bool stranded = arc_dbg_stranded_serial && record->serial <= arc_dbg_stranded_serial &&
-                    !self->options.quiescent;
-    return !mine && (self->options.others_run || stranded);
+void arc_dbg_describe(const arc_dbg_captured *self, uint32_t index,
+                      char label[ARC_DBG_LABEL_SIZE]) {
+    const arc_dbg_type *type = arc_dbg_facts_of(self, index).type;
+    type->describe(self->directory.addresses.items[index], label, ARC_DBG_LABEL_SIZE);
+    label[ARC_DBG_LABEL_SIZE - 1] = '\0';
 }
 
-static void add_object(arc_header *object, arc_dbg_record *record, void *context) {
-    arc_dbg_captured *self = context;
-    ARC_ASSERT(self->snapshot.objects.count < self->snapshot.objects.capacity);
-    record->node = (uint32_t)self->snapshot.objects.count++;
-    self->addresses[record->node] = object;
-    arc_dbg_object *row = &self->snapshot.objects.items[record->node];
-    *row = (arc_dbg_object){.serial = record->serial,
-                            .size = arc_dbg_size(record),
-                            .site = arc_dbg_add_site(self, record->site)};
-    if (!arc_dbg_storage_remains(&self->probe, object, record)) {
-        row->flags = ARC_DBG_IS_GONE | ARC_DBG_IS_DOUBTFUL;
-        return;
+void arc_dbg_add_object(arc_dbg_captured *self, arc_header *object, arc_dbg_object row) {
+    arc_dbg_snapshot *snapshot = &self->snapshot;
+    if (!(row.flags & ARC_DBG_IS_GONE)) {
+        uint32_t info = arc_info(object);
+        uint32_t number = arc_number(object);
+        row.references = number - (object == self->options.held);
+        if (number == 0 || arc_info_is_dying(info))
+            row.flags |= ARC_DBG_IS_DOUBTFUL;
+        if (row.references >= ARC_IMPL_BAND || arc_info_storage(info) >= ARC_IMPL_STACK)
+            row.flags |= ARC_DBG_IS_ROOT;
     }
-    uint32_t info = arc_info(object);
-    uint32_t number = arc_number(object);
-    row->references = number - (object == self->options.held);
-    if (number == 0 || arc_info_is_dying(info))
-        row->flags |= ARC_DBG_IS_DOUBTFUL;
-    if (row->references >= ARC_IMPL_BAND || arc_info_storage(info) >= ARC_IMPL_STACK)
-        row->flags |= ARC_DBG_IS_ROOT;
-    if (is_foreign(self, object, record))
-        row->flags |= ARC_DBG_IS_FOREIGN;
-    if (arc_dbg_has(record, ARC_DBG_HAS_HISTORY))
-        row->flags |= ARC_DBG_IS_TRACED;
-    const arc_dbg_member *member = arc_dbg_noted_member(record);
-    if (member)
-        add_unlisted(record, *member, &self->snapshot);
+    arc_header **address = ARC_DBG_APPEND(&snapshot->arena, self->directory.addresses);
+    snapshot->failed |= !address;
+    if (address) {
+        *address = object;
+        ARC_DBG_ADD_ROW(snapshot, objects, row);
+    }
 }
 
-static uint32_t index_of(const void *address) {
-    const arc_dbg_record *record = arc_dbg_find(address);
-    return record ? record->node : ARC_DBG_NONE;
-}
-
-static void add_root(const void *slot, void *context) {
-    arc_dbg_captured *self = context;
-    const void *value = NULL;
-    uint32_t index = arc_os_probe_read(&self->probe, &value, slot, sizeof value) ? index_of(value)
-                                                                                 : ARC_DBG_NONE;
-    if (index != ARC_DBG_NONE)
-        self->snapshot.objects.items[index].flags |= ARC_DBG_IS_ROOT;
-}
-
-/* Makes room for every object, and for a first edge of each. */
-static bool reserve(arc_dbg_captured *self, size_t count) {
+bool arc_dbg_reserve_objects(arc_dbg_captured *self, size_t count) {
     arc_dbg_snapshot *snapshot = &self->snapshot;
     if (count >= ARC_DBG_NONE - 1)
         return false;
-    self->addresses = arc_dbg_arena_new(&snapshot->arena, count, sizeof(void *));
+    self->directory.addresses.items = arc_dbg_arena_new(&snapshot->arena, count, sizeof(void *));
     snapshot->objects.items = arc_dbg_arena_new(&snapshot->arena, count, sizeof(arc_dbg_object));
     snapshot->edges.items = arc_dbg_arena_new(&snapshot->arena, count, sizeof(arc_dbg_edge));
+    self->directory.addresses.capacity = count;
     snapshot->objects.capacity = snapshot->edges.capacity = count;
-    return self->addresses && snapshot->objects.items && snapshot->edges.items;
+    return self->directory.addresses.items && snapshot->objects.items && snapshot->edges.items;
 }
 
 /* A hook may have a true edge for each reference that there is. */
@@ -391,19 +368,13 @@ static int64_t hook_patience(const arc_dbg_snapshot *snapshot) {
 
 bool arc_dbg_read_live_set(arc_dbg_captured *self) {
     arc_dbg_snapshot *snapshot = &self->snapshot;
-    snapshot->summary = (arc_dbg_summary){.stats = arc_dbg_stats_now(),
-                                          .fork_serial = self->options.fork_serial,
-                                          .has_stats = arc_dbg_settings.stats};
-    snapshot->failed = !reserve(self, arc_dbg_live_count());
-    if (snapshot->failed)
-        return false;
-
     reader edges = {
         .visitor = {visit_strong, visit_observer}, .captured = self, .snapshot = snapshot};
     arc_tools_peek_begin();
-    arc_dbg_live_each(add_object, self);
-    arc_dbg_each_root(add_root, self);
-    snapshot->summary.subject = index_of(self->options.held);
+    snapshot->failed |= !arc_dbg_list_objects(self);
+    snapshot->summary.subject = !snapshot->failed && self->options.held
+                                    ? arc_dbg_index_of(self, self->options.held)
+                                    : ARC_DBG_NONE;
     edges.patience = self->in_copy ? hook_patience(snapshot) : 0;
     for (uint32_t i = 0; i < snapshot->objects.count && !snapshot->failed; i++) {
         snapshot->objects.items[i].first_edge = (uint32_t)snapshot->edges.count;

@@ -113,18 +113,9 @@ static bool inquire(inquiry *self, arc_dbg_captured *captured) {
     }
 }
 
-/* A thread that a signal has caught at work will never go on, so further looks show nothing. */
-static void doubt_if_in_hand(uint32_t index, void *context) {
-    arc_dbg_snapshot *snapshot = context;
-    const arc_dbg_holder_row *holder = arc_dbg_holder_of(snapshot, index);
-    if (holder && holder->places & ARC_DBG_IN_THREAD)
-        snapshot->objects.items[index].flags |= ARC_DBG_IS_DOUBTFUL;
-}
-
 bool arc_dbg_look_until_sure(arc_dbg_captured *captured) {
     inquiry self = {.snapshot = &captured->snapshot};
     bool sure = captured->options.others_run ? inquire(&self, captured) : arc_dbg_look(captured);
     arc_dbg_arena_free_all(&self.arena);
-    return sure && (!captured->options.interrupted ||
-                    arc_dbg_each_unreachable(self.snapshot, doubt_if_in_hand, self.snapshot));
+    return sure;
 }

@@ -24,15 +24,10 @@ uint32_t arc_dbg_add_site(arc_dbg_captured *self, uint32_t number) {
     return (uint32_t)row - 1;
 }
 
-void arc_dbg_describe(const arc_header *object, char label[ARC_DBG_LABEL_SIZE]) {
-    arc_dbg_record_type(arc_dbg_find(object))->describe(object, label, ARC_DBG_LABEL_SIZE);
-    label[ARC_DBG_LABEL_SIZE - 1] = '\0';
-}
-
 static void add_label(arc_dbg_source *source, uint32_t object) {
     arc_dbg_captured *self = (arc_dbg_captured *)source;
     char label[ARC_DBG_LABEL_SIZE] = "";
-    arc_dbg_describe(self->addresses[object], label);
+    arc_dbg_describe(self, object, label);
     if (label[0])
         self->snapshot.objects.items[object].label = arc_dbg_add_string(&self->snapshot, label);
 }
@@ -84,7 +79,7 @@ static void add_change(arc_dbg_history_entry entry, void *context) {
 
 static void add_history(arc_dbg_source *source, uint32_t object) {
     arc_dbg_captured *self = (arc_dbg_captured *)source;
-    arc_dbg_history_each(arc_dbg_find(self->addresses[object]), add_change,
+    arc_dbg_history_each(arc_dbg_find(self->directory.addresses.items[object]), add_change,
                          &(historian){self, object});
 }
 

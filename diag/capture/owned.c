@@ -32,10 +32,10 @@ static size_t buffer_bytes(const arc_header *object, const arc_dbg_type *type) {
 }
 
 void arc_dbg_add_owned_memory(arc_dbg_snapshot *snapshot, uint32_t index, const arc_header *object,
-                              const arc_dbg_record *record) {
-    const arc_dbg_type *type = arc_dbg_record_type(record);
+                              arc_dbg_facts facts) {
+    const arc_dbg_type *type = facts.type;
     size_t bytes = type->has_buffer ? buffer_bytes(object, type) : 0;
-    if (type->extra_size && !arc_dbg_has(record, ARC_DBG_TORN_DOWN)) {
+    if (type->extra_size && !facts.torn_down) {
         size_t extra = type->extra_size(object);
         bytes += extra < MOST_BYTES ? extra : MOST_BYTES;
     }

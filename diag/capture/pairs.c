@@ -86,7 +86,7 @@ static void move_edges_to_keys(pair_search *self, size_t count, arc_dbg_edge *mo
 void arc_dbg_assign_pairs(arc_dbg_snapshot *snapshot, arc_dbg_keyed_edge *pairs, size_t count) {
     if (count == 0 || snapshot->failed)
         return;
-    arc_dbg_arena arena = {0};
+    arc_dbg_arena arena = {.memory = snapshot->arena.memory};
     pair_search self = {
         .snapshot = snapshot,
         .pairs = pairs,

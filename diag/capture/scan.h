@@ -4,13 +4,10 @@
 #ifndef ARC_DBG_CAPTURE_SCAN_H
 #define ARC_DBG_CAPTURE_SCAN_H
 
-#include "arc/os/inspect.h"
-#include "arc/os/survey.h"
-#include "diag/snapshot/snapshot.h"
+#include "diag/capture/set.h"
 
-/* Sets ARC_DBG_IS_REACHED, adds the holders, and marks the snapshot as scanned; or sets `failed`.
- * The `areas` are the runtime's own memory, of which only the live objects are read. */
-void arc_dbg_scan(arc_dbg_snapshot *snapshot, arc_header *const *addresses, arc_os_survey *survey,
-                  const arc_os_bounds *areas, size_t area_count);
+/* Sets ARC_DBG_IS_REACHED and ARC_DBG_IS_IN_USE, adds the holders, and marks the snapshot as
+ * scanned; or sets `failed`. Besides the holders, it takes 8 bytes an object. */
+void arc_dbg_scan(arc_dbg_captured *captured, arc_os_survey *survey, const arc_os_threads *threads);
 
 #endif

@@ -35,6 +35,7 @@ enum {
     ARC_DBG_IS_DESCRIBABLE = 16, /* it may have a label, which the source has not been asked for */
     ARC_DBG_IS_REACHED = 64,     /* the scan found a chain of pointers and edges to it */
     ARC_DBG_IS_UNREAD = 128, /* a hook or a buffer of it hung, crashed or was not safe to read */
+    ARC_DBG_IS_IN_USE = 256, /* a thread may have been moving a reference to it */
     ARC_DBG_IS_TRACED = 32   /* it has a history, which the source has not been asked for */
 };
 
@@ -107,8 +108,8 @@ typedef struct arc_dbg_unlisted_row {
     uint32_t unused;
 } arc_dbg_unlisted_row;
 
-/* Where the scan found pointers to an object that has references from outside any object, or that a
- * stack or a register points to. The rows are in the order of their objects. */
+/* Where the scan found pointers to an object that has references from outside any object.
+ * The rows are in the order of their objects. */
 typedef struct arc_dbg_holder_row {
     uint64_t address; /* of the global at which the chain of pointers starts, or 0 */
     uint32_t object;

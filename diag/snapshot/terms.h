@@ -40,15 +40,13 @@ typedef enum arc_dbg_place {
     ARC_DBG_PLACES
 } arc_dbg_place;
 
-/* The bits of the places that are a thread's work in hand. */
-#define ARC_DBG_IN_THREAD (1U << ARC_DBG_IN_STACK | 1U << ARC_DBG_IN_REGISTER)
-
 /* What kept a capture from seeing everything. */
 typedef enum arc_dbg_obstacle {
     ARC_DBG_NO_OBSTACLE,
-    ARC_DBG_NO_COPY,      /* the process could not be copied */
-    ARC_DBG_NO_SCAN,      /* a tool has replaced malloc, or /proc is missing */
-    ARC_DBG_NO_REGISTERS, /* the other threads could not be stopped */
+    ARC_DBG_NO_COPY,       /* the process could not be copied */
+    ARC_DBG_NO_SCAN,       /* a tool has replaced malloc, or /proc is missing */
+    ARC_DBG_NO_REGISTERS,  /* the other threads could not be stopped */
+    ARC_DBG_HEAP_CHANGING, /* a change that a thread was making hid some objects */
     ARC_DBG_OBSTACLES
 } arc_dbg_obstacle;
 

@@ -66,16 +66,30 @@ arc_dbg_leaf *arc_dbg_add_leaf(const void *address) {
                : found;
 }
 
+static void each_mark_in(const arc_dbg_leaf *leaf, void (*action)(void *, void *), void *context) {
+    char *start = arc_dbg_unhide(leaf->hidden_start);
+    for (size_t first = 0; first < ARC_DBG_LEAF_MARKS; first += sizeof(any_word)) {
+        any_word marks = *(const any_word *)&leaf->marks[first];
+        for (size_t i = first; marks; i++, marks >>= 8)
+            if ((uint8_t)marks)
+                action(start + i * ARC_DBG_MARK_GRAIN + (uint8_t)marks - 1, context);
+    }
+}
+
 void arc_dbg_each_mark(void (*action)(void *, void *), void *context) {
+    uintptr_t lowest = UINTPTR_MAX;
+    uintptr_t highest = 0;
     for (const arc_dbg_leaf *leaf = __atomic_load_n(&all_leaves, __ATOMIC_ACQUIRE); leaf;
          leaf = leaf->next) {
-        char *start = arc_dbg_unhide(leaf->hidden_start);
-        for (size_t first = 0; first < ARC_DBG_LEAF_MARKS; first += sizeof(any_word)) {
-            any_word marks = *(const any_word *)&leaf->marks[first];
-            for (size_t i = first; marks; i++, marks >>= 8)
-                if ((uint8_t)marks)
-                    action(start + i * ARC_DBG_MARK_GRAIN + (uint8_t)marks - 1, context);
-        }
+        lowest = arc_min(lowest, (uintptr_t)arc_dbg_unhide(leaf->hidden_start));
+        highest = arc_max(highest, (uintptr_t)arc_dbg_unhide(leaf->hidden_start));
+    }
+    for (uintptr_t at = lowest; at <= highest; at += (uintptr_t)1 << ARC_DBG_LEAF_SHIFT) {
+        const arc_dbg_leaf *leaf = arc_dbg_leaf_of((const void *)at);
+        if (leaf)
+            each_mark_in(leaf, action, context);
+        else if (!__atomic_load_n(&arc_dbg_branches[at >> ARC_DBG_BRANCH_SHIFT], __ATOMIC_RELAXED))
+            at |= (uintptr_t)(ARC_DBG_FANOUT - 1) << ARC_DBG_LEAF_SHIFT;
     }
 }
 

@@ -71,6 +71,7 @@ ARC_INLINE uint8_t *arc_dbg_mark_of(const void *address) {
         address);
 }
 
+/* In order of address. */
 void arc_dbg_each_mark(void (*action)(void *address, void *context), void *context);
 
 typedef enum arc_dbg_note_kind {

@@ -4,6 +4,7 @@
 #include "diag/track/live.h"
 
 #include "diag/track/gates.h"
+#include "diag/track/probe.h"
 
 _Static_assert(sizeof(arc_dbg_record) == ARC_DBG_NOTE_SIZE, "a note holds a record");
 
@@ -14,6 +15,20 @@ bool arc_dbg_live_add_in_table(arc_dbg_gate *gate, const arc_header *object,
         return true;
     arc_dbg_count_live(gate, -1);
     return false;
+}
+
+size_t arc_dbg_objects_moving;
+
+bool arc_dbg_storage_remains(arc_os_probe *probe, const arc_header *object,
+                             const arc_dbg_record *record) {
+    if (!(arc_dbg_has(record, ARC_DBG_IN_TABLE)))
+        return true;
+    arc_header header = {0};
+    char last = 0;
+    return arc_os_probe_read(probe, &header, object, sizeof header) &&
+           arc_os_probe_read(probe, &last, (const char *)object + arc_dbg_size(record) - 1, 1) &&
+           header.type == arc_dbg_record_type(record)->original &&
+           (record->serial ? header.count & ARC_IMPL_CHECKED : arc_dbg_is_static(&header));
 }
 
 size_t arc_dbg_live_count(void) {

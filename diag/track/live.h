@@ -134,8 +134,13 @@ ARC_INLINE void arc_dbg_live_remove(arc_dbg_gate *gate, const arc_header *object
     arc_dbg_count_live(gate, -1);
 }
 
+/* Atomic: how many objects are out of the live set while they are resized. Only a copy that was
+ * made without arc_dbg_lock can find any. */
+ARC_HIDDEN size_t arc_dbg_objects_moving;
+
 /* Under arc_dbg_lock, or in a frozen copy of the process. The count may be a few too high, and is
- * only an estimate while other threads run. */
+ * only an estimate while other threads run. The objects that are not in a table come first, in
+ * order of address. */
 size_t arc_dbg_live_count(void);
 void arc_dbg_live_each(void (*action)(arc_header *object, arc_dbg_record *record, void *context),
                        void *context);

@@ -7,18 +7,6 @@ bool arc_dbg_probe_is_static(arc_os_probe *probe, const void *address) {
     return arc_os_probe_read(probe, &header, address, sizeof header) && arc_dbg_is_static(&header);
 }
 
-bool arc_dbg_storage_remains(arc_os_probe *probe, const arc_header *object,
-                             const arc_dbg_record *record) {
-    if (!(arc_dbg_has(record, ARC_DBG_IN_TABLE)))
-        return true;
-    arc_header header = {0};
-    char last = 0;
-    return arc_os_probe_read(probe, &header, object, sizeof header) &&
-           arc_os_probe_read(probe, &last, (const char *)object + arc_dbg_size(record) - 1, 1) &&
-           header.type == arc_dbg_record_type(record)->original &&
-           (record->serial ? header.count & ARC_IMPL_CHECKED : arc_dbg_is_static(&header));
-}
-
 size_t arc_dbg_readable_slots(arc_os_probe *probe, const arc_impl_slot *first, size_t count) {
     size_t readable = 0;
     void *word = NULL;

@@ -31,6 +31,7 @@ arc_header *arc_debug_reallocate(arc_header *object, size_t size) {
     uint64_t old_address = arc_dbg_hide(record);
     size_t before = arc_dbg_size(record);
     arc_dbg_gate *gate = arc_dbg_enter_gate();
+    __atomic_fetch_add(&arc_dbg_objects_moving, 1, __ATOMIC_ACQ_REL);
     arc_dbg_live_remove(gate, object, record);
     arc_dbg_wait_for_peeks();
     arc_dbg_record *resized =
@@ -40,6 +41,7 @@ arc_header *arc_debug_reallocate(arc_header *object, size_t size) {
         object = (arc_header *)(resized + 1);
     }
     arc_dbg_live_add(gate, object);
+    __atomic_fetch_sub(&arc_dbg_objects_moving, 1, __ATOMIC_ACQ_REL);
     if (resized) {
         arc_dbg_note_move(arc_dbg_unhide(old_address), resized, ARC_DBG_HISTORY_NOTE);
         arc_dbg_note_move(arc_dbg_unhide(old_address), resized, ARC_DBG_MEMBER_NOTE);

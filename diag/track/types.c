@@ -138,20 +138,8 @@ static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *
     if (!copy)
         return NULL;
     arc_field *fields = (arc_field *)(copy + 1);
-    if (base) {
-        *copy = *base;
-        memcpy(fields, base->flat.fields, inherited * sizeof *fields);
-    }
-    copy->original = type;
-    copy->image = *type;
-    copy->base = base;
-    copy->flat = (arc_type){.size = type->size, .fields = fields, .field_count = inherited + own};
+    arc_dbg_start_copy(copy, type, base, fields);
     copy->own_images = fields + inherited + own;
-    copy->owner = arc_type_owner(type);
-    copy->describe = type->describe ? type->describe : copy->describe;
-    copy->extra_size = type->extra_size ? type->extra_size : copy->extra_size;
-    copy->has_traverse |= type->traverse != NULL;
-    copy->may_release |= type->finalize || type->clear || type->reclaim;
     copy->has_history |= is_listed(arc_dbg_settings.history, arc_type_name(type));
     copy->is_constant = (!base || base->is_constant) && is_constant(type) &&
                         is_constant(type->name) && is_constant(type->fields);

@@ -2,7 +2,7 @@
 #ifndef ARC_DBG_TYPES_H
 #define ARC_DBG_TYPES_H
 
-#include "arc/base/core.h"
+#include "arc/object/type.h"
 
 typedef struct arc_dbg_type {
     const arc_type *original;
@@ -22,6 +22,27 @@ typedef struct arc_dbg_type {
     bool has_targets; /* some field is an ARC_STRONG_OF */
     bool has_history; /* history= names it or a base */
 } arc_dbg_type;
+
+/* Fills a zeroed copy, but for its name, this level's own fields, and what follows from those.
+ * `fields` has room for the whole table. */
+static inline void arc_dbg_start_copy(arc_dbg_type *copy, const arc_type *type,
+                                      const arc_dbg_type *base, arc_field *fields) {
+    size_t inherited = base ? base->flat.field_count : 0;
+    if (base) {
+        *copy = *base;
+        memcpy(fields, base->flat.fields, inherited * sizeof *fields);
+    }
+    copy->original = type;
+    copy->image = *type;
+    copy->base = base;
+    copy->flat = (arc_type){
+        .size = type->size, .fields = fields, .field_count = inherited + type->field_count};
+    copy->owner = arc_type_owner(type);
+    copy->describe = type->describe ? type->describe : copy->describe;
+    copy->extra_size = type->extra_size ? type->extra_size : copy->extra_size;
+    copy->has_traverse |= type->traverse != NULL;
+    copy->may_release |= type->finalize || type->clear || type->reclaim;
+}
 
 /* Faults on a malformed descriptor; NULL for want of memory. */
 const arc_dbg_type *arc_dbg_type_of(const arc_type *type);

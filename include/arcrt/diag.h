@@ -1,5 +1,6 @@
-/* Leak reports and assertions. They work in the Debug library. In Release every call links, does
- * nothing, and says so: it never answers "clean". Any thread may call them, but no hook. */
+/* Leak reports and assertions. They work in the Debug library. In Release every call but
+ * arc_diag_snapshot does nothing, and says so: it never answers "clean". Any thread may call them,
+ * but no hook. */
 #ifndef ARCRT_DIAG_H
 #define ARCRT_DIAG_H
 
@@ -66,6 +67,11 @@ typedef struct arc_diag_usage {
 /* The live objects made since a checkpoint, by type name, rooted ones included, most bytes first.
  * Fills at most `capacity` rows and returns how many types there are, or -1 if unavailable. */
 ARC_API ptrdiff_t arc_diag_census(uint64_t since, arc_diag_usage *rows, size_t capacity);
+
+/* In both profiles: saves the live objects and what holds them, for `arc-leaks --read`. The other
+ * threads pause only while the process is copied. The file has mode 0600, and replaces `path` only
+ * once it is whole. On failure this explains on stderr, sets errno and returns false. */
+ARC_API bool arc_diag_snapshot(const char *path);
 
 /* For tests, inside any framework's assertion: ck_assert(arc_diag_expect_no_leaks(start)). Each
  * returns true, or explains on stderr and returns false, as it always does in Release.

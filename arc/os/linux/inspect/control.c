@@ -19,16 +19,6 @@ bool arc_os_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_chi
     return pthread_atfork(before, in_parent, in_child) == 0;
 }
 
-int arc_os_forbid_cancellation(void) {
-    int previous = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous);
-    return previous;
-}
-
-void arc_os_restore_cancellation(int previous) {
-    pthread_setcancelstate(previous, NULL);
-}
-
 typedef struct job {
     void (*work)(void *context);
     void *context;

@@ -3,9 +3,11 @@
  * each waits at its first write to a page that has been copied. */
 #include "arc/os/freeze.h"
 
+#include "arc/os/control.h"
 #include "arc/os/linux/inspect/procfs.h"
 #include "arc/os/lock.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -27,6 +29,16 @@ ARC_NOINLINE void arc_os_from_here(void (*work)(const arc_os_thread *, void *), 
     __builtin_unwind_init();
     call_with_caller(work, context);
     __asm__ volatile("" ::: "memory");
+}
+
+int arc_os_forbid_cancellation(void) {
+    int previous = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous);
+    return previous;
+}
+
+void arc_os_restore_cancellation(int previous) {
+    pthread_setcancelstate(previous, NULL);
 }
 
 static uintptr_t filters_at_start;
@@ -75,9 +87,11 @@ static void become_copy(arc_os_copy *copy, int channel) {
 bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop, int patience,
                        arc_os_copy_work *work, void *context) {
     int ends[2] = {0};
-    if (arc_os_is_filtered() ||
-        ARC_SYSTEM(socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+    long paired = ARC_SYSTEM(socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+    if (paired < 0) {
+        errno = (int)-paired;
         return false;
+    }
     struct timeval limit = {.tv_sec = patience};
     ARC_SYSTEM(setsockopt, ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     copy->note =
@@ -101,9 +115,15 @@ bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop
     ARC_SYSTEM(close, ends[1]);
     copy->process = (int)process;
     copy->channel = ends[0];
-    if (process < 0)
+    if (process < 0) {
         arc_os_copy_end(copy);
+        errno = (int)-process;
+    }
     return process > 0;
+}
+
+int arc_os_original_process(void) {
+    return (int)ARC_SYSTEM(getppid, 0);
 }
 
 uint64_t arc_os_copy_end(arc_os_copy *copy) {

@@ -6,9 +6,26 @@
 #include "arc/os/tracking.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+/* A futex call that moves no waiters only reads its word, and every sandbox allows it. Valgrind
+ * would report that read, and lets the other call be. */
+bool arc_os_is_readable(const void *address) {
+    int saved = errno;
+    void *page = (void *)((uintptr_t)address & -ARC_OS_LEAST_PAGE);
+    uint32_t word = 0;
+    struct iovec ends[] = {{&word, sizeof word}, {page, sizeof word}};
+    bool readable =
+        arc_under_valgrind()
+            ? syscall(SYS_process_vm_readv, gettid(), &ends[0], 1L, &ends[1], 1L, 0L) > 0
+            : syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, &word, 0L) == 0 ||
+                  errno == EAGAIN;
+    errno = saved;
+    return readable;
+}
 
 /* Only if another thread unmaps the memory between the question and the copy does this crash. */
 __attribute__((no_sanitize("address", "thread"))) static bool

@@ -53,18 +53,16 @@ void arc_survey_add(arc_os_survey *self, arc_os_extents *list, arc_os_extent ext
     list->items[list->count++] = extent;
 }
 
-arc_os_extent *arc_os_block_at(const arc_os_survey *self, uintptr_t address) {
+arc_os_extent *arc_os_extent_at(const arc_os_extents *list, uintptr_t address) {
     size_t low = 0;
-    for (size_t high = self->blocks.count; low < high;) {
+    for (size_t high = list->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (self->blocks.items[middle].end <= address)
+        if (list->items[middle].end <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < self->blocks.count && self->blocks.items[low].start <= address
-               ? &self->blocks.items[low]
-               : NULL;
+    return low < list->count && list->items[low].start <= address ? &list->items[low] : NULL;
 }
 
 /* The top two bits of a page's entry say that it is in memory, or in swap. */
@@ -143,6 +141,13 @@ static void note_module(surveyor *self, const mapping *area) {
             variables.low = variables.low ? variables.low : bias + segment->p_vaddr;
             variables.high = bias + segment->p_vaddr + segment->p_memsz;
         }
+    }
+    arc_os_surveyed_module *module = arc_os_scratch_new(sizeof *module);
+    self->survey->failed |= !module;
+    if (module) {
+        *module = (arc_os_surveyed_module){self->survey->modules, bias, area->start, variables.high,
+                                           area->name};
+        self->survey->modules = module;
     }
     self->variables = variables;
     self->in_libc = strstr(area->name, "/libc.so") != NULL;

@@ -6,12 +6,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <linux/futex.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 void lsan_add_roots(const void *start, size_t size) ARC_WEAK_SYMBOL(__lsan_register_root_region);
@@ -40,22 +37,6 @@ uint64_t arc_os_rough_time(void) {
     __asm__ volatile("mrs %0, cntvct_el0\n mrs %1, cntfrq_el0" : "=r"(ticks), "=r"(frequency));
     return ticks / (frequency / 1000000 + 1);
 #endif
-}
-
-/* A futex call that moves no waiters only reads its word, and every sandbox allows it. Valgrind
- * would report that read, and lets the other call be. */
-bool arc_os_is_readable(const void *address) {
-    int saved = errno;
-    void *page = (void *)((uintptr_t)address & -ARC_OS_LEAST_PAGE);
-    uint32_t word = 0;
-    struct iovec ends[] = {{&word, sizeof word}, {page, sizeof word}};
-    bool readable =
-        arc_under_valgrind()
-            ? syscall(SYS_process_vm_readv, gettid(), &ends[0], 1L, &ends[1], 1L, 0L) > 0
-            : syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, &word, 0L) == 0 ||
-                  errno == EAGAIN;
-    errno = saved;
-    return readable;
 }
 
 /* The loader lists the modules in the order of loading, and is itself among those that the program

@@ -1,0 +1,252 @@
+/* The live set of a Release process, which has no records. A census finds the objects in the heap.
+ * One that was given to arc_init, or is on a stack, is found only if an edge leads to it; what the
+ * others hold counts as held by the memory that they lie in.
+ *
+ * An object's serial number is its address, its size is that of its block, and its site is its
+ * type. Nothing says which thread may use it, so every object is foreign. */
+#include "arc/base/fault.h"
+#include "arc/heap/atlas.h"
+#include "arc/object/buffers.h"
+#include "arc/tiers/census.h"
+#include "diag/capture/set.h"
+
+#define UNKNOWN_TYPE "(unknown type)"
+
+enum {
+    LONGEST_NAME = 4096,
+    SPARE_ROWS = 1024
+};
+
+typedef struct arc_dbg_release_set {
+    arc_census census;
+    arc_dbg_captured *captured;
+    size_t counted;
+    arc_dbg_own_memory memory;
+    ARC_DBG_VECTOR(const arc_dbg_type *) types; /* for each site; NULL for the first */
+    arc_dbg_map sites;                          /* by descriptor: its site, plus 1 */
+    arc_dbg_map outside; /* by address outside the heap: its index plus 2, or 1 for no object */
+} release_set;
+
+/* ---- Descriptors, which may have been unloaded or may never have been any ---- */
+
+static bool is_text(arc_os_probe *probe, const char *text) {
+    char part[64];
+    for (size_t at = 0; text && at < LONGEST_NAME;) {
+        size_t size = sizeof part - (uintptr_t)(text + at) % sizeof part;
+        if (!arc_os_probe_read(probe, part, text + at, size))
+            return false;
+        if (memchr(part, 0, size))
+            return true;
+        at += size;
+    }
+    return !text;
+}
+
+static bool is_readable(arc_os_probe *probe, const void *start, size_t size) {
+    size_t words = size / sizeof(void *);
+    return (uintptr_t)start % sizeof(void *) == 0 &&
+           arc_dbg_readable_slots(probe, start, words) == words;
+}
+
+/* Whether reading a holder by this table stays inside it. `budget` bounds the fields in all. */
+static bool has_sound_table(arc_os_probe *probe, const arc_type *type, size_t depth,
+                            size_t *budget) {
+    if (depth > ARC_MAX_LAYOUT_DEPTH || !is_readable(probe, type, sizeof *type) ||
+        type->field_count > *budget ||
+        !is_readable(probe, type->fields, type->field_count * sizeof(arc_field)))
+        return false;
+    *budget -= type->field_count;
+    for (size_t i = 0; i < type->field_count; i++) {
+        const arc_field *field = &type->fields[i];
+        bool has_length = arc_traits_of(field).place != ARC_IN_MEMBER;
+        if (!arc_kind_is_known(field) || field->offset > type->size ||
+            (has_length && field->length_offset >= type->size) || !is_text(probe, field->name) ||
+            (arc_embeds(field) && !has_sound_table(probe, field->target, depth + 1, budget)))
+            return false;
+    }
+    return true;
+}
+
+/* NULL if it is no descriptor. The copy points to the original's names and layouts. */
+static const arc_dbg_type *copy_type(arc_dbg_captured *self, const arc_type *type, size_t depth) {
+    size_t budget = (size_t)ARC_MAX_FIELDS * ARC_MAX_LAYOUT_DEPTH;
+    if (depth > ARC_MAX_TYPE_DEPTH || !has_sound_table(&self->probe, type, 0, &budget) ||
+        !is_text(&self->probe, type->name))
+        return NULL;
+    const arc_dbg_type *base = type->base ? copy_type(self, type->base, depth + 1) : NULL;
+    if (type->base && (!base || base->flat.size > type->size))
+        return NULL;
+    size_t inherited = base ? base->flat.field_count : 0;
+    size_t count = inherited + type->field_count;
+    arc_dbg_type *copy =
+        arc_dbg_arena_new(&self->snapshot.arena, 1, sizeof *copy + count * sizeof(arc_field));
+    self->snapshot.failed |= !copy;
+    if (!copy)
+        return NULL;
+    arc_field *fields = (arc_field *)(copy + 1);
+    arc_dbg_start_copy(copy, type, base, fields);
+    copy->name = arc_type_name(type);
+    for (size_t i = 0; i < type->field_count; i++) {
+        fields[inherited + i] = type->fields[i];
+        fields[inherited + i].name = arc_field_name(&type->fields[i]);
+        copy->has_buffer |= arc_field_has_buffer(&type->fields[i]);
+    }
+    return copy;
+}
+
+static uint32_t add_site(release_set *self, const arc_dbg_type *type) {
+    arc_dbg_snapshot *snapshot = &self->captured->snapshot;
+    const arc_dbg_type **place = ARC_DBG_APPEND(&snapshot->arena, self->types);
+    snapshot->failed |= !place;
+    if (!place)
+        return 0;
+    *place = type;
+    ARC_DBG_ADD_ROW(
+        snapshot, sites,
+        {.type = arc_dbg_add_string(snapshot, type ? type->name : UNKNOWN_TYPE), .resolved = true});
+    return (uint32_t)self->types.count - 1;
+}
+
+/* 0 if it is no descriptor. */
+static uint32_t site_of(release_set *self, const arc_type *type) {
+    uintptr_t site = (uintptr_t)arc_dbg_map_get(&self->sites, (uintptr_t)type);
+    if (!site) {
+        arc_dbg_snapshot *snapshot = &self->captured->snapshot;
+        const arc_dbg_type *copy = copy_type(self->captured, type, 0);
+        site = 1 + (copy && copy->flat.size >= sizeof(arc_header) ? add_site(self, copy) : 0);
+        snapshot->failed |=
+            !arc_dbg_map_put(&snapshot->arena, &self->sites, (uintptr_t)type, (void *)site);
+    }
+    return (uint32_t)site - 1;
+}
+
+/* ---- The census ---- */
+
+static void add_row(release_set *self, arc_header *object, size_t size, uint32_t site) {
+    arc_dbg_add_object(
+        self->captured, object,
+        (arc_dbg_object){
+            .serial = (uintptr_t)object, .size = size, .flags = ARC_DBG_IS_FOREIGN, .site = site});
+}
+
+static void count_object(arc_census *census, arc_header *object, size_t capacity) {
+    (void)object;
+    (void)capacity;
+    ((release_set *)census)->counted++;
+}
+
+static void skip_record(arc_census *census, void *memory, size_t size) {
+    (void)census;
+    (void)memory;
+    (void)size;
+}
+
+/* A large reuse token has a size in place of its type. */
+static void add_object(arc_census *census, arc_header *object, size_t capacity) {
+    release_set *self = (release_set *)census;
+    if ((uintptr_t)object->type <= capacity || self->captured->snapshot.failed)
+        return;
+    uint32_t site = site_of(self, object->type);
+    add_row(self, object, capacity,
+            site && self->types.items[site]->flat.size <= capacity ? site : 0);
+}
+
+static void add_record(arc_census *census, void *memory, size_t size) {
+    release_set *self = (release_set *)census;
+    arc_os_extent *record = ARC_DBG_APPEND(&self->captured->snapshot.arena, self->memory.records);
+    self->captured->snapshot.failed |= !record;
+    if (record)
+        *record =
+            (arc_os_extent){(uintptr_t)memory, (uintptr_t)memory + size, .use = ARC_OS_MALLOC};
+}
+
+static void add_area(arc_range area, bool has_pages, void *context) {
+    (void)has_pages;
+    release_set *self = context;
+    arc_os_bounds *added = ARC_DBG_APPEND(&self->captured->snapshot.arena, self->memory.areas);
+    self->captured->snapshot.failed |= !added;
+    if (added)
+        *added = (arc_os_bounds){(uintptr_t)area.start, (uintptr_t)area.start + area.size};
+}
+
+static void take_census(void *context) {
+    release_set *self = context;
+    arc_dbg_captured *captured = self->captured;
+    self->census = (arc_census){count_object, skip_record};
+    arc_take_census(&self->census);
+    captured->snapshot.failed |=
+        !arc_dbg_reserve_objects(captured, self->counted + self->counted / 4 + SPARE_ROWS);
+    self->census = (arc_census){add_object, add_record};
+    captured->partial = !arc_take_census(&self->census);
+}
+
+bool arc_dbg_list_objects(arc_dbg_captured *self) {
+    arc_dbg_snapshot *snapshot = &self->snapshot;
+    snapshot->summary.release = true;
+    self->census = arc_dbg_arena_new(&snapshot->arena, 1, sizeof *self->census);
+    if (!self->census)
+        return false;
+    self->census->captured = self;
+    add_site(self->census, NULL);
+    self->partial |= !arc_os_guarded(take_census, self->census, INT64_MAX);
+    self->directory.in_heap = snapshot->objects.count;
+    return !snapshot->failed && arc_dbg_index_directory(&self->directory, &snapshot->arena);
+}
+
+/* ---- Questions ---- */
+
+static uint32_t add_outside(release_set *self, arc_header *object) {
+    arc_dbg_captured *captured = self->captured;
+    arc_header header = {0};
+    if (!arc_os_probe_read(&captured->probe, &header, object, sizeof header) ||
+        (arc_storage(&header) != ARC_IMPL_CALLER && arc_storage(&header) != ARC_IMPL_STACK))
+        return ARC_DBG_NONE;
+    uint32_t site = site_of(self, header.type);
+    size_t size = site ? self->types.items[site]->flat.size : 0;
+    if (!site || !is_readable(&captured->probe, object, size))
+        return ARC_DBG_NONE;
+    add_row(self, object, size, site);
+    return captured->snapshot.failed ? ARC_DBG_NONE
+                                     : (uint32_t)captured->snapshot.objects.count - 1;
+}
+
+uint32_t arc_dbg_index_of(arc_dbg_captured *self, const void *address) {
+    uint32_t index = arc_dbg_object_before(&self->directory, (uintptr_t)address);
+    if (index != ARC_DBG_NONE && self->directory.addresses.items[index] == address)
+        return index;
+    uintptr_t known = (uintptr_t)arc_dbg_map_get(&self->census->outside, (uintptr_t)address);
+    if (known)
+        return (uint32_t)known - 2;
+    index = add_outside(self->census, arc_impl_header(address));
+    known = (uint32_t)(index + 2);
+    self->snapshot.failed |= !arc_dbg_map_put(&self->snapshot.arena, &self->census->outside,
+                                              (uintptr_t)address, (void *)known);
+    return index;
+}
+
+arc_dbg_facts arc_dbg_facts_of(const arc_dbg_captured *self, uint32_t index) {
+    return (arc_dbg_facts){self->census->types.items[self->snapshot.objects.items[index].site],
+                           false};
+}
+
+/* The weak registry's entries point to their targets. */
+bool arc_dbg_list_own_memory(arc_dbg_captured *self, arc_dbg_own_memory *memory) {
+    arc_atlas_each(add_area, self->census);
+    for (size_t i = 0; i < ARC_IMPL_CHUNKS; i++)
+        if (arc_impl_registry[i])
+            add_area((arc_range){(char *)arc_impl_registry[i], sizeof(arc_impl_entry)
+                                                                   << ARC_IMPL_CHUNK_BITS},
+                     false, self->census);
+    *memory = self->census->memory;
+    return !self->snapshot.failed;
+}
+
+/* Without the order of births, a member that owns cannot be told from a pointer back. */
+void arc_dbg_add_unlisted(arc_dbg_captured *self, uint32_t index) {
+    (void)self;
+    (void)index;
+}
+
+void arc_dbg_add_recorded(arc_dbg_captured *self) {
+    (void)self;
+}

@@ -1,0 +1,47 @@
+/* What a capture needs to know of the live set. Debug answers from its records (debug_set.c), and
+ * Release from a census of its heap (release_set.c). */
+#ifndef ARC_DBG_CAPTURE_SET_H
+#define ARC_DBG_CAPTURE_SET_H
+
+#include "arc/os/survey.h"
+#include "diag/capture/capture.h"
+
+/* Adds each object's row, with no edges, and its address. False for want of memory. */
+bool arc_dbg_list_objects(arc_dbg_captured *self);
+
+/* The object that starts at an address, or ARC_DBG_NONE. Any word may be passed. Release learns of
+ * an object in the program's own storage only here, and then adds its row. */
+uint32_t arc_dbg_index_of(arc_dbg_captured *self, const void *address);
+
+typedef struct arc_dbg_facts {
+    const arc_dbg_type *type; /* NULL if the descriptor is gone, and there is no copy of it */
+    bool torn_down;           /* its hooks may not expect the state that it is in */
+} arc_dbg_facts;
+
+arc_dbg_facts arc_dbg_facts_of(const arc_dbg_captured *self, uint32_t index);
+
+/* Adds the object's members that its table lacks, as far as the profile can tell. */
+void arc_dbg_add_unlisted(arc_dbg_captured *self, uint32_t index);
+
+/* The runtime's own memory. A scan reads nothing in the *areas* but objects and *records*, which
+ * are blocks that the runtime uses as it would malloc's. */
+typedef struct arc_dbg_own_memory {
+    ARC_DBG_VECTOR(arc_os_bounds) areas;
+    ARC_DBG_VECTOR(arc_os_extent) records; /* in order of address */
+} arc_dbg_own_memory;
+
+/* False for want of memory. */
+bool arc_dbg_list_own_memory(arc_dbg_captured *self, arc_dbg_own_memory *memory);
+
+/* Adds what else the profile has recorded and only this process has: histories and modules. */
+void arc_dbg_add_recorded(arc_dbg_captured *self);
+
+/* ---- For those two files ---- */
+
+/* Makes room for `count` objects, and for a first edge of each. False for want of memory. */
+bool arc_dbg_reserve_objects(arc_dbg_captured *self, size_t count);
+
+/* Adds an object. Unless it is gone, the row gets its count and the flags that its header shows. */
+void arc_dbg_add_object(arc_dbg_captured *self, arc_header *object, arc_dbg_object row);
+
+#endif
