@@ -38,7 +38,7 @@ set(snapshot_sources
     diag/track/probe.c diag/capture/capture.c diag/capture/directory.c diag/capture/frozen.c
     diag/capture/owned.c diag/capture/pairs.c diag/capture/scan.c diag/capture/whole.c
     diag/snapshot/load.c diag/snapshot/damage.c diag/run/snapshot.c)
-foreach(name IN ITEMS copy guard malloc_heap memory stop survey variables)
+foreach(name IN ITEMS attach copy guard malloc_heap memory stop survey variables)
   list(APPEND snapshot_sources arc/os/linux/inspect/${name}.c)
 endforeach()
 list(TRANSFORM snapshot_sources PREPEND ${PROJECT_SOURCE_DIR}/)

@@ -31,6 +31,8 @@ add_test(NAME example.demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/run ${PROJEC
 set_tests_properties(example.demo PROPERTIES PASS_REGULAR_EXPRESSION
   "main, window.c:17.*signature: Toolbar.owner,Window.toolbar.*\\./window\n\\(exit status 0\\)\n$")
 
+arcrt_add_example(service service/service.c)
+
 arcrt_add_example(config config/config.c)
 arcrt_check_example(config)
 
