@@ -242,6 +242,16 @@ static bool may_have_key(const arc_weak_map *map, const void *key, const char *c
     return true;
 }
 
+/* While a pair is being added or removed, its key leads to the map but the map not to the pair. If
+ * a fork leaves it so, this reference keeps the child from freeing the map. Returns what to
+ * release. */
+static const arc_weak_map *hold_map_if_shared(arc_weak_map *map) {
+    if (!arc_shared(&map->arc))
+        return NULL;
+    arc_hold(&map->arc, ARC_BY_SLOT);
+    return map;
+}
+
 void *arc_weak_map_get(const arc_weak_map *constant, const void *key) {
     ARC_ENTRY();
     if (!may_have_key(constant, key, "arc_weak_map_get"))
@@ -263,14 +273,17 @@ bool arc_weak_map_remove(arc_weak_map *map, const void *key) {
     ARC_ENTRY();
     if (!may_have_key(map, key, "arc_weak_map_remove"))
         return false;
+    const arc_weak_map *held = hold_map_if_shared(map);
     arc_pair *pair = find_pair(lock_map(map), key);
     if (pair)
         take_pair(map->table, pair);
     size_t capacity = pair ? better_capacity(map) : 0;
     unlock_map(map);
+    if (pair)
+        untie_pair(pair);
+    arc_release_held(held);
     if (!pair)
         return false;
-    untie_pair(pair);
     /* Shrinking is optional, so failing to is no fault. */
     if (capacity)
         rebuild_map_table(map, capacity);
@@ -291,6 +304,7 @@ size_t arc_weak_map_count(const arc_weak_map *constant) {
 
 /* False if another thread has added the key meanwhile, or has taken the room. */
 static bool insert_pair(arc_pair *pair) {
+    const arc_weak_map *held = hold_map_if_shared(pair->map);
     uint64_t subject = pair->tie.subject;
     arc_annex *annex = subject ? arc_ties_lock(subject) : NULL;
     arc_weak_map *map = lock_map(pair->map);
@@ -302,6 +316,7 @@ static bool insert_pair(arc_pair *pair) {
     unlock_map(map);
     if (subject)
         arc_ties_unlock(subject);
+    arc_release_held(held);
     return inserts;
 }
 

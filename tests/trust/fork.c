@@ -165,6 +165,46 @@ START_TEST(a_fork_handler_may_take_a_lock_under_which_others_use_the_runtime)
 }
 END_TEST
 
+static arc_weak_map *map;
+
+static void *add_and_remove_a_key(void *unused) {
+    arc_weak_map_set(map, watched, (void *)1);
+    arc_weak_map_remove(map, watched);
+    return unused;
+}
+
+/* Small objects full of ones take the place of a map that was freed. */
+static void release_the_map_and_then_its_key(void) {
+    static const arc_type filler = {.name = "Filler", .size = sizeof(arc_header)};
+    arc_release(map);
+    for (size_t size = 16; size <= 64; size += 16)
+        memset((arc_header *)arc_alloc(&filler, sizeof(arc_header) + size) + 1, 0xFF, size);
+    arc_release(watched);
+}
+
+START_TEST(a_child_may_release_a_map_that_another_thread_was_changing)
+{
+    map = arc_publish(arc_weak_map_new());
+    watched = arc_publish(new_list(1, false));
+    pthread_t thread = start_thread(repeat, &(activity){add_and_remove_a_key});
+    int status = 0;
+    for (size_t left = scaled(200); left > 0 && status == 0; left--) {
+        pid_t child = fork();
+        if (child == 0) {
+            limit_the_time();
+            release_the_map_and_then_its_key();
+            _exit(live_nodes() != 0);
+        }
+        ck_assert_int_eq(waitpid(child, &status, 0), child);
+    }
+    __atomic_store_n(&stopping, true, __ATOMIC_RELAXED);
+    join_thread(thread);
+    ck_assert_int_eq(status, 0);
+    arc_release(map);
+    arc_release(watched);
+}
+END_TEST
+
 static void fork_in_finalize(void *self) {
     (void)self;
     fork_and_use_everything();
@@ -224,4 +264,5 @@ SUITE("fork", a_child_works_whatever_another_thread_was_doing,
       a_child_works_when_another_thread_was_making_the_first_call,
       the_programs_fork_handlers_may_use_the_runtime,
       a_fork_handler_may_take_a_lock_under_which_others_use_the_runtime, a_finalizer_may_fork,
+      a_child_may_release_a_map_that_another_thread_was_changing,
       a_child_handler_that_runs_before_the_runtimes_own_may_use_it)
