@@ -30,6 +30,7 @@ typedef struct map_table {
 struct arc_weak_map {
     arc_header arc;
     arc_spin lock;
+    bool ended;       /* its death has emptied it; other garbage may still reach it */
     map_table *table; /* under the lock; NULL if there is none yet */
 };
 
@@ -153,6 +154,8 @@ static void clear_weak_map(void *self) {
         map_table *table = map->table;
         map->table = NULL;
         unlock_map(map);
+        if (!table && arc_info_is_dying(arc_info(self)))
+            map->ended = true;
         if (!table)
             return;
         for (size_t i = 0; i < table->capacity; i++)
@@ -355,7 +358,8 @@ void arc_weak_map_set(arc_weak_map *map, const void *pointer, const void *value)
     if (key && !arc_impl_is_object(key))
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
                   "arc_weak_map_set with the key %p, which is an immediate", pointer);
-    if (!may_have_key(map, key, "arc_weak_map_set") || arc_info_is_dying(arc_info(key)))
+    if (!may_have_key(map, key, "arc_weak_map_set") || map->ended ||
+        arc_info_is_dying(arc_info(key)))
         return;
     if (!value) {
         arc_weak_map_remove(map, key);
