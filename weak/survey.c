@@ -113,10 +113,22 @@ ARC_INLINE void count_survey_edge(arc_survey *survey, arc_header *child) {
     }
 }
 
+/* A hook may hold a child while it reports it, and a tally would miss the release that follows. So
+ * no tally starts until the hook has returned. */
 static void count_visited_edge(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)name;
-    ((arc_survey *)visitor)->work++;
-    count_survey_edge((arc_survey *)visitor, child);
+    arc_survey *survey = (arc_survey *)visitor;
+    survey->work++;
+    ARC_DEBUG_CALL(touch(child, "a collection"));
+    if (arc_is_tally(arc_impl_count(child))) {
+        count_survey_edge(survey, child);
+        return;
+    }
+    if (survey->reported_count == survey->reported_capacity)
+        survey->reported =
+            arc_survey_grow(survey, survey->reported, &survey->reported_capacity, sizeof(void *));
+    if (!survey->failed)
+        survey->reported[survey->reported_count++] = child;
 }
 
 static void count_pair_once(arc_survey *survey, arc_pair *pair) {
@@ -128,6 +140,9 @@ static void count_pair_once(arc_survey *survey, arc_pair *pair) {
 static ARC_NOINLINE void count_other_edges(arc_survey *survey, arc_header *node, uint32_t shape) {
     survey->runs_code = true;
     arc_each_other_edge(survey, node, shape, count_survey_edge, count_pair_once);
+    for (size_t i = 0; i < survey->reported_count; i++)
+        count_survey_edge(survey, survey->reported[i]);
+    survey->reported_count = 0;
 }
 
 ARC_INLINE void count_edges_of_node(arc_survey *survey, arc_header *node, uint32_t shape) {
@@ -211,4 +226,6 @@ void arc_survey_free(arc_survey *survey) {
     }
     if (survey->wide)
         arc_scratch_free(survey->wide);
+    if (survey->reported)
+        arc_scratch_free(survey->reported);
 }

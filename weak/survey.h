@@ -54,6 +54,9 @@ typedef struct arc_survey {
     arc_wide_tally *wide;
     size_t wide_count;
     size_t wide_capacity;
+    arc_header **reported; /* children with no tally, from the traverse hooks of one node */
+    size_t reported_count;
+    size_t reported_capacity;
 
     uint64_t serial;  /* no other survey has it */
     size_t tallies;   /* in the end, those of the garbage */

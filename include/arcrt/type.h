@@ -86,7 +86,8 @@ struct arc_type {
     void *owner ARC_IMPL_ZERO;
 
     /* Reports each edge that is not in the table to arc_visit, once for each count held, or to
-     * arc_visit_weak or arc_visit_unowned. It has no side effects. */
+     * arc_visit_weak or arc_visit_unowned. It has no side effects, but may retain and release in
+     * balance. */
     void (*traverse)(const void *self, arc_visitor *visitor) ARC_IMPL_ZERO;
 
     /* Runs once, at count zero, after observers are invalidated and before any field is released.
