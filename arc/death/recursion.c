@@ -20,7 +20,8 @@ enum {
     RECURSING_CLEARS = 4
 };
 
-#define FIRST_TWO 3U    /* the mask of the first two words */
+#define FIRST_TWO 3U /* the mask of the first two words */
+#define FIRST_FOUR 15U
 #define LOOK_AHEAD 4096 /* bytes */
 
 /* `room` is how many more levels may recurse. */
@@ -57,7 +58,7 @@ ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room, destroyer *next
     }
 }
 
-/* Step 3 by the mask. The first two words are tested by name, so that the processor can load them
+/* Step 3 by the mask. The first four words are tested by name, so that the processor can load them
  * before it has the info. */
 ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, destroyer *next) {
     arc_impl_slot *slot = (arc_impl_slot *)(object + 1);
@@ -65,7 +66,13 @@ ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, d
         release_slot(slot, room, next);
     if (ARC_LIKELY(info & 2))
         release_slot(slot + 1, room, next);
-    for (info &= ARC_IMPL_MASK & ~FIRST_TWO; ARC_UNLIKELY(info); info &= info - 1)
+    if (ARC_LIKELY(!(info & ARC_IMPL_MASK & ~FIRST_TWO)))
+        return;
+    if (info & 4)
+        release_slot(slot + 2, room, destroy);
+    if (info & 8)
+        release_slot(slot + 3, room, destroy);
+    for (info &= ARC_IMPL_MASK & ~FIRST_FOUR; ARC_UNLIKELY(info); info &= info - 1)
         release_slot(arc_impl_masked_slot(object, info), room, destroy);
 }
 
@@ -172,13 +179,19 @@ static ARC_NOINLINE void destroy_or_defer(arc_header *object) {
         destroy(object, arc_here()->open_clears > RECURSING_CLEARS ? 0 : LEVELS);
 }
 
+static ARC_NOINLINE void tick_and_destroy(arc_header *object) {
+    arc_heap_tick_slow();
+    destroy_or_defer(object);
+}
+
 void arc_impl_destroy(const void *pointer) {
     ARC_ENTRY();
     arc_header *object = arc_impl_header(pointer);
     ARC_DEBUG_CALL(touch(object, "release"));
-    arc_heap_tick();
-    if (ARC_LIKELY(is_plain_leaf(object) && !arc_impl_self()->waiting))
-        arc_block_give(object);
+    if (ARC_UNLIKELY(arc_heap_tick()))
+        tick_and_destroy(object);
+    else if (ARC_LIKELY(is_plain_leaf(object) && !arc_impl_self()->waiting))
+        arc_block_give_alone(object);
     else
         destroy_or_defer(object);
 }

@@ -36,22 +36,31 @@ ARC_INLINE bool arc_block_join_run(void *block) {
     return true;
 }
 
-/* Debug keeps the inline lists empty, so that every allocation comes to the library. */
-ARC_INLINE void arc_block_give(void *block) {
-    if (arc_block_join_run(block))
-        return;
+/* False if the block's inline list is full. Debug keeps those lists empty, so that every allocation
+ * comes to the library. */
+ARC_INLINE bool arc_block_push(void *block) {
     arc_near_state *thread = arc_near_thread();
     /* The list of class 0 is always empty, and its limit is 0. */
     size_t size_class = arc_page_of(block)->inline_class;
     void *ARC_IMPL_NEAR *list = &thread->inline_part.free[size_class];
     arc_free_block *next = *list;
     size_t depth = arc_depth_over(next);
-    if (ARC_LIKELY(depth <= thread->limits[size_class])) {
-        *(arc_free_block *)block = (arc_free_block){next, depth};
-        *list = block;
-    } else {
+    if (ARC_UNLIKELY(depth > thread->limits[size_class]))
+        return false;
+    *(arc_free_block *)block = (arc_free_block){next, depth};
+    *list = block;
+    return true;
+}
+
+ARC_INLINE void arc_block_give(void *block) {
+    if (!arc_block_join_run(block) && !arc_block_push(block))
         arc_block_give_slow(block);
-    }
+}
+
+/* The same for a block that is not one of many, and so is more likely to find room in its list. */
+ARC_INLINE void arc_block_give_alone(void *block) {
+    if (!arc_block_push(block) && !arc_block_join_run(block))
+        arc_block_give_slow(block);
 }
 
 /* A chunk of `size` bytes or a little more, if the thread has lately freed one; else NULL. */

@@ -56,10 +56,9 @@ void arc_heap_give_page(arc_page *page);
 void arc_heap_tick_slow(void);
 
 /* Called for each release that ends an object, so that memory which has lain unused goes back even
- * if the thread's cache serves all that the program does. */
-ARC_INLINE void arc_heap_tick(void) {
-    if (ARC_UNLIKELY(++arc_near_thread()->ticks == 0))
-        arc_heap_tick_slow();
+ * if the thread's cache serves all that the program does. True if arc_heap_tick_slow is due. */
+ARC_INLINE bool arc_heap_tick(void) {
+    return ++arc_near_thread()->ticks == 0;
 }
 
 #endif

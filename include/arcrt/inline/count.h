@@ -140,8 +140,11 @@ ARC_IMPL_INLINE const arc_type *arc_impl_type_of(const void *object) {
 }
 
 ARC_IMPL_INLINE bool arc_impl_is_unique(const void *object) {
-    if (object && arc_impl_count(object) == 1 && arc_impl_header(object)->info < ARC_IMPL_DYING)
+    uint32_t count = object ? arc_impl_count(arc_impl_header(object)) : 0;
+    if (count == 1 && arc_impl_header(object)->info < ARC_IMPL_DYING)
         return true;
+    if (arc_impl_in_range(count, 2) && arc_impl_header(object)->info < ARC_IMPL_REGION)
+        return false;
     return (arc_is_unique)(object);
 }
 
