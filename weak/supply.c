@@ -280,11 +280,12 @@ void arc_supply_give(arc_batch batch) {
     shed(false);
 }
 
-void arc_registry_settle(void) {
+bool arc_registry_settle(void) {
     if (__atomic_load_n(&supply.kept, __ATOMIC_RELAXED) <= ALWAYS_KEPT)
-        return;
+        return false;
     lock();
     shed(false);
+    return true;
 }
 
 void arc_supply_trim(void) {

@@ -12,10 +12,12 @@
 #include "arc/object/buffers.h"
 #include "arc/object/count.h"
 
-/* A death may recurse LEVELS deep, unless it is inside more than RECURSING_CLEARS clear hooks, each
- * of which may have done so already. Debug never recurses, so that the stacks that it records reach
- * the program's frames. */
+/* A death may recurse PLAIN_LEVELS deep through plain objects, whose frames are small, and LEVELS
+ * deep from the first other one. It may not recurse inside more than RECURSING_CLEARS clear hooks,
+ * each of which may have done so already. Debug never recurses, so that the stacks that it records
+ * reach the program's frames. */
 enum {
+    PLAIN_LEVELS = 128,
     LEVELS = 32,
     RECURSING_CLEARS = 4
 };
@@ -120,10 +122,11 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
         arc_death_finish(object); /* a leaf, which needs no walk */
         return;
     }
-    if (room-- == 0) {
+    if (room == 0) {
         arc_walk(object);
         return;
     }
+    room = (unsigned)arc_min(room, LEVELS) - 1;
     if (info & ARC_IMPL_HOOKS)
         arc_call_hooks(ARC_HOOK_FINALIZE, object);
     if (info & ARC_IMPL_TABLE)
@@ -176,7 +179,7 @@ static ARC_NOINLINE void destroy_or_defer(arc_header *object) {
     if (ARC_DEBUG)
         destroy_any(object, 0);
     else
-        destroy(object, arc_here()->open_clears > RECURSING_CLEARS ? 0 : LEVELS);
+        destroy(object, arc_here()->open_clears > RECURSING_CLEARS ? 0 : PLAIN_LEVELS);
 }
 
 static ARC_NOINLINE void tick_and_destroy(arc_header *object) {

@@ -77,5 +77,6 @@ void arc_heap_give_page(arc_page *page) {
 
 void arc_heap_tick_slow(void) {
     arc_reserve_settle();
-    arc_registry_settle();
+    bool registry_keeps = arc_registry_settle();
+    arc_note_memory_kept(registry_keeps || arc_reserve_is_large());
 }

@@ -12,6 +12,7 @@
 
 #include "arc/heap/cache.h"
 #include "arc/heap/large.h"
+#include "arc/heap/retention.h"
 
 /* Whether memory of this size comes from a page. */
 ARC_INLINE bool arc_heap_uses_pages(size_t size) {
@@ -58,7 +59,8 @@ void arc_heap_tick_slow(void);
 /* Called for each release that ends an object, so that memory which has lain unused goes back even
  * if the thread's cache serves all that the program does. True if arc_heap_tick_slow is due. */
 ARC_INLINE bool arc_heap_tick(void) {
-    return ++arc_near_thread()->ticks == 0;
+    return __atomic_load_n(&arc_memory_is_kept, __ATOMIC_RELAXED) &&
+           ++arc_near_thread()->ticks == 0;
 }
 
 #endif

@@ -7,6 +7,8 @@ enum {
     LEAST_PATIENCE = 3000 /* the same */
 };
 
+bool arc_memory_is_kept __attribute__((aligned(64)));
+
 #define GET(member) __atomic_load_n(&self->member, __ATOMIC_RELAXED)
 #define SET(member, value) __atomic_store_n(&self->member, value, __ATOMIC_RELAXED)
 
@@ -54,6 +56,7 @@ size_t arc_retention_allows(arc_retention *self, size_t kept, size_t in_use) {
         arc_retention_forget(self, in_use);
         return 0;
     }
+    arc_note_memory_kept(true);
     size_t peak = GET(peak);
     return arc_min(allowance, arc_excess(peak + peak / 8, in_use));
 }

@@ -4,8 +4,8 @@
  * At first next to nothing is kept, so a spike goes back at once. Memory that was given back and is
  * needed again soon raises the allowance by that much, so a loop stops paying for page faults in
  * its third round. The allowance lapses when most of it has lain unused for a few seconds more than
- * the loop's pauses, and
- * when far more is freed than it covers, which shows a new spike rather than a loop.
+ * the loop's pauses, and when far more is freed than it covers, which shows a new spike rather than
+ * a loop.
  *
  * Threads update this with no lock. A lost update costs only a little memory or a few faults. */
 #ifndef ARC_HEAP_RETENTION_H
@@ -23,6 +23,14 @@ typedef struct arc_retention {
     uint64_t pause;       /* from returning memory to needing it again, the last time */
     uint64_t drawn_on_at; /* when half of the allowance was last in use */
 } arc_retention;
+
+/* Atomic: somewhere, memory is kept that should go back in time, even if no more is freed. */
+ARC_HIDDEN bool arc_memory_is_kept;
+
+ARC_INLINE void arc_note_memory_kept(bool kept) {
+    if (__atomic_load_n(&arc_memory_is_kept, __ATOMIC_RELAXED) != kept)
+        __atomic_store_n(&arc_memory_is_kept, kept, __ATOMIC_RELAXED);
+}
 
 void arc_retention_returned(arc_retention *self, size_t bytes);
 
