@@ -57,7 +57,8 @@ class Linking(Case):
             self.assertIn(phrase, result.stderr)
         self.assert_cycle_found(subject.pid, "--module", "leaky")
         self.report(subject.pid, 0, "--module", "clean")
-        self.assertEqual(self.arc_leaks("--pid", subject.pid, "--module", "?").returncode, UNCHECKED)
+        result = self.arc_leaks("--pid", subject.pid, "--module", "absent")
+        self.assertEqual(result.returncode, UNCHECKED)
 
     def test_the_first_process_of_a_container(self):
         container = ("unshare", "--pid", "--mount-proc", "--kill-child")

@@ -31,7 +31,8 @@ class Finding(Case):
     def test_a_lost_object_is_a_leak_and_a_reachable_one_is_not(self):
         for program in RELEASE, DEBUG:
             self.assertEqual(self.report(self.start(program).pid, 0)["findings"], [])
-            self.assertEqual(len(self.report(self.start(program, "lose").pid, LEAKS)["findings"]), 1)
+            losing = self.start(program, "lose")
+            self.assertEqual(len(self.report(losing.pid, LEAKS)["findings"]), 1)
 
     def test_another_threads_register_or_shared_memory_holds_an_object(self):
         for step in "register", "share":
