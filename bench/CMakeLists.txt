@@ -53,6 +53,11 @@ target_link_libraries(bench-arcrt-run-time PRIVATE arcrt::release_static)
 bench_worker(maps c/arcrt c/arcrt/maps.c)
 target_link_libraries(bench-maps PRIVATE arcrt::release_static)
 
+bench_worker(snapshots c/arcrt c/arcrt/snapshots.c)
+target_link_libraries(bench-snapshots PRIVATE arcrt::release)
+target_compile_definitions(bench-snapshots PRIVATE _GNU_SOURCE ARC_LEAKS="$<TARGET_FILE:arc-leaks>")
+add_dependencies(bench-snapshots arc-leaks)
+
 bench_worker(context c/arcrt c/arcrt/context.c)
 target_link_libraries(bench-context PRIVATE arcrt::release_static)
 

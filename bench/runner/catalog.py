@@ -126,6 +126,14 @@ def analysis(name: str, title: str) -> Case:
     return replace(case, size=Size("the report", 1_000_000), warm=False, max_rounds=3)
 
 
+def snapshot(shape: str, title: str) -> Case:
+    name = f"snapshot_{shape}"
+    case = duel(name, f"a snapshot of {title}, with its report", 10_000_000,
+                Entrant("ten million", "snapshots", name),
+                Entrant("one million", "snapshots", name, divisor=10), 15, 0)
+    return replace(case, size=Size("each object", 100), warm=False, max_rounds=3)
+
+
 def weighing(name: str, title: str, n: int, size: Size, worker: str = "arcrt") -> Case:
     return Case(name, title, n, (Entrant(worker, worker, name),), size=size, warm=False,
                 max_rounds=1)
@@ -311,6 +319,11 @@ GROUPS: dict[str, tuple[Case, ...]] = {
                  "arcrt-debug"),
         analysis("leak_ring", "Debug: analysis of one leaked ring"),
         analysis("leak_pairs", "Debug: analysis of leaked pairs"),
+    ),
+    "snapshots": (
+        snapshot("list", "a list"),
+        snapshot("array", "a wide array"),
+        snapshot("graph", "a random graph"),
     ),
     "memory": (
         small_object(24),
