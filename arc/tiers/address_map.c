@@ -9,7 +9,7 @@ enum {
 };
 
 /* The place in the index that has the key, or the empty one where it belongs. */
-static arc_pair **place_of(const arc_address_map *map, const void *key) {
+static arc_address_pair **place_of(const arc_address_map *map, const void *key) {
     size_t mask = 2 * map->room - 1;
     size_t at = (uintptr_t)key * UINT64_C(0x9E3779B97F4A7C15) >> __builtin_clzll(mask);
     while (map->index[at] && map->index[at]->key != key)
@@ -19,7 +19,7 @@ static arc_pair **place_of(const arc_address_map *map, const void *key) {
 
 static bool grow(arc_address_map *map) {
     size_t room = map->room ? 2 * map->room : FIRST_ROOM;
-    arc_pair *pairs = arc_scratch_new(room * (sizeof *pairs + 2 * sizeof(void *)));
+    arc_address_pair *pairs = arc_scratch_new(room * (sizeof *pairs + 2 * sizeof(void *)));
     if (!pairs)
         return false;
     arc_address_map grown = {pairs, map->count, room,
@@ -36,12 +36,12 @@ static bool grow(arc_address_map *map) {
 bool arc_address_map_add(arc_address_map *map, const void *key) {
     if (map->count == map->room && !grow(map))
         return false;
-    map->pairs[map->count] = (arc_pair){key, NULL};
+    map->pairs[map->count] = (arc_address_pair){key, NULL};
     *place_of(map, key) = &map->pairs[map->count++];
     return true;
 }
 
-arc_pair *arc_address_map_find(const arc_address_map *map, const void *key) {
+arc_address_pair *arc_address_map_find(const arc_address_map *map, const void *key) {
     return map->count ? *place_of(map, key) : NULL;
 }
 

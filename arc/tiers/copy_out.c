@@ -47,7 +47,7 @@ static bool is_inside(const copier *self, const arc_header *object) {
 
 /* The copy of an original, or NULL for any other object. */
 static arc_header *copy_of(const copier *self, const arc_header *object) {
-    const arc_pair *pair = object ? arc_address_map_find(&self->copies, object) : NULL;
+    const arc_address_pair *pair = object ? arc_address_map_find(&self->copies, object) : NULL;
     return pair ? pair->value : NULL;
 }
 
@@ -97,12 +97,12 @@ static void find_originals(copier *self, const arc_header *root) {
 /* A buffer keeps all of its room, since a member that the table does not list may count on it. */
 static void allocate(copier *self) {
     for (size_t i = 0; i < self->copies.count && !self->failed; i++) {
-        arc_pair *pair = &self->copies.pairs[i];
+        arc_address_pair *pair = &self->copies.pairs[i];
         const arc_type *type = arc_impl_header(pair->key)->type;
         self->failed = !(pair->value = arc_try_alloc(type, type->size));
     }
     for (size_t i = 0; i < self->buffers.count && !self->failed; i++) {
-        arc_pair *pair = &self->buffers.pairs[i];
+        arc_address_pair *pair = &self->buffers.pairs[i];
         size_t size = malloc_usable_size(arc_member(pair->key, 0));
         self->failed = !(pair->value = malloc(arc_max(size, 1)));
         if (pair->value)

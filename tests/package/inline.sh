@@ -17,3 +17,21 @@ for compiler in "${compilers[@]}"; do
         exits 0 env ARC_OPTIONS=exitcode=23 ./app
     done
 done
+
+echo "no warning in a caller of setjmp"
+cat >jumps.c <<'END'
+#include <arcrt.h>
+#include <setjmp.h>
+typedef struct Text { arc_header arc; char bytes[]; } Text;
+ARC_DECLARE(Text);
+void attempt(jmp_buf escape, void (*use)(void *), size_t size) {
+    Text *empty = arc_new(Text), *sized = arc_new_flex(Text, bytes, size);
+    if (!setjmp(escape))
+        use(arc_new(Text));
+    use(empty);
+    use(sized);
+}
+END
+for compiler in "${compilers[@]}"; do
+    quietly "$compiler" -O2 "${strict[@]}" -I "$prefix/include" -c jumps.c
+done

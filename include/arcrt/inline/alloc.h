@@ -104,6 +104,15 @@ ARC_IMPL_INLINE void *arc_impl_pop(size_t size) {
     return block;
 }
 
+/* Gives a value that came by either of two paths one origin. gcc would otherwise warn a caller of
+ * setjmp that longjmp might clobber it. */
+ARC_IMPL_INLINE void *arc_impl_joined(void *object) {
+#ifndef __clang__
+    __asm__("" : "+r"(object));
+#endif
+    return object;
+}
+
 /* With `unzeroed`, bytes between the type's size and `size` may be left as they were. */
 ARC_IMPL_INLINE void *arc_impl_alloc_inline(const arc_type *type, size_t size, bool unzeroed) {
     uintptr_t shape = arc_impl_shape(type);
@@ -124,7 +133,8 @@ ARC_IMPL_INLINE void *arc_impl_alloc_inline(const arc_type *type, size_t size, b
 ARC_IMPL_INLINE void *arc_impl_alloc(const arc_type *type, size_t size,
                                      void *(*otherwise)(const arc_type *, size_t)) {
     void *object = ARC_IMPL_LIKELY(type) ? arc_impl_alloc_inline(type, size, false) : NULL;
-    return ARC_IMPL_LIKELY(object) ? object : arc_impl_framed(otherwise(type, size));
+    return arc_impl_joined(ARC_IMPL_LIKELY(object) ? object
+                                                   : arc_impl_framed(otherwise(type, size)));
 }
 
 ARC_IMPL_INLINE void *arc_impl_alloc_unzeroed(const arc_type *type, size_t size) {
@@ -136,12 +146,12 @@ ARC_IMPL_INLINE void *arc_impl_alloc_unzeroed(const arc_type *type, size_t size)
 ARC_IMPL_INLINE void *arc_impl_new(const arc_type *type, size_t size,
                                    void *(*otherwise)(const arc_type *, size_t)) {
     uintptr_t shape = size <= ARC_IMPL_SMALL_MAX ? arc_impl_shape(type) : ARC_IMPL_NO_SHAPE;
-    if (ARC_IMPL_LIKELY(shape < ARC_IMPL_NO_SHAPE) && ARC_IMPL_LIKELY(size == type->size)) {
-        void *block = arc_impl_pop(size);
-        if (ARC_IMPL_LIKELY(block))
-            return arc_impl_format(block, arc_impl_round(size), type, 1, (uint32_t)shape);
-    }
-    return arc_impl_framed(otherwise(type, size));
+    void *block = ARC_IMPL_LIKELY(shape < ARC_IMPL_NO_SHAPE) && ARC_IMPL_LIKELY(size == type->size)
+                      ? arc_impl_pop(size)
+                      : NULL;
+    return arc_impl_joined(ARC_IMPL_LIKELY(block) ? arc_impl_format(block, arc_impl_round(size),
+                                                                    type, 1, (uint32_t)shape)
+                                                  : arc_impl_framed(otherwise(type, size)));
 }
 
 /* SIZE_MAX on overflow, which allocation refuses. */
