@@ -84,7 +84,7 @@ typedef struct Slot {
     Leaf *leaf;
 } Slot;
 #define SLOT_BORROW(name, slot)                                                                    \
-    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker =                            \
+    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker =                                          \
         g_rw_lock_reader_locker_new(&(slot)->lock);                                                \
     Leaf *name = (slot)->leaf
 
