@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct map_cell {
-    const void *key; /* NULL if the cell was never used */
+    arc_disguised key; /* 0 if the cell was never used */
     arc_pair *pair;
 } map_cell;
 
@@ -59,8 +59,8 @@ static void free_map_table(map_table *table) {
 
 /* The key's cell, or the unused one where it would go. An address that is used again finds its own
  * tombstone, so no key is in two cells. */
-static map_cell *probe_for_key(map_table *table, const void *key) {
-    size_t at = (size_t)((uint64_t)(uintptr_t)key * UINT64_C(0x9E3779B97F4A7C15) >> 32);
+static map_cell *probe_for_key(map_table *table, arc_disguised key) {
+    size_t at = (size_t)((uint64_t)~key * UINT64_C(0x9E3779B97F4A7C15) >> 32);
     for (;; at++) {
         map_cell *cell = &table->cells[at & (table->capacity - 1)];
         if (cell->key == key || !cell->key)
@@ -68,7 +68,7 @@ static map_cell *probe_for_key(map_table *table, const void *key) {
     }
 }
 
-static arc_pair *find_pair(const arc_weak_map *map, const void *key) {
+static arc_pair *find_pair(const arc_weak_map *map, arc_disguised key) {
     return map->table ? probe_for_key(map->table, key)->pair : NULL;
 }
 
@@ -122,7 +122,7 @@ static bool rebuild_map_table(arc_weak_map *map, size_t capacity) {
 }
 
 bool arc_pair_leave_map(arc_pair *pair) {
-    arc_weak_map *map = lock_map(pair->map);
+    arc_weak_map *map = lock_map(arc_undisguise(pair->map));
     bool present = find_pair(map, pair->key) == pair;
     if (present)
         take_pair(map->table, pair);
@@ -182,7 +182,7 @@ bool arc_map_advance(const arc_weak_map *constant, arc_map_cursor *cursor, bool 
     if (pair) {
         cursor->pair = pair;
         cursor->key.bits = pair->tie.subject;
-        cursor->key_address = pair->key;
+        cursor->key_address = arc_undisguise(pair->key);
         cursor->value = pair->value;
         cursor->value_is_object = arc_impl_is_object(pair->value);
         cursor->shared = is_shared_value(pair->value);
@@ -260,7 +260,7 @@ void *arc_weak_map_get(const arc_weak_map *constant, const void *key) {
     if (!may_have_key(constant, key, "arc_weak_map_get"))
         return NULL;
     arc_weak_map *map = lock_map(constant);
-    const arc_pair *pair = find_pair(map, key);
+    const arc_pair *pair = find_pair(map, arc_disguise(key));
     void *value = pair ? pair->value : NULL;
     bool shared = is_shared_value(value);
     if (shared)
@@ -277,7 +277,7 @@ bool arc_weak_map_remove(arc_weak_map *map, const void *key) {
     if (!may_have_key(map, key, "arc_weak_map_remove"))
         return false;
     const arc_weak_map *held = hold_map_if_shared(map);
-    arc_pair *pair = find_pair(lock_map(map), key);
+    arc_pair *pair = find_pair(lock_map(map), arc_disguise(key));
     if (pair)
         take_pair(map->table, pair);
     size_t capacity = pair ? better_capacity(map) : 0;
@@ -307,10 +307,11 @@ size_t arc_weak_map_count(const arc_weak_map *constant) {
 
 /* False if another thread has added the key meanwhile, or has taken the room. */
 static bool insert_pair(arc_pair *pair) {
-    const arc_weak_map *held = hold_map_if_shared(pair->map);
+    arc_weak_map *map = arc_undisguise(pair->map);
+    const arc_weak_map *held = hold_map_if_shared(map);
     uint64_t subject = pair->tie.subject;
     arc_annex *annex = subject ? arc_ties_lock(subject) : NULL;
-    arc_weak_map *map = lock_map(pair->map);
+    lock_map(map);
     bool inserts = map_has_room(map) && !find_pair(map, pair->key);
     if (inserts && annex)
         arc_tie_link(&pair->tie, &annex->pairs);
@@ -326,7 +327,7 @@ static bool insert_pair(arc_pair *pair) {
 /* Stores a value that has been given its reference. Returns what the caller must release: the value
  * before, NULL, or with `*failed` set for want of memory, the new one. */
 static void *store_pair(arc_pair wanted, bool *failed) {
-    for (arc_weak_map *map = wanted.map;;) {
+    for (arc_weak_map *map = arc_undisguise(wanted.map);;) {
         arc_pair *pair = find_pair(lock_map(map), wanted.key);
         void *before = pair ? pair->value : NULL;
         if (pair)
@@ -374,7 +375,11 @@ void arc_weak_map_set(arc_weak_map *map, const void *pointer, const void *value)
     if (arc_impl_is_object(value))
         arc_hold(arc_impl_header(value), ARC_BY_SLOT);
     bool failed = false;
-    arc_pair wanted = {{{NULL, release_pair}, NULL, subject}, map, key, arc_impl_header(value), 0};
+    arc_pair wanted = {{{NULL, release_pair}, NULL, subject},
+                       arc_disguise(map),
+                       arc_disguise(key),
+                       arc_impl_header(value),
+                       0};
     arc_release_held(store_pair(wanted, &failed));
     if (failed)
         arc_raise(ARC_FAULT_OUT_OF_MEMORY, &arc_weak_map_type,

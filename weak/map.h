@@ -9,10 +9,22 @@
 
 #include "weak/ties.h"
 
+/* The complement of an address. A pair holds neither its key nor its map, so a leak checker that
+ * scans for pointers must not find them through it. */
+typedef uintptr_t arc_disguised;
+
+ARC_INLINE arc_disguised arc_disguise(const void *object) {
+    return ~(uintptr_t)object;
+}
+
+ARC_INLINE void *arc_undisguise(arc_disguised object) {
+    return (void *)~object;
+}
+
 typedef struct arc_pair {
     arc_tie tie;
-    arc_weak_map *map;
-    arc_header *key;
+    arc_disguised map;
+    arc_disguised key;
     void *value;
     uint64_t counted_by; /* the last survey that did (see weak/survey.h) */
 } arc_pair;

@@ -41,8 +41,9 @@ static void find_visited_child_live(arc_visitor *visitor, arc_header *child, con
 /* A live node loses its tally before its edges are followed, and what is not a node has none. So
  * the later of a pair's two ends to be found live sees both without one. */
 static void find_value_live(arc_survey *survey, arc_pair *pair) {
-    if (arc_impl_is_object(pair->value) && !arc_is_tally(arc_impl_count(pair->map)) &&
-        !arc_is_tally(arc_impl_count(pair->key)))
+    if (arc_impl_is_object(pair->value) &&
+        !arc_is_tally(arc_impl_count(arc_undisguise(pair->map))) &&
+        !arc_is_tally(arc_impl_count(arc_undisguise(pair->key))))
         find_child_live(survey, pair->value);
 }
 

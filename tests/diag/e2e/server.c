@@ -102,6 +102,13 @@ static void bad_hooks(void) {
     make_cycle(quit);
 }
 
+static void lose_key_and_map(void) {
+    static arc_weak_map *volatile kept;
+    kept = arc_weak_map_new();
+    arc_weak_map_set(kept, arc_new(Job), (void *)1);
+    arc_weak_map_set(arc_weak_map_new(), kept, (void *)1);
+}
+
 static void lose(void) {
     Job *volatile *leaked = malloc(sizeof(void *));
     require(leaked);
@@ -185,9 +192,10 @@ static void serve(void) {
 static const struct {
     const char *name;
     void (*take)(void);
-} steps[] = {STEP(thread),    STEP(cycle),     STEP(bad_hooks),    STEP(lose), STEP(over_retain),
-             STEP(enqueue),   STEP(check),     STEP(forbid_clone), STEP(jail), STEP(drop_root),
-             STEP(close_all), STEP(daemonize), STEP(handle),       STEP(serve)};
+} steps[] = {STEP(thread),      STEP(cycle),     STEP(bad_hooks),       STEP(lose),
+             STEP(over_retain), STEP(enqueue),   STEP(check),           STEP(forbid_clone),
+             STEP(jail),        STEP(drop_root), STEP(close_all),       STEP(daemonize),
+             STEP(handle),      STEP(serve),     STEP(lose_key_and_map)};
 
 int main(int count, char **arguments) {
     for (int next = 1; next < count; next++) {

@@ -28,6 +28,11 @@ class Threads(Server):
         self.assertEqual(found["Job@lose"]["lost"], 1)
         self.assertEqual(found["Job@hold_and_wait"]["holder"]["place"], "stack")
 
+    def test_a_weak_map_and_its_key_do_not_make_each_other_reachable(self):
+        found = self.run_it(23, "lose_key_and_map", "thread")
+        self.assertEqual(found["Job@lose_key_and_map"]["lost"], 1)
+        self.assertEqual(sum(finding.get("lost", 0) for finding in found.values()), 2)
+
     def test_holders_are_named_and_an_extra_reference_is_noticed(self):
         found = self.run_it(0, "thread", "over_retain", "enqueue")
         self.assertEqual([(found[name]["holder"]["text"], found[name]["over_retained"])
