@@ -32,6 +32,10 @@ set_tests_properties(example.demo PROPERTIES PASS_REGULAR_EXPRESSION
   "main, window.c:17.*signature: Toolbar.owner,Window.toolbar.*\\./window\n\\(exit status 0\\)\n$")
 
 arcrt_add_example(service service/service.c)
+set(hunt python3 ${CMAKE_CURRENT_SOURCE_DIR}/service/hunt.py $<TARGET_FILE:service_release>
+    $<TARGET_FILE:arc-leaks>)
+add_test(NAME example.service COMMAND ${hunt})
+add_test(NAME example.service_inside COMMAND ${hunt} --inside)
 
 arcrt_add_example(config config/config.c)
 arcrt_check_example(config)

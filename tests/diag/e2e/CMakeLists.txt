@@ -28,12 +28,23 @@ foreach(name IN ITEMS server generated)
   target_link_libraries(${name}_debug PRIVATE arcrt::debug)
 endforeach()
 
+add_library(diag_heaps OBJECT heaps.c)
+target_include_directories(diag_heaps PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(diag_heaps PRIVATE _GNU_SOURCE)
+foreach(library IN ITEMS debug release release_static)
+  add_executable(heaps_${library})
+  target_link_libraries(heaps_${library} PRIVATE diag_heaps arcrt::${library})
+endforeach()
+add_executable(heaps_lsan)
+target_link_libraries(heaps_lsan PRIVATE diag_heaps arcrt::release)
+target_link_options(heaps_lsan PRIVATE -fsanitize=leak)
+
 add_executable(generated_lsan generated.c)
 target_link_libraries(generated_lsan PRIVATE arcrt::release)
 target_link_options(generated_lsan PRIVATE -fsanitize=leak)
 
 foreach(name IN ITEMS server generated names stacks baselines merge exit_report formats process arc_leaks
-        snapshots)
+        whole snapshots)
   add_test(NAME diag.${name} COMMAND python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST diag.${name} PROPERTY ENVIRONMENT
