@@ -3,7 +3,7 @@
  * An *edge* is a reference that an object holds. A *span* is a run of adjacent slots that hold
  * edges of one sort. Death, publication, teardown, regions and Debug all go through an object span
  * by span, and lint reads the same traits. Only this file and edges.c name the kinds of field, so a
- * new kind is added here and in the public header, and nowhere else.
+ * new kind is added here and in the public header. A new way to encode a slot needs cursor.h too.
  *
  * A *compound* span is one whose slots are not simply an array of words: a tagged or boxed word, or
  * a run of embedded values. Its slots are reached through cursor.h. A *holder* is the object or the

@@ -9,7 +9,7 @@ static size_t parse(const char *text) {
     complaints said;
     size_t bad = arc_dbg_options_parse(&options, text, listen_for(&said));
     require_complaints_for(&said, bad);
-    assert(options.format <= ARC_FORMAT_DOT && options.exitcode <= 255);
+    assert(options.format <= ARC_FORMAT_PPROF && options.exitcode <= 255);
     assert(options.stack_depth <= ARC_DBG_MAX_STACK_DEPTH && options.quiescent <= 1);
     assert(memchr(options.log_path, 0, sizeof options.log_path));
     assert(memchr(options.suppressions, 0, sizeof options.suppressions));

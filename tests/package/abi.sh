@@ -10,12 +10,6 @@ symbols_of() {
                  print $8, tolower($4) ($4 == "FUNC" ? "" : " " $3) }' | sort
 }
 
-# Debug also stands in front of these functions of the C library.
-in_front=(__sysv_signal chroot seteuid setresuid setreuid setuid sigaction signal)
-without_libc() {
-    grep -vwF "${in_front[@]/#/-e}"
-}
-
 symbols_of libarcrt.so >symbols.txt
 symbols_of libarcrt-debug.so | without_libc | diff symbols.txt - ||
     fail "the profiles export different symbols"

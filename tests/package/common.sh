@@ -168,3 +168,9 @@ copy_source() {
     cp -R "$ARCRT_SOURCE"/{CMakeLists.txt,arc,bench,clang,cmake,diag} \
         "$ARCRT_SOURCE"/{examples,include,tests,tools,weak} "$1"
 }
+
+# Debug also stands in front of these functions of the C library.
+in_front=(__sysv_signal chroot seteuid setresuid setreuid setuid sigaction signal)
+without_libc() {
+    grep -vwF "${in_front[@]/#/-e}"
+}

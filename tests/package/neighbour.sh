@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The shared libraries change nothing for the rest of a process.
+# The shared libraries change nothing for the rest of a process, but for the few functions that
+# Debug stands in front of.
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -22,6 +23,11 @@ resolves_alike() {
 
 c++ "${strict[@]}" -std=c++17 -shared -fPIC "$sources/library.cpp" -o libcxx.so
 for name in arcrt arcrt-debug; do
+    if [[ $name == arcrt-debug ]]; then
+        without_libc <names >fewer
+        mv fewer names
+        ./alone <names >expected
+    fi
     echo "$name leaves each name of the C and C++ libraries where it was"
     with_flags $name cc resolve.o -Wl,--no-as-needed -o linked
     links shared linked
