@@ -32,7 +32,7 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()
   include(cmake/Testing.cmake)
   foreach(part IN ITEMS tests/os tests/arc tests/weak tests/diag tests/clang tests/trust
-                        tests/fibers tests/compat tests/package examples)
+                        tests/fibers tests/attach tests/compat tests/package examples)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
       add_subdirectory(${part})
     endif()

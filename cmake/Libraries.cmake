@@ -37,6 +37,7 @@ set(snapshot_sources
     diag/support/arena.c diag/support/map.c diag/snapshot/snapshot.c diag/snapshot/save.c
     diag/track/probe.c diag/capture/capture.c diag/capture/directory.c diag/capture/frozen.c
     diag/capture/owned.c diag/capture/pairs.c diag/capture/scan.c diag/capture/whole.c
+    diag/capture/entry.c
     diag/snapshot/load.c diag/snapshot/damage.c diag/run/snapshot.c)
 foreach(name IN ITEMS attach copy guard malloc_heap memory stop survey variables)
   list(APPEND snapshot_sources arc/os/linux/inspect/${name}.c)

@@ -217,8 +217,8 @@ static void step(const char *name) {
                                     {NULL, NULL}};
     static const waiting last_steps[] = {
         {"spin", spin}, {"end_main", end_main}, {"nap", nap}, {NULL, NULL}};
-    const waiting *const tables[] = {steps, last_steps, waitings};
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+    const waiting *const tables[] = {steps, last_steps, waitings, NULL};
+    for (size_t i = 0; tables[i]; i++) {
         for (const waiting *known = tables[i]; known->name; known++) {
             if (strcmp(known->name, name) != 0)
                 continue;

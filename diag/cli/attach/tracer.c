@@ -157,6 +157,8 @@ static int await_tracer(int tracer, const sigset_t *watched, int *ending) {
             kill(tracer, SIGTERM);
         }
     }
+    int late = sigtimedwait(&cancelling, NULL, &(struct timespec){0});
+    *ending = late > 0 ? late : *ending;
     return status;
 }
 
