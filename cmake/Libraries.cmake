@@ -39,7 +39,7 @@ set(snapshot_sources
     diag/capture/owned.c diag/capture/pairs.c diag/capture/scan.c diag/capture/whole.c
     diag/capture/entry.c
     diag/snapshot/load.c diag/snapshot/damage.c diag/run/snapshot.c)
-foreach(name IN ITEMS attach copy guard malloc_heap memory stop survey variables)
+foreach(name IN ITEMS attach copy guard malloc_heap memory stop room survey variables)
   list(APPEND snapshot_sources arc/os/linux/inspect/${name}.c)
 endforeach()
 list(TRANSFORM snapshot_sources PREPEND ${PROJECT_SOURCE_DIR}/)

@@ -74,6 +74,19 @@ bool arc_os_is_filtered(void);
 
 void arc_os_close_all_but(int kept);
 
+/* A program may go on writing to a standard descriptor that it has closed, so none of Debug's may
+ * get that number. This takes the closed ones, and returns a bit for each. Using them still fails.
+ */
+unsigned arc_os_plug_standard_descriptors(void);
+void arc_os_unplug(unsigned plugged);
+
+/* For a process that is ending: calls `work` on a large stack, with the standard descriptors
+ * plugged for good, and with the limit on descriptors raised if few are left. */
+void arc_os_with_room(void (*work)(void *context), void *context);
+
+/* Whether the mapping that starts here is that large stack, whose pointers are all Debug's. */
+bool arc_os_is_spare_stack(uintptr_t start);
+
 /* Each moves all of the bytes through a descriptor, or returns false. No SIGPIPE is raised. */
 bool arc_os_send(int descriptor, const void *bytes, size_t size);
 bool arc_os_receive(int descriptor, void *bytes, size_t size);

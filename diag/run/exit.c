@@ -80,6 +80,17 @@ static bool make_last_report(arc_dbg_setting setting, bool signalled) {
     return fails && !handed_over;
 }
 
+typedef struct ending {
+    arc_dbg_setting setting;
+    bool signalled;
+    bool fails;
+} ending;
+
+static void report_ending(void *context) {
+    ending *self = context;
+    self->fails = make_last_report(self->setting, self->signalled);
+}
+
 static void report_from(const arc_os_thread *caller, void *context) {
     int status = (int)(intptr_t)context;
     if (__atomic_load_n(&reported_by, __ATOMIC_RELAXED) == arc_os_process_id())
@@ -88,14 +99,16 @@ static void report_from(const arc_os_thread *caller, void *context) {
     arc_defer_end_all();
     arc_os_thread exiting = *caller;
     arc_os_skip_frames_after_main(&exiting);
-    bool fails = make_last_report((arc_dbg_setting){.caller = &exiting}, false);
+    ending end = {.setting.caller = &exiting};
+    arc_os_with_room(report_ending, &end);
     arc_os_finish_termination();
-    if (fails && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
+    if (end.fails && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
         exit((int)arc_dbg_settings.exitcode);
 }
 
 static void report_at_signal(const arc_os_thread *caller, bool at_work) {
-    make_last_report((arc_dbg_setting){.caller = caller, .interrupted = at_work}, true);
+    arc_os_with_room(report_ending,
+                     &(ending){{.caller = caller, .interrupted = at_work}, .signalled = true});
 }
 
 static bool is_busy(void) {

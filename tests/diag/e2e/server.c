@@ -3,15 +3,19 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 typedef struct Job {
@@ -187,15 +191,133 @@ static void serve(void) {
     }
 }
 
+static void start(void *(*work)(void *)) {
+    pthread_t id;
+    require(pthread_create(&id, NULL, work, NULL) == 0);
+}
+
+static void *write_to_closed(void *unused) {
+    for (int file = 0; write(file, "noise", 5) < 0; file = (file + 1) % 3)
+        continue;
+    abort();
+    return unused;
+}
+
+static void log_on(void) {
+    start(write_to_closed);
+}
+
+static void use_up_descriptors(void) {
+    struct rlimit most;
+    require(getrlimit(RLIMIT_NOFILE, &most) == 0);
+    most.rlim_cur = 64;
+    require(setrlimit(RLIMIT_NOFILE, &most) == 0);
+    while (open("/dev/null", O_RDONLY) >= 0)
+        continue;
+}
+
+static void on_small_stack(void (*work)(void)) {
+    const size_t guard = 1 << 20;
+    const size_t size = 10 << 10;
+    char *memory =
+        mmap(NULL, guard + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    static ucontext_t fiber;
+    require(memory != MAP_FAILED && mprotect(memory, guard, PROT_NONE) == 0 &&
+            getcontext(&fiber) == 0);
+    fiber.uc_stack = (stack_t){.ss_sp = memory + guard, .ss_size = size};
+    makecontext(&fiber, work, 0);
+    setcontext(&fiber);
+}
+
+static void leave(void) {
+    exit(0);
+}
+
+static void idle(void) {
+    require(write(STDOUT_FILENO, "\n", 1) == 1);
+    pause();
+    abort();
+}
+
+static void fiber_exits(void) {
+    on_small_stack(leave);
+}
+
+static void fiber_idles(void) {
+    on_small_stack(idle);
+}
+
+/* The hook runs in the copy, whose parent is making the report. */
+static void send_many_signals(void) {
+    for (int i = 0; i < 600; i++)
+        (void)kill(getppid(), SIGTERM);
+}
+
+static void signal_during_report(void) {
+    make_cycle(send_many_signals);
+}
+
+static void *send_and_abort(void *unused) {
+    usleep(10000);
+    (void)kill(getpid(), SIGTERM);
+    abort();
+    return unused;
+}
+
+static void thread_kills(void) {
+    start(send_and_abort);
+    for (;;)
+        pause();
+}
+
+static void on_signal_once(int number) {
+    struct sigaction after;
+    require(sigaction(number, NULL, &after) == 0 && after.sa_handler == SIG_DFL);
+    require(write(STDOUT_FILENO, "handled", 7) == 7);
+    (void)raise(number);
+}
+
+static void handle_once(void) {
+    struct sigaction action = {.sa_handler = on_signal_once, .sa_flags = (int)SA_RESETHAND};
+    require(sigaction(SIGTERM, &action, NULL) == 0 && sigaction(SIGTERM, NULL, &action) == 0);
+    require(action.sa_handler == on_signal_once && !(action.sa_flags & SA_SIGINFO));
+}
+
+/* This is `signal` in strict ISO C. */
+static void handle_as_iso_c(void) {
+    require(__sysv_signal(SIGTERM, on_signal_once) == SIG_DFL);
+    require(signal(SIGTERM, SIG_IGN) == on_signal_once);
+    require(__sysv_signal(SIGTERM, on_signal_once) == SIG_IGN);
+}
+
 #define STEP(name)                                                                                 \
     { #name, name }
 static const struct {
     const char *name;
     void (*take)(void);
-} steps[] = {STEP(thread),      STEP(cycle),     STEP(bad_hooks),       STEP(lose),
-             STEP(over_retain), STEP(enqueue),   STEP(check),           STEP(forbid_clone),
-             STEP(jail),        STEP(drop_root), STEP(close_all),       STEP(daemonize),
-             STEP(handle),      STEP(serve),     STEP(lose_key_and_map)};
+} steps[] = {STEP(thread),
+             STEP(cycle),
+             STEP(bad_hooks),
+             STEP(lose),
+             STEP(over_retain),
+             STEP(enqueue),
+             STEP(check),
+             STEP(forbid_clone),
+             STEP(jail),
+             STEP(drop_root),
+             STEP(close_all),
+             STEP(daemonize),
+             STEP(handle),
+             STEP(serve),
+             STEP(lose_key_and_map),
+             STEP(log_on),
+             STEP(use_up_descriptors),
+             STEP(fiber_exits),
+             STEP(fiber_idles),
+             STEP(signal_during_report),
+             STEP(thread_kills),
+             STEP(handle_once),
+             STEP(handle_as_iso_c)};
 
 int main(int count, char **arguments) {
     for (int next = 1; next < count; next++) {

@@ -93,3 +93,13 @@ class Endings(Server):
 
     def test_its_own_handler_runs_first_and_it_sees_the_default_disposition(self):
         self.assertEqual(self.end_by(signal.SIGTERM, "cycle", "cycle", "handle"), "handled")
+
+    def test_a_report_needs_little_of_the_stack_that_it_starts_on(self):
+        self.assertIn(CYCLE, self.run_it(23, "cycle", "cycle", "fiber_exits"))
+        self.end_by(signal.SIGTERM, "cycle", "cycle", "fiber_idles")
+
+    def test_writes_to_closed_standard_descriptors_still_fail_and_spoil_nothing(self):
+        self.assertIn(CYCLE, self.run_it(23, "cycle", "close_all", "log_on"))
+
+    def test_a_server_that_has_run_out_of_descriptors_reports(self):
+        self.assertIn("Job@lose", self.run_it(23, "thread", "lose", "use_up_descriptors"))

@@ -87,7 +87,9 @@ static void become_copy(arc_os_copy *copy, int channel) {
 bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop, int patience,
                        arc_os_copy_work *work, void *context) {
     int ends[2] = {0};
+    unsigned plugged = arc_os_plug_standard_descriptors();
     long paired = ARC_SYSTEM(socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+    arc_os_unplug(plugged);
     if (paired < 0) {
         errno = (int)-paired;
         return false;

@@ -278,7 +278,7 @@ bool arc_os_take_survey(arc_os_survey *survey, const arc_os_threads *threads) {
     mapping area = {0};
     for (char *line = list; *line;) {
         line = parse_mapping(line, &area);
-        if (area.readable && area.start != (uintptr_t)list)
+        if (area.readable && area.start != (uintptr_t)list && !arc_os_is_spare_stack(area.start))
             add_mapping(&self, area);
     }
     for (size_t i = 0; i <= threads->other_count; i++)
