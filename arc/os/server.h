@@ -1,5 +1,5 @@
 /* What lets a report arrive however a server lives and ends. For this Debug stands in front of the
- * C library's sigaction, signal, chroot and setuid families. Release does not link this. */
+ * C library's sigaction, signal, kill, chroot and setuid families. Release does not link this. */
 #ifndef ARC_OS_SERVER_H
 #define ARC_OS_SERVER_H
 
@@ -14,6 +14,11 @@ void arc_os_catch_termination(bool (*is_busy)(void),
 
 /* If such a signal has arrived, ends the process by it once its report is done. */
 void arc_os_finish_termination(void);
+
+/* A signal that arrives between these ends the process at the second. The first never returns if a
+ * signal's report is under way. */
+void arc_os_begin_exit_report(void);
+void arc_os_end_exit_report(void);
 
 /* The *keeper* is a detached process that keeps this one's rights and root directory. It starts
  * just before the program first gives up either, and ends soon after the last process that it

@@ -100,8 +100,9 @@ static void report_from(const arc_os_thread *caller, void *context) {
     arc_os_thread exiting = *caller;
     arc_os_skip_frames_after_main(&exiting);
     ending end = {.setting.caller = &exiting};
+    arc_os_begin_exit_report();
     arc_os_with_room(report_ending, &end);
-    arc_os_finish_termination();
+    arc_os_end_exit_report();
     if (end.fails && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
         exit((int)arc_dbg_settings.exitcode);
 }
@@ -112,8 +113,7 @@ static void report_at_signal(const arc_os_thread *caller, bool at_work) {
 }
 
 static bool is_busy(void) {
-    return arc_dbg_entered.frame || arc_dbg_my_gate.pauses ||
-           __atomic_load_n(&reported_by, __ATOMIC_RELAXED) == arc_os_process_id();
+    return arc_dbg_entered.frame || arc_dbg_my_gate.pauses;
 }
 
 void arc_dbg_prepare_for_endings(void) {

@@ -170,7 +170,7 @@ copy_source() {
 }
 
 # Debug also stands in front of these functions of the C library.
-in_front=(__sysv_signal chroot seteuid setresuid setreuid setuid sigaction signal)
+in_front=(__sysv_signal chroot kill killpg seteuid setresuid setreuid setuid sigaction signal)
 without_libc() {
     grep -vwF "${in_front[@]/#/-e}"
 }

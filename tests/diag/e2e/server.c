@@ -259,9 +259,13 @@ static void signal_during_report(void) {
 
 static void *send_and_abort(void *unused) {
     usleep(10000);
-    (void)kill(getpid(), SIGTERM);
+    (void)(getpgrp() == getpid() ? killpg(0, SIGTERM) : kill(getpid(), SIGTERM));
     abort();
     return unused;
+}
+
+static void lead_group(void) {
+    require(setpgid(0, 0) == 0);
 }
 
 static void thread_kills(void) {
@@ -315,6 +319,7 @@ static const struct {
              STEP(fiber_exits),
              STEP(fiber_idles),
              STEP(signal_during_report),
+             STEP(lead_group),
              STEP(thread_kills),
              STEP(handle_once),
              STEP(handle_as_iso_c)};

@@ -94,6 +94,25 @@ class Endings(Server):
     def test_its_own_handler_runs_first_and_it_sees_the_default_disposition(self):
         self.assertEqual(self.end_by(signal.SIGTERM, "cycle", "cycle", "handle"), "handled")
 
+    def test_a_handler_that_runs_only_once_leaves_the_report_in_place(self):
+        for step in "handle_once", "handle_as_iso_c":
+            self.assertEqual(self.end_by(signal.SIGTERM, "cycle", "cycle", step), "handled")
+
+    def assert_reports_and_dies(self, *steps):
+        result = self.launch(SERVER, *steps)
+        self.assertEqual(result.returncode, -signal.SIGTERM, result.stderr)
+        self.assertIn(CYCLE, result.stderr)
+        self.assertNotIn("woken", result.stderr)
+
+    def test_signals_during_a_report_neither_cut_it_short_nor_wake_a_thread(self):
+        self.assert_reports_and_dies("cycle", "signal_during_report")
+        self.assert_reports_and_dies("thread", "cycle", "signal_during_report")
+        self.assert_reports_and_dies("thread", "cycle", "signal_during_report", "thread_kills")
+
+    def test_a_thread_that_signals_its_own_process_does_not_go_on(self):
+        self.assert_reports_and_dies("cycle", "cycle", "thread_kills")
+        self.assert_reports_and_dies("cycle", "cycle", "lead_group", "thread_kills")
+
     def test_a_report_needs_little_of_the_stack_that_it_starts_on(self):
         self.assertIn(CYCLE, self.run_it(23, "cycle", "cycle", "fiber_exits"))
         self.end_by(signal.SIGTERM, "cycle", "cycle", "fiber_idles")

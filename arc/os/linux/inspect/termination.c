@@ -10,6 +10,7 @@
 #include <gnu/libc-version.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/single_threaded.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,7 +18,9 @@ enum {
     DELAY_NANOSECONDS = 200000,
     MOST_DELAYS = 500,
     /* For a report that waits for a lock which the interrupted code holds. */
-    WATCHDOG_SECONDS = 60
+    WATCHDOG_SECONDS = 60,
+    /* A thread is not held for longer, in case it has a lock that the report needs. */
+    HOLD_SECONDS = 10
 };
 
 typedef int action_setter(int, const struct sigaction *, struct sigaction *);
@@ -25,14 +28,16 @@ typedef sighandler_t handler_setter(int, sighandler_t);
 
 static bool (*runtime_is_busy)(void);
 static void (*make_report)(const arc_os_thread *caller, bool at_work);
-static void *next_sigaction, *next_signal, *next_sysv_signal;
+static void *next_sigaction, *next_signal, *next_sysv_signal, *next_kill;
 static char watchdog; /* its address marks that timer's signal */
 
 /* All atomic. */
 static bool catching;
 static int ending_process; /* a forked child inherits the rest */
 static int ending_signal;
-static int reporting_process;
+static int reporting_process; /* of the last report, be it for a signal or at exit */
+static int reporting_thread;
+static int watched_process;
 static unsigned delays;
 
 static _Noreturn void die_of(int number) {
@@ -64,14 +69,45 @@ static bool is_library_code(uintptr_t instruction) {
     return false;
 }
 
-/* The first thread to get here reports. A repeated signal does not cut that short. */
+static bool is_ending(void) {
+    return __atomic_load_n(&ending_process, __ATOMIC_SEQ_CST) == getpid();
+}
+
+static bool is_reporting(void) {
+    return __atomic_load_n(&reporting_process, __ATOMIC_SEQ_CST) == getpid();
+}
+
+/* Only the first thread to ask makes the last report. */
+static bool claim_report(void) {
+    if (__atomic_exchange_n(&reporting_process, getpid(), __ATOMIC_SEQ_CST) == getpid())
+        return false;
+    __atomic_store_n(&reporting_thread, gettid(), __ATOMIC_RELAXED);
+    return true;
+}
+
+static void start_watchdog(void) {
+    if (__atomic_exchange_n(&watched_process, getpid(), __ATOMIC_RELAXED) != getpid())
+        send_later(__atomic_load_n(&ending_signal, __ATOMIC_RELAXED),
+                   (struct timespec){.tv_sec = WATCHDOG_SECONDS}, &watchdog);
+}
+
+/* Returns if a report is under way already. Its thread then ends the process. */
 static void report_and_die(const arc_os_thread *caller, bool at_work) {
-    if (__atomic_exchange_n(&reporting_process, getpid(), __ATOMIC_RELAXED) == getpid())
+    start_watchdog();
+    if (!claim_report())
         return;
-    int number = __atomic_load_n(&ending_signal, __ATOMIC_RELAXED);
-    send_later(number, (struct timespec){.tv_sec = WATCHDOG_SECONDS}, &watchdog);
     make_report(caller, at_work);
-    die_of(number);
+    die_of(__atomic_load_n(&ending_signal, __ATOMIC_RELAXED));
+}
+
+/* Without Debug the thread would be dead, so it is not to see an EINTR or get past its own kill.
+ * Returning from the handler restores the mask. */
+static void hold_until_the_end(void) {
+    if (__atomic_load_n(&reporting_thread, __ATOMIC_RELAXED) == gettid())
+        return;
+    uint64_t all_signals = UINT64_MAX;
+    ARC_SYSTEM(rt_sigprocmask, SIG_BLOCK, &all_signals, NULL, sizeof all_signals);
+    ARC_SYSTEM(nanosleep, &(struct timespec){.tv_sec = HOLD_SECONDS});
 }
 
 /* The context is on the stack, below all that the thread was using. Of a thread that was waiting,
@@ -97,21 +133,25 @@ static void on_termination(int number, siginfo_t *cause, void *context) {
     if (timed && cause->si_value.sival_ptr == &watchdog)
         die_of(number);
     int saved_errno = errno;
-    if (__atomic_load_n(&ending_process, __ATOMIC_ACQUIRE) != getpid()) {
+    if (!is_ending()) {
         __atomic_store_n(&ending_signal, number, __ATOMIC_RELAXED);
-        __atomic_store_n(&ending_process, getpid(), __ATOMIC_RELEASE);
+        __atomic_store_n(&ending_process, getpid(), __ATOMIC_SEQ_CST);
     }
-    /* A program that signals itself does not expect to go on. */
-    bool own = !timed && cause->si_code <= 0 && cause->si_pid == getpid();
+    /* A thread that signals itself does not expect to go on. A kill may be another thread's. */
+    bool own = !timed && cause->si_code <= 0 && cause->si_pid == getpid() &&
+               (cause->si_code != SI_USER || __libc_single_threaded);
     bool waiting = arc_context_was_waiting(context);
     bool busy =
         runtime_is_busy() || (!waiting && is_library_code(arc_context_instruction(context)));
-    bool delayed = busy && !own &&
+    bool delayed = busy && !own && !is_reporting() &&
                    __atomic_add_fetch(&delays, 1, __ATOMIC_RELAXED) <= MOST_DELAYS &&
                    send_later(number, (struct timespec){.tv_nsec = DELAY_NANOSECONDS}, NULL);
     arc_os_thread thread = thread_of(context, waiting);
-    if (!delayed)
+    if (!delayed) {
         report_and_die(&thread, !waiting && !own);
+        if ((waiting || own) && !runtime_is_busy())
+            hold_until_the_end();
+    }
     errno = saved_errno;
 }
 
@@ -123,8 +163,19 @@ static void finish(const arc_os_thread *caller, void *unused) {
 }
 
 void arc_os_finish_termination(void) {
-    if (__atomic_load_n(&ending_process, __ATOMIC_ACQUIRE) == getpid())
+    if (is_ending())
         arc_os_from_here(finish, NULL);
+}
+
+void arc_os_begin_exit_report(void) {
+    while (!claim_report())
+        pause();
+}
+
+/* A handler notes its signal and then looks for a report, so one of the two ends the process. */
+void arc_os_end_exit_report(void) {
+    __atomic_store_n(&reporting_process, 0, __ATOMIC_SEQ_CST);
+    arc_os_finish_termination();
 }
 
 static const struct sigaction ours = {.sa_sigaction = on_termination,
@@ -136,27 +187,73 @@ static bool is_caught(int number) {
            __atomic_load_n(&catching, __ATOMIC_ACQUIRE) && getpid() != 1;
 }
 
+/* The system puts the true default back when it runs a handler that has SA_RESETHAND. So `once`
+ * stands in for such a handler, and puts Debug's back. These are the program's, by signal. */
+static struct {
+    void (*handler)(int, siginfo_t *, void *); /* atomic */
+    int info_flag;                             /* atomic: its SA_SIGINFO */
+} one_shots[SIGTERM + 1];
+
+/* A handler of one parameter ignores the other two, as it does when the system calls it. */
+static void once(int number, siginfo_t *cause, void *context) {
+    void (*handler)(int, siginfo_t *, void *) =
+        __atomic_load_n(&one_shots[number].handler, __ATOMIC_ACQUIRE);
+    arc_libc_sigaction(number, &ours, NULL);
+    handler(number, cause, context);
+}
+
+/* Turns what the system has into what the program asked for. */
+static void show_to_program(int number, struct sigaction *action) {
+    if (action->sa_sigaction == on_termination) {
+        *action = (struct sigaction){.sa_handler = SIG_DFL};
+    } else if (action->sa_sigaction == once) {
+        action->sa_sigaction = __atomic_load_n(&one_shots[number].handler, __ATOMIC_ACQUIRE);
+        action->sa_flags &=
+            ~SA_SIGINFO | __atomic_load_n(&one_shots[number].info_flag, __ATOMIC_RELAXED);
+    }
+}
+
 action_setter arc_front_sigaction ARC_IN_FRONT_OF(sigaction);
 handler_setter arc_front_signal ARC_IN_FRONT_OF(signal);
 handler_setter arc_front_sysv_signal ARC_IN_FRONT_OF(__sysv_signal);
 
 int arc_front_sigaction(int number, const struct sigaction *action, struct sigaction *before) {
     action_setter *next = (action_setter *)arc_behind(&next_sigaction, "sigaction");
-    bool to_default = action && action->sa_handler == SIG_DFL && is_caught(number);
-    int result = (next ? next : arc_libc_sigaction)(number, to_default ? &ours : action, before);
-    if (result == 0 && before && before->sa_sigaction == on_termination)
-        *before = (struct sigaction){.sa_handler = SIG_DFL};
+    next = next ? next : arc_libc_sigaction;
+    struct sigaction given;
+    struct sigaction old;
+    if (action && is_caught(number) && action->sa_handler == SIG_DFL) {
+        action = &ours;
+    } else if (action && is_caught(number) && action->sa_handler != SIG_IGN &&
+               (unsigned)action->sa_flags & SA_RESETHAND) {
+        given = *action;
+        next(number, NULL, &old);
+        show_to_program(number, &old);
+        __atomic_store_n(&one_shots[number].info_flag, given.sa_flags & SA_SIGINFO,
+                         __ATOMIC_RELAXED);
+        __atomic_store_n(&one_shots[number].handler, given.sa_sigaction, __ATOMIC_RELEASE);
+        given.sa_sigaction = once;
+        given.sa_flags |= SA_SIGINFO;
+        if (before)
+            *before = old;
+        return next(number, &given, NULL);
+    }
+    int result = next(number, action, before);
+    if (result == 0 && before)
+        show_to_program(number, before);
     return result;
 }
 
 static sighandler_t set_handler(void *next, int number, sighandler_t handler, int flags) {
     struct sigaction before = {.sa_handler = SIG_ERR};
-    if (next && !(handler == SIG_DFL && is_caught(number)))
+    bool needs_debug = handler == SIG_DFL || ((unsigned)flags & SA_RESETHAND && handler != SIG_ERR);
+    if (next && !(needs_debug && is_caught(number)))
         before.sa_handler = ((handler_setter *)next)(number, handler);
     else
         arc_front_sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags},
                             &before);
-    return before.sa_sigaction == on_termination ? SIG_DFL : before.sa_handler;
+    show_to_program(number, &before);
+    return before.sa_handler;
 }
 
 sighandler_t arc_front_signal(int number, sighandler_t handler) {
@@ -169,11 +266,43 @@ sighandler_t arc_front_sysv_signal(int number, sighandler_t handler) {
                        (int)(SA_RESETHAND | SA_NODEFER));
 }
 
+int arc_front_kill(pid_t process, int number) ARC_IN_FRONT_OF(kill);
+int arc_front_killpg(pid_t group, int number) ARC_IN_FRONT_OF(killpg);
+
+/* Whether the signal would end the process if the calling thread took it. */
+static bool is_fatal_here(int number) {
+    struct sigaction action;
+    uint64_t blocked = 0;
+    return is_caught(number) && arc_libc_sigaction(number, NULL, &action) == 0 &&
+           action.sa_sigaction == on_termination &&
+           ARC_SYSTEM(rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked) == 0 &&
+           !(blocked >> (number - 1) & 1);
+}
+
+/* A thread that kills its own process does not expect to go on, but the system may give the signal
+ * to another thread. So the caller takes one too. */
+int arc_front_kill(pid_t process, int number) {
+    int (*next)(pid_t, int) = (int (*)(pid_t, int))arc_behind(&next_kill, "kill");
+    int result = next ? next(process, number) : (int)syscall(SYS_kill, process, number);
+    if (result == 0 && is_fatal_here(number) &&
+        (process == getpid() || process == 0 || (process < -1 && process == -getpgrp())))
+        ARC_SYSTEM(tgkill, getpid(), gettid(), number);
+    return result;
+}
+
+int arc_front_killpg(pid_t group, int number) {
+    if (group >= 0)
+        return arc_front_kill(-group, number);
+    errno = EINVAL;
+    return -1;
+}
+
 /* A signal handler may call these functions, and could not look them up. */
 __attribute__((constructor(101))) static void look_behind(void) {
     arc_behind(&next_sigaction, "sigaction");
     arc_behind(&next_signal, "signal");
     arc_behind(&next_sysv_signal, "__sysv_signal");
+    arc_behind(&next_kill, "kill");
 }
 
 static bool is_in_front;
