@@ -131,7 +131,7 @@ static void announce(const arc_type *layout, const arc_header *owner, const void
     ARC_EACH_SLOT (cursor, from, layout->fields, layout->field_count) {
         arc_header *child = arc_slot_object(arc_cursor_slot(&cursor));
         if (child)
-            arc_debug_storing(owner, NULL, child, how == MOVING);
+            ARC_DEBUG_CALL(storing(owner, NULL, child, how == MOVING));
     }
 }
 
