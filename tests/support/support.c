@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 void tsan_marker(void) __asm__("__tsan_init") __attribute__((weak));
+void asan_marker(void) __asm__("__asan_init") __attribute__((weak));
 
 int run_suite(const char *name, const TTest *const *tests, size_t count) {
     Suite *suite = suite_create(name);
@@ -71,7 +72,8 @@ void run_on_small_stack(void *(*body)(void *), void *argument) {
     pthread_attr_t attributes;
     pthread_t thread;
     ck_assert_int_eq(pthread_attr_init(&attributes), 0);
-    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, (tsan_marker ? 2048 : 128) << 10), 0);
+    size_t kibibytes = tsan_marker ? 2048 : asan_marker ? 512 : 128;
+    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, kibibytes << 10), 0);
     ck_assert_int_eq(pthread_create(&thread, &attributes, body, argument), 0);
     pthread_attr_destroy(&attributes);
     join_thread(thread);
