@@ -269,6 +269,7 @@ static void put_findings(page *self, const arc_dbg_report *report) {
 
 void arc_dbg_put_overview(page *self, const arc_dbg_report *report) {
     bool asked = report->usage->compared || report->usage->type;
+    self->of_release = report->usage->from_release;
     if (report->has_leaks && !asked)
         put_verdict(self, report);
     put_size(self, report);

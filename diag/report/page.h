@@ -14,7 +14,8 @@
 typedef struct page {
     FILE *out;
     bool color;
-    size_t column; /* counted as far as the notes need it */
+    bool of_release; /* the report is of a process that has no Debug */
+    size_t column;   /* counted as far as the notes need it */
 } page;
 
 static inline void style(const page *self, const char *code) {

@@ -266,9 +266,11 @@ void arc_dbg_put_finding(page *self, const arc_dbg_finding *finding, const char 
         (void)fprintf(self->out, "   %zu more, made elsewhere, %s suppressed or in the baseline\n",
                       finding->excused, finding->excused == 1 ? "is" : "are");
     if (finding->outside && !finding->history.count) {
-        (void)fprintf(self->out,
-                      "   %zu reference%s not released; to see whose, add to ARC_OPTIONS: history=",
-                      finding->outside, arc_dbg_plural(finding->outside));
+        (void)fprintf(
+            self->out,
+            "   %zu reference%s not released; to see whose, %sadd to ARC_OPTIONS: history=",
+            finding->outside, arc_dbg_plural(finding->outside),
+            self->of_release ? "use Debug and " : "");
         const char *type = finding->path.items[0].type;
         const char *quote = strpbrk(type, ": ") ? "\"" : "";
         put(self, quote);
@@ -286,12 +288,12 @@ void arc_dbg_put_finding(page *self, const arc_dbg_finding *finding, const char 
 
 void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, arc_dbg_color color,
                            FILE *out) {
-    page self = {out, arc_dbg_wants_color(color, out), 0};
+    page self = {.out = out, .color = arc_dbg_wants_color(color, out)};
     arc_dbg_put_finding(&self, finding, heading);
 }
 
 void arc_dbg_write_holder(const arc_dbg_report *report, arc_dbg_color color, FILE *out) {
-    page self = {out, arc_dbg_wants_color(color, out), 0};
+    page self = {.out = out, .color = arc_dbg_wants_color(color, out)};
     (void)fprintf(out, "arcrt: the object is not dead; it is held by %s\n", report->held_by);
     put_path(&self, &report->holder);
     put_details(&self, &report->holder);
@@ -369,7 +371,7 @@ void arc_dbg_put_doubts(page *self, const arc_dbg_report *report) {
 }
 
 void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
-    page self = {out, color, 0};
+    page self = {.out = out, .color = color};
     if (report->usage) {
         arc_dbg_put_overview(&self, report);
         return;
