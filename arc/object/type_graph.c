@@ -135,7 +135,7 @@ static void add_own_fields(arc_type_graph *graph, size_t instance) {
         arc_type_graph_free(graph);
         arc_refuse_layouts(level);
     }
-    ARC_EACH_SLOT(cursor, NULL, level->fields, level->field_count) {
+    ARC_EACH_SLOT (cursor, NULL, level->fields, level->field_count) {
         const arc_field *field = arc_cursor_field(&cursor);
         if (arc_embeds(field))
             continue;

@@ -23,8 +23,8 @@ typedef struct arc_unwinder {
     uintptr_t probes[ARC_UNWIND_PROBES]; /* frames on other stacks that proved readable */
 } arc_unwinder;
 
-/* The *footprint* of a walk is the words of the stack that decided its course. While they keep their
- * values, another walk from the same frame finds the same. See arc/os/stack_memo.h. */
+/* The *footprint* of a walk is the words of the stack that decided its course. While they keep
+ * their values, another walk from the same frame finds the same. See arc/os/stack_memo.h. */
 typedef struct arc_footprint {
     uint16_t offsets[ARC_FOOTPRINT_WORDS]; /* in words from the first frame */
     uint32_t libraries; /* a bit for each word that is the first in a run of an unloadable module */

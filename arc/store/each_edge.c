@@ -15,7 +15,7 @@ static void report(arc_visitor *visitor, arc_header *child, const char *name) {
 
 static void report_field(caller *self, const arc_header *object, const arc_field *field) {
     arc_path path;
-    ARC_EACH_SLOT(cursor, object, field, 1) {
+    ARC_EACH_SLOT (cursor, object, field, 1) {
         arc_slot slot = arc_cursor_slot(&cursor);
         bool is_atomic = slot.holding == ARC_HOLDS_ATOMIC;
         void *child =

@@ -1,4 +1,5 @@
-/* The verdict on each finding, and the two orders of a report: JSON's, and the one that people see. */
+/* The verdict on each finding, and the two orders of a report: JSON's, and the one that people see.
+ */
 #include "diag/analysis/stages.h"
 
 void arc_dbg_add_reach(arc_dbg_reach *sum, const arc_dbg_reach *more) {

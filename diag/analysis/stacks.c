@@ -27,7 +27,8 @@ arc_dbg_stack *arc_dbg_stack_like(arc_dbg_analysis *self, arc_dbg_finding *findi
     key[count++] = (uint64_t)model->suppressed << 1 | model->baselined;
     for (size_t i = 0; i < model->frames.count; i++) {
         const arc_dbg_frame *frame = &model->frames.items[i];
-        key[count++] = (uint64_t)number_of(self, frame->function) << 32 | number_of(self, frame->path);
+        key[count++] =
+            (uint64_t)number_of(self, frame->function) << 32 | number_of(self, frame->path);
         key[count++] = frame->line ? (uint64_t)frame->line : frame->offset;
     }
     arc_dbg_atom *atom =
@@ -91,9 +92,9 @@ static void suggest(arc_dbg_analysis *self, const arc_dbg_finding *finding, arc_
             break;
     }
     if (count)
-        stack->suppression = arc_dbg_need(
-            self,
-            arc_dbg_suppression_through(&self->arena, finding->kind, stack->signature, names, count));
+        stack->suppression =
+            arc_dbg_need(self, arc_dbg_suppression_through(&self->arena, finding->kind,
+                                                           stack->signature, names, count));
 }
 
 void arc_dbg_tell_stacks_apart(arc_dbg_analysis *self, arc_dbg_finding *finding) {

@@ -1,5 +1,5 @@
-/* The report as GitHub's workflow commands, which become annotations on a pull request: one for each
- * stack of each finding. */
+/* The report as GitHub's workflow commands, which become annotations on a pull request: one for
+ * each stack of each finding. */
 #include "diag/report/report.h"
 
 #include <limits.h>
@@ -81,8 +81,9 @@ static void put_stack(FILE *out, const arc_dbg_finding *finding, const arc_dbg_s
         }
     }
     if (stack->reach.holder)
-        put(out, stack->reach.over_retained ? NEW_LINE "looks over-retained, and is held by "
-                                            : NEW_LINE "held by ",
+        put(out,
+            stack->reach.over_retained ? NEW_LINE "looks over-retained, and is held by "
+                                       : NEW_LINE "held by ",
             stack->reach.holder);
     for (size_t i = 0; i < stack->frames.count && i < FRAMES_SHOWN; i++) {
         const arc_dbg_frame *frame = &stack->frames.items[i];
@@ -92,7 +93,8 @@ static void put_stack(FILE *out, const arc_dbg_finding *finding, const arc_dbg_s
     }
     if (stack->excess)
         put(out, NEW_LINE, stack->excess);
-    put(out, NEW_LINE "to suppress: ", stack->suppression ? stack->suppression : finding->suppression);
+    put(out,
+        NEW_LINE "to suppress: ", stack->suppression ? stack->suppression : finding->suppression);
     (void)fputc('\n', out);
 }
 
@@ -108,10 +110,11 @@ void arc_dbg_write_github(const arc_dbg_report *report, FILE *out) {
     }
     free(workspace);
     if (number > ANNOTATIONS)
-        (void)fprintf(out,
-                      "::warning title=arcrt::%zu smaller stacks are left out; format=json has them "
-                      "all\n",
-                      number - ANNOTATIONS);
+        (void)fprintf(
+            out,
+            "::warning title=arcrt::%zu smaller stacks are left out; format=json has them "
+            "all\n",
+            number - ANNOTATIONS);
     for (size_t i = 0; i < report->problems.count; i++) {
         put(out, "::error title=Misuse of arcrt::", report->problems.items[i]);
         (void)fputc('\n', out);

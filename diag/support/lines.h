@@ -1,5 +1,5 @@
-/* Text files with one entry to a line, as people save them: with any line ending, a byte order mark,
- * blank lines, stray spaces, and comments from # on. A backslash keeps a # in the entry. */
+/* Text files with one entry to a line, as people save them: with any line ending, a byte order
+ * mark, blank lines, stray spaces, and comments from # on. A backslash keeps a # in the entry. */
 #ifndef ARC_DBG_SUPPORT_LINES_H
 #define ARC_DBG_SUPPORT_LINES_H
 

@@ -108,7 +108,8 @@ static int follow_link(const arc_dbg_module *module, const char *link, uint32_t 
 static int find_debug_file(Dwfl_Module *file, void **context, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found) {
     arc_dbg_image *self = *context;
-    int debug = dwfl_build_id_find_debuginfo(file, context, name, base, path, link, checksum, found);
+    int debug =
+        dwfl_build_id_find_debuginfo(file, context, name, base, path, link, checksum, found);
     if (debug < 0 && link && self->follows_link) {
         debug = follow_link(self->module, link, checksum, found);
         self->linked |= debug >= 0;
@@ -148,16 +149,17 @@ static void index_symbols(arc_dbg_image *self) {
     for (int i = 1, count = dwfl_module_getsymtab(self->file); i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr start = 0;
-        const char *name = dwfl_module_getsym_info(self->file, i, &symbol, &start, NULL, NULL, NULL);
+        const char *name =
+            dwfl_module_getsym_info(self->file, i, &symbol, &start, NULL, NULL, NULL);
         if (!name || !*name || symbol.st_shndx == SHN_UNDEF || start < self->first_code ||
             GELF_ST_TYPE(symbol.st_info) == STT_TLS)
             continue;
         unsigned binding = GELF_ST_BIND(symbol.st_info);
         uint64_t rank = binding == STB_GLOBAL ? 2 : binding == STB_WEAK;
         if (symbol.st_size)
-            ARC_DBG_KEEP(self->symbols, self->named,
-                         {start, start + symbol.st_size, rank << 32 | (uint32_t)(count - i), name,
-                          NULL});
+            ARC_DBG_KEEP(
+                self->symbols, self->named,
+                {start, start + symbol.st_size, rank << 32 | (uint32_t)(count - i), name, NULL});
         else if (start < self->first_sizeless)
             self->first_sizeless = start;
     }

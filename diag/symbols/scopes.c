@@ -183,8 +183,8 @@ const char *arc_dbg_demangle(arc_dbg_image *self, const char *symbol) {
         end--;
         open += (*end == ')') - (*end == '(');
     }
-    const char *name = arc_dbg_arena_copy(&self->symbols->arena, whole,
-                                          end && end > whole ? (size_t)(end - whole) : strlen(whole));
+    const char *name = arc_dbg_arena_copy(
+        &self->symbols->arena, whole, end && end > whole ? (size_t)(end - whole) : strlen(whole));
     self->symbols->failed |= !name;
     free(whole);
     return name;

@@ -29,7 +29,8 @@ static size_t open_descriptors(void) {
     return count;
 }
 
-START_TEST(no_descriptor_is_opened) {
+START_TEST(no_descriptor_is_opened)
+{
     size_t before = open_descriptors();
     use_everything(8);
     ck_assert_uint_eq(open_descriptors(), before);
@@ -50,7 +51,8 @@ static void *hold_the_loaders_lock(void *unused) {
     return unused;
 }
 
-START_TEST(objects_live_and_die_while_another_thread_is_inside_the_loader) {
+START_TEST(objects_live_and_die_while_another_thread_is_inside_the_loader)
+{
     sem_init(&inside, 0, 0);
     sem_init(&finished, 0, 0);
     pthread_t thread = start_thread(hold_the_loaders_lock, NULL);
@@ -70,14 +72,17 @@ static void *work_with_a_cancellation_pending(void *done) {
     return NULL;
 }
 
-START_TEST(no_call_is_a_cancellation_point) {
+START_TEST(no_call_is_a_cancellation_point)
+{
     bool done = false;
-    ck_assert(join_thread(start_thread(work_with_a_cancellation_pending, &done)) == PTHREAD_CANCELED);
+    ck_assert(join_thread(start_thread(work_with_a_cancellation_pending, &done)) ==
+              PTHREAD_CANCELED);
     ck_assert(done);
 }
 
 /* A write would crash. The object is so large that its first page holds nothing else. */
-START_TEST(an_immortal_and_its_record_are_not_written) {
+START_TEST(an_immortal_and_its_record_are_not_written)
+{
     Node *immortal = arc_make_immortal(arc_alloc(&Node_arc_type, 1 << 20));
     arc_weak observer = arc_weak_make(immortal);
     size_t page = (size_t)getpagesize();
@@ -135,7 +140,8 @@ static void fork_and_wait(void) {
     ck_assert(waitpid(forked, &status, 0) == forked && status == 0);
 }
 
-START_TEST(an_early_fork_handler_may_wait_for_a_thread_that_makes_objects) {
+START_TEST(an_early_fork_handler_may_wait_for_a_thread_that_makes_objects)
+{
     early_prepare = early_child = wait_for_a_thread;
     fork_and_wait();
     early_prepare = early_child = NULL;
@@ -155,7 +161,8 @@ static void release_what_was_left(void) {
     arc_release(left_behind);
 }
 
-START_TEST(an_early_child_handler_may_take_over_the_objects_of_other_threads) {
+START_TEST(an_early_child_handler_may_take_over_the_objects_of_other_threads)
+{
     sem_init(&inside, 0, 0);
     sem_init(&finished, 0, 0);
     pthread_t thread = start_thread(keep_an_object, NULL);

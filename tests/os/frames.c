@@ -60,6 +60,10 @@ static void after_an_early_return(callback *next, void *context) {
     KEEP(buffer);
 }
 
-shape *const TABLE[SHAPES] = {
-    plain,          large, with_alloca, realigned, realigned_with_alloca, many_registers,
-    after_an_early_return};
+shape *const TABLE[SHAPES] = {plain,
+                              large,
+                              with_alloca,
+                              realigned,
+                              realigned_with_alloca,
+                              many_registers,
+                              after_an_early_return};
