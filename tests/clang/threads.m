@@ -125,7 +125,7 @@ static __attribute__((noinline)) void leak_a_cycle(__weak Node **observer) {
     *observer = owner;
 }
 
-START_TEST(beside_a_running_thread_a_cycle_is_unexamined_unless_quiescent)
+START_TEST(a_cycle_is_found_beside_a_running_thread)
 {
     __weak Node *observer;
     leak_a_cycle(&observer);
@@ -136,14 +136,13 @@ START_TEST(beside_a_running_thread_a_cycle_is_unexamined_unless_quiescent)
     arc_diag_check(&(arc_diag_options){.quiescent = true}, &quiescent);
     pthread_barrier_wait(&barrier);
     join_thread(thread);
-    ck_assert_uint_eq(running.unexamined, arc_diag_enabled() ? 2 : 0);
+    ck_assert_uint_eq(running.cycle, arc_diag_enabled() ? 2 : 0);
     ck_assert_uint_eq(quiescent.cycle, arc_diag_enabled() ? 2 : 0);
     same(observer)->action = NULL;
 }
 END_TEST
 
-TESTS(beside_a_running_thread_a_cycle_is_unexamined_unless_quiescent,
-      threads_may_load_copy_and_store_one_weak_variable,
+TESTS(a_cycle_is_found_beside_a_running_thread, threads_may_load_copy_and_store_one_weak_variable,
       threads_may_copy_blocks_that_share_captures_and_a_variable,
       threads_may_be_the_first_to_observe_a_constant_block,
       a_thread_drains_its_pool_when_it_ends_even_from_a_key_destructor)
