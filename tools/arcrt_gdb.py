@@ -28,10 +28,12 @@ REGION = 0x80000000
 STATIC = 0xA0000000
 OBSERVED = 0x10000000
 DYING = 0x08000000
-TRACKED = 0xC0000000
 
 WEAK_ENTRY = 0x1
 CHUNK_BITS = 20
+
+# The least info of a collector's candidate, as in arc/base/core.h.
+TRACKED = 0xC0000000
 
 # The kinds of arc_field, and the limits on tables, as docs/codegen.md gives them.
 (STRONG, STRONG_ARRAY, STRONG_BUFFER, ATOMIC, WEAK, UNOWNED, STRONG_WHEN, STRONG_BOXED, EMBEDDED,

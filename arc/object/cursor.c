@@ -40,7 +40,7 @@ ARC_INLINE arc_frame *enter(arc_cursor *cursor) {
     cursor->depth++;
     frame[1].holder = value_at(frame, layout);
     frame[1].table = frame[1].field = layout->fields;
-    frame[1].end = layout->fields + layout->field_count;
+    frame[1].end = arc_member(layout->fields, layout->field_count * sizeof(arc_field));
     frame[1].index = 0;
     return &frame[1];
 }
@@ -54,8 +54,10 @@ static arc_frame *first_frame(arc_cursor *cursor, const void *holder, const arc_
                               size_t count, const void *limit) {
     cursor->limit = limit;
     cursor->depth = 0;
-    cursor->frames[0] =
-        (arc_frame){.holder = holder, .table = fields, .field = fields, .end = fields + count};
+    cursor->frames[0] = (arc_frame){.holder = holder,
+                                    .table = fields,
+                                    .field = fields,
+                                    .end = arc_member(fields, count * sizeof *fields)};
     return cursor->frames;
 }
 

@@ -65,7 +65,7 @@ ARC_INLINE const char *arc_field_name(const arc_field *field) {
 }
 
 ARC_INLINE void *arc_member(const void *object, size_t offset) {
-    return (char *)arc_impl_header(object) + offset;
+    return (void *)((uintptr_t)object + offset);
 }
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_POINTER__ != 8

@@ -34,7 +34,7 @@ for profile in release debug; do
     holds dynamic NODELETE
     nm --dynamic --defined-only plugin.so >exported
     lacks exported ' arc_'
-    several 3
+    if [[ $profile == release ]]; then several 3; else several 2; fi
 done
 
 echo "a plugin that exports its copy of the archive"

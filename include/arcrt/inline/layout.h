@@ -78,7 +78,7 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model(
     })
 #define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
     __extension__({                                                                                \
-        char *arc_impl_base;                                                                       \
+        uintptr_t arc_impl_base;                                                                   \
         __asm__ __volatile__("{movq %%fs:0, %0|mov %0, QWORD PTR fs:0}" : "=r"(arc_impl_base));    \
         (void *)(arc_impl_base + ARC_IMPL_THREAD_OFFSET(name));                                    \
     })
@@ -93,7 +93,7 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model(
 #elif defined(__aarch64__) && defined(__LP64__)
 #define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
     __extension__({                                                                                \
-        char *arc_impl_base;                                                                       \
+        uintptr_t arc_impl_base;                                                                   \
         size_t arc_impl_offset;                                                                    \
         __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(arc_impl_base));                           \
         __asm__("adrp %0, :gottprel:" #name "\n\tldr %0, [%0, #:gottprel_lo12:" #name "]"          \
