@@ -15,8 +15,10 @@ static size_t candidate_block_size(size_t capacity) {
 
 static arc_candidate_block *new_candidate_block(size_t capacity) {
     arc_candidate_block *block = arc_scratch_new(candidate_block_size(capacity));
-    if (block)
-        *block = (arc_candidate_block){.capacity = capacity};
+    if (!block)
+        return NULL;
+    arc_scratch_conceal(block);
+    *block = (arc_candidate_block){.capacity = capacity};
     return block;
 }
 

@@ -1,6 +1,7 @@
 #include "arc/heap/large.h"
 
 #include "arc/heap/cache.h"
+#include "arc/heap/heap.h"
 #include "arc/heap/reserve.h"
 #include "arc/heap/source.h"
 #include "arc/heap/usage.h"
@@ -82,18 +83,34 @@ static arc_chunk *take_chunk(size_t size, bool *untouched) {
     return chunk;
 }
 
+/* Scratch memory starts one grain into its chunk, after the mark of a record. */
+static arc_chunk *chunk_of_scratch(const void *scratch) {
+    return chunk_of((const char *)scratch - ARC_IMPL_GRAIN);
+}
+
 void *arc_scratch_new(size_t size) {
     if (arc_heap_is_watched())
         return malloc(size);
-    arc_chunk *chunk = take_chunk(size, &(bool){false});
-    return chunk ? chunk + 1 : NULL;
+    arc_chunk *chunk = take_chunk(ARC_IMPL_GRAIN + size, &(bool){false});
+    if (!chunk)
+        return NULL;
+    arc_record_mark *mark = memset(chunk + 1, 0, ARC_IMPL_GRAIN);
+    *mark = ARC_RECORD_MARK;
+    arc_census_fence();
+    chunk->length = ARC_IMPL_GRAIN + size;
+    return (char *)mark + ARC_IMPL_GRAIN;
+}
+
+void arc_scratch_conceal(void *scratch) {
+    if (!arc_heap_is_watched())
+        chunk_of_scratch(scratch)->length = 0;
 }
 
 void arc_scratch_free(void *scratch) {
     if (arc_heap_is_watched())
         free(scratch);
     else
-        arc_cache_give_chunk(chunk_of(scratch));
+        arc_cache_give_chunk(chunk_of_scratch(scratch));
 }
 
 /* The blocks in the thread's cache count as live, and may be all that is in the way. */

@@ -14,7 +14,7 @@ struct arc_census {
      * may have been unloaded, and a large reuse token has a size there. */
     void (*object)(arc_census *census, arc_header *object, size_t capacity);
     /* Memory of the runtime's own that may hold references: deferred deaths, a weak map's pairs,
-     * and the pages of a region that is ending. */
+     * scratch memory, and the pages of a region that is ending. */
     void (*record)(arc_census *census, void *memory, size_t size);
 };
 

@@ -1,4 +1,6 @@
 /* The live set as Debug has recorded it. */
+#include "arc/heap/census.h"
+#include "arc/heap/heap.h"
 #include "diag/capture/set.h"
 #include "diag/track/areas.h"
 #include "diag/track/modules.h"
@@ -93,7 +95,35 @@ arc_dbg_facts arc_dbg_facts_of(const arc_dbg_captured *self, uint32_t index) {
 }
 
 /* Debug's records come from malloc. */
+typedef struct record_finder {
+    arc_heap_census census;
+    arc_dbg_snapshot *snapshot;
+    arc_dbg_own_memory *memory;
+} record_finder;
+
+static void add_if_record(arc_heap_census *census, void *block, size_t size) {
+    record_finder *self = (record_finder *)census;
+    if (*(arc_record_mark *)block != ARC_RECORD_MARK)
+        return;
+    arc_os_extent *record = ARC_DBG_APPEND(&self->snapshot->arena, self->memory->records);
+    self->snapshot->failed |= !record;
+    if (record)
+        *record = (arc_os_extent){(uintptr_t)block, (uintptr_t)block + size, .use = ARC_OS_MALLOC};
+}
+
+static void skip_page(arc_heap_census *census, arc_page *page) {
+    (void)census;
+    (void)page;
+}
+
+static void find_records(void *finder) {
+    arc_heap_take_census(finder);
+}
+
+/* Small records come from malloc, but scratch memory and weak maps' tables are in the heap. */
 bool arc_dbg_list_own_memory(arc_dbg_captured *self, arc_dbg_own_memory *memory) {
+    record_finder finder = {{add_if_record, skip_page, false}, &self->snapshot, memory};
+    arc_os_guarded(find_records, &finder, INT64_MAX);
     memory->areas.items =
         arc_dbg_arena_new(&self->snapshot.arena, ARC_DBG_MOST_AREAS, sizeof(arc_os_bounds));
     if (memory->areas.items)

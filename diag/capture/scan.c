@@ -1,5 +1,7 @@
 #include "diag/capture/scan.h"
 
+#include "weak/map.h"
+
 enum {
     WORD = sizeof(uintptr_t),
     MALLOC_HEADER = 2 * WORD,
@@ -159,6 +161,11 @@ static uint32_t heap_object_at(const scanner *self, uintptr_t pointer) {
                : ARC_DBG_NONE;
 }
 
+static arc_os_extent *block_at(const scanner *self, uintptr_t pointer) {
+    return arc_os_extent_at(span_at(&self->areas, pointer) ? &self->records : &self->survey->blocks,
+                            pointer);
+}
+
 /* A pointer to an object in the program's own storage reaches that storage too. */
 static void follow(scanner *self, uintptr_t pointer, const task *from) {
     const span *found = span_at(&self->objects, pointer);
@@ -169,13 +176,11 @@ static void follow(scanner *self, uintptr_t pointer, const task *from) {
         note_holder(self, index, from, index != from->object);
         return;
     }
-    const arc_os_extents *blocks =
-        span_at(&self->areas, pointer) ? &self->records : &self->survey->blocks;
-    reach_block(self, arc_os_extent_at(blocks, pointer), pointer, *from);
+    reach_block(self, block_at(self, pointer), pointer, *from);
     /* A thread that is inside realloc may point only to a block's header. */
     if (self->options->any_instant && from->in_use && is_in_hand(from)) {
         uintptr_t start = pointer + MALLOC_HEADER;
-        arc_os_extent *block = arc_os_extent_at(blocks, start);
+        arc_os_extent *block = block_at(self, start);
         if (block && block->start == start)
             reach_block(self, block, start, *from);
     }
@@ -212,8 +217,13 @@ static void read_around_objects(scanner *self, task *from, uintptr_t start, uint
     read_words(self, from, start, end);
 }
 
+/* A record lies in an area, and is the only such memory that is read. */
 static void read_around_areas(scanner *self, task *from) {
     uintptr_t start = from->start;
+    if (arc_os_extent_at(&self->records, start)) {
+        read_words(self, from, start, from->end);
+        return;
+    }
     size_t i = first_after(&self->areas, start);
     if (i && self->areas.items[i - 1].end > start)
         start = self->areas.items[i - 1].end;
@@ -319,6 +329,23 @@ static void start_from_objects(scanner *self, bool unknown) {
     drain(self);
 }
 
+/* The values of a weak map that was read are edges already. The registry points to every pair, so
+ * reading the pairs would make each value reachable, whatever had become of its key and its map. */
+static void pass_over_pairs(void *context) {
+    scanner *self = context;
+    const unsigned unread = ARC_DBG_IS_GONE | ARC_DBG_IS_UNREAD | ARC_DBG_IS_DOUBTFUL;
+    for (size_t i = 0; i < self->directory->in_heap; i++) {
+        const arc_header *object = self->directory->addresses.items[i];
+        if (self->snapshot->objects.items[i].flags & unread || object->type != &arc_weak_map_type)
+            continue;
+        for (arc_map_cursor at = {0}; arc_map_advance((const arc_weak_map *)object, &at, false);) {
+            arc_os_extent *block = block_at(self, (uintptr_t)at.pair);
+            if (block && block->use == ARC_OS_MALLOC)
+                block->marked = true;
+        }
+    }
+}
+
 static void *room_for(scanner *self, size_t count, size_t size) {
     void *memory = arc_dbg_arena_new(&self->snapshot->arena, count, size);
     self->snapshot->failed |= !memory;
@@ -379,7 +406,8 @@ static bool prepare(scanner *self, const arc_dbg_own_memory *own) {
     self->queue = room_for(
         self, count + self->records.count + self->survey->roots.count + self->survey->blocks.count,
         sizeof(task));
-    if (snapshot->failed)
+    if (!self->objects.items || !self->areas.items || !self->holder_rows || !self->object_queue ||
+        !self->queue)
         return false;
     for (size_t i = self->directory->in_heap; i < count; i++) {
         uintptr_t start = (uintptr_t)self->directory->addresses.items[i];
@@ -409,6 +437,7 @@ void arc_dbg_scan(arc_dbg_captured *captured, arc_os_survey *survey,
     snapshot->failed |= !arc_dbg_list_own_memory(captured, &own);
     if (snapshot->failed || !prepare(&self, &own))
         return;
+    arc_os_guarded(pass_over_pairs, &self, INT64_MAX);
     start_from_objects(&self, true);
     start_from_roots(&self, ARC_OS_GLOBALS, ARC_DBG_IN_GLOBAL);
     start_from_roots(&self, ARC_OS_STACK, ARC_DBG_IN_STACK);

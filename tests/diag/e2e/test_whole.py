@@ -72,6 +72,25 @@ class Whole(Case):
                         [each["signature"] for each in report["findings"] if each["leak"]],
                         ["Node.left"], (profile, scene, index))
 
+    def midway(self, profile, scene):
+        result = self.launch(str(SCENARIOS / f"midway_{profile}"), scene)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return self.load()
+
+    def test_what_only_the_runtime_points_to_is_not_lost(self):
+        for profile in PROFILES:
+            for scene in ("ending_region", "replaced_value", "dying_map", "notices"):
+                with self.subTest(profile=profile, scene=scene):
+                    report = self.midway(profile, scene)
+                    self.assertGreater(report["usage"]["objects"], 90)
+                    self.assertFalse(report["leaks"])
+
+    def test_the_registry_does_not_hide_cycles_through_a_weak_map(self):
+        for profile in PROFILES:
+            with self.subTest(profile=profile):
+                found = self.midway(profile, "keyed_cycles")["findings"]
+                self.assertGreater(sum(each["instances"] for each in found if each["leak"]), 190)
+
     def test_without_tracing_it_says_what_it_could_not_judge(self):
         self.save("release", "untraced", 1)
         self.assertIn("refused to stop the other threads", self.load("snap0")["why_unread"])
