@@ -60,7 +60,10 @@ void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_reach *reach, uint32_t n
     arc_dbg_holder_row *row = arc_dbg_holder_of(self->snapshot, node);
     if (lost || !row)
         return;
-    bool over_retained = object->references > row->pointers;
+    /* A thread that is about to store an object has retained it, and has only one pointer yet. */
+    bool in_transit = object->flags & ARC_DBG_IS_IN_USE &&
+                      row->places & (1U << ARC_DBG_IN_STACK | 1U << ARC_DBG_IN_REGISTER);
+    bool over_retained = object->references > (uint64_t)row->pointers + in_transit;
     if (!reach->reachable || (over_retained && !reach->over_retained))
         describe_holder(self, reach, row);
     reach->reachable++;

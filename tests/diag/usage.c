@@ -265,6 +265,20 @@ START_TEST(ids_are_unique_even_if_serials_are_not)
             ck_assert_uint_ne(atlas->nodes.items[i].id, atlas->nodes.items[k].id);
 }
 
+START_TEST(a_busy_thread_may_have_one_reference_in_transit)
+{
+    for (uint32_t references = 2; references <= 3; references++) {
+        hold(NULL, add_object("Job"));
+        arc_dbg_snapshot *heap = finish_heap();
+        heap->objects.items[0].references = references;
+        heap->objects.items[0].flags |= ARC_DBG_IS_IN_USE;
+        heap->holders.items[0].pointers = 1;
+        heap->holders.items[0].places = 1U << ARC_DBG_IN_STACK;
+        const char *text = report_on(heap, plain, ARC_FORMAT_TEXT);
+        ck_assert_int_eq(strstr(text, "over-retained") != NULL, references == 3);
+    }
+}
+
 Suite *usage_suite(void) {
     Suite *suite = suite_create("usage");
     TCase *all = tcase_create("usage");
@@ -283,6 +297,7 @@ Suite *usage_suite(void) {
     tcase_add_test(all, a_type_is_shown_with_each_path_that_holds_it);
     tcase_add_test(all, names_stay_text_in_every_format);
     tcase_add_test(all, ids_are_unique_even_if_serials_are_not);
+    tcase_add_test(all, a_busy_thread_may_have_one_reference_in_transit);
     suite_add_tcase(suite, all);
     return suite;
 }
