@@ -114,7 +114,7 @@ ARC_INLINE bool only_finalizes(const arc_type *type) {
  * but to their hook. */
 static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
     uint32_t info = object->info;
-    if (ARC_LIKELY(!ARC_DEBUG && info < ARC_IMPL_DYING && arc_number(object) == 1))
+    if (ARC_LIKELY(info < ARC_IMPL_DYING && !ARC_DEBUG && arc_number(object) == 1))
         object->info = info |= ARC_IMPL_DYING;
     else if ((info = arc_death_at_zero(object)) & ARC_TIES_DUE)
         room = 0;

@@ -46,6 +46,7 @@ ARC_INLINE arc_header *arc_slot_object(arc_slot slot) {
 
 /* Changes no count. The slot has some `bits`. */
 ARC_INLINE void arc_slot_set(arc_slot slot, const void *object) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a slot with bits has a word */
     *slot.word = (void *)(((uintptr_t)*slot.word & ~slot.bits) | (uintptr_t)object);
 }
 

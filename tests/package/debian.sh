@@ -9,7 +9,7 @@ quietly cpack --config "$ARCRT_WORK/reproducible/elsewhere/CPackConfig.cmake" -B
 cmp first/*.deb second/*.deb || fail "the two packages differ"
 
 dpkg-deb --field first/*.deb Depends | tr ',' '\n' | awk '{print $1}' | sort -u >depends
-printf '%s\n' libc6 libc6-dev libdw-dev libdw1 libelf1 libjansson4 libjemalloc-dev |
+printf '%s\n' libc6 libc6-dev libdw-dev libdw1 libelf1 libgcc-s1 libjansson4 libjemalloc-dev |
     diff - depends || fail "the dependencies are not the expected ones"
 dpkg-deb --control first/*.deb control
 holds control/postinst ldconfig
