@@ -62,7 +62,7 @@ arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list
     sort(page, arc_impl_take(&page->unsorted));
     size_t below = list ? list->depth : 0;
     size_t depth = below + count;
-    arc_free_block start;
+    arc_free_block start = {list, 0};
     arc_free_block *last = &start;
     for (size_t word = 0; depth > below; word++) {
         uint64_t bits = page->free[word];
