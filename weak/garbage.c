@@ -152,8 +152,8 @@ ARC_INLINE void finish_garbage_object(arc_header *object) {
 
 ARC_INLINE void each_garbage_object(const arc_garbage *garbage, void (*act)(arc_header *object)) {
     for (const arc_roll *roll = &garbage->first; roll; roll = roll->next)
-        for (const uint64_t *item = roll->items, *end = item + roll->count; item < end; item++)
-            act((arc_header *)(uintptr_t)*item);
+        for (size_t i = 0; i < roll->count; i++)
+            act((arc_header *)(uintptr_t)roll->items[i]);
 }
 
 void arc_garbage_end(const arc_garbage *garbage) {

@@ -53,7 +53,8 @@ uint32_t arc_dbg_find_site(const arc_dbg_type *type, size_t depth, uint64_t key,
     arc_dbg_thread *self = arc_dbg_thread_here();
     const void *frame = self ? arc_dbg_entered.frame : NULL;
     arc_dbg_site site;
-    arc_footprint footprint;
+    /* The memo keeps all of it, and a stale pointer there would hide a leak from LeakSanitizer. */
+    arc_footprint footprint = {0};
     arc_trace trace = {0};
     if (frame)
         trace = arc_unwind(&self->unwinder, frame, site.frames, depth, &footprint);
