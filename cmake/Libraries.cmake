@@ -21,6 +21,9 @@ add_compile_options(-Wall -Wextra "$<$<BOOL:${ARCRT_WERROR}>:-Werror>")
 if(ARCRT_SANITIZE)
   add_compile_options(-fsanitize=${ARCRT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ARCRT_SANITIZE})
+  # TSan calls this file's sigaction while it starts, before instrumented code can run.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/termination.c
+                              PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()
 
 file(GLOB ARCRT_CORE_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/arc/*/*.c

@@ -56,10 +56,11 @@ static ARC_NOINLINE void visit_compound_paths(const void *holder, const arc_fiel
 }
 
 ARC_INLINE void visit_beyond_table(const arc_header *object, arc_visitor *visitor) {
+    arc_header *owner = arc_type_owner(object->type);
     for (const arc_type *level = object->type; level; level = level->base)
         if (level->traverse)
             level->traverse(object, visitor);
-    arc_visit(visitor, arc_type_owner(object->type), ARC_OWNER_EDGE);
+    arc_visit(visitor, owner, ARC_OWNER_EDGE);
 }
 
 ARC_INLINE void visit_all(const arc_header *object, arc_visitor *visitor, bool paths) {

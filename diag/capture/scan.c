@@ -105,6 +105,7 @@ static void reach_object(scanner *self, uint32_t index, task from, arc_dbg_place
     from.in_use &= self->options->any_instant;
     task *last = self->queued > self->done ? &self->queue[self->queued - 1] : NULL;
     if (!last || last->object == ARC_DBG_NONE || !is_same_chain(last, &from))
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): prepare made the queue */
         *(last = &self->queue[self->queued++]) = from;
     self->object_queue[self->objects_queued++] = index;
     last->end++;

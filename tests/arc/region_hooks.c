@@ -166,7 +166,8 @@ START_TEST(a_closed_region_ends_without_a_look_at_its_objects_whatever_others_ob
     arc_region *region = arc_region_begin(ARC_REGION_CLOSED);
     Pair *first = arc_region_new(region, Pair);
     Pair *second = arc_region_new(region, Pair);
-    bool in_a_page = second == first + 1;
+    const arc_impl_bump *room = (const void *)region;
+    bool in_a_page = room->cursor < room->limit;
     arc_release(first);
     arc_release(second);
     /* Any pass over the page would follow this pointer. */
