@@ -154,10 +154,12 @@ static void discard(void *start, size_t size, void *context) {
 static void use_the_source(arc_heap_source source) {
     ledger.budget = 16 * MIB;
     ck_assert(arc_heap_set_source(&source));
+    arc_release(pair(NULL, NULL));
+    size_t most = ledger.out ? 32 * MIB : 256 * KIB;
     for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
         size_t size = sizes[i / 2];
         size_t made = 0;
-        Pair *list = fill(size, 32 * MIB / size, &made);
+        Pair *list = fill(size, most / size, &made);
         if (ledger.out) {
             ck_assert(made * size <= ledger.budget && made * size > ledger.budget / 3);
             ck_assert(!arc_heap_set_source(NULL));

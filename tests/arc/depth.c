@@ -175,8 +175,7 @@ static void clear_with_a_large_frame(void *self) {
 
 static ARC_TYPE(Bulky, .traverse = box_traverse, .clear = clear_with_a_large_frame);
 
-START_TEST(a_chain_of_clear_hooks_with_large_frames_dies_in_bounded_stack)
-{
+static void *release_a_bulky_chain(void *unused) {
     Bulky *list = NULL;
     for (size_t i = 0; i < 20000; i++) {
         Bulky *link = arc_new(Bulky);
@@ -184,6 +183,13 @@ START_TEST(a_chain_of_clear_hooks_with_large_frames_dies_in_bounded_stack)
         list = link;
     }
     arc_release(list);
+    return unused;
+}
+
+/* On a thread, since Valgrind gives the first one less stack than the C library says it has. */
+START_TEST(a_chain_of_clear_hooks_with_large_frames_dies_in_bounded_stack)
+{
+    join_thread(start_thread(release_a_bulky_chain, NULL));
     ck_assert_uint_eq(finalized, 20000);
 }
 END_TEST
