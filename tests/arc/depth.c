@@ -186,7 +186,7 @@ static void *release_a_bulky_chain(void *unused) {
     return unused;
 }
 
-/* On a thread, since Valgrind gives the first one less stack than the C library says it has. */
+/* On a thread, since under Valgrind the bounds of the first one's stack are not known. */
 START_TEST(a_chain_of_clear_hooks_with_large_frames_dies_in_bounded_stack)
 {
     join_thread(start_thread(release_a_bulky_chain, NULL));
