@@ -13,7 +13,7 @@ ARC_INLINE uint32_t begin_garbage_death(const arc_survey *survey, arc_header *ob
     uint32_t count = arc_count_of_tally(survey, arc_impl_count(object));
     arc_set_count(object, count + 1);
     uint32_t info = arc_info(object);
-    if (ARC_DEBUG || !arc_info_has_entry(info))
+    if (!arc_info_has_entry(info) || ARC_DEBUG)
         return arc_death_begin(object);
     uint32_t index = arc_info_index(info);
     arc_impl_entry *entry = arc_impl_entry_at(index);

@@ -179,6 +179,7 @@ static void serve(int client) {
         sscanf(line, "%15s %255[^\r\n]", request->verb, request->name) != 2)
         return;
     log_request(request);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): arc_new never gives NULL */
     if (strcmp(request->verb, "GET") == 0)
         serve_page(client, request->name);
     else if (strcmp(request->verb, "UPLOAD") == 0)

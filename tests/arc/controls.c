@@ -40,7 +40,7 @@ START_TEST(resizing_reuse_and_regions_are_counted)
     Bytes *bytes = arc_new(Bytes);
     for (size_t n = 1; n < MIB; n *= 3) {
         bytes = arc_resize_move(bytes, data, n);
-        ck_assert_double_eq_tol(arc_heap_stats().live, n, 64 + n / 8);
+        ck_assert_double_eq_tol(arc_heap_stats().live, n, 64 + (double)n / 8);
     }
     arc_reuse_discard(arc_release_for_reuse(arc_resize_move(bytes, data, 5)));
     arc_region *region = arc_region_begin(0);

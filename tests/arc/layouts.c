@@ -201,6 +201,7 @@ START_TEST(values_are_released_in_order_however_their_holder_ends)
         ARC_LOCAL(Map, local);
         filled(local);
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the runtime frees the local's buffer */
     arc_region *region = arc_region_begin(0);
     arc_release(filled(arc_region_new(region, Map)));
     arc_region_end(region);
@@ -381,7 +382,7 @@ static void note_edge(void *child, const char *name, void *context) {
     for (; *name; name++)
         note(*name);
     note(arc_is_a(child, &Node_arc_type) ? '=' : '~');
-    note(arc_is_a(child, &Node_arc_type) ? ((Node *)child)->name : '?');
+    note((char)(arc_is_a(child, &Node_arc_type) ? ((Node *)child)->name : '?'));
     note(' ');
 }
 

@@ -132,7 +132,7 @@ START_TEST(a_heap_instance_that_only_the_region_holds_dies_before_its_descriptor
         if (scope.depth == 0)
             arc_defer_end(scope);
         ck_assert_journal("ihb");
-        ck_assert_uint_eq(finalized, 2 * (way + 1));
+        ck_assert_uint_eq(finalized, 2 * ((size_t)way + 1));
     }
 }
 END_TEST

@@ -89,6 +89,7 @@ START_TEST(no_hook_reads_after_a_finalizer_or_another_levels_clear)
         ARC_LOCAL(Record, local);
         fill(local);
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the local's finalizer frees it */
     assert_classes(0, .live = 0);
 }
 

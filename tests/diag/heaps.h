@@ -27,7 +27,7 @@ uint32_t lose(uint32_t object);
 
 /* Ends the heap and starts another. The snapshot, like a report's text, lasts until free_heaps. */
 arc_dbg_snapshot *finish_heap(void);
-const char *report_on(arc_dbg_snapshot *heap, arc_dbg_request request, arc_diag_format format);
+const char *report_on(arc_dbg_snapshot *snapshot, arc_dbg_request request, arc_diag_format format);
 const arc_dbg_report *last_report(void);
 void free_heaps(void);
 

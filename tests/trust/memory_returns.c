@@ -136,7 +136,7 @@ START_TEST(scattered_survivors_keep_little_more_than_their_own_pages)
     for (size_t i = 0; i < SPIKE; i++)
         if (i % 1000)
             arc_release(arc_take(&nodes[i]));
-    ck_assert_uint_lt(resident(), before + SPIKE / 1000 * 8 * KIB + 3 * MIB);
+    ck_assert_uint_lt(resident(), before + (size_t)SPIKE / 1000 * 8 * KIB + 3 * MIB);
     for (size_t i = 0; i < SPIKE; i++)
         nodes[i] = nodes[i] ? nodes[i] : new_list(1, false);
     ck_assert_uint_lt(resident(), before + SPIKE * sizeof(Node) + 4 * MIB);

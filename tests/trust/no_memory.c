@@ -168,6 +168,7 @@ SCENARIO(a_failed_notice_or_map_entry_is_not_there_and_removal_never_faults) {
     for (result = list, size = 0; result; result = result->next, size++)
         INSIST(set_in_map, arc_weak_map_count(map) == size && arc_count(owner) == size + 1 &&
                                !arc_weak_map_get(map, result));
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list is not empty */
     for (result = list->next; result; result = result->next)
         ck_assert(attempt(remove_from_map));
     arc_release(arc_take(&list));

@@ -140,8 +140,8 @@ static void settle(void) {
 
 /* What the candidates do not reach is not the collector's to judge, so it counts as a root. */
 static size_t collect_and_compare(arc_collector *collector) {
-    bool reached[MOST];
-    bool live[MOST];
+    bool reached[MOST] = {false};
+    bool live[MOST] = {false};
     for (int id = 0; id < count; id++)
         reached[id] = all[id].alive && all[id].candidate;
     close_over(reached, true);

@@ -49,6 +49,7 @@ static Job *volatile *volatile queue;
 
 static void require(bool holds) {
     if (!holds)
+        /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): the test has failed by then */
         err(EXIT_FAILURE, "a step failed");
 }
 
@@ -117,8 +118,9 @@ static void lose(void) {
     Job *volatile *leaked = malloc(sizeof(void *));
     require(leaked);
     *leaked = arc_new(Job);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the block is leaked on purpose */
     (void)arc_weak_make(*leaked);
-} /* NOLINT(clang-analyzer-unix.Malloc): the block is leaked on purpose */
+}
 
 static void over_retain(void) {
     current = arc_new(Job);
