@@ -26,7 +26,8 @@ for compiler in "${compilers[@]}"; do
     settings_of "$compiler" >after
     diff before after || fail "arcrt changed its parent's settings"
 
-    jq -r '.[] | select(.file | endswith("/app.c")) | .command' "$compiler/compile_commands.json" >user
+    jq -r '.[] | select(.file | endswith("/app.c")) | .command' "$compiler/compile_commands.json" |
+        sed -E 's/ -D(MODULE|SHARED)_EXPORTS (.*) -fPIC / \2 /' >user # CMake's own, for a plugin
     holds user ' -I.*/arcrt-src/include '
     lacks user ' -(W|f|D|O)'
     jq -r '.[].file' "$compiler/compile_commands.json" >files
