@@ -13,6 +13,7 @@ static const arc_type tie_level = {
     .name = "a death notice", .clear = fire_tie_hook, .reclaim = fire_tie_hook};
 
 ARC_INLINE void invoke(arc_hook hook, const arc_type *level, arc_header *object) {
+    arc_require_stack(level);
     if (ARC_DEBUG)
         arc_debug_call_hook(level == &tie_level ? ARC_HOOK_RECLAIM : hook, level, object);
     else if (hook == ARC_HOOK_FINALIZE)
@@ -47,10 +48,15 @@ static ARC_NOINLINE void call_uncaught(arc_hook hook, const arc_type *level, arc
     arc_catcher_resume(catcher);
 }
 
+ARC_INLINE bool stack_runs_short(void) {
+    return ARC_OS_SMALL_STACK &&
+           arc_thread_stack_is_half_used((uintptr_t)__builtin_frame_address(0));
+}
+
 void arc_call_any_hook(arc_hook hook, const arc_type *level, arc_header *object) {
     arc_context *context = arc_here();
     if (hook == ARC_HOOK_CLEAR) {
-        if (ARC_UNLIKELY(++context->open_clears > ARC_MAX_NESTED_CLEARS))
+        if (ARC_UNLIKELY(++context->open_clears > ARC_MAX_NESTED_CLEARS || stack_runs_short()))
             call_deep_clear(level, object);
         else
             invoke(hook, level, object);

@@ -5,9 +5,11 @@
 #include "arc/base/debug_seam.h"
 #include "arc/base/registry_seam.h"
 #include "arc/base/thread.h"
+#include "arc/os/process.h"
 
 /* With this many clear hooks open, what a further one releases waits until it has returned (see
- * catcher.h). The hooks of suspended fibers count too, which is harmless. */
+ * catcher.h). A small stack has that happen sooner, once half of it is used. The hooks of suspended
+ * fibers count too, which is harmless. */
 enum {
     ARC_MAX_NESTED_CLEARS = 64
 };
@@ -17,7 +19,8 @@ void arc_call_any_hook(arc_hook hook, const arc_type *level, arc_header *object)
 
 ARC_INLINE void arc_call_hook(arc_hook hook, const arc_type *level, arc_header *object) {
     /* With no death waiting, there is no catcher to mind. */
-    if (!ARC_DEBUG && hook == ARC_HOOK_FINALIZE && ARC_LIKELY(!arc_impl_self()->waiting))
+    if (!ARC_DEBUG && !ARC_OS_SMALL_STACK && hook == ARC_HOOK_FINALIZE &&
+        ARC_LIKELY(!arc_impl_self()->waiting))
         level->finalize(object);
     else
         arc_call_any_hook(hook, level, object);

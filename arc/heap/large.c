@@ -59,7 +59,7 @@ static void zero(arc_chunk *chunk, size_t size, bool untouched) {
     char *start = (char *)(chunk + 1);
     char *end = start + size;
     arc_range blank = {end, 0};
-    if ((untouched || size >= WORTH_A_LOOK) && arc_source_is_default()) {
+    if (ARC_OS_PAGING && (untouched || size >= WORTH_A_LOOK) && arc_source_is_paged()) {
         arc_range pages = arc_pages_between((char *)chunk + ARC_FREE_HEADER, end);
         if (pages.size && (untouched || seems_unused(pages)))
             blank = pages;

@@ -11,7 +11,8 @@ ARC_HIDDEN uint8_t arc_heap_watchers;
 bool arc_heap_find_watchers(void);
 
 ARC_INLINE bool arc_heap_is_watched(void) {
-    return ARC_UNLIKELY(__atomic_load_n(&arc_heap_watchers, __ATOMIC_RELAXED) != 1) &&
+    return ARC_TOOLS_EXIST &&
+           ARC_UNLIKELY(__atomic_load_n(&arc_heap_watchers, __ATOMIC_RELAXED) != 1) &&
            arc_heap_find_watchers();
 }
 

@@ -6,6 +6,7 @@
 #include "arc/heap/source.h"
 #include "arc/heap/usage.h"
 #include "arc/os/lock.h"
+#include "arc/os/memory.h"
 
 #include <string.h>
 
@@ -16,9 +17,9 @@ enum {
     LEAST_REMAINDER = 256,
     SLIVER = 16 << 10, /* a free neighbour below this size is joined whatever its state */
     PAGE_AREA = 1 << 20,
-    SHARD_AREA = 4 << 20,
+    SHARD_AREA = (ARC_OS_PAGING ? 4 : 2) << 20,
     HUGE_AREA = 64 << 20,
-    HUGE_CHUNK = SHARD_AREA / 4,
+    HUGE_CHUNK = 1 << 20,
     WORTH_TAKING = 256 << 10 /* from another shard: that much kept there is to spare */
 };
 
@@ -201,11 +202,11 @@ static void trim_to(pool *self, arc_chunk *chunk, size_t size, arc_chunk_state s
         shelve(self, split(chunk, size), state);
 }
 
-/* An area costs only address space until it is used, unless the memory is the program's own. */
+/* An area costs only address space until it is used, if the memory is paged. */
 static size_t area_size_for(unsigned index, size_t size) {
     size_t least = (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
     if (index == ARC_HUGE_POOL)
-        return arc_source_is_default() ? arc_max(least, HUGE_AREA) : least;
+        return arc_source_is_paged() ? arc_max(least, HUGE_AREA) : least;
     return index == ARC_PAGE_POOL && !arc_source_wants_huge_pages() ? PAGE_AREA : SHARD_AREA;
 }
 
@@ -294,10 +295,10 @@ arc_chunk *arc_pool_take(size_t size, bool *untouched) {
     if (size > HUGE_CHUNK)
         return take(ARC_HUGE_POOL, size, untouched);
     arc_chunk *chunk = take_from_shards(size, ARC_CHUNK_OFFERED, WORTH_TAKING, untouched);
-    if (!chunk && arc_source_is_default())
+    if (!chunk && arc_source_is_paged())
         chunk = take(arc_shard(), size, untouched);
     chunk = chunk ? chunk : take_from_shards(size, ARC_CHUNK_DISCARDED, 0, untouched);
-    return chunk || arc_source_is_default() ? chunk : take(arc_shard(), size, untouched);
+    return chunk || arc_source_is_paged() ? chunk : take(arc_shard(), size, untouched);
 }
 
 arc_chunk *arc_pool_take_page(size_t size, bool *untouched) {

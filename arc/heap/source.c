@@ -37,7 +37,7 @@ void arc_heap_use_huge_pages(bool on) {
 }
 
 bool arc_source_wants_huge_pages(void) {
-    return __atomic_load_n(&huge_pages, __ATOMIC_RELAXED) && !own.allocate &&
+    return __atomic_load_n(&huge_pages, __ATOMIC_RELAXED) && arc_source_is_paged() &&
            arc_total_get(&arc_total.resident) >= HUGE_PAGES_FROM;
 }
 
@@ -77,7 +77,7 @@ arc_range arc_pages_between(const void *start, const void *end) {
     uintptr_t mask = arc_os_page_size() - 1;
     uintptr_t first = ((uintptr_t)start + mask) & ~mask;
     uintptr_t last = (uintptr_t)end & ~mask;
-    bool any = first < last && (!own.allocate || own.discard);
+    bool any = first < last && (arc_source_is_paged() || own.discard);
     return (arc_range){(char *)first, any ? last - first : 0};
 }
 
@@ -89,12 +89,12 @@ void arc_source_discard(arc_range pages) {
 }
 
 void arc_source_offer(arc_range pages) {
-    if (pages.size && !own.allocate)
+    if (pages.size && arc_source_is_paged())
         arc_os_offer(pages.start, pages.size);
 }
 
-bool arc_source_is_default(void) {
-    return !own.allocate;
+bool arc_source_is_paged(void) {
+    return ARC_OS_PAGING && !own.allocate;
 }
 
 bool arc_source_set(const arc_heap_source *source) {

@@ -4,13 +4,21 @@
 
 #include "arc/base/core.h"
 
+/* Whether memory is paged: it takes room only once it is touched, and can be discarded. */
+#ifdef __wasm__
+#define ARC_OS_PAGING 0
+#else
+#define ARC_OS_PAGING 1
+#endif
+
 size_t arc_os_page_size(void);
 
-/* Zeroed memory that takes no room until it is touched, or NULL. Both are multiples of a page. */
+/* Zeroed memory, or NULL. Both are multiples of a page. */
 void *arc_os_map(size_t size, size_t alignment);
 void arc_os_unmap(void *memory, size_t size);
 
-/* Gives whole pages back, and they read as zeros. False, with nothing done, for locked memory. */
+/* Gives whole pages back, and they read as zeros. False, with nothing done, for memory that is
+ * locked or not paged. */
 bool arc_os_discard(void *start, size_t size);
 
 /* Lets the system take whole pages when it is short of memory, unless they are written first. */

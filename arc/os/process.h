@@ -32,6 +32,16 @@ bool arc_at_exit(void (*action)(void));
 /* Whether the address is in the deeper half of the stack that the calling thread started with. */
 bool arc_thread_stack_is_half_used(uintptr_t address);
 
+/* WebAssembly's stack is small, and an overflow would run on into the program's variables. There
+ * this faults if the stack is nearly used up, before a hook of `level` is called. */
+#ifdef __wasm__
+#define ARC_OS_SMALL_STACK 1
+void arc_require_stack(const arc_type *level);
+#else
+#define ARC_OS_SMALL_STACK 0
+#define arc_require_stack(level) (void)0
+#endif
+
 /* Whether any thread has attached. A process may hold copies of the runtime that it never uses, and
  * arc-leaks tells them apart by this. */
 extern bool arc_os_in_use;

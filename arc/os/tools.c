@@ -11,6 +11,8 @@ size_t sanitizer_allocated_size(const void *block) ARC_WEAK_SYMBOL(__sanitizer_g
 
 /* Valgrind preloads this library into its client. Asking that way needs none of its headers. */
 bool arc_under_valgrind(void) {
+    if (!ARC_TOOLS_EXIST)
+        return false;
     static int known; /* 0 until asked, then 1 for no and 2 for yes */
     int answer = __atomic_load_n(&known, __ATOMIC_RELAXED);
     if (!answer) {

@@ -16,6 +16,13 @@
 #define ARC_BUILT_WITH_TSAN 0
 #endif
 
+/* WebAssembly has none of them. */
+#ifdef __wasm__
+#define ARC_TOOLS_EXIST 0
+#else
+#define ARC_TOOLS_EXIST 1
+#endif
+
 #define ARC_WEAK_SYMBOL(name) __asm__(#name) __attribute__((weak, visibility("default")))
 void arc_tsan_acquire(const void *address) ARC_WEAK_SYMBOL(__tsan_acquire);
 void arc_tsan_release(const void *address) ARC_WEAK_SYMBOL(__tsan_release);
@@ -25,7 +32,7 @@ void *arc_asan_find_poison(const void *start, size_t size)
     ARC_WEAK_SYMBOL(__asan_region_is_poisoned);
 
 ARC_INLINE bool arc_under_tsan(void) {
-    return arc_tsan_acquire != NULL;
+    return ARC_TOOLS_EXIST && arc_tsan_acquire != NULL;
 }
 
 /* TSan cannot see an uninstrumented library's atomics, so their ordering is told to it. In an
