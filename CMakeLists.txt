@@ -5,7 +5,11 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(arcrt VERSION ${version} LANGUAGES C
         DESCRIPTION "Automatic reference counting for C, with leak reports that name the cycle")
 
-option(ARCRT_JEMALLOC "Take pages from jemalloc where the process has it, and link it with the archive" ON)
+set(ARCRT_JEMALLOC AUTO CACHE STRING
+    "Take pages from jemalloc where the process has it, and link it with the archive: ON, OFF or AUTO")
+set(ARCRT_LIBDW AUTO CACHE STRING "Read files and lines for Debug's reports with libdw: ON, OFF or AUTO")
+set(ARCRT_JANSSON AUTO CACHE STRING "Read JSON reports in arc-leaks with Jansson: ON, OFF or AUTO")
+option(ARCRT_REQUIRE_ALL "Fail if a missing dependency would turn anything off" OFF)
 option(ARCRT_WERROR "Treat warnings as errors" OFF)
 option(ARCRT_BENCH "Build the benchmarks" OFF)
 set(ARCRT_SANITIZE "" CACHE STRING "Instrument everything, for example: address,undefined")
@@ -18,6 +22,8 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(GNUInstallDirs)
+include(cmake/Platform.cmake)
+include(cmake/Dependencies.cmake)
 include(cmake/Libraries.cmake)
 
 # Optional parts: each is built when its directory is there.

@@ -4,6 +4,23 @@
 if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
   message(STATUS "arcrt-clang is left out: it needs 64-bit pointers")
   return()
+elseif(NOT ARCRT_SHARED)
+  message(STATUS "arcrt-clang is left out: it needs shared libraries")
+  return()
+endif()
+
+# The adapter's cleanups run when an exception passes through it.
+arcrt_links(ARCRT_UNWINDER_LINKS "
+static void clean(volatile int *value) { *value = 0; }
+int main(int count, char **arguments) {
+    volatile int value __attribute__((cleanup(clean))) = count;
+    ((void (*)(void))arguments)();
+    return value;
+}" COMPILE_DEFINITIONS -fexceptions)
+if(NOT ARCRT_UNWINDER_LINKS)
+  arcrt_missing("unwinder for this target" "arcrt-clang, the adapter for clang, is not built"
+                libgcc-12-dev)
+  return()
 endif()
 
 # -ObjC, unlike -x objective-c, may stand anywhere in a command and leaves object files alone.

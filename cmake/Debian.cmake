@@ -15,7 +15,10 @@ set(CPACK_INSTALL_PREFIX /usr)
 
 # dpkg-shlibdeps adds what the shared libraries need. Static links need these as well.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6-dev, libdw-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libc6-dev)
+if(ARCRT_LIBDW)
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libdw-dev")
+endif()
 if(ARCRT_JEMALLOC)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libjemalloc-dev")
 endif()

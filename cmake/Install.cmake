@@ -23,6 +23,9 @@ endforeach()
 # own auto-load directory, which is the only one of the two that it trusts by default. The choice is
 # made while installing, since --prefix may change the prefix.
 foreach(profile IN ITEMS release debug)
+  if(NOT ARCRT_SHARED)
+    break()
+  endif()
   install(CODE "
     set(directory [[${CMAKE_INSTALL_LIBDIR}]])
     if(NOT IS_ABSOLUTE \"\${directory}\")
@@ -41,7 +44,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/arcrt)
 install(EXPORT arcrtTargets NAMESPACE arcrt:: DESTINATION ${package_dir})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/arcrtConfigVersion.cmake
                                  COMPATIBILITY SameMajorVersion)
-install(FILES ${CMAKE_CURRENT_LIST_DIR}/arcrtConfig.cmake
+configure_file(${CMAKE_CURRENT_LIST_DIR}/arcrtConfig.cmake ${PROJECT_BINARY_DIR}/package/arcrtConfig.cmake
+               @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/arcrtConfig.cmake
         ${PROJECT_BINARY_DIR}/arcrtConfigVersion.cmake DESTINATION ${package_dir})
 
 # ---- pkg-config ----
@@ -51,6 +56,7 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/arcrtConfig.cmake
 set(description "Automatic reference counting for C")
 set(private_flags "")
 set(plugin_flags "")
+set(static_flags "")
 if(ARCRT_JEMALLOC)
   set(private_flags "-ljemalloc -lm")
 endif()
@@ -61,8 +67,14 @@ if(ARCRT_JEMALLOC)
 endif()
 
 set(description "arcrt with misuse checks and leak reports")
-set(private_flags "-ldw -lelf")
+set(private_flags "")
+if(ARCRT_LIBDW)
+  set(private_flags "-ldw -lelf")
+endif()
 set(plugin_flags "${private_flags}")
+if(NOT ARCRT_SHARED)
+  set(static_flags " ${private_flags}")
+endif()
 arcrt_install_pkg_config(arcrt-debug ${CMAKE_CURRENT_LIST_DIR}/arcrt.pc.in)
 
 if(PROJECT_IS_TOP_LEVEL)

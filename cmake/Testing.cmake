@@ -1,7 +1,51 @@
 # How the Check suites are built and registered.
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+# ---- What the tests need ----
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)
+endif()
+if(CHECK_FOUND)
+  arcrt_links(ARCRT_CHECK_LINKS "#include <check.h>\nint main(void) { return !srunner_create(0); }"
+              LINK_LIBRARIES PkgConfig::CHECK)
+endif()
+if(CHECK_FOUND AND ARCRT_CHECK_LINKS)
+  add_library(arcrt_check INTERFACE)
+  target_link_libraries(arcrt_check INTERFACE PkgConfig::CHECK)
+else()
+  arcrt_missing("Check for this target" "the suites use the stand-in in tests/support/check"
+                "check, pkg-config")
+  add_library(arcrt_check STATIC ${PROJECT_SOURCE_DIR}/tests/support/check/check.c)
+  target_include_directories(arcrt_check PUBLIC ${PROJECT_SOURCE_DIR}/tests/support/check)
+  target_compile_definitions(arcrt_check PRIVATE _GNU_SOURCE)
+endif()
+
+find_program(ARCRT_PYTHON python3)
+if(NOT ARCRT_PYTHON)
+  arcrt_missing(python3 "the end-to-end tests and some examples are not run" python3)
+endif()
+
+# Most tests of whole programs, of arc-leaks and of the installation call the machine's own cc and
+# c++, and expect everything to be there. ARCRT_FULL_TESTS says that they can run.
+set(ARCRT_FULL_TESTS OFF)
+if(NOT ARCRT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  include(CheckLanguage)
+  check_language(CXX)
+  if(NOT CMAKE_CXX_COMPILER)
+    unset(CMAKE_CXX_COMPILER CACHE)
+    arcrt_missing("C++ compiler" "the end-to-end and package tests are not run" g++)
+  elseif(NOT PKG_CONFIG_FOUND)
+    arcrt_missing(pkg-config "the end-to-end and package tests are not run" pkg-config)
+  elseif(ARCRT_PYTHON AND ARCRT_LIBDW AND ARCRT_JANSSON AND ARCRT_SHARED)
+    set(ARCRT_FULL_TESTS ON)
+  else()
+    message(STATUS "arcrt: the end-to-end and package tests are not run: they need python3, libdw, "
+                   "Jansson and shared libraries")
+  endif()
+endif()
+
+# ---- The suites ----
 
 set(ARCRT_TEST_LAUNCHER "" CACHE STRING "A command that runs each suite, such as valgrind")
 
@@ -23,7 +67,7 @@ add_library(arcrt_test_support OBJECT ${PROJECT_SOURCE_DIR}/tests/support/suppor
 target_include_directories(arcrt_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests
                            ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(arcrt_test_support PUBLIC _GNU_SOURCE)
-target_link_libraries(arcrt_test_support PUBLIC PkgConfig::CHECK)
+target_link_libraries(arcrt_test_support PUBLIC arcrt_check)
 
 # arcrt_add_suite(<name> SOURCES ... [PROFILES release debug] [LIBRARIES ...] [LABELS ...])
 # Compiles the suite once, as <name>_objects, and links that object code with each profile's

@@ -27,15 +27,18 @@ if(ARCRT_SANITIZE OR CMAKE_CROSSCOMPILING)
 endif()
 
 arcrt_add_example(window demo/window.c)
-add_test(NAME example.demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/run ${PROJECT_BINARY_DIR})
-set_tests_properties(example.demo PROPERTIES PASS_REGULAR_EXPRESSION
-  "main, window.c:17.*signature: Toolbar.owner,Window.toolbar.*\\./window\n\\(exit status 0\\)\n$")
-
 arcrt_add_example(service service/service.c)
-set(hunt python3 ${CMAKE_CURRENT_SOURCE_DIR}/service/hunt.py $<TARGET_FILE:service_release>
-    $<TARGET_FILE:arc-leaks>)
-add_test(NAME example.service COMMAND ${hunt})
-add_test(NAME example.service_inside COMMAND ${hunt} --inside)
+if(ARCRT_FULL_TESTS)
+  add_test(NAME example.demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/run ${PROJECT_BINARY_DIR})
+  set_tests_properties(example.demo PROPERTIES PASS_REGULAR_EXPRESSION
+    "main, window.c:17.*signature: Toolbar.owner,Window.toolbar.*\\./window\n\\(exit status 0\\)\n$")
+endif()
+if(ARCRT_PYTHON AND TARGET arc-leaks)
+  set(hunt python3 ${CMAKE_CURRENT_SOURCE_DIR}/service/hunt.py $<TARGET_FILE:service_release>
+      $<TARGET_FILE:arc-leaks>)
+  add_test(NAME example.service COMMAND ${hunt})
+  add_test(NAME example.service_inside COMMAND ${hunt} --inside)
+endif()
 
 arcrt_add_example(config config/config.c)
 arcrt_check_example(config)
@@ -46,20 +49,24 @@ arcrt_check_example(interpreter program.lisp)
 add_test(NAME example.interpreter_leaks WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/interpreter
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check leaks.txt $<TARGET_FILE:interpreter_release>
                  $<TARGET_FILE:interpreter_debug> --no-collector program.lisp)
-add_test(NAME example.interpreter_flat COMMAND python3
-         ${CMAKE_CURRENT_SOURCE_DIR}/interpreter/flat.py $<TARGET_FILE:interpreter_release>)
+if(ARCRT_PYTHON)
+  add_test(NAME example.interpreter_flat COMMAND python3
+           ${CMAKE_CURRENT_SOURCE_DIR}/interpreter/flat.py $<TARGET_FILE:interpreter_release>)
+endif()
 
 arcrt_add_example(packages packages/packages.c)
 find_program(ARCRT_DPKG_QUERY dpkg-query)
-if(ARCRT_DPKG_QUERY)
+if(NOT ARCRT_DPKG_QUERY)
+  arcrt_missing(dpkg-query "the package graph example is not tested" dpkg)
+elseif(ARCRT_PYTHON)
   add_test(NAME example.packages COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/packages/check.py
            $<TARGET_FILE:packages_debug>)
-else()
-  message(STATUS "arcrt: no dpkg-query, so the package graph example is not tested")
 endif()
 
 find_program(ARCRT_IR_COMPILER clang)
-if(ARCRT_IR_COMPILER)
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(STATUS "arcrt: the LLVM IR example is written for 64-bit pointers, and is not built")
+elseif(ARCRT_IR_COMPILER)
   add_custom_command(OUTPUT cycle.o DEPENDS llvm/cycle.ll VERBATIM
                      COMMAND ${ARCRT_IR_COMPILER} -O2 -fPIC -Wno-override-module
                              -c ${CMAKE_CURRENT_SOURCE_DIR}/llvm/cycle.ll -o cycle.o)
@@ -69,7 +76,7 @@ if(ARCRT_IR_COMPILER)
   add_dependencies(llvm_debug llvm_example)
   arcrt_check_example(llvm)
 else()
-  message(STATUS "arcrt: no clang, so the LLVM IR example is not built")
+  arcrt_missing(clang "the LLVM IR example is not built" clang)
 endif()
 
 get_directory_property(tests TESTS)

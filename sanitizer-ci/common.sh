@@ -10,6 +10,8 @@ log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 passed=0
 failed=0
+# A lane fails if one of these is missing, rather than test less.
+required=(-DARCRT_{JEMALLOC,LIBDW,JANSSON}=ON)
 
 pass() {
     passed=$((passed + 1))
@@ -45,7 +47,8 @@ is_caught() {
 
 # configure NAME [CMAKE OPTION...]
 configure() {
-    step "$1: configure" cmake -S "$root" -B "$builds/$1" -G Ninja -DARCRT_WERROR=ON "${@:2}"
+    step "$1: configure" cmake -S "$root" -B "$builds/$1" -G Ninja -DARCRT_WERROR=ON \
+        "${required[@]}" "${@:2}"
 }
 
 # build NAME TARGET...

@@ -1,8 +1,11 @@
-arcrt_require(ARCRT_JANSSON jansson jansson.h libjansson-dev)
+if(NOT ARCRT_JANSSON OR NOT ARCRT_SHARED)
+  return()
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS *.c ../support/*.c ../snapshot/*.c ../analysis/*.c ../report/*.c)
 file(GLOB attaching CONFIGURE_DEPENDS attach/*.c)
 add_executable(arc-leaks ${sources} ${attaching})
-target_include_directories(arc-leaks SYSTEM PRIVATE ${ARCRT_JANSSON_INCLUDE_DIR})
+target_include_directories(arc-leaks SYSTEM PRIVATE ${ARCRT_JANSSON_INCLUDES})
 target_link_libraries(arc-leaks PRIVATE ${ARCRT_JANSSON_LIBRARY})
 target_include_directories(arc-leaks PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(arc-leaks PROPERTIES C_STANDARD 11 C_EXTENSIONS ON

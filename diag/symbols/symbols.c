@@ -1,62 +1,21 @@
-#include "diag/symbols/image.h"
+#include "diag/symbols/reader.h"
 
 #include <string.h>
 
-static Dwarf_Word number_of(Dwarf_Die die, unsigned name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word number = 0;
-    dwarf_formudata(dwarf_attr(&die, name, &attribute), &number);
-    return number;
-}
-
-static arc_dbg_position place_in(arc_dbg_unit *unit, Dwarf_Word file, Dwarf_Word line) {
-    Dwarf_Files *files = NULL;
-    Dwarf_Attribute attribute;
-    dwarf_getsrcfiles(&unit->skeleton, &files, NULL);
-    const char *path = dwarf_filesrc(files, file, NULL, NULL);
-    const char *directory =
-        dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &attribute));
-    return path ? (arc_dbg_position){NULL, path, directory, (int)line} : (arc_dbg_position){0};
-}
-
-/* Adds the inlined calls at the address, innermost first, and then their function. */
-static void add_places(arc_dbg_image *image, uint64_t address, arc_dbg_positions *places) {
-    arc_dbg_unit *unit = arc_dbg_unit_at(image, address);
-    const arc_dbg_line *line = unit ? arc_dbg_line_at(image, unit, address) : NULL;
-    arc_dbg_position place =
-        line ? place_in(unit, line->file, line->number) : (arc_dbg_position){0};
-    for (const arc_dbg_scope *scope = unit ? arc_dbg_scope_at(image, unit, address) : NULL; scope;
-         scope = scope->parent) {
-        Dwarf_Die die = scope->die;
-        bool outermost = dwarf_tag(&die) == DW_TAG_subprogram;
-        place.function = arc_dbg_full_name(image, die);
-        if (!place.function && outermost)
-            break;
-        /* gcc may split a function, and inline the parts into one another. */
-        const char *last = places->count ? places->items[places->count - 1].function : NULL;
-        if (!last || !place.function || strcmp(last, place.function) != 0)
-            ARC_DBG_KEEP(image->symbols, *places,
-                         {place.function, place.path, place.directory, place.line});
-        if (outermost)
-            return;
-        place = place_in(unit, number_of(die, DW_AT_call_file), number_of(die, DW_AT_call_line));
-    }
-    /* Split DWARF whose other half is missing has lines, but they may be an inlined function's. */
-    if (unit && unit->split && !places->count)
-        place = (arc_dbg_position){0};
-    const char *symbol = arc_dbg_bare_symbol(image, arc_dbg_owner_at(&image->named, address));
-    ARC_DBG_KEEP(image->symbols, *places,
-                 {arc_dbg_demangle(image, symbol), place.path, place.directory, place.line});
+void *arc_dbg_symbols_new(arc_dbg_symbols *self, size_t size) {
+    void *memory = arc_dbg_arena_new(&self->arena, 1, size);
+    self->failed |= !memory;
+    return memory;
 }
 
 static const arc_dbg_positions *places_of(arc_dbg_symbols *self, arc_dbg_image *image,
-                                          uint64_t call) {
+                                          uint64_t call, uint64_t offset) {
     arc_dbg_positions *places = arc_dbg_map_get(&self->by_call, call);
     if (places || !(places = arc_dbg_symbols_new(self, sizeof *places)))
         return places;
     self->failed |= !arc_dbg_map_put(&self->arena, &self->by_call, call, places);
     if (image)
-        add_places(image, arc_dbg_call_address(call) - 1 - image->module->bias, places);
+        arc_dbg_add_places(image, offset, places);
     else
         ARC_DBG_KEEP(self, *places, {0});
     return places;
@@ -66,7 +25,10 @@ static const arc_dbg_positions *places_of(arc_dbg_symbols *self, arc_dbg_image *
 static bool add_frames(arc_dbg_symbols *self, arc_dbg_snapshot *snapshot, uint64_t call,
                        size_t first) {
     arc_dbg_image *image = arc_dbg_image_of(self, snapshot, arc_dbg_call_module(call));
-    const arc_dbg_positions *places = places_of(self, image, call);
+    const arc_dbg_module *module =
+        image ? &snapshot->modules.items[arc_dbg_call_module(call) - 1] : NULL;
+    uint64_t offset = arc_dbg_call_address(call) - 1 - (module ? module->bias : 0);
+    const arc_dbg_positions *places = places_of(self, image, call, offset);
     for (size_t i = 0; places && i < places->count; i++) {
         const arc_dbg_position *place = &places->items[i];
         const char *function = place->function ? place->function : "?";
@@ -74,8 +36,8 @@ static bool add_frames(arc_dbg_symbols *self, arc_dbg_snapshot *snapshot, uint64
             continue;
         arc_dbg_frame_row row = {.function = arc_dbg_add_string(snapshot, function),
                                  .line = place->line};
-        row.module = image ? arc_dbg_add_string(snapshot, image->module->path) : 0;
-        row.offset = arc_dbg_call_address(call) - 1 - (image ? image->module->bias : 0);
+        row.module = module ? arc_dbg_add_string(snapshot, module->path) : 0;
+        row.offset = offset;
         row.path = place->path ? arc_dbg_add_string(snapshot, place->path)
                    : image     ? row.module
                                : arc_dbg_add_string(snapshot, "?");
@@ -107,8 +69,8 @@ arc_dbg_string arc_dbg_name_variable(arc_dbg_symbols *self, arc_dbg_snapshot *sn
                                      uint32_t module, uint64_t address) {
     arc_dbg_image *image = arc_dbg_image_of(self, snapshot, module);
     const char *symbol =
-        image ? arc_dbg_owner_at(&image->named, address - image->module->bias) : NULL;
-    const char *name = symbol ? arc_dbg_demangle(image, arc_dbg_bare_symbol(image, symbol)) : NULL;
+        image ? arc_dbg_symbol_at(image, address - snapshot->modules.items[module - 1].bias) : NULL;
+    const char *name = symbol ? arc_dbg_demangle(self, arc_dbg_bare_symbol(self, symbol)) : NULL;
     snapshot->failed |= self->failed;
     return name ? arc_dbg_add_string(snapshot, name) : 0;
 }

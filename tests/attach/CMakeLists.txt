@@ -1,4 +1,8 @@
 # arc-leaks --pid, on processes that the Python tests here start.
+if(NOT TARGET arc-leaks OR NOT ARCRT_LIBDW OR NOT ARCRT_PYTHON)
+  return()
+endif()
+
 add_library(attach_subject OBJECT subject.c waits.c)
 target_include_directories(attach_subject PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(attach_subject PRIVATE _GNU_SOURCE)

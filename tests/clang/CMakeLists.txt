@@ -1,6 +1,6 @@
 # The tests call each clang themselves, so the project's own compiler may be any.
 
-if(NOT TARGET arcrt_clang OR ARCRT_SANITIZE OR CMAKE_CROSSCOMPILING)
+if(NOT TARGET arcrt_clang OR NOT ARCRT_FULL_TESTS)
   return()
 endif()
 
@@ -10,7 +10,7 @@ foreach(version IN ITEMS 14 19)
   if(ARCRT_CLANG_${version})
     list(APPEND compilers ${ARCRT_CLANG_${version}})
   else()
-    message(STATUS "No clang-${version}: the adapter is not tested with it")
+    arcrt_missing(clang-${version} "the adapter is not tested with it" clang-${version})
   endif()
 endforeach()
 

@@ -39,13 +39,13 @@ target_compile_definitions(diag_offline PUBLIC _GNU_SOURCE)
 add_executable(diag_snapshots snapshots.c)
 add_executable(diag_usage heaps.c usage.c snapshot_file.c)
 foreach(name IN ITEMS diag_snapshots diag_usage)
-  target_link_libraries(${name} PRIVATE diag_offline PkgConfig::CHECK)
+  target_link_libraries(${name} PRIVATE diag_offline arcrt_check)
   add_test(NAME ${name} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
            $<TARGET_FILE:${name}>)
   set_tests_properties(${name} PROPERTIES LABELS "suite;debug")
 endforeach()
 
 # The end-to-end tests preload libraries and limit memory, which sanitizers do not allow.
-if(NOT ARCRT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+if(ARCRT_FULL_TESTS)
   add_subdirectory(e2e)
 endif()

@@ -1,6 +1,6 @@
 # arcrt as its users meet it: installed, fetched, packaged and debugged. Each test is one script.
 
-if(ARCRT_SANITIZE OR CMAKE_CROSSCOMPILING)
+if(NOT ARCRT_FULL_TESTS)
   return()
 endif()
 
@@ -35,5 +35,5 @@ find_program(ARCRT_DPKG_SHLIBDEPS dpkg-shlibdeps)
 if(ARCRT_DPKG_SHLIBDEPS)
   arcrt_add_package_test(debian FIXTURES_REQUIRED package_built_twice)
 else()
-  message(STATUS "arcrt: no dpkg-shlibdeps, so the Debian package is not tested")
+  arcrt_missing(dpkg-shlibdeps "the Debian package is not tested" dpkg-dev)
 endif()

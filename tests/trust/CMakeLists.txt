@@ -60,4 +60,6 @@ foreach(profile IN ITEMS release debug)
   target_link_libraries(planted_${profile} PRIVATE arcrt_asserting_${profile})
 endforeach()
 
-add_subdirectory(plugin)
+if(ARCRT_SHARED)
+  add_subdirectory(plugin)
+endif()

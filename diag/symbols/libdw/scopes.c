@@ -1,5 +1,5 @@
 /* Which unit and function an address is in, and what that function is called. */
-#include "diag/symbols/image.h"
+#include "diag/symbols/libdw/image.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,11 +11,6 @@ enum {
     MAX_REFERENCES = 16,
     MAX_QUALIFIERS = 32
 };
-
-/* The C++ library's demangler, which a process with C++ functions has. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-__attribute__((weak)) char *__cxa_demangle(const char *symbol, char *buffer, size_t *size,
-                                           int *status);
 
 static void add_ranges(arc_dbg_image *self, arc_dbg_ranges *ranges, Dwarf_Die *die,
                        const void *owner) {
@@ -157,8 +152,8 @@ const char *arc_dbg_full_name(arc_dbg_image *self, Dwarf_Die function) {
     const arc_dbg_scope *scope = declared_in(self, function);
     const char *symbol = linkage_name(&function);
     /* With -g1 there are no scopes. */
-    if (!name || (!scope && symbol && __cxa_demangle && strncmp(symbol, "_ZN", 3) == 0))
-        return arc_dbg_demangle(self, symbol);
+    if (!name || (!scope && symbol && arc_dbg_can_demangle() && strncmp(symbol, "_ZN", 3) == 0))
+        return arc_dbg_demangle(self->symbols, symbol);
     for (int i = 0; scope && i < MAX_QUALIFIERS; i++, scope = declared_in(self, scope->die)) {
         const char *qualifier = qualifier_name(scope->die, name);
         size_t size = strlen(qualifier) + strlen(name) + sizeof "::";
@@ -168,24 +163,5 @@ const char *arc_dbg_full_name(arc_dbg_image *self, Dwarf_Die function) {
         (void)snprintf(longer, size, "%s::%s", qualifier, name);
         name = longer;
     }
-    return name;
-}
-
-/* The parameters are left out, as they are from a name in the debug information. */
-const char *arc_dbg_demangle(arc_dbg_image *self, const char *symbol) {
-    char *whole = symbol && __cxa_demangle && strncmp(symbol, "_Z", 2) == 0
-                      ? __cxa_demangle(symbol, NULL, NULL, NULL)
-                      : NULL;
-    if (!whole)
-        return symbol;
-    const char *end = strrchr(whole, ')');
-    for (int open = 1; end && end > whole && open > 0;) {
-        end--;
-        open += (*end == ')') - (*end == '(');
-    }
-    const char *name = arc_dbg_arena_copy(
-        &self->symbols->arena, whole, end && end > whole ? (size_t)(end - whole) : strlen(whole));
-    self->symbols->failed |= !name;
-    free(whole);
     return name;
 }

@@ -2,19 +2,10 @@
  * there when that found none. It followed no debug link, read no split DWARF, and knew only the
  * modules that were loaded at the time of the report. The same answers are worked out here from the
  * image's tables, because dwarf_getscopes goes through a whole unit for each address. */
-#include "diag/symbols/image.h"
+#include "diag/symbols/libdw/image.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-bool arc_dbg_is_runtime(const char *function) {
-    static const char *const prefixes[] = {"arc_impl_", "arc_clang_", "objc_", "_Block_",
-                                           "__copy_helper_block_"};
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-        if (strncmp(function, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
 
 /* Sets `name` if the entry is a function of the program's own. */
 static void consider(Dwarf_Die die, const char **name) {
@@ -84,7 +75,7 @@ static arc_dbg_former name_at(arc_dbg_image *image, uint64_t address) {
     bool is_right = symbol && !inlined;
     if (!symbol && image->file && image->first_sizeless <= address)
         symbol = dwfl_module_addrname(image->file, address);
-    name = arc_dbg_bare_symbol(image, symbol);
+    name = arc_dbg_bare_symbol(image->symbols, symbol);
     return (arc_dbg_former){!name ? "?" : arc_dbg_is_runtime(name) ? NULL : name, is_right};
 }
 

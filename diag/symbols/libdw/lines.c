@@ -3,7 +3,7 @@
  * The table is made of *sequences*, each for one run of code. libdw sorts the rows of all of them
  * together, and so mixes the lines of discarded functions, which the linker leaves at address 0,
  * with those of the code that is really there. This reader skips the discarded sequences. */
-#include "diag/symbols/image.h"
+#include "diag/symbols/libdw/image.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Opening a module's file and its separate debug file, and reading its symbols. */
-#include "diag/symbols/image.h"
+#include "diag/symbols/libdw/image.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -9,48 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-void *arc_dbg_symbols_new(arc_dbg_symbols *self, size_t size) {
-    void *memory = arc_dbg_arena_new(&self->arena, 1, size);
-    self->failed |= !memory;
-    return memory;
-}
-
-static int outermost_first(const void *first, const void *second) {
-    const arc_dbg_range *a = first;
-    const arc_dbg_range *b = second;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    if (a->end != b->end)
-        return a->end > b->end ? -1 : 1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
-}
-
-static const arc_dbg_range *enclosing(const arc_dbg_range *range, uint64_t address) {
-    while (range && range->end <= address)
-        range = range->outer;
-    return range;
-}
-
-void arc_dbg_sort_ranges(arc_dbg_ranges *ranges) {
-    if (ranges->items)
-        qsort(ranges->items, ranges->count, sizeof *ranges->items, outermost_first);
-    for (size_t i = 1; ranges->items && i < ranges->count; i++)
-        ranges->items[i].outer = enclosing(&ranges->items[i - 1], ranges->items[i].start);
-}
-
-const void *arc_dbg_owner_at(const arc_dbg_ranges *ranges, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = ranges->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const arc_dbg_range *range = low ? enclosing(&ranges->items[low - 1], address) : NULL;
-    return range ? range->owner : NULL;
-}
 
 /* Not blocking, in case a pipe has taken the file's name. */
 static int open_file(const char *path) {
@@ -221,12 +179,4 @@ void arc_dbg_image_close(arc_dbg_image *self) {
     dwfl_end(self->session);
     if (self->unlinked)
         dwfl_end(self->unlinked->session);
-}
-
-const char *arc_dbg_bare_symbol(arc_dbg_image *self, const char *symbol) {
-    if (!symbol)
-        return NULL;
-    const char *bare = arc_dbg_arena_copy(&self->symbols->arena, symbol, strcspn(symbol, ".@"));
-    self->symbols->failed |= !bare;
-    return bare;
 }

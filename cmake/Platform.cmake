@@ -1,0 +1,21 @@
+# Chooses the folder of arc/os that this target uses, and includes its file in platform/. That sets:
+#
+#   ARCRT_SHARED            whether shared libraries are built
+#   ARCRT_PROCESSES         whether there are processes, which arc-leaks and many tests need
+#   ARCRT_ELF               whether object files are ELF, which sealed archives and the adapter need
+#   ARCRT_THREAD_LIBRARY    the target to link for threads, or nothing
+#   ARCRT_THREAD_FLAGS      the same, for pkg-config
+#   ARCRT_STAY_LOADED       the linker's flag that keeps a module from being unloaded, or nothing
+#   ARCRT_PLATFORM_DEFINITIONS   what the runtime is compiled with
+
+include(${CMAKE_CURRENT_LIST_DIR}/Sources.cmake)
+
+string(TOLOWER ${CMAKE_SYSTEM_NAME} ARCRT_PLATFORM)
+if(NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/platform/${ARCRT_PLATFORM}.cmake)
+  message(FATAL_ERROR "arcrt has not been ported to ${CMAKE_SYSTEM_NAME}; see docs/targets.md")
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/platform/${ARCRT_PLATFORM}.cmake)
+
+string(TOUPPER ${ARCRT_PLATFORM} upper)
+set(ARCRT_RELEASE_SOURCES ${ARCRT_${upper}_RELEASE_SOURCES})
+set(ARCRT_DEBUG_SOURCES ${ARCRT_${upper}_DEBUG_SOURCES})

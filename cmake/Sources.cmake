@@ -1,0 +1,39 @@
+# The runtime's files. ARCRT_<PLATFORM>_RELEASE_SOURCES and ARCRT_<PLATFORM>_DEBUG_SOURCES each have
+# all of a profile, as absolute paths, whatever the target of this build is. Libraries.cmake adds
+# Debug's reader of symbols.
+
+# arcrt_sources(<variable> <APPEND|REMOVE_ITEM> <patterns from the top of the tree...>)
+function(arcrt_sources variable operation)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  list(${operation} ${variable} ${files})
+  set(${variable} ${${variable}} PARENT_SCOPE)
+endfunction()
+
+# ---- Every platform ----
+
+set(common_release "")
+arcrt_sources(common_release APPEND arc/*/*.c weak/*.c diag/run/unavailable.c)
+set(common_debug "")
+arcrt_sources(common_debug APPEND arc/*/*.c weak/*.c diag/*/*.c)
+arcrt_sources(common_debug REMOVE_ITEM diag/cli/*.c diag/run/unavailable.c diag/capture/release_set.c)
+
+# ---- Linux ----
+
+set(ARCRT_LINUX_DEBUG_SOURCES ${common_debug})
+arcrt_sources(ARCRT_LINUX_DEBUG_SOURCES APPEND arc/os/linux/*.c arc/os/linux/inspect/*.c)
+
+set(ARCRT_LINUX_RELEASE_SOURCES ${common_release})
+arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/*.c)
+
+# What a snapshot needs, and so Release has too. None of it runs until a snapshot is asked for.
+arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND
+    diag/capture/release_set.c
+    diag/support/arena.c diag/support/map.c diag/snapshot/snapshot.c diag/snapshot/save.c
+    diag/track/probe.c diag/capture/capture.c diag/capture/directory.c diag/capture/frozen.c
+    diag/capture/owned.c diag/capture/pairs.c diag/capture/scan.c diag/capture/whole.c
+    diag/capture/entry.c
+    diag/snapshot/load.c diag/snapshot/damage.c diag/run/snapshot.c)
+foreach(name IN ITEMS attach copy guard malloc_heap memory stop room survey variables)
+  arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/inspect/${name}.c)
+endforeach()
