@@ -142,5 +142,5 @@ arc_dbg_former arc_dbg_former_name(arc_dbg_symbols *self, const arc_dbg_snapshot
     (void)self;
     (void)snapshot;
     (void)calls;
-    return (arc_dbg_former){NULL, true};
+    return (arc_dbg_former){NULL, false};
 }
