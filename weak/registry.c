@@ -158,7 +158,7 @@ static void store(const arc_header *owner, uint64_t *slot, const void *target) {
     uint64_t bits = observe(target);
     arc_tools_release(slot);
     /* Release: whoever loads these bits sees the entry, and the target as it was made. */
-    __atomic_store_n(slot, bits, __ATOMIC_RELEASE);
+    __atomic_store_n((arc_impl_bits *)slot, bits, __ATOMIC_RELEASE);
 }
 
 void(arc_weak_store_at)(const void *owner, arc_weak *slot, const void *target) {
@@ -195,7 +195,7 @@ ARC_INLINE arc_header *resolve(uint64_t bits, bool hold) {
 
 ARC_INLINE uint64_t read_slot(const uint64_t *slot) {
     ARC_DEBUG_CALL(count_event(ARC_EVENT_WEAK_LOAD));
-    uint64_t bits = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    uint64_t bits = __atomic_load_n((const arc_impl_bits *)slot, __ATOMIC_ACQUIRE);
     arc_tools_acquire(slot);
     return bits;
 }
@@ -234,5 +234,5 @@ bool arc_weak_equal(arc_weak a, arc_weak b) {
 
 size_t arc_weak_hash(arc_weak weak) {
     uint64_t mixed = (weak.bits ^ weak.bits >> 32) * UINT64_C(0x9E3779B97F4A7C15);
-    return mixed ^ mixed >> 32;
+    return (size_t)(mixed ^ mixed >> 32);
 }

@@ -25,7 +25,7 @@ _Static_assert(ARC_MAX_FIELDS <= ARC_IMPL_MASK &&
 /* A dying object, and the part of its progress that does not fit in its info. */
 typedef struct arc_position {
     arc_header *object;
-    size_t element; /* the current slot of the current span; see below for a compound span */
+    uint64_t element; /* the current slot of the current span; see below for a compound span */
 } arc_position;
 
 /* What a drain allows. */
@@ -80,7 +80,7 @@ ARC_INLINE arc_outcome arc_fire_ties(arc_position *at, uint32_t *info, arc_pace 
         if (!arc_take_step(pace))
             return ARC_PAUSED;
         arc_queue *caught = pace && pace->catches ? pace->released : NULL;
-        at->element = (uintptr_t)arc_fire_tie((arc_due *)at->element, caught);
+        at->element = (uintptr_t)arc_fire_tie((arc_due *)(uintptr_t)at->element, caught);
     }
     *info &= ~ARC_TIES_DUE;
     return ARC_DONE;
@@ -110,10 +110,10 @@ ARC_INLINE arc_outcome arc_release_masked(arc_header *object, uint32_t *info, ar
  * slot (see cursor.h), plus one once that slot has been passed. */
 typedef struct arc_stop {
     arc_header *child; /* that must die; NULL for a pause */
-    size_t element;
+    uint64_t element;
 } arc_stop;
 
-#define ARC_PAST_THE_SPAN SIZE_MAX
+#define ARC_PAST_THE_SPAN UINT64_MAX
 __attribute__((cold)) arc_stop arc_release_compound(arc_position at, const arc_field *field,
                                                     arc_pace *pace);
 

@@ -13,7 +13,7 @@
 #include "arc/object/cursor.h"
 
 enum {
-    MOST_PROBES = 6,
+    MOST_PROBES = sizeof(void *) == 8 ? 6 : 4, /* a probe's number fits below a word's address */
     LIST_ROOM = 64,
     PLAN_LEVELS = 4 /* a plan and its list take as much stack as this many levels of recursion */
 };
@@ -44,19 +44,26 @@ ARC_INLINE probe probe_for(const arc_field *field, arc_holding holding, size_t b
         return made;
     unsigned shift = field->length_size % 64;
     if (holding == ARC_HOLDS_BOXED) {
-        made.bits = ((uintptr_t)1 << shift) - 1;
+        made.bits = (uintptr_t)(((uint64_t)1 << shift) - 1);
+        /* Where a word has 32 bits, the tag is in the second. */
+        made.tag_offset += sizeof(uint64_t) - sizeof(void *);
+        shift %= 8 * sizeof(void *);
     } else {
-        made.tag_offset = base + arc_tag_offset(field) / 8 * 8;
-        shift = arc_tag_offset(field) % 8 * 8;
+        made.tag_offset = base + arc_tag_offset(field) / sizeof(void *) * sizeof(void *);
+        shift = arc_tag_offset(field) % sizeof(void *) * 8;
     }
     arc_tags tags = arc_tags_of(field);
     made.tags = (arc_tags){tags.first << shift, tags.more << shift, tags.mask << shift};
     return made;
 }
 
+ARC_INLINE bool has_wide_tag(const arc_field *field, arc_holding holding) {
+    return sizeof(void *) < 8 && holding == ARC_HOLDS_TAGGED && arc_tag_size(field) == 8;
+}
+
 typedef bool adder(plan *self, const arc_type *layout, size_t base, size_t depth);
 
-/* False if the layout has an array, a buffer or too many words. */
+/* False if the layout has an array, a buffer, too many words, or a tag that is wider than one. */
 ARC_INLINE bool add_fields(plan *self, const arc_type *layout, size_t base, size_t depth,
                            adder *add_inner) {
     for (const arc_field *field = layout->fields, *end = field + layout->field_count; field != end;
@@ -68,7 +75,7 @@ ARC_INLINE bool add_fields(plan *self, const arc_type *layout, size_t base, size
             if (!add_inner(self, arc_layout_of(field, depth), base + field->offset, depth + 1))
                 return false;
         } else if (traits.holding != ARC_HOLDS_OBSERVER) {
-            if (self->count == MOST_PROBES)
+            if (self->count == MOST_PROBES || has_wide_tag(field, traits.holding))
                 return false;
             self->probes[self->count++] = probe_for(field, traits.holding, base);
         }
@@ -107,7 +114,7 @@ ARC_INLINE char **gather(char **end, char *element, probe word, size_t number, t
     if (how == ALWAYS)
         return end + (*(arc_impl_slot *)(element + word.offset) != NULL);
     /* Masked first: the rest of the word may be padding, which Valgrind knows to be unset. */
-    uintptr_t tag = (uintptr_t) * (arc_impl_slot *)(element + word.tag_offset) & word.tags.mask;
+    uint64_t tag = (uintptr_t) * (arc_impl_slot *)(element + word.tag_offset) & word.tags.mask;
     return end + arc_tags_include(word.tags, tag);
 }
 

@@ -26,11 +26,11 @@ void *arc_heap_reallocate(void *memory, size_t size, size_t new_size);
 void arc_heap_deallocate(void *memory, size_t size);
 
 /* The first word of whatever the runtime keeps in the heap for itself, so that a census does not
- * take it for an object. */
-typedef uintptr_t __attribute__((may_alias)) arc_record_mark;
+ * take it for an object. It has 64 bits on every target, to keep what follows aligned. */
+typedef uint64_t __attribute__((may_alias)) arc_record_mark;
 #define ARC_RECORD_MARK ((uintptr_t)1)
 
-/* A small, uninitialized record of the runtime's own, aligned as a pointer is, or NULL for want of
+/* A small, uninitialized record of the runtime's own, aligned to 8 bytes, or NULL for want of
  * memory. The limit does not apply, since releases need these. Debug's come from malloc, where its
  * scan for lost objects follows them. */
 ARC_INLINE void *arc_record_new(size_t size) {

@@ -57,8 +57,9 @@ arc_chunk *arc_pool_take_page(size_t size, bool *untouched);
 bool arc_pool_extend(arc_chunk *chunk, size_t size);
 void arc_pool_give(arc_chunk *chunk);
 
-/* The bytes at the start of a discarded chunk that may be resident all the same, and not zero. */
-#define ARC_FREE_HEADER (sizeof(arc_chunk) + 4 * sizeof(void *))
+/* The bytes at the start of a discarded chunk that may be resident all the same, and not zero.
+ * No chunk is smaller. */
+#define ARC_FREE_HEADER ((size_t)64)
 
 /* Moves about `bytes` of the oldest free memory to the state `to`, and returns how much it did. */
 size_t arc_pools_age(arc_chunk_state to, size_t bytes);

@@ -38,8 +38,9 @@ void arc_retention_needed(arc_retention *self, size_t bytes, size_t in_use) {
         SET(allowance, GET(allowance) + again);
         uint64_t now = arc_os_milliseconds();
         SET(drawn_on_at, now);
+        uint64_t returned_at = GET(returned_at);
         if (first)
-            SET(pause, arc_excess(now, GET(returned_at)));
+            SET(pause, now > returned_at ? now - returned_at : 0);
     }
 }
 

@@ -5,24 +5,27 @@
 #include "arc/base/debug_seam.h"
 #include "arc/base/thread.h"
 
+/* Wider than ptrdiff_t where a heap can fill more than half of the address space. */
+typedef int64_t arc_sum __attribute__((aligned(8)));
+
 /* All atomic. A change is counted just after it is made, so one may be below zero for a moment. */
 typedef struct arc_totals {
-    ptrdiff_t resident; /* of the areas */
-    ptrdiff_t kept;     /* the part of that in free chunks */
-    ptrdiff_t offered;  /* the part of that which the system may take */
-    ptrdiff_t sparse;   /* an estimate of the free system pages inside pages that are in use */
-    ptrdiff_t outside;  /* resident but in no area: the registry, and objects from malloc */
+    arc_sum resident; /* of the areas */
+    arc_sum kept;     /* the part of that in free chunks */
+    arc_sum offered;  /* the part of that which the system may take */
+    arc_sum sparse;   /* an estimate of the free system pages inside pages that are in use */
+    arc_sum outside;  /* resident but in no area: the registry, and objects from malloc */
 } arc_totals;
 
 ARC_HIDDEN arc_totals arc_total;
 
-ARC_INLINE size_t arc_total_get(const ptrdiff_t *total) {
-    ptrdiff_t value = __atomic_load_n(total, __ATOMIC_RELAXED);
+ARC_INLINE size_t arc_total_get(const arc_sum *total) {
+    int64_t value = __atomic_load_n(total, __ATOMIC_RELAXED);
     return value > 0 ? (size_t)value : 0;
 }
 
 /* Adds to a total, and keeps the peak up to date. */
-void arc_total_add(ptrdiff_t *total, ptrdiff_t change);
+void arc_total_add(arc_sum *total, ptrdiff_t change);
 
 /* A thread charges `live` a little in advance, so that most charges touch nothing shared. */
 enum {

@@ -114,18 +114,18 @@ ARC_INLINE digit_bits bits_for(const digits *self, size_t range) {
     return (digit_bits){kept, needed - kept};
 }
 
-ARC_INLINE void put_digit(digits *self, size_t digit, size_t range) {
+ARC_INLINE void put_digit(digits *self, uint64_t digit, size_t range) {
     digit_bits bits = bits_for(self, range);
-    self->mark.place |= (uint64_t)(digit >> bits.lost) << self->used;
+    self->mark.place |= digit >> bits.lost << self->used;
     self->mark.exact &= digit >> bits.lost << bits.lost == digit;
     self->used += bits.kept;
 }
 
 ARC_INLINE size_t take_digit(digits *self, size_t range) {
     digit_bits bits = bits_for(self, range);
-    size_t digit = self->mark.place >> self->used & (((uint64_t)1 << bits.kept) - 1);
+    uint64_t digit = self->mark.place >> self->used & (((uint64_t)1 << bits.kept) - 1);
     self->used += bits.kept;
-    return digit << bits.lost;
+    return (size_t)(digit << bits.lost);
 }
 
 arc_bookmark arc_cursor_bookmark(const arc_cursor *cursor) {

@@ -20,14 +20,14 @@ typedef struct arc_slot {
 ARC_INLINE arc_slot arc_slot_at(const void *holder, const arc_field *field, arc_impl_slot *word) {
     arc_slot slot = {word, UINTPTR_MAX, arc_traits_of(field).holding};
     if (slot.holding == ARC_HOLDS_TAGGED) {
-        size_t tag =
+        uint64_t tag =
             arc_read_integer(arc_member(holder, arc_tag_offset(field)), arc_tag_size(field));
         if (!arc_tags_include(arc_tags_of(field), tag))
             slot.bits = 0;
     } else if (slot.holding == ARC_HOLDS_BOXED) {
         unsigned width = field->length_size % 64;
-        bool strong = arc_tags_include(arc_tags_of(field), (uintptr_t)*word >> width);
-        slot.bits = strong ? ((uintptr_t)1 << width) - 1 : 0;
+        bool strong = arc_tags_include(arc_tags_of(field), arc_read_integer(word, 8) >> width);
+        slot.bits = strong ? (uintptr_t)(((uint64_t)1 << width) - 1) : 0;
     } else if (slot.holding == ARC_HOLDS_OBSERVER) {
         slot.bits = 0;
     }

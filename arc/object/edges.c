@@ -18,7 +18,7 @@ void(arc_visit)(arc_visitor *visitor, const void *child, const char *name) {
 }
 
 static void visit_observer(arc_visitor *visitor, const uint64_t *slot, const char *name) {
-    if (visitor->observer && __atomic_load_n(slot, __ATOMIC_RELAXED))
+    if (visitor->observer && __atomic_load_n((const arc_impl_bits *)slot, __ATOMIC_RELAXED))
         visitor->observer(visitor, slot, name);
 }
 

@@ -23,6 +23,13 @@ typedef enum arc_holding {
     ARC_HOLDS_VALUES    /* no slot of its own: the elements are structs with a layout */
 } arc_holding;
 
+/* Observers and boxed words have 64 bits, however many a pointer has. */
+ARC_INLINE size_t arc_slot_size(arc_holding holding) {
+    if (holding == ARC_HOLDS_OBSERVER || holding == ARC_HOLDS_BOXED)
+        return sizeof(uint64_t);
+    return sizeof(void *);
+}
+
 /* Where a field's slots are. */
 typedef enum arc_place {
     ARC_IN_MEMBER, /* the member is the one slot */
@@ -122,13 +129,15 @@ ARC_INLINE bool arc_tags_include(arc_tags tags, uint64_t tag) {
     return ((tag - tags.first) & tags.mask) <= tags.more;
 }
 
-/* The distance from one of a field's elements to the next. */
+/* The size of one of a field's elements, which is the distance from one to the next. */
 ARC_INLINE size_t arc_stride_of(const arc_field *field) {
-    return arc_embeds(field) ? arc_layout_of(field, 0)->size : sizeof(void *);
+    if (arc_embeds(field))
+        return arc_layout_of(field, 0)->size;
+    return arc_slot_size(arc_traits_of(field).holding);
 }
 
-ARC_INLINE size_t arc_read_integer(const void *member, uint32_t size) {
-    size_t value = 0;
+ARC_INLINE uint64_t arc_read_integer(const void *member, uint32_t size) {
+    uint64_t value = 0;
     if (size == 8)
         memcpy(&value, member, 8);
     else if (size == 4)
@@ -140,13 +149,19 @@ ARC_INLINE size_t arc_read_integer(const void *member, uint32_t size) {
     return value;
 }
 
-/* The member that says how many elements of an array or a buffer are in use. */
-ARC_INLINE size_t arc_length_of(const void *object, const arc_field *field) {
-    return arc_read_integer(arc_member(object, field->length_offset), field->length_size);
+/* Of an array or a buffer. */
+ARC_INLINE size_t arc_length_offset(const arc_field *field) {
+    return (size_t)field->length_offset;
 }
 
-ARC_INLINE void arc_set_length(void *object, const arc_field *field, size_t length) {
-    void *member = arc_member(object, field->length_offset);
+/* The member that says how many elements of an array or a buffer are in use. */
+ARC_INLINE size_t arc_length_of(const void *object, const arc_field *field) {
+    return (size_t)arc_read_integer(arc_member(object, arc_length_offset(field)),
+                                    field->length_size);
+}
+
+ARC_INLINE void arc_set_length(void *object, const arc_field *field, uint64_t length) {
+    void *member = arc_member(object, arc_length_offset(field));
     if (field->length_size == 8)
         memcpy(member, &length, 8);
     else

@@ -46,7 +46,7 @@ typedef struct body {
     bool is_value;
 } body;
 
-static bool lies_in(body within, size_t offset, size_t size) {
+static bool lies_in(body within, uint64_t offset, size_t size) {
     return offset >= within.start && offset <= within.end && size <= within.end - offset;
 }
 
@@ -58,7 +58,7 @@ static size_t extent_of(const arc_field *field) {
                                     : arc_stride_of(field);
 }
 
-static bool has_integer(body within, size_t offset, uint32_t size) {
+static bool has_integer(body within, uint64_t offset, uint32_t size) {
     return __builtin_popcount(size) == 1 && size <= 8 && lies_in(within, offset, size);
 }
 
@@ -67,7 +67,8 @@ static const char *tag_flaw(body within, const arc_field *field, arc_holding hol
         return "needs 32 to 63 address bits";
     if (holding == ARC_HOLDS_TAGGED &&
         (!has_integer(within, arc_tag_offset(field), arc_tag_size(field)) ||
-         arc_tag_offset(field) % arc_tag_size(field) ||
+         arc_tag_offset(field) % sizeof(void *) % arc_tag_size(field) ||
+         field->offset - arc_tag_offset(field) < arc_tag_size(field) ||
          arc_tag_offset(field) - field->offset < sizeof(void *)))
         return "needs an aligned tag of 1, 2, 4 or 8 bytes in another member";
     arc_tags tags = arc_tags_of(field);
@@ -97,7 +98,8 @@ static const char *field_flaw(const arc_type *type, body within, const arc_field
     if (!arc_kind_is_known(field))
         return "has an unknown kind";
     arc_traits traits = arc_traits_of(field);
-    if (field->offset % sizeof(void *) || !lies_in(within, field->offset, extent_of(field)))
+    size_t alignment = traits.holding == ARC_HOLDS_OBSERVER ? _Alignof(arc_weak) : sizeof(void *);
+    if (field->offset % alignment || !lies_in(within, field->offset, extent_of(field)))
         return within.is_value ? "is misaligned, or lies outside the value"
                                : "is misaligned, or lies outside the object's body";
     if (traits.place != ARC_IN_MEMBER &&

@@ -68,8 +68,9 @@ ARC_INLINE void *arc_member(const void *object, size_t offset) {
     return (void *)((uintptr_t)object + offset);
 }
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_POINTER__ != 8
-#error "arcrt needs a 64-bit, little-endian target"
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ ||                                                   \
+    (__SIZEOF_POINTER__ != 8 && __SIZEOF_POINTER__ != 4)
+#error "arcrt needs a little-endian target with 32-bit or 64-bit pointers"
 #endif
 
 #endif

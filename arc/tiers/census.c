@@ -11,7 +11,7 @@ typedef struct sorter {
 
 static void sort_block(arc_heap_census *heap, void *memory, size_t size) {
     arc_census *census = ((sorter *)heap)->objects;
-    uintptr_t start = *(arc_record_mark *)memory;
+    uintptr_t start = (uintptr_t) * (arc_record_mark *)memory;
     if (start == ARC_RECORD_MARK)
         census->record(census, memory, size);
     else if (start > ARC_BLOCK_MAX)

@@ -47,10 +47,11 @@ typedef enum arc_field_kind {
  *   EMBEDDED...    target is the layout */
 typedef struct arc_field {
     const char *name ARC_IMPL_ZERO;
-    uint32_t kind ARC_IMPL_ZERO;          /* an arc_field_kind */
-    uint32_t length_size ARC_IMPL_ZERO;   /* arrays and buffers: 1, 2, 4 or 8 bytes */
-    size_t offset ARC_IMPL_ZERO;          /* from the start of the object; pointer-aligned */
-    size_t length_offset ARC_IMPL_ZERO;   /* arrays and buffers: where the length member is */
+    uint32_t kind ARC_IMPL_ZERO;        /* an arc_field_kind */
+    uint32_t length_size ARC_IMPL_ZERO; /* arrays and buffers: 1, 2, 4 or 8 bytes */
+    size_t offset ARC_IMPL_ZERO;        /* from the start of the object; pointer-aligned */
+    /* Arrays and buffers: where the length member is. */
+    uint64_t length_offset __attribute__((aligned(8))) ARC_IMPL_ZERO;
     const arc_type *target ARC_IMPL_ZERO; /* what the field may own, or NULL for anything */
 } arc_field;
 
@@ -79,7 +80,7 @@ struct arc_type {
     const arc_type *base ARC_IMPL_ZERO;
     const arc_field *fields ARC_IMPL_ZERO;
     size_t field_count ARC_IMPL_ZERO;
-    uint64_t flags ARC_IMPL_ZERO;
+    uintptr_t flags ARC_IMPL_ZERO;
 
     /* An object, such as the class that holds this descriptor. Each instance has a strong edge to
      * it until after `reclaim`. It must itself keep the owners of the bases alive. */

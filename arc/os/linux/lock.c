@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* arc_fork_state is  pid << 32 | forks << 16 | epoch.  `forks` counts the forks under way in the
@@ -71,7 +70,8 @@ void arc_spin_forget_holders(void) {
 }
 
 /* Spins briefly, then yields, then sleeps: a holder of lower real-time priority runs only if this
- * thread sleeps. The raw call keeps a weak load from being a cancellation point. */
+ * thread sleeps. The raw call keeps a weak load from being a cancellation point. It takes
+ * seconds and nanoseconds as two longs, whatever the size of time_t. */
 bool arc_spin_lock_slow(arc_spin *lock) {
     enum {
         SPINS = 200,
@@ -85,7 +85,7 @@ bool arc_spin_lock_slow(arc_spin *lock) {
         if (before != epoch)
             return before != 0;
         if (tries == SPINS + YIELDS)
-            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 50000}, NULL);
+            syscall(SYS_nanosleep, (const long[]){0, 50000}, NULL);
         else if (tries >= SPINS)
             sched_yield();
     }

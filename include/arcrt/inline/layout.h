@@ -90,6 +90,26 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model(
 #elif defined(__SEG_FS) && !defined(__cplusplus) && !defined(__STRICT_ANSI__)
 #define ARC_IMPL_NEAR __seg_fs
 #endif
+#elif defined(__i386__) && defined(__linux__) && !defined(__clang_analyzer__)
+/* Position-independent code has to find its global offset table first. The pop is 1 byte long. */
+#ifdef __PIC__
+#define ARC_IMPL_LOAD_THREAD_OFFSET(name)                                                          \
+    "call .Larc%=\n.Larc%=:\n\tpop %0\n\t"                                                         \
+    "{addl $_GLOBAL_OFFSET_TABLE_+1, %0"                                                           \
+    "|add %0, OFFSET _GLOBAL_OFFSET_TABLE_+1}\n\t"                                                 \
+    "{movl " #name "@gotntpoff(%0), %0|mov %0, DWORD PTR [%0+" #name "@gotntpoff]}"
+#else
+#define ARC_IMPL_LOAD_THREAD_OFFSET(name)                                                          \
+    "{movl " #name "@indntpoff, %0|mov %0, DWORD PTR [" #name "@indntpoff]}"
+#endif
+#define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
+    __extension__({                                                                                \
+        uintptr_t arc_impl_base;                                                                   \
+        uintptr_t arc_impl_offset;                                                                 \
+        __asm__ __volatile__("{movl %%gs:0, %0|mov %0, DWORD PTR gs:0}" : "=r"(arc_impl_base));    \
+        __asm__(ARC_IMPL_LOAD_THREAD_OFFSET(name) : "=r"(arc_impl_offset) : : "cc");               \
+        (void *)(arc_impl_base + arc_impl_offset);                                                 \
+    })
 #elif defined(__aarch64__) && defined(__LP64__)
 #define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
     __extension__({                                                                                \

@@ -49,7 +49,8 @@ struct arc_impl_check {
 #define ARC_IMPL_CHECK_SLOT(slot)                                                                  \
     ARC_IMPL_CHECK(ARC_IMPL_SIZE(slot) == sizeof(void *) &&                                        \
                        __alignof__(__typeof__(slot)) >= __alignof__(void *) &&                     \
-                       !ARC_IMPL_HAS_TYPE(slot, double) && !ARC_IMPL_HAS_TYPE(slot, arc_weak) &&   \
+                       !ARC_IMPL_HAS_TYPE(slot, float) && !ARC_IMPL_HAS_TYPE(slot, double) &&      \
+                       !ARC_IMPL_HAS_TYPE(slot, arc_weak) &&                                       \
                        !ARC_IMPL_HAS_TYPE(slot, arc_unowned),                                      \
                    "a strong slot must be a pointer, or an integer of that size")
 

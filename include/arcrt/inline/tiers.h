@@ -44,7 +44,7 @@ ARC_IMPL_INLINE void *arc_impl_region_alloc(arc_region *region, const arc_type *
     if (shape < ARC_IMPL_TABLE && ARC_IMPL_LIKELY(bump)) {
         uintptr_t start = bump->cursor;
         size = arc_impl_round(size);
-        if (ARC_IMPL_LIKELY(start + size <= bump->limit)) {
+        if (ARC_IMPL_LIKELY((uint64_t)start + size <= bump->limit)) {
             bump->cursor = start + size;
             return arc_impl_format((void *)start, size, type, 2, ARC_IMPL_REGION | (uint32_t)shape);
         }

@@ -42,15 +42,23 @@
                         ARC_IMPL_BOUND_FITS(tag, last),                                            \
                     "the bounds must be in order, and fit the tag and 32 bits"))
 
+/* Whether two offsets lie in different words. */
+#define ARC_IMPL_WORDS_APART(a, b) ((a) / sizeof(void *) - (b) / sizeof(void *) != 0)
+
 #define ARC_IMPL_WHEN(T, f, tag, first, last)                                                      \
     {                                                                                              \
         (#f), ARC_FIELD_STRONG_WHEN,                                                               \
             ARC_TAG_AT(offsetof(T, tag), ARC_IMPL_SIZE(ARC_IMPL_MEMBER(T, tag))),                  \
             offsetof(T, f) + ARC_IMPL_CHECK_SLOT(ARC_IMPL_MEMBER(T, f)) +                          \
                 ARC_IMPL_CHECK(                                                                    \
-                    offsetof(T, tag) / 8 - offsetof(T, f) / 8 != 0 &&                              \
+                    ARC_IMPL_WORDS_APART(offsetof(T, tag), offsetof(T, f)) &&                      \
+                        ARC_IMPL_WORDS_APART(offsetof(T, tag) +                                    \
+                                                 ARC_IMPL_SIZE(ARC_IMPL_MEMBER(T, tag)) - 1,       \
+                                             offsetof(T, f)) &&                                    \
                         offsetof(T, tag) >> 24 == 0 &&                                             \
-                        offsetof(T, tag) % ARC_IMPL_SIZE(ARC_IMPL_MEMBER(T, tag)) == 0,            \
+                        offsetof(T, tag) % sizeof(void *) %                                        \
+                                ARC_IMPL_SIZE(ARC_IMPL_MEMBER(T, tag)) ==                          \
+                            0,                                                                     \
                     "the tag must be aligned, outside the field, and in the first 16 MiB"),        \
             ARC_TAG_RANGE(first, last) + ARC_IMPL_CHECK_TAG(ARC_IMPL_MEMBER(T, tag), first, last), \
             NULL                                                                                   \
@@ -60,7 +68,8 @@
     {                                                                                              \
         name, ARC_FIELD_STRONG_BOXED, bits,                                                        \
             (offset) +                                                                             \
-                ARC_IMPL_CHECK(ARC_IMPL_SIZE(word) == 8 && __alignof__(__typeof__(word)) >= 8 &&   \
+                ARC_IMPL_CHECK(ARC_IMPL_SIZE(word) == 8 &&                                         \
+                                   __alignof__(__typeof__(word)) >= __alignof__(void *) &&         \
                                    !ARC_IMPL_HAS_TYPE(word, arc_weak) &&                           \
                                    !ARC_IMPL_HAS_TYPE(word, arc_unowned),                          \
                                "a boxed field must be a 64-bit word") +                            \

@@ -24,7 +24,8 @@ typedef struct arc_impl_entry {
     uint16_t shape;
 } arc_impl_entry;
 
-#define ARC_IMPL_CHUNK_BITS 20
+/* A chunk takes 16 MiB of address space, or 1 MiB where that is scarce. */
+#define ARC_IMPL_CHUNK_BITS (__SIZEOF_POINTER__ == 8 ? 20 : 16)
 #define ARC_IMPL_CHUNKS ((ARC_IMPL_INDEX >> ARC_IMPL_CHUNK_BITS) + 1)
 
 /* Chunks of entries, which never move. A page of them that is not in use may read as zeros. */
@@ -67,10 +68,14 @@ ARC_IMPL_INLINE uint64_t arc_impl_weak_bits(uint32_t index, uint32_t generation)
     return (uint64_t)generation << 32 | index << 4 | ARC_IMPL_WEAK_ENTRY;
 }
 
+/* An observer's bits, for atomic access. A plain uint64_t may be aligned to only 4 bytes, for which
+ * clang would call libatomic. */
+typedef uint64_t arc_impl_bits __attribute__((aligned(8)));
+
 /* The target of the observer in `slot` if it is private and alive, and otherwise NULL. */
 ARC_IMPL_INLINE arc_header *arc_impl_private_target(const uint64_t *slot) {
     /* Acquire: pairs with the store of the slot, which follows the making of the entry. */
-    uint64_t bits = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    uint64_t bits = __atomic_load_n((const arc_impl_bits *)slot, __ATOMIC_ACQUIRE);
     if (!ARC_IMPL_LIKELY(bits & ARC_IMPL_WEAK_ENTRY))
         return NULL;
     const arc_impl_entry *entry = arc_impl_entry_named((uint32_t)bits);
