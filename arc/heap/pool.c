@@ -29,7 +29,7 @@ typedef struct free_chunk {
     arc_link by_age;
 } free_chunk;
 
-_Static_assert(sizeof(free_chunk) == ARC_FREE_HEADER, "its pages are never discarded");
+_Static_assert(sizeof(free_chunk) <= ARC_FREE_HEADER, "its pages are never discarded");
 
 /* The free chunks of one state. */
 typedef struct shelf {

@@ -43,6 +43,8 @@ bool arc_source_wants_huge_pages(void) {
 
 void *arc_area_new(size_t size) {
     ARC_ASSERT(size % ARC_AREA_GRAIN == 0);
+    if (size > PTRDIFF_MAX)
+        return NULL;
     bool huge = arc_source_wants_huge_pages() && size >= ARC_HUGE_PAGE;
     size_t alignment = huge ? ARC_HUGE_PAGE : ARC_AREA_GRAIN;
     void *area = own.allocate      ? own.allocate(size, alignment, own.context)
