@@ -30,7 +30,7 @@ static void insert(arc_catchers *set, arc_catcher *catcher) {
 }
 
 /* With no memory, the buckets just get longer. */
-static void grow(arc_catchers *set) {
+static void grow_catchers(arc_catchers *set) {
     arc_catchers old = *set;
     arc_catcher **buckets = calloc(((size_t)old.mask + 1) * 8, sizeof(void *));
     if (!buckets)
@@ -54,7 +54,7 @@ arc_catcher *arc_catcher_begin(const void *frame) {
     if (!catcher)
         return NULL;
     if (ARC_UNLIKELY(++set->count > (set->mask + 1) * PER_BUCKET))
-        grow(set);
+        grow_catchers(set);
     *catcher = (arc_catcher){.frame = (uintptr_t)frame, .outer_frame = set->newest_frame};
     set->newest_frame = catcher->frame;
     insert(set, catcher);
@@ -96,7 +96,7 @@ static arc_catcher *near(arc_catchers *set, uintptr_t address) {
 
 /* A hook with a large frame releases from further down. A context of the fiber's own shows that it
  * is the same stack. Without one, the deaths recurse until half of the thread's stack is used. */
-static arc_catcher *find(void) {
+static arc_catcher *find_catcher(void) {
     arc_catchers *set = &arc_here()->catchers;
     if (ARC_LIKELY(!set->count))
         return NULL;
@@ -109,12 +109,12 @@ static arc_catcher *find(void) {
 }
 
 arc_queue *arc_catcher_queue(void) {
-    arc_catcher *catcher = find();
+    arc_catcher *catcher = find_catcher();
     return catcher ? &catcher->caught : NULL;
 }
 
 uintptr_t arc_catcher_pause(void) {
-    arc_catcher *catcher = find();
+    arc_catcher *catcher = find_catcher();
     if (catcher)
         catcher->paused = true;
     return catcher ? catcher->frame : 0;

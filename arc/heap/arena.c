@@ -37,18 +37,18 @@ static arena arenas[ARC_SHARDS];
 static uint32_t stocked[ARC_CLASSES];
 
 /* An arena that is locked, and what must be done once it is not. */
-typedef struct visit {
+typedef struct arena_visit {
     arena *arena;
     size_t sparse_count;
     arc_page *emptied; /* linked through `among_roomy` */
-} visit;
+} arena_visit;
 
 /* After a fork that caught another thread in the middle of a change, the child leaves the arena's
  * pages alone, as a pool does its areas. */
-static visit enter(unsigned index) {
+static arena_visit enter_arena(unsigned index) {
     arena *self = &arenas[index];
     bool damaged = arc_spin_lock(&self->lock);
-    visit at = {self, self->sparse_count, NULL};
+    arena_visit at = {self, self->sparse_count, NULL};
     if (ARC_UNLIKELY(damaged)) {
         memset(self->roomy, 0, sizeof self->roomy);
         self->sparse = (arc_list){0};
@@ -58,7 +58,7 @@ static visit enter(unsigned index) {
     return at;
 }
 
-static void leave(visit at) {
+static void leave_arena(arena_visit at) {
     ptrdiff_t change = (ptrdiff_t)(at.arena->sparse_count - at.sparse_count);
     arc_spin_unlock(&at.arena->lock);
     arc_total_add(&arc_total.sparse, change * SPARSE_ESTIMATE);
@@ -90,7 +90,7 @@ static void set_roomy(arena *self, arc_page *page, bool roomy) {
 }
 
 /* Puts a page that has gained free blocks where it now belongs. */
-static void file(visit *at, arc_page *page) {
+static void file(arena_visit *at, arc_page *page) {
     ARC_ASSERT(page->out <= page->capacity && (page->roomy || !page->sparse));
     ARC_ASSERT(!page->thinning || !page->roomy);
     if (ARC_UNLIKELY(page->thinning))
@@ -117,7 +117,7 @@ static arc_free_block *take_from(arena *self, arc_page *page, size_t count, arc_
 }
 
 static arc_free_block *take_from_arena(unsigned index, unsigned size_class, size_t count) {
-    visit at = enter(index);
+    arena_visit at = enter_arena(index);
     arc_free_block *list = NULL;
     size_t touched = 0;
     const arc_list *roomy = &at.arena->roomy[size_class];
@@ -126,7 +126,7 @@ static arc_free_block *take_from_arena(unsigned index, unsigned size_class, size
                          list, &touched);
     if (!list)
         __atomic_fetch_and(&stocked[size_class], ~(1U << index), __ATOMIC_RELAXED);
-    leave(at);
+    leave_arena(at);
     if (touched) {
         arc_reserve_missed(touched);
         arc_total_add(&arc_total.resident, (ptrdiff_t)touched);
@@ -146,10 +146,10 @@ static arc_free_block *take_from_new_page(unsigned index, unsigned size_class, s
     arc_free_block *list = arc_page_take(page, arc_min(count, page->capacity), NULL, &touched);
     page->sparse_at = (uint16_t)arc_min(page->out / 2, page->capacity / SPARSE_FRACTION);
     arc_total_add(&arc_total.resident, -(ptrdiff_t)arc_eighths_size(page->absent));
-    visit at = enter(index);
+    arena_visit at = enter_arena(index);
     page->generation = at.arena->generation;
     set_roomy(at.arena, page, page->out < page->capacity);
-    leave(at);
+    leave_arena(at);
     return list;
 }
 
@@ -171,7 +171,7 @@ size_t arc_arenas_give(arc_run *runs, size_t count) {
     size_t emptied = 0;
     for (size_t left = 0; count > 0; count = left, left = 0) {
         unsigned index = arc_page_of(runs[0].newest)->arena;
-        visit at = enter(index);
+        arena_visit at = enter_arena(index);
         for (size_t i = 0; i < count; i++) {
             arc_page *page = arc_page_of(runs[i].newest);
             if (page->arena != index) {
@@ -182,13 +182,13 @@ size_t arc_arenas_give(arc_run *runs, size_t count) {
                 file(&at, page);
             }
         }
-        leave(at);
+        leave_arena(at);
     }
     return emptied;
 }
 
 static bool thin_oldest(unsigned index) {
-    visit at = enter(index);
+    arena_visit at = enter_arena(index);
     arc_link *link = at.arena->sparse.oldest;
     arc_page *page = link ? ARC_HOLDER(link, arc_page, among_sparse) : NULL;
     unsigned hollow = page ? arc_page_hollow(page) : 0;
@@ -199,16 +199,16 @@ static bool thin_oldest(unsigned index) {
     if (hollow) {
         set_roomy(at.arena, page, false);
         page->thinning = true;
-        leave(at);
+        leave_arena(at);
         arc_page_discard(page, hollow);
         arc_total_add(&arc_total.resident, -(ptrdiff_t)arc_eighths_size(hollow));
-        at = enter(index);
+        at = enter_arena(index);
         page->absent |= (uint8_t)hollow;
         page->thinning = false;
         if (page->generation == at.arena->generation)
             file(&at, page);
     }
-    leave(at);
+    leave_arena(at);
     return page != NULL;
 }
 

@@ -28,8 +28,8 @@ ARC_INLINE const arc_type *layout_with_buffers(const arc_field *field, size_t de
     return any_buffer(layout->fields, layout->field_count, depth + 1) ? layout : NULL;
 }
 
-static void visit(const void *holder, const arc_type *type, arc_buffer_visitor *visitor,
-                  size_t depth) {
+static void visit_buffers(const void *holder, const arc_type *type, arc_buffer_visitor *visitor,
+                          size_t depth) {
     ARC_EACH_SPAN (span, holder, type) {
         bool is_buffer = span.traits.place == ARC_IN_BUFFER && span.first;
         arc_impl_slot *member = arc_member(holder, span.field->offset);
@@ -40,14 +40,14 @@ static void visit(const void *holder, const arc_type *type, arc_buffer_visitor *
         }
         const arc_type *layout = layout_with_buffers(span.field, depth);
         for (size_t i = 0; layout && i < span.count; i++)
-            visit(arc_member(span.first, i * layout->size), layout, visitor, depth + 1);
+            visit_buffers(arc_member(span.first, i * layout->size), layout, visitor, depth + 1);
         if (is_buffer && visitor->after)
             visitor->after(visitor, member, used);
     }
 }
 
 void arc_visit_buffers(const void *holder, const arc_type *type, arc_buffer_visitor *visitor) {
-    visit(holder, type, visitor, 0);
+    visit_buffers(holder, type, visitor, 0);
 }
 
 /* `level` is the owner's that frees buffers, or NULL. */

@@ -28,7 +28,7 @@ ARC_INLINE const char *value_at(const arc_frame *frame, const arc_type *layout) 
 }
 
 /* Adds a frame, still to be loaded, for the value that the cursor stands at. NULL at a slot. */
-ARC_INLINE arc_frame *enter(arc_cursor *cursor) {
+ARC_INLINE arc_frame *enter_layout(arc_cursor *cursor) {
     arc_frame *frame = &cursor->frames[cursor->depth];
     if (!arc_embeds(frame->field))
         return NULL;
@@ -46,7 +46,7 @@ ARC_INLINE arc_frame *enter(arc_cursor *cursor) {
 }
 
 ARC_INLINE void descend(arc_cursor *cursor) {
-    for (arc_frame *frame = NULL; (frame = enter(cursor));)
+    for (arc_frame *frame = NULL; (frame = enter_layout(cursor));)
         load(cursor, frame);
 }
 
@@ -143,7 +143,7 @@ void arc_cursor_resume(arc_cursor *cursor, const void *holder, const arc_field *
                        uint64_t place) {
     digits left = {{place, true}, 0};
     for (arc_frame *frame = first_frame(cursor, holder, field, 1, NULL); frame;
-         frame = enter(cursor)) {
+         frame = enter_layout(cursor)) {
         frame->field += take_digit(&left, (size_t)(frame->end - frame->table));
         load(cursor, frame);
         frame->index = take_digit(&left, frame->count);

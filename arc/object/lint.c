@@ -51,7 +51,7 @@ static size_t next_arrow(const lint *self, size_t arrow, direction way) {
     return way == FORWARD ? at->next_out : at->next_in;
 }
 
-static size_t end_of(const lint *self, size_t arrow, direction way) {
+static size_t arrow_end(const lint *self, size_t arrow, direction way) {
     const arc_arrow *at = &self->graph.arrows[arrow];
     return way == FORWARD ? at->to : at->from;
 }
@@ -73,8 +73,8 @@ static void order_by_finish(lint *self, size_t *order, size_t *stack) {
                 continue;
             }
             at->next_arrow = next_arrow(self, arrow, FORWARD);
-            if (!self->notes[end_of(self, arrow, FORWARD)].seen)
-                stack[depth++] = end_of(self, arrow, FORWARD);
+            if (!self->notes[arrow_end(self, arrow, FORWARD)].seen)
+                stack[depth++] = arrow_end(self, arrow, FORWARD);
         }
     }
 }
@@ -87,7 +87,7 @@ static void spread(lint *self, size_t root, direction way, size_t *queue) {
     for (size_t next = 0; next < queued; next++) {
         for (size_t arrow = first_arrow(self, queue[next], way); arrow;
              arrow = next_arrow(self, arrow, way)) {
-            size_t vertex = end_of(self, arrow, way);
+            size_t vertex = arrow_end(self, arrow, way);
             notes *at = &self->notes[vertex];
             if ((at->placed ? at->root != root : way == FORWARD) || at->rootward[!way])
                 continue;
@@ -131,7 +131,7 @@ typedef struct search {
 static size_t expand(lint *self, search *state, size_t vertex) {
     for (size_t arrow = first_arrow(self, vertex, FORWARD); arrow && state->steps_left;
          arrow = next_arrow(self, arrow, FORWARD)) {
-        size_t to = end_of(self, arrow, FORWARD);
+        size_t to = arrow_end(self, arrow, FORWARD);
         notes *at = &self->notes[to];
         state->steps_left--;
         if (at->owns_start == state->start)
@@ -163,7 +163,7 @@ static cycle shortest_cycle(lint *self, size_t start) {
 
     cycle found = {{0, 0}};
     while (arrow) {
-        size_t from = end_of(self, arrow, BACKWARD);
+        size_t from = arrow_end(self, arrow, BACKWARD);
         self->lists[BACKWARD][found.length[BACKWARD]++] = arrow;
         arrow = from == start ? 0 : self->notes[from].reached_by;
     }
@@ -184,7 +184,7 @@ static cycle rootward_cycle(lint *self, size_t start) {
             continue;
         size_t arrow = self->notes[place[way]].rootward[way];
         self->lists[way][found.length[way]++] = arrow;
-        place[way] = end_of(self, arrow, way);
+        place[way] = arrow_end(self, arrow, way);
         notes *at = &self->notes[place[way]];
         if (at->walked[!way] == start) {
             found.length[!way] = at->distance[!way];

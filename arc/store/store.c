@@ -2,7 +2,7 @@
 #include "arc/death/empty.h"
 #include "arc/object/publish.h"
 
-static void store(const arc_header *owner, void *slot, const void *value, bool moved) {
+static void store_strong(const arc_header *owner, void *slot, const void *value, bool moved) {
     ARC_DEBUG_CALL(storing(owner, slot, value, moved));
     if (arc_impl_is_object(value)) {
         /* First, since it is the one step that can fail. */
@@ -17,10 +17,10 @@ static void store(const arc_header *owner, void *slot, const void *value, bool m
 
 void(arc_store_at)(const void *owner, void *slot, const void *value) {
     ARC_ENTRY();
-    store(owner, slot, value, false);
+    store_strong(owner, slot, value, false);
 }
 
 void(arc_store_at_move)(const void *owner, void *slot, const void *value) {
     ARC_ENTRY();
-    store(owner, slot, value, true);
+    store_strong(owner, slot, value, true);
 }

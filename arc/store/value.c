@@ -135,7 +135,8 @@ static void announce(const arc_type *layout, const arc_header *owner, const void
     }
 }
 
-ARC_INLINE void store(const arc_type *layout, const void *owner, void *to, void *from, taking how) {
+ARC_INLINE void store_value(const arc_type *layout, const void *owner, void *to, void *from,
+                            taking how) {
     require_layout(layout);
     if (how == RETAINING)
         require_copyable(layout);
@@ -153,12 +154,12 @@ ARC_INLINE void store(const arc_type *layout, const void *owner, void *to, void 
 
 void arc_layout_store(const arc_type *layout, const void *owner, void *to, const void *from) {
     ARC_ENTRY();
-    store(layout, owner, to, arc_member(from, 0), RETAINING);
+    store_value(layout, owner, to, arc_member(from, 0), RETAINING);
 }
 
 void arc_layout_store_move(const arc_type *layout, const void *owner, void *to, void *from) {
     ARC_ENTRY();
-    store(layout, owner, to, from, MOVING);
+    store_value(layout, owner, to, from, MOVING);
 }
 
 void arc_layout_drop(const arc_type *layout, const void *owner, void *to) {

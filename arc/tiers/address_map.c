@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    FIRST_ROOM = 32
+    FIRST_MAP_ROOM = 32
 };
 
 /* The place in the index that has the key, or the empty one where it belongs. */
@@ -17,8 +17,8 @@ static arc_address_pair **place_of(const arc_address_map *map, const void *key) 
     return &map->index[at];
 }
 
-static bool grow(arc_address_map *map) {
-    size_t room = map->room ? 2 * map->room : FIRST_ROOM;
+static bool grow_address_map(arc_address_map *map) {
+    size_t room = map->room ? 2 * map->room : FIRST_MAP_ROOM;
     arc_address_pair *pairs = arc_scratch_new(room * (sizeof *pairs + 2 * sizeof(void *)));
     if (!pairs)
         return false;
@@ -34,7 +34,7 @@ static bool grow(arc_address_map *map) {
 }
 
 bool arc_address_map_add(arc_address_map *map, const void *key) {
-    if (map->count == map->room && !grow(map))
+    if (map->count == map->room && !grow_address_map(map))
         return false;
     map->pairs[map->count] = (arc_address_pair){key, NULL};
     *place_of(map, key) = &map->pairs[map->count++];

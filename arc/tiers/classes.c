@@ -8,12 +8,12 @@
 #include "arc/death/empty.h"
 #include "arc/object/edges.h"
 
-typedef struct search {
+typedef struct class_search {
     arc_visitor visitor;
     arc_objects found; /* the region's objects, and then the private ones that they reach */
     arc_classes result;
     bool leads;
-} search;
+} class_search;
 
 void arc_objects_add(arc_objects *list, arc_header *object) {
     if (list->count == list->capacity) {
@@ -35,9 +35,9 @@ static void set_mark(arc_header *object, uint32_t mark) {
     __atomic_store_n(&object->count, (object->count & ~ARC_IMPL_SHARED) | mark, __ATOMIC_RELAXED);
 }
 
-static void find(arc_visitor *visitor, arc_header *child, const char *name) {
+static void find_class(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)name;
-    search *self = (search *)visitor;
+    class_search *self = (class_search *)visitor;
     if (!is_unmarked(child))
         return;
     arc_objects_add(&self->found, child);
@@ -47,13 +47,13 @@ static void find(arc_visitor *visitor, arc_header *child, const char *name) {
 
 static void note_leading(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)name;
-    ((search *)visitor)->leads |= is_unmarked(child);
+    ((class_search *)visitor)->leads |= is_unmarked(child);
 }
 
 static void note_for_pinning(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)name;
     if (arc_shared(child))
-        arc_objects_add(&((search *)visitor)->result.pinned, child);
+        arc_objects_add(&((class_search *)visitor)->result.pinned, child);
 }
 
 /* Adds the owners of the object's type and of its bases that are in a region, unless `classes` is
@@ -72,7 +72,7 @@ static bool find_classes(const arc_header *object, arc_objects *classes) {
 
 /* Unmarks the objects from `first` on that lead to an unmarked one. The passes go back and forth,
  * so that a chain in either direction takes one. */
-static void spread(search *self, size_t first) {
+static void spread_classes(class_search *self, size_t first) {
     self->visitor.strong = note_leading;
     for (bool changed = true, backwards = true; changed; backwards = !backwards) {
         changed = false;
@@ -111,9 +111,9 @@ static int by_address(const void *first, const void *second) {
 }
 
 /* Returns an instance that cannot die safely, or NULL. */
-static const arc_header *choose_pins(search *self, size_t first) {
+static const arc_header *choose_pins(class_search *self, size_t first) {
     const arc_header *unsafe = NULL;
-    spread(self, first);
+    spread_classes(self, first);
     self->visitor.strong = note_for_pinning;
     for (size_t i = 0; i < self->found.count; i++) {
         const arc_header *object = self->found.items[i];
@@ -126,7 +126,7 @@ static const arc_header *choose_pins(search *self, size_t first) {
 }
 
 arc_classes arc_classes_protect(arc_objects region_objects) {
-    search self = {.visitor = {find, NULL}, .found = region_objects};
+    class_search self = {.visitor = {find_class, NULL}, .found = region_objects};
     arc_objects *classes = &self.result.classes;
     arc_objects *pinned = &self.result.pinned;
     size_t first = region_objects.count;

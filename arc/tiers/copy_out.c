@@ -53,7 +53,7 @@ static arc_header *copy_of(const copier *self, const arc_header *object) {
 
 /* ---- What can fail ---- */
 
-static void find(copier *self, const arc_header *object) {
+static void find_original(copier *self, const arc_header *object) {
     if (object)
         ARC_DEBUG_CALL(touch(object, "arc_region_copy_out"));
     if (object && is_inside(self, object) && !arc_address_map_find(&self->copies, object))
@@ -67,7 +67,7 @@ static void find_buffer(arc_buffer_visitor *visitor, arc_impl_slot *member, size
 }
 
 /* What keeps an original from being copied, or NULL. */
-static const char *obstacle(const copier *self, const arc_type *type, bool has_buffer) {
+static const char *copy_obstacle(const copier *self, const arc_type *type, bool has_buffer) {
     const arc_header *owner = arc_type_owner(type);
     for (const arc_type *level = type; level; level = level->base)
         if (level->traverse || level->clear)
@@ -79,18 +79,18 @@ static const char *obstacle(const copier *self, const arc_type *type, bool has_b
 
 static void find_originals(copier *self, const arc_header *root) {
     self->visitor.before = find_buffer;
-    find(self, root);
+    find_original(self, root);
     for (size_t i = 0; i < self->copies.count && !self->failed; i++) {
         const arc_header *original = self->copies.pairs[i].key;
         size_t buffers = self->buffers.count;
         arc_visit_buffers(original, original->type, &self->visitor);
-        if ((self->obstacle = obstacle(self, original->type, self->buffers.count > buffers))) {
+        if ((self->obstacle = copy_obstacle(self, original->type, self->buffers.count > buffers))) {
             self->refused = original;
             self->failed = true;
             return;
         }
         EACH_SLOT_OF (cursor, original)
-            find(self, arc_slot_object(arc_cursor_slot(&cursor)));
+            find_original(self, arc_slot_object(arc_cursor_slot(&cursor)));
     }
 }
 
@@ -161,7 +161,7 @@ static void fill(copier *self) {
 }
 
 /* Gives up the references that allocation returned, all but the root's if the copy was made. */
-static void finish(copier *self) {
+static void finish_copying(copier *self) {
     for (size_t i = !self->failed; i < self->copies.count; i++)
         (arc_release)(self->copies.pairs[i].value);
     for (size_t i = 0; self->failed && i < self->buffers.count; i++)
@@ -184,7 +184,7 @@ void *(arc_region_copy_out)(arc_region *region, const void *object) {
     if (!self.failed)
         fill(&self);
     arc_header *copy = copy_of(&self, object);
-    finish(&self);
+    finish_copying(&self);
     if (self.refused)
         arc_raise_about(ARC_FAULT_BAD_TYPE, self.refused,
                         "a %s has %s, so it cannot be copied out of a region",

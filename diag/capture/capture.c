@@ -112,7 +112,7 @@ static void visit_strong(arc_visitor *visitor, arc_header *child, const char *na
     arc_os_guard_release();
 }
 
-static void visit_observer(arc_visitor *visitor, const uint64_t *slot, const char *name) {
+static void capture_observer(arc_visitor *visitor, const uint64_t *slot, const char *name) {
     reader *self = (reader *)visitor;
     if (!self->readable || !arc_shared(self->object) || self->captured->options.any_instant)
         return;
@@ -191,7 +191,7 @@ static void read_compound(reader *self, arc_span span) {
             add_edge(self, child, arc_dbg_add_step(self->snapshot, self->known->type->name, name),
                      name, arc_target_of(arc_cursor_field(&cursor)));
         else
-            visit_observer(&self->visitor, (const uint64_t *)slot.word, name);
+            capture_observer(&self->visitor, (const uint64_t *)slot.word, name);
     }
 }
 
@@ -237,7 +237,7 @@ static void read_object(void *context) {
         note_unread(self);
     ARC_EACH_SPAN (span, self->object, &type->flat) {
         for (size_t i = 0; span.traits.holding == ARC_HOLDS_OBSERVER && i < span.count; i++)
-            visit_observer(&self->visitor, (const uint64_t *)&span.first[i], span.field->name);
+            capture_observer(&self->visitor, (const uint64_t *)&span.first[i], span.field->name);
         for (size_t i = 0, count = slots_to_read(self, span); i < count; i++)
             add_edge(self, __atomic_load_n(&span.first[i], __ATOMIC_RELAXED),
                      self->known->steps[span_index], span.field->name, span.field->target);
@@ -369,7 +369,7 @@ static int64_t hook_patience(const arc_dbg_snapshot *snapshot) {
 bool arc_dbg_read_live_set(arc_dbg_captured *self) {
     arc_dbg_snapshot *snapshot = &self->snapshot;
     reader edges = {
-        .visitor = {visit_strong, visit_observer}, .captured = self, .snapshot = snapshot};
+        .visitor = {visit_strong, capture_observer}, .captured = self, .snapshot = snapshot};
     arc_tools_peek_begin();
     snapshot->failed |= !arc_dbg_list_objects(self);
     snapshot->summary.subject = !snapshot->failed && self->options.held

@@ -1,7 +1,7 @@
 #include "diag/capture/directory.h"
 
 enum {
-    PAGE_SHIFT = 12
+    DIRECTORY_PAGE_SHIFT = 12
 };
 
 static uintptr_t address_at(const arc_dbg_directory *self, size_t index) {
@@ -11,8 +11,8 @@ static uintptr_t address_at(const arc_dbg_directory *self, size_t index) {
 /* A page's value is the index of its first object, and below that the index after its last. */
 bool arc_dbg_index_directory(arc_dbg_directory *self, arc_dbg_arena *arena) {
     for (size_t first = 0, end = 0; first < self->in_heap; first = end) {
-        uintptr_t page = address_at(self, first) >> PAGE_SHIFT;
-        while (end < self->in_heap && address_at(self, end) >> PAGE_SHIFT == page)
+        uintptr_t page = address_at(self, first) >> DIRECTORY_PAGE_SHIFT;
+        while (end < self->in_heap && address_at(self, end) >> DIRECTORY_PAGE_SHIFT == page)
             end++;
         if (!arc_dbg_map_put(arena, &self->pages, page, (void *)(first << 32 | end)))
             return false;
@@ -25,11 +25,12 @@ uint32_t arc_dbg_object_before(const arc_dbg_directory *self, uintptr_t address)
         return ARC_DBG_NONE;
     if (address >= address_at(self, self->in_heap - 1))
         return (uint32_t)self->in_heap - 1;
-    uintptr_t page = (uintptr_t)arc_dbg_map_get(&self->pages, address >> PAGE_SHIFT);
+    uintptr_t page = (uintptr_t)arc_dbg_map_get(&self->pages, address >> DIRECTORY_PAGE_SHIFT);
     size_t low = page >> 32;
     size_t high = page ? (uint32_t)page : self->in_heap;
     /* In a full page this is right, and saves the search its cache misses. */
-    size_t guess = low + ((address % (1 << PAGE_SHIFT)) * (high - low) >> PAGE_SHIFT);
+    size_t guess =
+        low + ((address % (1 << DIRECTORY_PAGE_SHIFT)) * (high - low) >> DIRECTORY_PAGE_SHIFT);
     if (address_at(self, guess) == address)
         return (uint32_t)guess;
     while (low < high) {

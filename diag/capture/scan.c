@@ -53,7 +53,7 @@ typedef struct scanner {
 } scanner;
 
 /* A merge sort, since qsort uses malloc. */
-static void sort(spans *list, span *spare) {
+static void sort_spans(spans *list, span *spare) {
     for (size_t width = 1; width < list->count; width *= 2) {
         for (size_t left = 0; left < list->count; left += 2 * width) {
             size_t middle = left + width < list->count ? left + width : list->count;
@@ -237,7 +237,7 @@ static void read_around_areas(scanner *self, task *from) {
         read_around_objects(self, from, start, from->end);
 }
 
-static void read_object(scanner *self, task *from) {
+static void scan_object(scanner *self, task *from) {
     const arc_dbg_snapshot *snapshot = self->snapshot;
     const arc_dbg_object *object = &snapshot->objects.items[from->object];
     for (uint32_t edge = object->first_edge; edge < arc_dbg_edges_end(snapshot, from->object);
@@ -260,7 +260,7 @@ static void work_through_queue(void *context) {
             self->done++;
         } else {
             next.object = self->object_queue[self->queue[self->done].start++];
-            read_object(self, &next);
+            scan_object(self, &next);
         }
     }
 }
@@ -395,7 +395,7 @@ static void finish_holders(scanner *self) {
     }
 }
 
-static bool prepare(scanner *self, const arc_dbg_own_memory *own) {
+static bool prepare_scan(scanner *self, const arc_dbg_own_memory *own) {
     const arc_dbg_snapshot *snapshot = self->snapshot;
     size_t count = snapshot->objects.count;
     size_t outside = count - self->directory->in_heap;
@@ -419,8 +419,8 @@ static bool prepare(scanner *self, const arc_dbg_own_memory *own) {
     for (size_t i = 0; i < own->areas.count; i++)
         self->areas.items[i] =
             (span){own->areas.items[i].low, own->areas.items[i].high, ARC_DBG_NONE};
-    sort(&self->objects, self->objects.items + outside);
-    sort(&self->areas, self->areas.items + own->areas.count);
+    sort_spans(&self->objects, self->objects.items + outside);
+    sort_spans(&self->areas, self->areas.items + own->areas.count);
     start_holders(self);
     return !snapshot->failed;
 }
@@ -436,7 +436,7 @@ void arc_dbg_scan(arc_dbg_captured *captured, arc_os_survey *survey,
                     .any_busy = captured->options.any_instant && any_is_busy(threads)};
     arc_dbg_own_memory own = {0};
     snapshot->failed |= !arc_dbg_list_own_memory(captured, &own);
-    if (snapshot->failed || !prepare(&self, &own))
+    if (snapshot->failed || !prepare_scan(&self, &own))
         return;
     arc_os_guarded(pass_over_pairs, &self, INT64_MAX);
     start_from_objects(&self, true);

@@ -37,7 +37,7 @@ static void work_in_copy(const arc_os_copy *copy, const arc_os_threads *threads,
         *copy->note = ENOMEM;
 }
 
-static bool take(job *self, arc_dbg_snapshot *snapshot) {
+static bool take_snapshot(job *self, arc_dbg_snapshot *snapshot) {
     arc_dbg_snapshot_free(snapshot);
     arc_os_copy copy = {0};
     if (!arc_os_copy_start(&copy, self->caller, !arc_tools_watch_malloc(), PATIENCE_SECONDS,
@@ -91,7 +91,7 @@ static bool confirm(job *self, arc_dbg_snapshot *snapshot) {
          any && copies < (arc_os_nanoseconds() < self->deadline ? MOST_COPIES_TO_CONFIRM
                                                                 : FEWEST_COPIES_TO_CONFIRM);
          copies++)
-        any = take(self, &later) && compare(snapshot, &later);
+        any = take_snapshot(self, &later) && compare(snapshot, &later);
     arc_dbg_snapshot_free(&later);
     return !self->failure;
 }
@@ -111,11 +111,11 @@ static ARC_NOINLINE void take_and_save(const arc_os_thread *caller, void *contex
     job *self = context;
     self->caller = caller;
     arc_dbg_snapshot snapshot = {0};
-    bool taken = take(self, &snapshot);
+    bool taken = take_snapshot(self, &snapshot);
     for (int retakes = 0; taken && snapshot.summary.disturbed && retakes < MOST_RETAKES &&
                           arc_os_nanoseconds() < self->deadline;
          retakes++)
-        taken = take(self, &snapshot);
+        taken = take_snapshot(self, &snapshot);
     if (taken && (snapshot.summary.obstacle != ARC_DBG_NO_REGISTERS || confirm(self, &snapshot))) {
         resolve_sites(&snapshot);
         if (snapshot.failed)

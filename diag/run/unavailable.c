@@ -31,7 +31,7 @@ ptrdiff_t arc_diag_census(uint64_t since, arc_diag_usage *rows, size_t capacity)
     return -1;
 }
 
-static bool refuse(const char *call) {
+static bool refuse_call(const char *call) {
     (void)fprintf(stderr,
                   "arcrt: %s needs the Debug library: link arcrt-debug, or run under arc-leaks\n",
                   call);
@@ -40,10 +40,10 @@ static bool refuse(const char *call) {
 
 bool arc_diag_expect_no_leaks(uint64_t since) {
     (void)since;
-    return refuse("arc_diag_expect_no_leaks");
+    return refuse_call("arc_diag_expect_no_leaks");
 }
 
 bool arc_diag_expect_dead(arc_weak observer) {
     (void)observer;
-    return refuse("arc_diag_expect_dead");
+    return refuse_call("arc_diag_expect_dead");
 }

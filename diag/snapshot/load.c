@@ -9,42 +9,42 @@
 static const char truncated[] = "the snapshot is truncated";
 static const char no_memory[] = "there is not enough memory for the snapshot";
 
-typedef struct reader {
+typedef struct loader {
     arc_dbg_snapshot *snapshot;
     int descriptor;
     bool (*move)(int descriptor, void *bytes, size_t size);
     uint64_t left;
-} reader;
+} loader;
 
-static bool take(reader *self, void *bytes, size_t size) {
+static bool take_bytes(loader *self, void *bytes, size_t size) {
     if (size > self->left)
         return false;
     self->left -= size;
     return self->move(self->descriptor, bytes, size);
 }
 
-static const char *read_header(reader *self, uint32_t *tables) {
+static const char *read_header(loader *self, uint32_t *tables) {
     arc_dbg_file_header header = {0};
     for (size_t i = 0; i < sizeof header.magic; i++) {
-        if (!take(self, &header.magic[i], 1))
+        if (!take_bytes(self, &header.magic[i], 1))
             return i ? truncated : "it is empty, and not an arcrt snapshot";
         if (header.magic[i] != ARC_DBG_MAGIC[i])
             return i < sizeof "ARCSNAP" ? "it is not an arcrt snapshot"
                                         : "the snapshot is damaged: it was copied as text";
     }
-    if (!take(self, &header.version, sizeof header.version))
+    if (!take_bytes(self, &header.version, sizeof header.version))
         return truncated;
     if (header.version > ARC_DBG_FILE_VERSION)
         return "the snapshot is of a newer version than 1, and needs a newer arc-leaks";
-    if (!take(self, tables, sizeof *tables))
+    if (!take_bytes(self, tables, sizeof *tables))
         return truncated;
     return header.version && *tables ? NULL : "the snapshot is damaged in its header";
 }
 
 /* A `row_size` of 0 accepts any. */
-static const char *read_table(reader *self, size_t row_size, arc_dbg_table *table) {
+static const char *read_table(loader *self, size_t row_size, arc_dbg_table *table) {
     arc_dbg_table_header header = {0};
-    if (!take(self, &header, sizeof header))
+    if (!take_bytes(self, &header, sizeof header))
         return truncated;
     if ((row_size && header.row_size != row_size) || header.rows >= ARC_DBG_NONE - 1)
         return "the snapshot is damaged in the header of a table";
@@ -58,10 +58,10 @@ static const char *read_table(reader *self, size_t row_size, arc_dbg_table *tabl
     if (!rows)
         return no_memory;
     *table = (arc_dbg_table){rows, header.rows, header.rows};
-    return take(self, rows, size) ? NULL : truncated;
+    return take_bytes(self, rows, size) ? NULL : truncated;
 }
 
-static const char *read_summary(reader *self) {
+static const char *read_summary(loader *self) {
     arc_dbg_summary *summary = &self->snapshot->summary;
     arc_dbg_table table = {0};
     const char *refusal = read_table(self, sizeof(uint64_t), &table);
@@ -97,7 +97,7 @@ const char *arc_dbg_decode(arc_dbg_snapshot *self, int descriptor,
         size_t row_size;
     } known[] = {ARC_DBG_EACH_TABLE(TABLE)};
 
-    reader from = {self, descriptor, move, most};
+    loader from = {self, descriptor, move, most};
     uint32_t tables = 0;
     const char *refusal = read_header(&from, &tables);
     refusal = refusal ? refusal : read_summary(&from);

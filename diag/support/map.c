@@ -7,7 +7,7 @@ static size_t home(const arc_dbg_map *map, uint64_t key) {
     return arc_dbg_mix(0, key) & (map->capacity - 1);
 }
 
-static arc_dbg_pair *probe(const arc_dbg_map *map, uint64_t key) {
+static arc_dbg_pair *probe_map(const arc_dbg_map *map, uint64_t key) {
     size_t at = home(map, key);
     while (map->pairs[at].value && map->pairs[at].key != key)
         at = (at + 1) & (map->capacity - 1);
@@ -15,26 +15,26 @@ static arc_dbg_pair *probe(const arc_dbg_map *map, uint64_t key) {
 }
 
 void *arc_dbg_map_get(const arc_dbg_map *map, uint64_t key) {
-    return map->count ? probe(map, key)->value : NULL;
+    return map->count ? probe_map(map, key)->value : NULL;
 }
 
-static bool grow(arc_dbg_arena *arena, arc_dbg_map *map) {
+static bool grow_map(arc_dbg_arena *arena, arc_dbg_map *map) {
     arc_dbg_map larger = {NULL, map->count, map->capacity ? 2 * map->capacity : 16};
     larger.pairs = arc_dbg_arena_new(arena, larger.capacity, sizeof(arc_dbg_pair));
     if (!larger.pairs)
         return false;
     for (size_t i = 0; i < map->capacity; i++)
         if (map->pairs[i].value)
-            *probe(&larger, map->pairs[i].key) = map->pairs[i];
+            *probe_map(&larger, map->pairs[i].key) = map->pairs[i];
     arc_dbg_arena_free(arena, map->pairs);
     *map = larger;
     return true;
 }
 
 bool arc_dbg_map_put(arc_dbg_arena *arena, arc_dbg_map *map, uint64_t key, void *value) {
-    if (2 * map->count >= map->capacity && !grow(arena, map))
+    if (2 * map->count >= map->capacity && !grow_map(arena, map))
         return false;
-    arc_dbg_pair *pair = probe(map, key);
+    arc_dbg_pair *pair = probe_map(map, key);
     map->count += !pair->value;
     *pair = (arc_dbg_pair){key, value};
     return true;
@@ -45,7 +45,7 @@ void *arc_dbg_map_remove(arc_dbg_map *map, uint64_t key) {
     if (!value)
         return NULL;
     size_t mask = map->capacity - 1;
-    size_t hole = (size_t)(probe(map, key) - map->pairs);
+    size_t hole = (size_t)(probe_map(map, key) - map->pairs);
     /* Moves back each later pair that the hole would cut off from its home. */
     for (size_t at = (hole + 1) & mask; map->pairs[at].value; at = (at + 1) & mask) {
         if (((at - home(map, map->pairs[at].key)) & mask) >= ((at - hole) & mask)) {

@@ -9,8 +9,8 @@
 #include "arc/os/inspect.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
-    HEADER = 2 * WORD,
+    HEAP_WORD = sizeof(uintptr_t),
+    HEADER = 2 * HEAP_WORD,
     LEAST_CHUNK = 32,
     PREVIOUS_IN_USE = 1,
     IS_MAPPED = 2,
@@ -29,7 +29,7 @@ enum {
     /* A thread's cache is a block of 16-bit counts and then the heads of as many lists. */
     CACHE_BINS = 64,
     CACHE_HEADS = CACHE_BINS * 2,
-    CACHE_BLOCK = CACHE_HEADS + CACHE_BINS * WORD + WORD
+    CACHE_BLOCK = CACHE_HEADS + CACHE_BINS * HEAP_WORD + HEAP_WORD
 };
 
 __attribute__((no_sanitize("address"))) static uintptr_t word_at(uintptr_t address, size_t index) {
@@ -56,7 +56,7 @@ static bool add_heap(arc_os_survey *self, uintptr_t chunk, uintptr_t end) {
         if (next == end)
             return true;
         if (word_at(next, 1) & PREVIOUS_IN_USE)
-            add_block(self, chunk + HEADER, next + WORD, ARC_OS_MALLOC);
+            add_block(self, chunk + HEADER, next + HEAP_WORD, ARC_OS_MALLOC);
         chunk = next;
     }
     if (end - chunk <= LEAST_CHUNK)
@@ -68,7 +68,7 @@ static bool add_heap(arc_os_survey *self, uintptr_t chunk, uintptr_t end) {
 
 /* The last bin is never used, so both of its links point to where its own header would be. */
 static bool is_arena(uintptr_t address) {
-    uintptr_t empty = address + (ARENA_LAST_BIN - 2) * (uintptr_t)WORD;
+    uintptr_t empty = address + (ARENA_LAST_BIN - 2) * (uintptr_t)HEAP_WORD;
     return word_at(address, ARENA_LAST_BIN) == empty &&
            word_at(address, ARENA_LAST_BIN + 1) == empty &&
            word_at(address, ARENA_LAST_BIN + 2) != empty + HEADER;
@@ -89,8 +89,8 @@ static uintptr_t add_thread_heap(arc_os_survey *self, uintptr_t start) {
     uintptr_t arena = word_at(start, 0);
     uintptr_t first = start + arena % HEAP_ALIGNMENT;
     if (first == arena) {
-        add_block(self, arena, arena + ARENA_WORDS * (uintptr_t)WORD, ARC_OS_FREED);
-        first = (arena + ARENA_WORDS * (uintptr_t)WORD + HEADER - 1) / HEADER * HEADER;
+        add_block(self, arena, arena + ARENA_WORDS * (uintptr_t)HEAP_WORD, ARC_OS_FREED);
+        first = (arena + ARENA_WORDS * (uintptr_t)HEAP_WORD + HEADER - 1) / HEADER * HEADER;
     }
     uintptr_t end = start + word_at(start, 3);
     if (!add_heap(self, first, start + word_at(start, 2)))
@@ -127,7 +127,7 @@ void arc_survey_anonymous(arc_os_survey *self, uintptr_t start, uintptr_t end, b
 static arc_os_extent *member_of_bin(const arc_os_survey *self, uintptr_t address, size_t bin) {
     arc_os_extent *block = arc_os_block_at(self, address);
     return block && block->use == ARC_OS_MALLOC && block->start == address &&
-                   block->end - address == LEAST_CHUNK - WORD + bin * HEADER
+                   block->end - address == LEAST_CHUNK - HEAP_WORD + bin * HEADER
                ? block
                : NULL;
 }
@@ -159,7 +159,7 @@ void arc_survey_caches(arc_os_survey *self) {
     for (size_t i = 0; i < self->blocks.count; i++) {
         arc_os_extent block = self->blocks.items[i];
         uintptr_t size = block.end - block.start;
-        if (block.use == ARC_OS_FREED && size == ARENA_WORDS * (uintptr_t)WORD &&
+        if (block.use == ARC_OS_FREED && size == ARENA_WORDS * (uintptr_t)HEAP_WORD &&
             is_arena(block.start))
             free_fast_bins(self, block.start);
         if (block.use != ARC_OS_MALLOC || size != CACHE_BLOCK ||
@@ -171,8 +171,8 @@ void arc_survey_caches(arc_os_survey *self) {
     for (size_t i = 0; i < self->roots.count; i++) {
         arc_os_extent root = self->roots.items[i];
         for (uintptr_t at = root.start;
-             root.use == ARC_OS_LIBC_GLOBALS && at + ARENA_WORDS * (uintptr_t)WORD <= root.end;
-             at += WORD)
+             root.use == ARC_OS_LIBC_GLOBALS && at + ARENA_WORDS * (uintptr_t)HEAP_WORD <= root.end;
+             at += HEAP_WORD)
             if (is_arena(at))
                 free_fast_bins(self, at);
     }

@@ -11,7 +11,7 @@
 
 enum {
     NEEDED_DESCRIPTORS = 16,
-    STACK_SIZE = 8 << 20,
+    ROOM_STACK_SIZE = 8 << 20,
     GUARD_SIZE = 64 << 10
 };
 
@@ -61,7 +61,7 @@ static void find_descriptors(void) {
 /* The guards also keep the system from joining the mapping to one of the program's. */
 typedef struct spare_stack {
     char low_guard[GUARD_SIZE];
-    char frames[STACK_SIZE];
+    char frames[ROOM_STACK_SIZE];
     union {
         struct {
             ucontext_t there, back;
@@ -77,7 +77,7 @@ bool arc_os_is_spare_stack(uintptr_t start) {
     return start == __atomic_load_n(&spare_start, __ATOMIC_RELAXED);
 }
 
-static void run(void (*work)(void *), void *context) {
+static void run_work(void (*work)(void *), void *context) {
     find_descriptors();
     work(context);
 }
@@ -92,14 +92,14 @@ void arc_os_with_room(void (*work)(void *), void *context) {
         mprotect(stack->frames, sizeof *stack - 2 * (size_t)GUARD_SIZE, PROT_READ | PROT_WRITE) ==
             0 &&
         getcontext(&stack->there) == 0) {
-        stack->there.uc_stack = (stack_t){.ss_sp = stack->frames, .ss_size = STACK_SIZE};
+        stack->there.uc_stack = (stack_t){.ss_sp = stack->frames, .ss_size = ROOM_STACK_SIZE};
         stack->there.uc_link = &stack->back;
         makecontext(&stack->there, (void (*)(void))run, 2, work, context);
         __atomic_store_n(&spare_start, (uintptr_t)stack->frames, __ATOMIC_RELAXED);
         swapcontext(&stack->back, &stack->there);
         __atomic_store_n(&spare_start, 0, __ATOMIC_RELAXED);
     } else {
-        run(work, context);
+        run_work(work, context);
     }
     if (stack != MAP_FAILED)
         munmap(stack, sizeof *stack);
