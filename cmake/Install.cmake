@@ -1,5 +1,5 @@
-# Installs the headers, both profiles, their pkg-config files and the CMake package. Every installed
-# file finds the others by a relative path, so the installation can be moved.
+# Installs the headers, both profiles, the two files, the pkg-config files and the CMake package.
+# Every installed file finds the others by a relative path, so the installation can be moved.
 
 include(CMakePackageConfigHelpers)
 include(${CMAKE_CURRENT_LIST_DIR}/PkgConfig.cmake)
@@ -16,6 +16,19 @@ foreach(name IN LISTS exported)
   set_target_properties(arcrt_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS arcrt_${name} EXPORT arcrtTargets)
 endforeach()
+
+# ---- The two files ----
+
+set(single ${PROJECT_BINARY_DIR}/single)
+file(GLOB_RECURSE pasted CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/* ${PROJECT_SOURCE_DIR}/arc/*.h
+     ${PROJECT_SOURCE_DIR}/weak/*.h ${PROJECT_SOURCE_DIR}/diag/*.h)
+add_custom_command(OUTPUT ${single}/arcrt.c ${single}/arcrt.h
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${single} -P ${CMAKE_CURRENT_LIST_DIR}/Amalgamate.cmake
+                   DEPENDS ${pasted} ${ARCRT_LINUX_RELEASE_SOURCES} ${ARCRT_WASI_RELEASE_SOURCES}
+                           cmake/Amalgamate.cmake cmake/Sources.cmake cmake/arcrt.c.in
+                   COMMENT "Generating arcrt.c and arcrt.h" VERBATIM)
+add_custom_target(arcrt_single ALL DEPENDS ${single}/arcrt.c ${single}/arcrt.h)
+install(DIRECTORY ${single} DESTINATION ${CMAKE_INSTALL_DATADIR}/arcrt)
 
 # ---- gdb ----
 

@@ -5,7 +5,10 @@
 # arcrt_sources(<variable> <APPEND|REMOVE_ITEM> <patterns from the top of the tree...>)
 function(arcrt_sources variable operation)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
-  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  if(NOT CMAKE_SCRIPT_MODE_FILE)
+    list(PREPEND ARGN CONFIGURE_DEPENDS)
+  endif()
+  file(GLOB files ${ARGN})
   list(${operation} ${variable} ${files})
   set(${variable} ${${variable}} PARENT_SCOPE)
 endfunction()
@@ -37,3 +40,8 @@ arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND
 foreach(name IN ITEMS attach copy guard malloc_heap memory stop room survey variables)
   arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/inspect/${name}.c)
 endforeach()
+
+# ---- WASI ----
+
+set(ARCRT_WASI_RELEASE_SOURCES ${common_release})
+arcrt_sources(ARCRT_WASI_RELEASE_SOURCES APPEND arc/os/wasi/*.c)

@@ -10,7 +10,7 @@ bool arc_regions_own_types;
 ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
     if (size > PTRDIFF_MAX)
         arc_raise(ARC_FAULT_SIZE_OVERFLOW, type, "size overflow: a %s cannot exceed %td bytes",
-                  arc_type_name(type), PTRDIFF_MAX);
+                  arc_type_name(type), (ptrdiff_t)PTRDIFF_MAX);
     arc_raise(ARC_FAULT_OUT_OF_MEMORY, type, "out of memory for a %s of %zu bytes",
               arc_type_name(type), size);
 }
