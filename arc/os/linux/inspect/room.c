@@ -94,7 +94,7 @@ void arc_os_with_room(void (*work)(void *), void *context) {
         getcontext(&stack->there) == 0) {
         stack->there.uc_stack = (stack_t){.ss_sp = stack->frames, .ss_size = ROOM_STACK_SIZE};
         stack->there.uc_link = &stack->back;
-        makecontext(&stack->there, (void (*)(void))run, 2, work, context);
+        makecontext(&stack->there, (void (*)(void))run_work, 2, work, context);
         __atomic_store_n(&spare_start, (uintptr_t)stack->frames, __ATOMIC_RELAXED);
         swapcontext(&stack->back, &stack->there);
         __atomic_store_n(&spare_start, 0, __ATOMIC_RELAXED);
