@@ -70,6 +70,15 @@ function(arcrt_find_library name library header expression loss package)
   endif()
 endfunction()
 
+# Nothing of these is for WebAssembly.
+if(ARCRT_WASI)
+  set(ARCRT_JEMALLOC OFF)
+  set(ARCRT_LIBDW OFF)
+  set(ARCRT_JANSSON OFF)
+  message(STATUS "arcrt: for WASI there are only the two archives, and no arc-leaks")
+  return()
+endif()
+
 arcrt_find_library(JEMALLOC jemalloc jemalloc/jemalloc.h "mallocx(1, 0)"
                    "pages come from the system and there is no arcrt-jemalloc" libjemalloc-dev)
 arcrt_find_library(LIBDW "dw;elf" elfutils/libdwfl.h "(dwfl_errmsg(0) && elf_version(1))"

@@ -90,6 +90,6 @@ if(NOT ARCRT_SHARED)
 endif()
 arcrt_install_pkg_config(arcrt-debug ${CMAKE_CURRENT_LIST_DIR}/arcrt.pc.in)
 
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND NOT ARCRT_WASI)
   include(${CMAKE_CURRENT_LIST_DIR}/Debian.cmake)
 endif()

@@ -25,6 +25,7 @@ function(arcrt_add_objects target profile)
                         C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ${ARCRT_ELF})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(${target} PRIVATE ${ARCRT_PLATFORM_DEFINITIONS} ${ARGN})
+  target_compile_options(${target} PRIVATE ${ARCRT_PLATFORM_OPTIONS})
   target_compile_options(${target} PRIVATE -Wmissing-prototypes -Wstrict-prototypes -Wshadow
                          $<$<BOOL:${ARCRT_ELF}>:-fno-semantic-interposition>
                          -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.

@@ -6,11 +6,23 @@
 #   ARCRT_THREAD_LIBRARY    the target to link for threads, or nothing
 #   ARCRT_THREAD_FLAGS      the same, for pkg-config
 #   ARCRT_STAY_LOADED       the linker's flag that keeps a module from being unloaded, or nothing
-#   ARCRT_PLATFORM_DEFINITIONS   what the runtime is compiled with
+#   ARCRT_PLATFORM_DEFINITIONS, ARCRT_PLATFORM_OPTIONS   what the runtime is compiled with
 
 include(${CMAKE_CURRENT_LIST_DIR}/Sources.cmake)
 
+# CMake may not know that the compiler's target is WASI, so the compiler is asked.
+function(arcrt_detect_wasi)
+  include(CheckSymbolExists)
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_symbol_exists(__wasi__ stddef.h ARCRT_WASI)
+endfunction()
+arcrt_detect_wasi()
+
 string(TOLOWER ${CMAKE_SYSTEM_NAME} ARCRT_PLATFORM)
+if(ARCRT_WASI)
+  set(ARCRT_PLATFORM wasi)
+endif()
 if(NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/platform/${ARCRT_PLATFORM}.cmake)
   message(FATAL_ERROR "arcrt has not been ported to ${CMAKE_SYSTEM_NAME}; see docs/targets.md")
 endif()

@@ -45,3 +45,11 @@ endforeach()
 
 set(ARCRT_WASI_RELEASE_SOURCES ${common_release})
 arcrt_sources(ARCRT_WASI_RELEASE_SOURCES APPEND arc/os/wasi/*.c)
+
+# Debug does without all that needs a frozen copy of the process, and is told its sites.
+set(ARCRT_WASI_DEBUG_SOURCES ${common_debug})
+arcrt_sources(ARCRT_WASI_DEBUG_SOURCES REMOVE_ITEM diag/symbols/*.c diag/run/snapshot.c
+    diag/capture/entry.c diag/capture/frozen.c diag/capture/scan.c diag/capture/whole.c
+    diag/snapshot/damage.c diag/snapshot/load.c diag/snapshot/save.c)
+arcrt_sources(ARCRT_WASI_DEBUG_SOURCES APPEND arc/os/wasi/*.c arc/os/wasi/inspect/*.c
+              diag/symbols/told/*.c)

@@ -25,4 +25,7 @@
 #include <arcrt/weak.h>
 #include <arcrt/weak_map.h>
 
+/* Last, since it wraps the macros of the others. */
+#include <arcrt/inline/sites.h>
+
 #endif

@@ -1,0 +1,28 @@
+// Starts a module under Node's WASI. This works with Node 18 and later.
+import { createRequire } from 'node:module';
+
+// Loading node:wasi would warn, on the module's own stderr, that it is experimental.
+process.removeAllListeners('warning');
+const { WASI } = createRequire(import.meta.url)('node:wasi');
+
+// What a shell shows for a program that has aborted.
+export const TRAPPED = 134;
+
+// Runs the module to its end, and returns its exit status. It sees the whole file system.
+// `imports` is called with a function that gives the instance, and returns further imports.
+export function start(module, args, env, { stdout = 1, stderr = 2, imports = () => ({}) } = {}) {
+    const preopens = { '/': '/', '.': '.' };
+    const wasi = new WASI({ version: 'preview1', returnOnExit: true, args, env, preopens, stdout, stderr });
+    const instance = new WebAssembly.Instance(module, {
+        wasi_snapshot_preview1: wasi.wasiImport,
+        ...imports(() => instance),
+    });
+    try {
+        return wasi.start(instance) ?? 0;
+    } catch (error) {
+        if (!(error instanceof WebAssembly.RuntimeError || error instanceof RangeError))
+            throw error;
+        createRequire(import.meta.url)('node:fs').writeSync(stderr, `${error.stack}\n`);
+        return TRAPPED;
+    }
+}
