@@ -19,7 +19,7 @@ typedef struct arc_retention {
     size_t returned; /* of late, and not needed again yet */
     size_t overflow; /* returned since any was last needed */
     size_t peak;     /* of the bytes in use */
-    uint64_t returned_at __attribute__((aligned(8)));
+    arc_atomic_u64 returned_at;
     uint64_t pause;       /* from returning memory to needing it again, the last time */
     uint64_t drawn_on_at; /* when half of the allowance was last in use */
 } arc_retention;

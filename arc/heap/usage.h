@@ -6,7 +6,7 @@
 #include "arc/base/thread.h"
 
 /* Wider than ptrdiff_t where a heap can fill more than half of the address space. */
-typedef int64_t arc_sum __attribute__((aligned(8)));
+typedef arc_atomic_i64 arc_sum;
 
 /* All atomic. A change is counted just after it is made, so one may be below zero for a moment. */
 typedef struct arc_totals {

@@ -15,8 +15,8 @@ enum {
 
 typedef struct arc_memo_guess {
     _Alignas(64) arc_footprint footprint; /* padded to ARC_MEMO_USUAL_WORDS with its first word */
-    uintptr_t place; /* the frame and the stack on which its words are known to be readable */
-    uint64_t seed;   /* a hash of the footprint */
+    uint64_t place; /* the frame and the stack on which its words are known to be readable */
+    uint64_t seed;  /* a hash of the footprint */
 } arc_memo_guess;
 
 /* Each thread has its own guesses, and all share the values. All zero is empty. */

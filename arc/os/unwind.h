@@ -5,7 +5,7 @@
  *
  * It stops, with the frames that it has, at code that no loaded module describes (a JIT's), at a
  * frame whose description it cannot follow, and where a description leads to unreadable memory (the
- * end of a fiber's stack). It reads through signal frames on x86-64 only. */
+ * end of a fiber's stack). It reads through signal frames on x86 only. */
 #ifndef ARC_UNWIND_H
 #define ARC_UNWIND_H
 
@@ -51,6 +51,8 @@ ARC_INLINE uintptr_t arc_stack_word(const void *frame, uintptr_t index) {
     uintptr_t word = 0;
 #if defined(__x86_64__)
     __asm__ volatile("mov (%1,%2,8), %0" : "=r"(word) : "r"(frame), "r"(index));
+#elif defined(__i386__)
+    __asm__ volatile("mov (%1,%2,4), %0" : "=r"(word) : "r"(frame), "r"(index));
 #else
     __asm__ volatile("ldr %0, [%1, %2, lsl #3]" : "=r"(word) : "r"(frame), "r"(index));
 #endif

@@ -45,7 +45,7 @@ typedef ARC_DBG_VECTOR(arc_dbg_balance) arc_dbg_ledger;
 /* A member that holds a leaked object, and is missing from its type's table of fields. */
 typedef struct arc_dbg_unlisted {
     const char *type; /* NULL if no such member is known */
-    size_t offset;
+    uint64_t offset;
     bool stored; /* by arc_store; a member that was assigned may be a borrowed pointer */
 } arc_dbg_unlisted;
 
@@ -79,8 +79,8 @@ typedef struct arc_dbg_stack {
     const char *former_signature; /* as arcrt 1.0 had it, if that differs; or NULL */
     size_t instances;
     size_t objects;
-    size_t bytes;
-    size_t kept; /* those bytes, and the other memory that the objects own */
+    uint64_t bytes;
+    uint64_t kept; /* those bytes, and the other memory that the objects own */
     arc_dbg_reach reach;
     size_t failing_objects; /* in the instances that fail the run */
     arc_dbg_ledger history; /* of the oldest instance */
@@ -111,8 +111,8 @@ typedef struct arc_dbg_finding {
     bool is_leak;
     size_t instances;
     size_t objects;
-    size_t bytes;
-    size_t kept;
+    uint64_t bytes;
+    uint64_t kept;
     arc_dbg_stacks stacks;              /* the most urgent first */
     size_t excused;                     /* in a report's `shown`: the instances that are left out */
     ARC_DBG_VECTOR(arc_dbg_held) holds; /* what the instances keep alive, by type, most first */

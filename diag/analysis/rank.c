@@ -12,7 +12,7 @@ void arc_dbg_add_reach(arc_dbg_reach *sum, const arc_dbg_reach *more) {
     sum->failing = before.failing + more->failing;
 }
 
-static int most_first(size_t a, size_t b) {
+static int most_first(uint64_t a, uint64_t b) {
     return (a < b) - (a > b);
 }
 

@@ -15,7 +15,7 @@ uint32_t arc_dbg_add_site(arc_dbg_captured *self, uint32_t number) {
                                  stack->type ? arc_dbg_add_string(snapshot, stack->type->name) : 0,
                              .calls = {(uint32_t)snapshot->calls.count, (uint32_t)stack->depth}};
     for (size_t i = 0; i < stack->depth; i++)
-        ARC_DBG_ADD_ROW(snapshot, calls, (uintptr_t)stack->frames[i]);
+        ARC_DBG_ADD_ROW(snapshot, calls, stack->frames[i]);
     ARC_DBG_ADD_ROW(snapshot, sites, site);
     row = snapshot->sites.count;
     if (!snapshot->failed)

@@ -5,7 +5,7 @@
 #include <malloc.h>
 
 /* No process has more, so a larger answer from a hook is a mistake. */
-#define MOST_BYTES ((size_t)1 << 48)
+#define MOST_BYTES (UINT64_C(1) << 48)
 
 static bool frees_its_own_buffers(const arc_dbg_type *type) {
     while (type && !type->image.free_buffer)
@@ -34,9 +34,9 @@ static size_t buffer_bytes(const arc_header *object, const arc_dbg_type *type) {
 void arc_dbg_add_owned_memory(arc_dbg_snapshot *snapshot, uint32_t index, const arc_header *object,
                               arc_dbg_facts facts) {
     const arc_dbg_type *type = facts.type;
-    size_t bytes = type->has_buffer ? buffer_bytes(object, type) : 0;
+    uint64_t bytes = type->has_buffer ? buffer_bytes(object, type) : 0;
     if (type->extra_size && !facts.torn_down) {
-        size_t extra = type->extra_size(object);
+        uint64_t extra = type->extra_size(object);
         bytes += extra < MOST_BYTES ? extra : MOST_BYTES;
     }
     if (bytes)

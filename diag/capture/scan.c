@@ -198,7 +198,7 @@ read_words(scanner *self, task *from, uintptr_t start, uintptr_t end) {
         uintptr_t word = (uintptr_t)((const arc_impl_slot *)at)[0];
         if (from->place == ARC_DBG_IN_GLOBAL)
             from->global = at;
-        if (word >= ARC_OS_LEAST_PAGE && word >> 56 == 0)
+        if (word >= ARC_OS_LEAST_PAGE && (uint64_t)word >> 56 == 0)
             follow(self, word, from);
     }
 }

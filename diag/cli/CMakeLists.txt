@@ -14,7 +14,8 @@ add_dependencies(arc-leaks arcrt_debug)
 
 # The program finds the library from its own place, so that an installation can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-target_compile_definitions(arc-leaks PRIVATE _GNU_SOURCE BIN_TO_LIB="${bin_to_lib}"
+target_compile_definitions(arc-leaks PRIVATE ${ARCRT_PLATFORM_DEFINITIONS}
+                           BIN_TO_LIB="${bin_to_lib}"
                            DEBUG_LIBRARY="$<TARGET_SONAME_FILE_NAME:arcrt_debug>")
 target_compile_options(arc-leaks PRIVATE -Wmissing-prototypes -Wshadow
                        -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.

@@ -37,10 +37,15 @@ static const char *text(reader *self, const json_t *object, const char *name, ne
     return value || needed ? copy_of(self, value) : NULL;
 }
 
-static size_t count(reader *self, const json_t *object, const char *name, need needed) {
+static uint64_t wide_count(reader *self, const json_t *object, const char *name, need needed) {
     json_int_t value = json_integer_value(member(self, object, name, JSON_INTEGER, needed));
     require(self, value >= 0, name);
-    return (size_t)value;
+    return (uint64_t)value;
+}
+
+/* Of things, which unlike their bytes are too few to overflow. */
+static size_t count(reader *self, const json_t *object, const char *name, need needed) {
+    return (size_t)wide_count(self, object, name, needed);
 }
 
 static bool truth(reader *self, const json_t *object, const char *name, need needed) {
@@ -132,8 +137,8 @@ static arc_dbg_stack *add_stack(reader *self, arc_dbg_finding *finding, const js
                              .former_signature = text(self, json, "former_signature", OPTIONAL),
                              .instances = count(self, json, "instances", REQUIRED),
                              .objects = count(self, json, "objects", REQUIRED),
-                             .bytes = count(self, json, "bytes", REQUIRED),
-                             .kept = count(self, json, "kept_bytes", OPTIONAL),
+                             .bytes = wide_count(self, json, "bytes", REQUIRED),
+                             .kept = wide_count(self, json, "kept_bytes", OPTIONAL),
                              .reach = read_reach(self, json),
                              .failing_objects = count(self, json, "failing_objects", OPTIONAL),
                              .history = json_object_get(json, "history") ? read_history(self, json)
@@ -200,7 +205,7 @@ static arc_dbg_finding *read_finding(reader *self, const json_t *json, bool leak
     const json_t *unlisted = member(self, json, "unlisted_member", JSON_OBJECT, OPTIONAL);
     if (unlisted)
         finding->unlisted = (arc_dbg_unlisted){text(self, unlisted, "type", REQUIRED),
-                                               count(self, unlisted, "offset", REQUIRED),
+                                               wide_count(self, unlisted, "offset", REQUIRED),
                                                truth(self, unlisted, "stored", REQUIRED)};
     return finding;
 }

@@ -102,12 +102,12 @@ static void put_stack(FILE *out, const arc_dbg_stack *stack, bool only) {
     (void)fprintf(out, ", \"suppressed\": %s, \"baselined\": %s", truth(stack->suppressed),
                   truth(stack->baselined));
     arc_dbg_put_json_string(out, ", \"excess\": ", stack->excess);
-    (void)fprintf(
-        out,
-        ",\n   \"instances\": %zu, \"objects\": %zu, \"bytes\": %zu, \"kept_bytes\": %zu, "
-        "\"failing_instances\": %zu, \"failing_objects\": %zu",
-        stack->instances, stack->objects, stack->bytes, stack->kept, stack->reach.failing,
-        stack->failing_objects);
+    (void)fprintf(out,
+                  ",\n   \"instances\": %zu, \"objects\": %zu, \"bytes\": %" PRIu64
+                  ", \"kept_bytes\": %" PRIu64 ", "
+                  "\"failing_instances\": %zu, \"failing_objects\": %zu",
+                  stack->instances, stack->objects, stack->bytes, stack->kept, stack->reach.failing,
+                  stack->failing_objects);
     put_reach(out, &stack->reach, stack->reach.failing && !arc_dbg_is_excused(stack));
     arc_dbg_put_json_frames(out, ",\n   \"made_at\": ", &stack->frames);
     if (!only)
@@ -119,11 +119,12 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
     arc_dbg_put_json_string(out, "\n  {\"kind\": ", finding->kind);
     arc_dbg_put_json_string(out, ", \"signature\": ", finding->signature);
     arc_dbg_put_json_string(out, ", \"suppression\": ", finding->suppression);
-    (void)fprintf(out,
-                  ", \"suppressed\": %s,\n   \"instances\": %zu, \"objects\": %zu, \"bytes\": %zu, "
-                  "\"outside_references\": %zu",
-                  truth(finding->suppressed), finding->instances, finding->objects, finding->bytes,
-                  finding->outside);
+    (void)fprintf(
+        out,
+        ", \"suppressed\": %s,\n   \"instances\": %zu, \"objects\": %zu, \"bytes\": %" PRIu64 ", "
+        "\"outside_references\": %zu",
+        truth(finding->suppressed), finding->instances, finding->objects, finding->bytes,
+        finding->outside);
     put_reach(out, &finding->reach, finding->is_leak);
     put_path(out, finding);
     (void)fputs(", \"holds\": [", out);
@@ -138,8 +139,8 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
     for (size_t i = 0; i < finding->examples.count; i++)
         put_texts(out, comma(i), &finding->examples.items[i]);
     put_history(out, "],\n   \"history\": ", &finding->history);
-    (void)fprintf(out, ",\n   \"kept_bytes\": %zu, \"baselined\": %s, \"stacks\": [", finding->kept,
-                  truth(finding->baselined));
+    (void)fprintf(out, ",\n   \"kept_bytes\": %" PRIu64 ", \"baselined\": %s, \"stacks\": [",
+                  finding->kept, truth(finding->baselined));
     for (size_t i = 0; i < finding->stacks.count; i++) {
         (void)fputs(i ? "," : "", out);
         put_stack(out, finding->stacks.items[i], finding->stacks.count == 1);
@@ -148,7 +149,7 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
     if (finding->unlisted.type) {
         arc_dbg_put_json_string(out,
                                 ",\n   \"unlisted_member\": {\"type\": ", finding->unlisted.type);
-        (void)fprintf(out, ", \"offset\": %zu, \"stored\": %s}", finding->unlisted.offset,
+        (void)fprintf(out, ", \"offset\": %" PRIu64 ", \"stored\": %s}", finding->unlisted.offset,
                       truth(finding->unlisted.stored));
     }
     (void)fputc('}', out);
@@ -170,12 +171,15 @@ static void put_suppressions(FILE *out, const arc_dbg_report *report) {
 static void put_stats(FILE *out, const arc_dbg_stats *stats) {
     (void)fputs(",\n \"stats\": {\"tiers\": {", out);
     for (size_t i = 0; i < ARC_TIERS; i++)
-        (void)fprintf(out, "%s\"%s\": {\"objects\": %zu, \"sites\": %zu}", comma(i),
+        (void)fprintf(out, "%s\"%s\": {\"objects\": %" PRIu64 ", \"sites\": %" PRIu64 "}", comma(i),
                       arc_dbg_tier_names[i], stats->tiers[i].objects, stats->tiers[i].sites);
-    (void)fprintf(out, "},\n  \"total\": {\"objects\": %zu, \"sites\": %zu},\n  \"events\": {",
+    (void)fprintf(out,
+                  "},\n  \"total\": {\"objects\": %" PRIu64 ", \"sites\": %" PRIu64
+                  "},\n  \"events\": {",
                   stats->total.objects, stats->total.sites);
     for (size_t i = 0; i < ARC_EVENTS; i++)
-        (void)fprintf(out, "%s\"%s\": %zu", comma(i), arc_dbg_event_names[i], stats->events[i]);
+        (void)fprintf(out, "%s\"%s\": %" PRIu64, comma(i), arc_dbg_event_names[i],
+                      stats->events[i]);
     (void)fputs("}}", out);
 }
 

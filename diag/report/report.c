@@ -66,13 +66,13 @@ bool arc_dbg_wants_color(arc_dbg_color color, FILE *out) {
     return !(no_color && *no_color) && isatty(fileno(out));
 }
 
-arc_dbg_size_text arc_dbg_format_size(size_t bytes) {
+arc_dbg_size_text arc_dbg_format_size(uint64_t bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
     size_t unit = 0;
     for (; bytes >= 10240 && unit < 3; unit++)
         bytes = (bytes + 512) / 1024;
     arc_dbg_size_text size;
-    (void)snprintf(size.text, sizeof size.text, "%zu %s", bytes, units[unit]);
+    (void)snprintf(size.text, sizeof size.text, "%" PRIu64 " %s", bytes, units[unit]);
     return size;
 }
 

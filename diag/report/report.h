@@ -48,7 +48,7 @@ typedef struct arc_dbg_size_text {
     char text[32];
 } arc_dbg_size_text;
 
-arc_dbg_size_text arc_dbg_format_size(size_t bytes);
+arc_dbg_size_text arc_dbg_format_size(uint64_t bytes);
 
 /* "41,200" and "164 KiB". Either has a minus sign if it needs one; with `sign`, a plus sign too. */
 arc_dbg_size_text arc_dbg_format_count(int64_t count, bool sign);

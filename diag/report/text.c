@@ -1,6 +1,7 @@
 /* The report for a terminal. */
 #include "diag/report/page.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -150,7 +151,7 @@ static bool starts_like_an_earlier(const arc_dbg_texts *examples, size_t index) 
 
 static void put_unlisted(page *self, const arc_dbg_unlisted *member) {
     style(self, YELLOW);
-    (void)fprintf(self->out, "   hint: %s the member at offset %zu of ",
+    (void)fprintf(self->out, "   hint: %s the member at offset %" PRIu64 " of ",
                   member->stored ? "stored in" : "pointed to by", member->offset);
     put(self, member->type);
     put(self, ", which is missing from the table of fields; ");
@@ -347,12 +348,13 @@ static void put_stats(FILE *out, const arc_dbg_stats *stats) {
     (void)fprintf(out, "arcrt: %-18s %12s %8s\n", "tier", "objects", "sites");
     for (size_t i = 0; i <= ARC_TIERS; i++) {
         arc_dbg_tally tally = i < ARC_TIERS ? stats->tiers[i] : stats->total;
-        (void)fprintf(out, "       %-18s %12zu %8zu\n",
+        (void)fprintf(out, "       %-18s %12" PRIu64 " %8" PRIu64 "\n",
                       i < ARC_TIERS ? arc_dbg_tier_names[i] : "total", tally.objects, tally.sites);
     }
     (void)fprintf(out, "arcrt: %-18s %12s\n", "event", "times");
     for (size_t i = 0; i < ARC_EVENTS; i++)
-        (void)fprintf(out, "       %-18s %12zu\n", arc_dbg_event_names[i], stats->events[i]);
+        (void)fprintf(out, "       %-18s %12" PRIu64 "\n", arc_dbg_event_names[i],
+                      stats->events[i]);
 }
 
 void arc_dbg_put_doubts(page *self, const arc_dbg_report *report) {

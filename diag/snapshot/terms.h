@@ -52,14 +52,14 @@ typedef enum arc_dbg_obstacle {
 
 /* How many objects were made, and by how many call instructions. */
 typedef struct arc_dbg_tally {
-    size_t objects;
-    size_t sites;
+    arc_atomic_u64 objects;
+    arc_atomic_u64 sites;
 } arc_dbg_tally;
 
 typedef struct arc_dbg_stats {
     arc_dbg_tally tiers[ARC_TIERS];
     arc_dbg_tally total;
-    size_t events[ARC_EVENTS];
+    uint64_t events[ARC_EVENTS];
 } arc_dbg_stats;
 
 #endif

@@ -14,8 +14,8 @@ enum {
  * another address of the same list. */
 typedef struct arc_dbg_note {
     struct arc_dbg_note *next;
-    uint64_t key; /* atomic: UNUSED, BEING_FILLED, or the hidden address and kind */
-    uint64_t data[ARC_DBG_NOTE_SIZE / sizeof(uint64_t)];
+    arc_atomic_u64 key; /* atomic: UNUSED, BEING_FILLED, or the hidden address and kind */
+    arc_atomic_u64 data[ARC_DBG_NOTE_SIZE / sizeof(uint64_t)];
 } note;
 
 enum {
@@ -23,7 +23,7 @@ enum {
     BEING_FILLED
 };
 
-/* For reading eight marks, or part of a note of any type. */
+/* For reading eight marks. */
 typedef uint64_t __attribute__((may_alias)) any_word;
 
 arc_dbg_leaf **arc_dbg_branches[1 << (ARC_DBG_ADDRESS_BITS - ARC_DBG_BRANCH_SHIFT)];
@@ -38,7 +38,7 @@ bool arc_dbg_reserve_leaf(void) {
 /* A leaf is listed before it is in the map, so that no mark is ever missed. One that loses the race
  * for its place stays listed and empty. */
 arc_dbg_leaf *arc_dbg_add_leaf(const void *address) {
-    uintptr_t number = (uintptr_t)address;
+    uint64_t number = (uintptr_t)address;
     arc_dbg_leaf *found = arc_dbg_leaf_of(address);
     if (found || number >> ARC_DBG_ADDRESS_BITS)
         return found;
@@ -55,7 +55,7 @@ arc_dbg_leaf *arc_dbg_add_leaf(const void *address) {
         return NULL;
     arc_dbg_leaf *added = arc_take(&self->spare_leaf);
     added->hidden_start =
-        arc_dbg_hide((void *)(number >> ARC_DBG_LEAF_SHIFT << ARC_DBG_LEAF_SHIFT));
+        arc_dbg_hide((void *)(uintptr_t)(number >> ARC_DBG_LEAF_SHIFT << ARC_DBG_LEAF_SHIFT));
     added->next = __atomic_load_n(&all_leaves, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(&all_leaves, &added->next, added, true, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
@@ -84,12 +84,12 @@ void arc_dbg_each_mark(void (*action)(void *, void *), void *context) {
         lowest = arc_min(lowest, (uintptr_t)arc_dbg_unhide(leaf->hidden_start));
         highest = arc_max(highest, (uintptr_t)arc_dbg_unhide(leaf->hidden_start));
     }
-    for (uintptr_t at = lowest; at <= highest; at += (uintptr_t)1 << ARC_DBG_LEAF_SHIFT) {
-        const arc_dbg_leaf *leaf = arc_dbg_leaf_of((const void *)at);
+    for (uint64_t at = lowest; at <= highest; at += (uintptr_t)1 << ARC_DBG_LEAF_SHIFT) {
+        const arc_dbg_leaf *leaf = arc_dbg_leaf_of((const void *)(uintptr_t)at);
         if (leaf)
             each_mark_in(leaf, action, context);
         else if (!__atomic_load_n(&arc_dbg_branches[at >> ARC_DBG_BRANCH_SHIFT], __ATOMIC_RELAXED))
-            at |= (uintptr_t)(ARC_DBG_FANOUT - 1) << ARC_DBG_LEAF_SHIFT;
+            at |= (uint64_t)(ARC_DBG_FANOUT - 1) << ARC_DBG_LEAF_SHIFT;
     }
 }
 
@@ -143,8 +143,9 @@ void *arc_dbg_note_add(const void *address, arc_dbg_note_kind kind, const void *
     if (!added && !(added = list_new_note(address)))
         return NULL;
     /* By hand, since TSan would see a call of memcpy and not what orders it. */
-    for (size_t i = 0; i < size / sizeof(uint64_t); i++)
-        __atomic_store_n(&added->data[i], ((const any_word *)data)[i], __ATOMIC_RELAXED);
+    for (size_t i = 0; i < size / sizeof(void *); i++)
+        __atomic_store_n((arc_impl_slot *)added->data + i, ((const arc_impl_slot *)data)[i],
+                         __ATOMIC_RELAXED);
     __atomic_store_n(&added->key, key_of(address, kind), __ATOMIC_RELEASE);
     return added->data;
 }

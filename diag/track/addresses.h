@@ -31,7 +31,7 @@ ARC_HIDDEN arc_dbg_leaf **arc_dbg_branches[1 << (ARC_DBG_ADDRESS_BITS - ARC_DBG_
 
 /* The leaf for any word, or NULL. */
 ARC_INLINE arc_dbg_leaf *arc_dbg_leaf_of(const void *address) {
-    uintptr_t number = (uintptr_t)address;
+    uint64_t number = (uintptr_t)address;
     if (ARC_UNLIKELY(number >> ARC_DBG_ADDRESS_BITS))
         return NULL;
     arc_dbg_leaf **branch =
@@ -63,7 +63,7 @@ ARC_INLINE bool arc_dbg_is_marked(const void *address) {
 
 /* For an address that is marked. */
 ARC_INLINE uint8_t *arc_dbg_mark_of(const void *address) {
-    uintptr_t number = (uintptr_t)address;
+    uint64_t number = (uintptr_t)address;
     arc_dbg_leaf **branch =
         __atomic_load_n(&arc_dbg_branches[number >> ARC_DBG_BRANCH_SHIFT], __ATOMIC_RELAXED);
     return arc_dbg_mark_in(

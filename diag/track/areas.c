@@ -5,7 +5,7 @@
 
 /* Atomic. An unused entry has no start, and one that is being filled has no size. */
 static struct {
-    uint64_t hidden_start;
+    arc_atomic_u64 hidden_start;
     size_t size;
 } entries[ARC_DBG_MOST_AREAS];
 

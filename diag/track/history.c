@@ -12,8 +12,8 @@ typedef struct line {
 } line;
 
 typedef struct history {
-    line *first;       /* atomic */
-    int64_t elsewhere; /* atomic: the sum of the changes at sites that did not fit */
+    line *first;              /* atomic */
+    arc_atomic_i64 elsewhere; /* atomic: the sum of the changes at sites that did not fit */
 } history;
 
 static arc_dbg_pool unused;
@@ -23,7 +23,7 @@ bool arc_dbg_history_begin(const arc_dbg_record *record) {
 }
 
 /* Where changes of this kind at this site are summed. */
-static int64_t *sum_for(history *self, arc_dbg_change what, uint32_t site) {
+static arc_atomic_i64 *sum_for(history *self, arc_dbg_change what, uint32_t site) {
     line **link = &self->first;
     for (size_t count = 0; count < ARC_DBG_HISTORY_SITES; count++) {
         line *next = __atomic_load_n(link, __ATOMIC_ACQUIRE);

@@ -21,8 +21,8 @@ void arc_dbg_history_forget(const arc_dbg_record *record);
 
 typedef struct arc_dbg_history_entry {
     arc_dbg_change what;
-    int64_t times; /* negative for releases */
-    uint32_t site; /* 0 for the sites that did not fit */
+    arc_atomic_i64 times; /* negative for releases */
+    uint32_t site;        /* 0 for the sites that did not fit */
 } arc_dbg_history_entry;
 
 /* Under arc_dbg_lock. Calls `action` for each entry of an object's history, starting with its

@@ -53,15 +53,15 @@ ARC_INLINE void arc_dbg_set_flag(arc_dbg_record *record, uint8_t flag, bool on) 
         __atomic_fetch_and(&record->flags, (uint8_t)~flag, __ATOMIC_RELAXED);
 }
 
-#define ARC_DBG_MAX_SIZE (((size_t)1 << 40) - 1)
+#define ARC_DBG_MAX_SIZE ((size_t)(((UINT64_C(1) << 40) - 1) & PTRDIFF_MAX))
 
 ARC_INLINE size_t arc_dbg_size(const arc_dbg_record *record) {
-    return (size_t)record->size_high << 32 | record->size_low;
+    return (size_t)((uint64_t)record->size_high << 32 | record->size_low);
 }
 
 ARC_INLINE void arc_dbg_set_size(arc_dbg_record *record, size_t size) {
     record->size_low = (uint32_t)size;
-    record->size_high = (uint8_t)(size >> 32);
+    record->size_high = (uint8_t)((uint64_t)size >> 32);
 }
 
 ARC_INLINE arc_dbg_record *arc_dbg_record_before(const void *object) {

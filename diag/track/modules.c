@@ -73,7 +73,7 @@ uint64_t arc_dbg_call_at(const void *return_address) {
 void arc_dbg_add_modules(arc_dbg_snapshot *snapshot) {
     for (uint32_t i = 0; module_at(i); i++) {
         const arc_dbg_module *module = &module_at(i)->module;
-        bool unloaded = number_at(module->end - 1) != i + 1;
+        bool unloaded = number_at((uintptr_t)module->end - 1) != i + 1;
         ARC_DBG_ADD_ROW(snapshot, modules, *module);
         if (!snapshot->failed)
             snapshot->modules.items[snapshot->modules.count - 1].unloaded = unloaded;

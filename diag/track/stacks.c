@@ -10,6 +10,13 @@ typedef struct kept_site {
     arc_dbg_site site;
 } kept_site;
 
+/* A site as it is looked up, with plain return addresses. */
+typedef struct walked_site {
+    const arc_dbg_type *type;
+    size_t depth;
+    const void *frames[ARC_DBG_MAX_STACK_DEPTH];
+} walked_site;
+
 ARC_THREAD_LOCAL arc_dbg_entry arc_dbg_entered;
 
 const arc_dbg_site **arc_dbg_sites[ARC_DBG_SITE_BLOCK];
@@ -19,28 +26,28 @@ static uint32_t last_number; /* atomic */
 /* The hash has told apart the modules that were loaded at the same addresses. */
 ARC_INLINE bool is_site(const arc_dbg_link *entry, const void *key) {
     const arc_dbg_site *kept = &((const kept_site *)entry)->site;
-    const arc_dbg_site *site = key;
+    const walked_site *site = key;
     if (kept->type != site->type || kept->depth != site->depth)
         return false;
-    uintptr_t difference = 0;
+    uint64_t difference = 0;
     for (size_t i = 0; i < site->depth; i++)
-        difference |= (uintptr_t)kept->frames[i] ^ (uintptr_t)site->frames[i];
+        difference |= kept->frames[i] ^ (uintptr_t)site->frames[i];
     return !arc_dbg_call_address(difference);
 }
 
 /* The site can be found by its number before any thread can learn that number. */
-static ARC_NOINLINE uint32_t add_site(const arc_dbg_site *site, uint64_t hash) {
+static ARC_NOINLINE uint32_t add_site(const walked_site *site, uint64_t hash) {
     if (__atomic_load_n(&last_number, __ATOMIC_RELAXED) >= ARC_DBG_MOST_SITES)
         return 0;
     kept_site *added =
-        arc_dbg_keep(offsetof(kept_site, site.frames) + site->depth * sizeof(void *));
+        arc_dbg_keep(offsetof(kept_site, site.frames) + site->depth * sizeof(uint64_t));
     if (!added)
         return 0;
     added->number = __atomic_add_fetch(&last_number, 1, __ATOMIC_RELAXED);
     added->site.type = site->type;
     added->site.depth = site->depth;
     for (size_t i = 0; i < site->depth; i++)
-        added->site.frames[i] = (const void *)(uintptr_t)arc_dbg_call_at(site->frames[i]);
+        added->site.frames[i] = arc_dbg_call_at(site->frames[i]);
     const arc_dbg_site **block = arc_dbg_keep_in(&arc_dbg_sites[added->number / ARC_DBG_SITE_BLOCK],
                                                  ARC_DBG_SITE_BLOCK * sizeof(void *));
     if (!block)
@@ -52,7 +59,7 @@ static ARC_NOINLINE uint32_t add_site(const arc_dbg_site *site, uint64_t hash) {
 uint32_t arc_dbg_find_site(const arc_dbg_type *type, size_t depth, uint64_t key, uint32_t extra) {
     arc_dbg_thread *self = arc_dbg_thread_here();
     const void *frame = self ? arc_dbg_entered.frame : NULL;
-    arc_dbg_site site;
+    walked_site site;
     /* The memo keeps all of it, and a stale pointer there would hide a leak from LeakSanitizer. */
     arc_footprint footprint = {0};
     arc_trace trace = {0};

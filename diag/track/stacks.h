@@ -24,7 +24,7 @@ ARC_HIDDEN ARC_THREAD_LOCAL arc_dbg_entry arc_dbg_entered;
 typedef struct arc_dbg_site {
     const arc_dbg_type *type;
     size_t depth;
-    const void *frames[ARC_DBG_MAX_STACK_DEPTH];
+    uint64_t frames[ARC_DBG_MAX_STACK_DEPTH];
 } arc_dbg_site;
 
 /* The number of the site that has no type, and up to `depth` of the program's frames from its call

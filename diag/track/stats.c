@@ -6,7 +6,7 @@
 
 /* All atomic. */
 static arc_dbg_tally tiers[ARC_TIERS];
-static size_t events[ARC_EVENTS];
+static arc_atomic_u64 events[ARC_EVENTS];
 static arc_dbg_index *sites; /* a call that makes objects on two tiers is a site of each */
 
 void arc_debug_count_event(arc_event event) {

@@ -49,7 +49,7 @@ void arc_dbg_append_stacks(const arc_dbg_shown_stack *stacks, size_t count, char
         ARC_DBG_ADD_ROW(&names, sites,
                         {.calls = {(uint32_t)names.calls.count, (uint32_t)site->depth}});
         for (size_t k = 0; k < site->depth; k++)
-            ARC_DBG_ADD_ROW(&names, calls, (uintptr_t)site->frames[k]);
+            ARC_DBG_ADD_ROW(&names, calls, site->frames[k]);
         size_t first = names.frames.count;
         if (!names.failed)
             arc_dbg_symbolize(&symbols, &names, i);

@@ -16,7 +16,7 @@ enum {
 ARC_THREAD_LOCAL arc_dbg_thread *arc_dbg_self;
 
 /* All atomic. */
-static uint64_t *in_use[NUMBERS / BLOCK_BITS];
+static arc_atomic_u64 *in_use[NUMBERS / BLOCK_BITS];
 static uint32_t last_number;
 static arc_dbg_thread *all_threads;
 static uint32_t threads_made;
@@ -24,8 +24,8 @@ static uint32_t threads_made;
 static arc_dbg_pool unused_threads;
 static arc_dbg_pool unused_contexts;
 
-static uint64_t *word_of(uint32_t number) {
-    uint64_t *block = __atomic_load_n(&in_use[number / BLOCK_BITS], __ATOMIC_ACQUIRE);
+static arc_atomic_u64 *word_of(uint32_t number) {
+    arc_atomic_u64 *block = __atomic_load_n(&in_use[number / BLOCK_BITS], __ATOMIC_ACQUIRE);
     return block ? &block[number % BLOCK_BITS / 64] : NULL;
 }
 
@@ -50,7 +50,7 @@ static void give_up_number(uint32_t number) {
 }
 
 bool arc_dbg_thread_has_ended(uint32_t number) {
-    const uint64_t *word = number < NUMBERS ? word_of(number) : NULL;
+    const arc_atomic_u64 *word = number < NUMBERS ? word_of(number) : NULL;
     return !word || !(__atomic_load_n(word, __ATOMIC_RELAXED) & bit_of(number));
 }
 

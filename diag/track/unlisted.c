@@ -35,9 +35,9 @@ static bool table_lacks(const arc_type *type, size_t offset) {
     const arc_field *field = NULL;
     for (size_t i = 0; (field = arc_field_at(type, i)); i++) {
         arc_place place = arc_traits_of(field).place;
-        if (place == ARC_IN_MEMBER && arc_embeds(field) &&
-            offset - field->offset < arc_stride_of(field))
-            return table_lacks(arc_layout_of(field, 0), offset - field->offset);
+        if (place == ARC_IN_MEMBER && offset - field->offset < arc_stride_of(field))
+            return arc_embeds(field) &&
+                   table_lacks(arc_layout_of(field, 0), offset - field->offset);
         if (field->offset <= offset && (ptrdiff_t)field->offset > nearest) {
             nearest = (ptrdiff_t)field->offset;
             in_array = place == ARC_IN_ARRAY;

@@ -12,8 +12,17 @@
 
 #define START_PATIENCE (60 * SECOND)
 
+/* Where both exist, the older call takes its arguments in memory. */
+#ifdef SYS_mmap2
+#define MAP_CALL SYS_mmap2
+#else
+#define MAP_CALL SYS_mmap
+#endif
+
 enum {
     STACK_SIZE = 8 << 20,
+    STACK_GRAIN = 16,
+    MOST_ERRORS = 4095,
     PIECE_SIZE = 1 << 16,
     REGISTER_BYTES = offsetof(arc_traced, stopped)
 };
@@ -90,18 +99,20 @@ static bool start(frozen *self, const target_process *process, const tracees *th
     mappings list = read_mappings(self->id);
     general = first.state.general;
     prepare_system_call(&general, place_of(process, ARC_ATTACH_CALL),
-                        &(system_call){SYS_mmap,
+                        &(system_call){MAP_CALL,
                                        {0, (long)(STACK_SIZE + request_size(threads, &list)),
                                         PROT_READ | PROT_WRITE,
                                         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0}});
     injection mapped = list.count && set_registers(self->id, &general) ? run_system_call(self->id)
                                                                        : (injection){0};
     self->request = (uintptr_t)mapped.result + STACK_SIZE;
-    prepare_function_call(&general, place_of(process, ARC_ATTACH_ENTRY), self->request,
-                          self->request);
+    uintptr_t stack = self->request - STACK_GRAIN;
+    prepare_function_call(&general, place_of(process, ARC_ATTACH_ENTRY), self->request, stack);
     static const mailbox empty;
     bool started =
-        mapped.done && mapped.result > 0 && write_request(self, threads, &list) &&
+        mapped.done && (unsigned long)mapped.result < -(unsigned long)MOST_ERRORS &&
+        write_memory(self->memory, stack, &self->request, sizeof self->request) &&
+        write_request(self, threads, &list) &&
         write_memory(self->memory, place_of(process, ARC_ATTACH_MAILBOX), &empty, sizeof empty) &&
         set_registers(self->id, &general) && ptrace(PTRACE_CONT, self->id, 0L, 0L) == 0;
     free(list.items);

@@ -48,11 +48,12 @@ static void abort_sequence(const target_process *process, tracee *one) {
     struct rseq_cs sequence = {0};
     if (ptrace(PTRACE_GET_RSEQ_CONFIGURATION, one->thread.id, sizeof area, &area) > 0 &&
         area.rseq_abi_pointer &&
-        read_memory(process->memory, area.rseq_abi_pointer + offsetof(struct rseq, rseq_cs),
-                    &current, sizeof current) &&
+        read_memory(process->memory,
+                    (uintptr_t)area.rseq_abi_pointer + offsetof(struct rseq, rseq_cs), &current,
+                    sizeof current) &&
         current && read_memory(process->memory, current, &sequence, sizeof sequence) &&
         one->thread.instruction - sequence.start_ip < sequence.post_commit_offset)
-        set_instruction(&one->state.general, sequence.abort_ip);
+        set_instruction(&one->state.general, (uintptr_t)sequence.abort_ip);
 }
 
 static bool set_mask(int id, uint64_t blocked) {
@@ -83,6 +84,7 @@ injection inject(const target_process *process, tracee *one, const system_call *
     prepare_system_call(
         &general, place_of(process, call->number == SYS_clone ? ARC_ATTACH_CLONE : ARC_ATTACH_CALL),
         call);
+    pass_mailbox(&general, address);
     /* A filter may have come since the threads were checked. */
     if (thread_status(id, "Seccomp:", 10) || !runtime_is_there(process) ||
         ptrace(PTRACE_SETOPTIONS, id, 0L, (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE)) ||

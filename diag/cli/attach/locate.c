@@ -3,12 +3,13 @@
  */
 #include "diag/cli/attach/target.h"
 
-#include <elf.h>
 #include <err.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
+    OWN_CLASS = sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32,
     MOST_SEGMENTS = 64,
     LARGEST_NOTES = 1 << 20,
     SEARCH_STEP = 1 << 16
@@ -33,7 +34,7 @@ typedef struct module {
     const char *name;
     uintptr_t bias;
     size_t count;
-    Elf64_Phdr segments[MOST_SEGMENTS];
+    ElfW(Phdr) segments[MOST_SEGMENTS];
 } module;
 
 static uintptr_t place_in(uintptr_t note, const int32_t *distances, arc_attach_place place) {
@@ -60,21 +61,21 @@ static mapping mapping_at(const mappings *list, uintptr_t address) {
 /* A file that is only mapped, to read its symbols for example, has no segment that can run. */
 static bool read_module(const search *self, const mapping *area, module *result) {
     int memory = self->process->memory;
-    Elf64_Ehdr header = {0};
+    ElfW(Ehdr) header = {0};
     if (!area->starts_file || !area->readable || area->shared ||
         (area->name[0] != '/' && !area->executable) ||
         !read_memory(memory, area->range.start, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != OWN_CLASS ||
         header.e_phnum > MOST_SEGMENTS ||
         !read_memory(memory, area->range.start + header.e_phoff, result->segments,
-                     header.e_phnum * sizeof(Elf64_Phdr)))
+                     header.e_phnum * sizeof(ElfW(Phdr))))
         return false;
     result->name = area->name;
     result->count = header.e_phnum;
     bool first = true;
     bool runs = false;
     for (size_t i = 0; i < result->count; i++) {
-        const Elf64_Phdr *segment = &result->segments[i];
+        const ElfW(Phdr) *segment = &result->segments[i];
         if (segment->p_type != PT_LOAD)
             continue;
         if (first)
@@ -107,12 +108,12 @@ static void add_runtime(search *self, runtime found, size_t size) {
     self->found[self->count++] = found;
 }
 
-static void read_notes(search *self, const module *from, const Elf64_Phdr *segment) {
+static void read_notes(search *self, const module *from, const ElfW(Phdr) * segment) {
     int memory = self->process->memory;
     size_t grain = segment->p_align == 8 ? 8 : 4;
     uintptr_t at = from->bias + segment->p_vaddr;
     uintptr_t end = at + segment->p_filesz;
-    Elf64_Nhdr header = {0};
+    ElfW(Nhdr) header = {0};
     while (at + sizeof header <= end && read_memory(memory, at, &header, sizeof header)) {
         char owner[sizeof ARC_ATTACH_OWNER];
         uintptr_t contents = (at + sizeof header + header.n_namesz + grain - 1) / grain * grain;
@@ -126,7 +127,7 @@ static void read_notes(search *self, const module *from, const Elf64_Phdr *segme
 }
 
 /* Version 1.0 has no note. Every program that uses it has the format of its fault messages. */
-static bool has_old_runtime(const search *self, const module *from, const Elf64_Phdr *segment) {
+static bool has_old_runtime(const search *self, const module *from, const ElfW(Phdr) * segment) {
     static const char format[] = "arcrt: %s\n";
     static char bytes[SEARCH_STEP + sizeof format];
     for (size_t at = 0; at < segment->p_filesz; at += SEARCH_STEP) {
@@ -144,7 +145,7 @@ static _Noreturn void refuse_without_note(const search *self) {
     for (size_t i = 0; i < self->list->count; i++) {
         if (!read_module(self, &self->list->items[i], &next))
             continue;
-        for (const Elf64_Phdr *part = next.segments; part < next.segments + next.count; part++)
+        for (const ElfW(Phdr) *part = next.segments; part < next.segments + next.count; part++)
             if (part->p_type == PT_LOAD && !(part->p_flags & PF_W) &&
                 has_old_runtime(self, &next, part))
                 refuse("process %d uses an older arcrt, in %s; --pid needs version 1.1 or later",
@@ -178,7 +179,7 @@ bool locate_runtime(target_process *self, const mappings *list, const char *want
     for (size_t i = 0; i < list->count; i++) {
         if (!read_module(&all, &list->items[i], &next))
             continue;
-        for (const Elf64_Phdr *part = next.segments; part < next.segments + next.count; part++)
+        for (const ElfW(Phdr) *part = next.segments; part < next.segments + next.count; part++)
             if (part->p_type == PT_NOTE && part->p_filesz <= LARGEST_NOTES)
                 read_notes(&all, &next, part);
     }

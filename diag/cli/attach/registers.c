@@ -10,11 +10,27 @@ bool set_registers(int id, const registers *general) {
     return ptrace(PTRACE_SETREGSET, id, (long)NT_PRSTATUS, &bytes) == 0;
 }
 
-#if defined(__x86_64__)
+void pass_mailbox(registers *general, uintptr_t address) {
+#if defined(__i386__)
+    general->ebp = (long)address;
+#endif
+    (void)general;
+    (void)address;
+}
 
+#if defined(__x86_64__) || defined(__i386__)
+
+typedef __typeof__(((registers *)NULL)->eflags) register_value;
+
+#if defined(__x86_64__)
 _Static_assert(offsetof(mailbox, general.r11) == 48 && offsetof(mailbox, general.rdi) == 112 &&
                    offsetof(mailbox, general.rip) == 128 && offsetof(mailbox, blocked) == 216,
                "the stub has these offsets");
+#else
+_Static_assert(offsetof(mailbox, general.eax) == 24 && offsetof(mailbox, general.eip) == 48 &&
+                   offsetof(mailbox, blocked) == 68,
+               "the stub has these offsets");
+#endif
 
 enum {
     /* The kernel's own results for a call that it will restart, or continue with restart_syscall.
@@ -29,11 +45,12 @@ enum {
 /* The stub returns past the place where the kernel restarts a call, so that is done here. */
 bool fill_mailbox(mailbox *box, const tracee *one, uint64_t blocked) {
     *box = (mailbox){one->state.general, blocked};
-    unsigned long long error = -box->general.rax;
+    long error = -result_of_system_call(&box->general);
     if (one->thread.in_system_call &&
         ((error >= FIRST_RESTART && error <= LAST_RESTART) || error == CONTINUE)) {
-        box->general.rax = error == CONTINUE ? SYS_restart_syscall : box->general.orig_rax;
-        box->general.rip -= CALL_INSTRUCTION_SIZE;
+        box->general.ARC_X86_RESULT =
+            error == CONTINUE ? SYS_restart_syscall : box->general.ARC_X86_CALL;
+        box->general.ARC_X86_INSTRUCTION -= CALL_INSTRUCTION_SIZE;
     }
     return true;
 }
@@ -43,28 +60,36 @@ bool restore_registers(const tracee *one) {
 }
 
 void set_instruction(registers *general, uintptr_t address) {
-    general->rip = address;
-    general->orig_rax = -1ULL; /* there is no call to restart */
+    general->ARC_X86_INSTRUCTION = (register_value)address;
+    general->ARC_X86_CALL = (register_value)-1; /* there is no call to restart */
 }
 
 void prepare_system_call(registers *general, uintptr_t instruction, const system_call *call) {
-    unsigned long long *places[] = {&general->rdi, &general->rsi, &general->rdx,
-                                    &general->r10, &general->r8,  &general->r9};
+#if defined(__x86_64__)
+    register_value *places[] = {&general->rdi, &general->rsi, &general->rdx,
+                                &general->r10, &general->r8,  &general->r9};
+#else
+    register_value *places[] = {&general->ebx, &general->ecx, &general->edx,
+                                &general->esi, &general->edi, &general->ebp};
+#endif
     for (size_t i = 0; i < sizeof places / sizeof *places; i++)
-        *places[i] = (unsigned long long)call->arguments[i];
-    general->rax = (unsigned long long)call->number;
+        *places[i] = (register_value)call->arguments[i];
+    general->ARC_X86_RESULT = (register_value)call->number;
     set_instruction(general, instruction);
 }
 
 long result_of_system_call(const registers *general) {
-    return (long)general->rax;
+    return (long)general->ARC_X86_RESULT;
 }
 
 void prepare_function_call(registers *general, uintptr_t function, uintptr_t argument,
                            uintptr_t stack) {
+#if defined(__x86_64__)
     general->rdi = argument;
-    general->rsp = stack - sizeof(uintptr_t); /* as after a call */
-    general->eflags &= ~(unsigned long long)DIRECTION_FLAG;
+#endif
+    (void)argument;
+    general->ARC_X86_STACK = (register_value)(stack - sizeof(uintptr_t)); /* as after a call */
+    general->eflags &= ~(register_value)DIRECTION_FLAG;
     set_instruction(general, function);
 }
 

@@ -12,7 +12,7 @@ typedef struct system_call {
 } system_call;
 
 /* What the stub needs to put a thread back; see arc/os/linux/inspect/attach.c. */
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
 typedef struct mailbox {
     registers general;
     uint64_t blocked;
@@ -35,9 +35,13 @@ bool restore_registers(const tracee *one);
 
 void set_instruction(registers *general, uintptr_t address);
 void prepare_system_call(registers *general, uintptr_t instruction, const system_call *call);
+
+/* Tells the stub where its mailbox is, in place of the call's sixth argument, if it needs that. */
+void pass_mailbox(registers *general, uintptr_t address);
 long result_of_system_call(const registers *general);
 
-/* For a function that does not return. `stack` is a multiple of 16. */
+/* For a function that does not return. `stack` is a multiple of 16, and the word there holds the
+ * argument too. */
 void prepare_function_call(registers *general, uintptr_t function, uintptr_t argument,
                            uintptr_t stack);
 

@@ -162,6 +162,21 @@ mappings read_mappings(int id) {
     return list;
 }
 
+/* The kernel's auxiliary vector is pairs of the process's words: a small number and its value. Read
+ * in halves, a 64-bit one has zeros where a 32-bit one has its first and third values. */
+static void refuse_other_word_size(const target_process *self, int id) {
+    uint32_t halves[6] = {0};
+    int file = open(text_of("/proc/%d/auxv", id), O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    bool known = read(file, halves, sizeof halves) == sizeof halves && halves[0];
+    close(file);
+    size_t bits = halves[1] || halves[5] ? 32 : 64;
+    if (known && bits != 8 * sizeof(void *))
+        refuse("process %d is a %zu-bit program, and needs a %zu-bit arc-leaks. " FROM_INSIDE,
+               self->pid, bits, bits);
+}
+
 /* The main thread may have ended, and any other may end meanwhile. */
 static bool open_through_a_thread(target_process *self, mappings *list) {
     for (int id = 0; (id = next_thread(self));) {
@@ -169,6 +184,7 @@ static bool open_through_a_thread(target_process *self, mappings *list) {
         *list = self->memory < 0 ? (mappings){0} : read_mappings(id);
         int error = errno;
         if (list->count) {
+            refuse_other_word_size(self, id);
             rewinddir(self->tasks);
             return true;
         }

@@ -22,8 +22,8 @@ enum {
 /* Threads write these with no lock. `check` is made of the hash and the contents, so a reader that
  * meets the halves of two different answers finds no match. */
 typedef struct answer {
-    uint64_t check;
-    uint64_t contents; /* a hash of the libraries' identities, and below it the value */
+    arc_atomic_u64 check;
+    arc_atomic_u64 contents; /* a hash of the libraries' identities, and below it the value */
 } answer;
 
 static answer answers[1 << PAIR_BITS][2] __attribute__((aligned(64)));
@@ -33,8 +33,8 @@ ARC_INLINE size_t guess_for(const void *frame) {
 }
 
 /* A memo may pass to another thread, whose stack ends elsewhere. */
-ARC_INLINE uintptr_t place_of(const arc_unwinder *unwinder, const void *frame) {
-    return (uintptr_t)frame ^ unwinder->high << 16;
+ARC_INLINE uint64_t place_of(const arc_unwinder *unwinder, const void *frame) {
+    return (uintptr_t)frame ^ (uint64_t)unwinder->high << (sizeof(void *) == 8 ? 16 : 32);
 }
 
 ARC_INLINE uint64_t hash_words(const arc_memo_guess *guess, const void *frame, uint64_t key) {

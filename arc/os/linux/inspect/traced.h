@@ -42,7 +42,7 @@ static inline bool arc_task_has_ended(long tasks, const char *task) {
     return !name_end || name_end[2] == 'Z' || name_end[2] == 'X';
 }
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
 
 enum {
     ARC_VECTOR_SET = NT_X86_XSTATE
@@ -54,21 +54,50 @@ static inline void arc_traced_note_call(long tasks, const char *task, arc_traced
     (void)state;
 }
 
+#if defined(__x86_64__)
+
+/* The members of user_regs_struct for a system call's result and number, and for two pointers. */
+#define ARC_X86_RESULT rax
+#define ARC_X86_CALL orig_rax
+#define ARC_X86_INSTRUCTION rip
+#define ARC_X86_STACK rsp
+
+static inline uintptr_t arc_traced_storage(int id, const arc_traced *state) {
+    (void)id;
+    return state->general.fs_base;
+}
+
+#else
+
+#define ARC_X86_RESULT eax
+#define ARC_X86_CALL orig_eax
+#define ARC_X86_INSTRUCTION eip
+#define ARC_X86_STACK esp
+
+/* gs selects a descriptor, whose second word is the address. */
+static inline uintptr_t arc_traced_storage(int id, const arc_traced *state) {
+    uint32_t descriptor[4] = {0};
+    ARC_SYSTEM(ptrace, PTRACE_GET_THREAD_AREA, id, (uint16_t)state->general.xgs >> 3, descriptor);
+    return descriptor[1];
+}
+
+#endif
+
 static inline void arc_traced_describe(arc_os_thread *thread, const arc_traced *state) {
-    thread->in_system_call = (long)state->general.orig_rax >= 0;
-    thread->instruction = state->general.rip;
-    thread->stack = state->general.rsp;
-    thread->storage = state->general.fs_base;
+    thread->in_system_call = (long)state->general.ARC_X86_CALL >= 0;
+    thread->instruction = (uintptr_t)state->general.ARC_X86_INSTRUCTION;
+    thread->stack = (uintptr_t)state->general.ARC_X86_STACK;
+    thread->storage = arc_traced_storage(thread->id, state);
 }
 
 /* The kernel restarts a call that has this result, unless a signal handler is to run. */
 static inline bool arc_traced_restart(int id, arc_traced *state) {
     const long restart_unless_handled = -514;
-    long call = (long)state->general.orig_rax;
+    long call = (long)state->general.ARC_X86_CALL;
     (void)id;
-    if (call < 0 || call == SYS_close || (long)state->general.rax != -EINTR)
+    if (call < 0 || call == SYS_close || (long)state->general.ARC_X86_RESULT != -EINTR)
         return false;
-    state->general.rax = (unsigned long long)restart_unless_handled;
+    state->general.ARC_X86_RESULT = restart_unless_handled;
     return true;
 }
 

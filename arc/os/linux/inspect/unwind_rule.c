@@ -11,17 +11,24 @@ enum {
     FP = 6,
     SP = 7,
     RA = 16,
-    X86_64 = true
+    X86 = true
+};
+#elif defined(__i386__)
+enum {
+    SP = 4,
+    FP = 5,
+    RA = 8,
+    X86 = true
 };
 #elif defined(__aarch64__)
 enum {
     FP = 29,
     RA = 30,
     SP = 31,
-    X86_64 = false
+    X86 = false
 };
 #else
-#error "Debug's unwinder knows x86-64 and aarch64"
+#error "Debug's unwinder knows x86-64, 32-bit x86 and aarch64"
 #endif
 
 enum {
@@ -354,7 +361,7 @@ static arc_rule rule_of(const row *found) {
     if (found->ra.where != AT_CFA || (found->cfa_register != SP && found->cfa_register != FP))
         return unreadable;
     if (found->cfa_is_saved)
-        return X86_64 && found->fp.where == AT_FP && found->fp.offset == 0
+        return X86 && found->fp.where == AT_FP && found->fp.offset == 0
                    ? (arc_rule){.kind = ARC_RULE_REALIGNED, .offset = (int32_t)found->cfa_offset}
                    : unreadable;
     int64_t offset = found->cfa_offset + found->ra.offset;
@@ -382,7 +389,7 @@ arc_rule arc_fde_rule(const void *table, uint32_t index, uintptr_t code) {
     if (target >= read_encoded(&in, common.encoding))
         return unreadable;
     if (common.is_signal)
-        return X86_64 ? (arc_rule){.kind = ARC_RULE_SIGNAL} : unreadable;
+        return X86 ? (arc_rule){.kind = ARC_RULE_SIGNAL} : unreadable;
     read_block(&in, (uint64_t)read_leb128(&in, false));
     if (!run(&self, common.program, target))
         return unreadable;

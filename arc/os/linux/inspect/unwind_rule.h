@@ -11,8 +11,8 @@
 typedef enum arc_rule_kind {
     ARC_RULE_FROM_SP,   /* the slot is `offset` bytes from the stack pointer */
     ARC_RULE_FROM_FP,   /* or from the frame pointer */
-    ARC_RULE_REALIGNED, /* x86-64: the CFA itself is kept `offset` bytes from the frame pointer */
-    ARC_RULE_SIGNAL,    /* x86-64: the stack pointer is the address of a ucontext_t */
+    ARC_RULE_REALIGNED, /* x86: the CFA itself is kept `offset` bytes from the frame pointer */
+    ARC_RULE_SIGNAL,    /* x86: the stack pointer is at a signal's frame */
     ARC_RULE_OUTERMOST,
     ARC_RULE_UNREADABLE
 } arc_rule_kind;

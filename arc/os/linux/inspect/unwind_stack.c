@@ -54,7 +54,7 @@ arc_window arc_window_around(arc_unwinder *self, uintptr_t address) {
 
 /* The same code with a word at the same address is the same frame, on a stack of the same shape. */
 arc_window arc_window_probe(arc_unwinder *self, uintptr_t code, uintptr_t address) {
-    uintptr_t key = code * UINT64_C(0x9E3779B97F4A7C15) + address;
+    uintptr_t key = code * (uintptr_t)UINT64_C(0x9E3779B97F4A7C15) + address;
     uintptr_t *known =
         &self->probes[(key * UINT64_C(0x9E3779B97F4A7C15) >> 32) % ARC_UNWIND_PROBES];
     if (address % WORD || (*known != key && !arc_os_is_readable((const void *)address)))

@@ -2,11 +2,10 @@
 #include "arc/os/linux/inspect/procfs.h"
 #include "arc/os/survey.h"
 
-#include <elf.h>
 #include <limits.h>
+#include <link.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 /* The path of a file that has been replaced ends in " (deleted)", and so opens nothing. The main
  * program's file can be had all the same. */
@@ -19,9 +18,8 @@ static long open_module(const char *path) {
 
 static const char *map_module(const char *path, size_t *size) {
     long file = open_module(path);
-    struct stat status = {0};
-    ARC_SYSTEM(fstat, file, &status);
-    *size = (size_t)status.st_size;
+    long end = ARC_SYSTEM(lseek, file, 0, SEEK_END);
+    *size = end > 0 ? (size_t)end : 0;
     const char *bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, (int)file, 0);
     ARC_SYSTEM(close, file);
     return bytes == MAP_FAILED ? NULL : bytes;
@@ -31,17 +29,17 @@ void arc_os_each_variable(const arc_os_surveyed_module *module,
                           void (*action)(const char *, uintptr_t, size_t, void *), void *context) {
     size_t size = 0;
     const char *bytes = map_module(module->path, &size);
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)bytes;
+    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)bytes;
     if (!bytes || size < sizeof *header ||
-        memcmp(header, (const void *)module->start, offsetof(Elf64_Ehdr, e_shoff)) != 0 ||
-        header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) > size)
+        memcmp(header, (const void *)module->start, offsetof(ElfW(Ehdr), e_shoff)) != 0 ||
+        header->e_shoff + header->e_shnum * sizeof(ElfW(Shdr)) > size)
         return;
-    const Elf64_Shdr *sections = (const Elf64_Shdr *)(bytes + header->e_shoff);
-    for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
+    const ElfW(Shdr) *sections = (const ElfW(Shdr) *)(bytes + header->e_shoff);
+    for (const ElfW(Shdr) *table = sections; table < sections + header->e_shnum; table++) {
         if (table->sh_type != SHT_SYMTAB && table->sh_type != SHT_DYNSYM)
             continue;
         const char *names = bytes + sections[table->sh_link].sh_offset;
-        const Elf64_Sym *symbols = (const Elf64_Sym *)(bytes + table->sh_offset);
+        const ElfW(Sym) *symbols = (const ElfW(Sym) *)(bytes + table->sh_offset);
         for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
             if (ELF64_ST_TYPE(symbols[i].st_info) == STT_OBJECT && symbols[i].st_shndx != SHN_UNDEF)
                 action(names + symbols[i].st_name, module->bias + symbols[i].st_value,
