@@ -61,7 +61,8 @@ uint32_t arc_registry_invalidate(uint32_t info) {
 ARC_INLINE uint32_t take_free_entry(const arc_type *type, arc_header *target, uint32_t info) {
     if (ARC_UNLIKELY(!arc_impl_self()->first_entry))
         arc_entries_refill(type);
-    uint32_t observed = arc_impl_take_entry(arc_impl_self(), target, info);
+    arc_impl_near_state *thread = arc_impl_self();
+    uint32_t observed = ARC_IMPL_TAKE_ENTRY(thread, target, info);
     if (ARC_UNLIKELY(arc_this_thread()->ended))
         arc_entries_hand_back();
     return observed;

@@ -4,6 +4,7 @@
 #include "arc/object/count.h"
 #include "arc/object/flaws.h"
 #include "arc/object/region_marks.h"
+#include "arc/os/memory.h"
 
 bool arc_regions_own_types;
 
@@ -19,6 +20,9 @@ ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
  * owner. The shape is in the same bits all the same. */
 #define CELL_SHARED 0x20000U
 #define CELL_OWNED 0x40000U
+/* There is no shape to keep, since a table may change. An empty cell, less one, has this bit too.
+ */
+#define CELL_UNSETTLED 0x80000U
 
 ARC_INLINE bool is_prepared(const arc_type *type) {
     return type->arc_impl_home == (const char *)type + 1;
@@ -26,8 +30,8 @@ ARC_INLINE bool is_prepared(const arc_type *type) {
 
 ARC_INLINE uintptr_t read_cell(const arc_type *type) {
     if (type->arc_impl_home == type)
-        return __atomic_load_n(type->reserved[0], __ATOMIC_RELAXED);
-    return is_prepared(type) ? (uintptr_t)type->reserved[0] : 0;
+        return __atomic_load_n(type->arc_impl_cell, __ATOMIC_RELAXED);
+    return is_prepared(type) ? (uintptr_t)type->arc_impl_cell : 0;
 }
 
 /* Whether every level is from ARC_TYPE. Any other may change while the type has no instance. */
@@ -35,6 +39,13 @@ static bool is_constant(const arc_type *type) {
     while (type && type->arc_impl_home == type)
         type = type->base;
     return !type;
+}
+
+static bool has_writable_table(const arc_type *type) {
+    for (; type; type = type->base)
+        if (type->field_count && arc_os_may_change(type->fields))
+            return true;
+    return false;
 }
 
 /* Too slow for every allocation, so it is done only on the way to filling a cell. */
@@ -54,7 +65,7 @@ void arc_type_prepare(arc_type *type) {
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "arc_type_prepare of NULL");
     uintptr_t value = cell_value(arc_summarize(type, SIZE_MAX));
     check_layouts(type);
-    type->reserved[0] = (uintptr_t *)value;
+    type->arc_impl_cell = (uintptr_t *)value;
     type->arc_impl_home = (const char *)type + 1;
 }
 
@@ -62,9 +73,10 @@ static ARC_NOINLINE arc_summary summarize_and_remember(const arc_type *type, siz
     if (!type)
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
     arc_summary summary = arc_summarize(type, size);
-    if (!ARC_DEBUG && is_constant(type)) {
+    if (!ARC_DEBUG && is_constant(type) && !read_cell(type)) {
         check_layouts(type);
-        __atomic_store_n(type->reserved[0], cell_value(summary), __ATOMIC_RELAXED);
+        uintptr_t value = has_writable_table(type) ? CELL_UNSETTLED + 1 : cell_value(summary);
+        __atomic_store_n(type->arc_impl_cell, value, __ATOMIC_RELAXED);
     }
     return summary;
 }
@@ -74,7 +86,7 @@ ARC_INLINE arc_summary prepare(const arc_type *type, size_t size) {
     uintptr_t known = !ARC_DEBUG && ARC_LIKELY(type) ? read_cell(type) : 0;
     arc_summary summary = {(known - 1) & ARC_IMPL_SHAPE,
                            (known - 1) & CELL_SHARED ? ARC_TYPE_SHARED : 0, NULL};
-    if (ARC_UNLIKELY(!known || size < type->size))
+    if (ARC_UNLIKELY((known - 1) & CELL_UNSETTLED || size < type->size))
         summary = summarize_and_remember(type, size);
     else if ((known - 1) & CELL_OWNED)
         summary.owner = arc_type_owner(type);

@@ -120,7 +120,7 @@ static const char *layout_flaw(const arc_type *layout) {
                      .fields = layout->fields,
                      .field_count = layout->field_count,
                      .arc_impl_home = layout->arc_impl_home,
-                     .reserved = {layout->reserved[0]}};
+                     .arc_impl_cell = layout->arc_impl_cell};
     if (memcmp(layout, &bare, sizeof bare) != 0)
         return "has more than a name, a size and a table";
     if (!arc_table_fits(layout, ARC_MAX_FIELDS))

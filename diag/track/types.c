@@ -61,7 +61,7 @@ static const char *type_flaw(const arc_type *type) {
         return "is smaller than its base";
     if (type->flags & ~(uint64_t)(ARC_TYPE_SHARED | ARC_TYPE_ALLOW_CYCLE))
         return "has unknown flags";
-    if (type->reserved[0] && type->arc_impl_home == NULL)
+    if (type->arc_impl_cell && type->arc_impl_home == NULL)
         return "has reserved words that are not zero";
     return NULL;
 }

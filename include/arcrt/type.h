@@ -3,6 +3,7 @@
 #define ARCRT_TYPE_H
 
 #include <arcrt/inline/language.h>
+#include <arcrt/inline/reserved.h>
 
 #include <stdio.h>
 
@@ -110,6 +111,9 @@ struct arc_type {
     /* Writes a short label for leak reports, as snprintf would. It has no side effects. */
     void (*describe)(const void *self, char *buffer, size_t size) ARC_IMPL_ZERO;
 
+    /* `reserved` is 1.0's name for the four words that follow. */
+    ARC_IMPL_RESERVED_BEGIN
+
     /* Frees the block of a buffer field, in place of free. It runs once for each buffer that
      * is not NULL, after the elements of all of them are released and before any length is zeroed.
      */
@@ -121,16 +125,22 @@ struct arc_type {
 
     /* ARC_TYPE and arc_type_prepare fill these in. Otherwise they are zero. */
     const void *arc_impl_home ARC_IMPL_ZERO;
-    uintptr_t *reserved[1] ARC_IMPL_ZERO;
+    uintptr_t *arc_impl_cell ARC_IMPL_ZERO;
+
+    ARC_IMPL_RESERVED_END
 };
 
 /* ARC_TYPE(T, initializers...) defines `const arc_type T_arc_type` for the struct T, whose first
  * member is `arc_header arc`. The designated initializers may be left out; C++ wants them in the
- * members' order. `static ARC_TYPE(...)` keeps the descriptor to its file. A table that does not
- * come from ARC_FIELDS must not change once an instance has been made.
+ * members' order. `static ARC_TYPE(...)` keeps the descriptor to its file. A table of the
+ * program's own may change between instances with glibc, and elsewhere must not.
+ *
+ * With clang, define ARC_THREAD_LOCAL_TYPES before the include if an ARC_TYPE at file scope is
+ * thread-local. Other files then allocate this file's types by a call.
  *
  * With g++, define ARC_NO_MEMBER_TYPES before the include if no ARC_TYPE is a member of a class.
- * Other files can then allocate these types with no call, as they can with C and with clang++. */
+ * Other files can then allocate these types with no call, as they can with C and with clang++.
+ * No ARC_TYPE of that file may be thread-local. */
 #define ARC_TYPE(...) ARC_IMPL_TYPE(__VA_ARGS__, )
 
 /* ARC_SUBTYPE(T, Base, initializers...) does the same for a struct that starts with a Base. */

@@ -63,7 +63,7 @@ END_TEST
 START_TEST(a_copy_of_a_descriptor_outlives_the_original_and_its_cell)
 {
     arc_type copy = FarCopied_arc_type;
-    copy.reserved[0] = (uintptr_t *)8;
+    copy.arc_impl_cell = (uintptr_t *)8;
     for (int i = 0; i < 3; i++)
         check_fields(arc_alloc(&copy, sizeof(Far)), "a");
 }

@@ -16,3 +16,11 @@ foreach(name IN ITEMS collector ties)
     target_compile_options(compat_${name}_objects PRIVATE "SHELL:-include arcrt/${header}.h")
   endforeach()
 endforeach()
+
+# Whole programs. examples/ is a copy of that release's, and never changes either.
+if(ARCRT_FULL_TESTS)
+  foreach(name IN ITEMS examples source)
+    add_test(NAME compat.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh
+             $<TARGET_FILE:arcrt_release> $<TARGET_FILE:arcrt_debug>)
+  endforeach()
+endif()

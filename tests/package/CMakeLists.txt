@@ -20,7 +20,8 @@ function(arcrt_add_package_test name)
 endfunction()
 
 arcrt_add_package_test(install FIXTURES_SETUP package_installed)
-foreach(name IN ITEMS pkg_config find_package abi docs gdb members inline neighbour plugins page_source)
+foreach(name IN ITEMS pkg_config find_package abi docs gdb members inline neighbour plugins page_source
+                      standards)
   arcrt_add_package_test(${name} FIXTURES_REQUIRED package_installed)
 endforeach()
 

@@ -64,8 +64,8 @@ ARC_IMPL_INLINE uintptr_t arc_impl_shape(const arc_type *type) {
         return shape;
     uintptr_t away = (uintptr_t)type->arc_impl_home - (uintptr_t)type;
     if (ARC_IMPL_LIKELY(away == 0))
-        return __atomic_load_n(type->reserved[0], __ATOMIC_RELAXED) - 1;
-    return away == 1 ? (uintptr_t)type->reserved[0] - 1 : ARC_IMPL_NO_SHAPE;
+        return __atomic_load_n(type->arc_impl_cell, __ATOMIC_RELAXED) - 1;
+    return away == 1 ? (uintptr_t)type->arc_impl_cell - 1 : ARC_IMPL_NO_SHAPE;
 }
 
 /* Zeroes whole grains. For a size that it knows only to be
@@ -97,7 +97,7 @@ ARC_IMPL_INLINE void *arc_impl_format(void *memory, size_t size, const arc_type 
 
 /* A block of the class that holds `size` bytes, or NULL when the thread's list is empty. */
 ARC_IMPL_INLINE void *arc_impl_pop(size_t size) {
-    void *ARC_IMPL_NEAR *list = &arc_impl_self()->free[arc_impl_round(size) / ARC_IMPL_GRAIN];
+    __extension__ ARC_IMPL_VAR list = &arc_impl_self()->free[arc_impl_round(size) / ARC_IMPL_GRAIN];
     void *block = *list;
     if (ARC_IMPL_LIKELY(block))
         *list = *(arc_impl_slot *)block;

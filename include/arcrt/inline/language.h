@@ -1,4 +1,4 @@
-/* Not API: what the headers need in order to mean the same in C11 and in C++17. */
+/* Not API: what the headers need in order to mean the same in C99 and later, and in C++17. */
 #ifndef ARCRT_INLINE_LANGUAGE_H
 #define ARCRT_INLINE_LANGUAGE_H
 
@@ -28,7 +28,19 @@ typename arc_impl_null<T>::pointer arc_impl_decayed(T value, decltype(nullptr) n
 }
 #else
 #define ARC_API extern __attribute__((visibility("default")))
+#if __STDC_VERSION__ >= 201112L
 #define ARC_IMPL_ASSERT _Static_assert
+#define ARC_IMPL_MEMBER_ASSERT _Static_assert
+#else
+/* C99 has no assertion, so a false one is a bit-field of negative width. */
+#define ARC_IMPL_MEMBER_ASSERT(holds, message) int arc_impl_assertion_failed : (holds) ? 1 : -1
+#define ARC_IMPL_ASSERT(holds, message)                                                            \
+    struct ARC_IMPL_JOIN(arc_impl_assertion_, __COUNTER__) {                                       \
+        ARC_IMPL_MEMBER_ASSERT(holds, message);                                                    \
+    }
+#define ARC_IMPL_JOIN(a, b) ARC_IMPL_JOIN_NOW(a, b)
+#define ARC_IMPL_JOIN_NOW(a, b) a##b
+#endif
 #define ARC_IMPL_VAR __auto_type
 #define ARC_IMPL_ZERO
 #define ARC_IMPL_TYPEOF(value) __typeof__(((void)0, (value)))

@@ -125,6 +125,7 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model(
 #endif
 
 #if defined(ARC_IMPL_NEAR) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define ARC_IMPL_IS_NEAR
 #define ARC_IMPL_THREAD_LOCAL(T, name) ((ARC_IMPL_NEAR T *)ARC_IMPL_THREAD_OFFSET(name))
 #else
 #undef ARC_IMPL_NEAR
@@ -132,11 +133,24 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model(
 #define ARC_IMPL_THREAD_LOCAL(T, name) ((T *)ARC_IMPL_THREAD_ADDRESS(name))
 #endif
 
-typedef ARC_IMPL_NEAR arc_impl_thread_state arc_impl_near_state;
-
-ARC_IMPL_INLINE arc_impl_near_state *arc_impl_self(void) {
+#if defined(ARC_IMPL_IS_NEAR) && !defined(__clang__)
+/* Under -fno-asm __seg_fs is an ordinary name, and no macro says so. This typedef reads either way:
+ * it qualifies arc_impl_state, or it declares a function type that nothing uses. */
+typedef arc_impl_thread_state arc_impl_state;
+#define arc_impl_self()                                                                            \
+    __extension__({                                                                                \
+        _Pragma("GCC diagnostic push")                                                             \
+            _Pragma("GCC diagnostic ignored \"-Wshadow\"") typedef arc_impl_thread_state __seg_fs( \
+                arc_impl_state) __attribute__((unused));                                           \
+        _Pragma("GCC diagnostic pop")(arc_impl_state *) __builtin_choose_expr(                     \
+            __builtin_types_compatible_p(arc_impl_state *, arc_impl_thread_state *),               \
+            ARC_IMPL_THREAD_ADDRESS(arc_impl_thread), ARC_IMPL_THREAD_OFFSET(arc_impl_thread));    \
+    })
+#else
+ARC_IMPL_INLINE ARC_IMPL_NEAR arc_impl_thread_state *arc_impl_self(void) {
     return ARC_IMPL_THREAD_LOCAL(arc_impl_thread_state, arc_impl_thread);
 }
+#endif
 
 ARC_IMPL_INLINE arc_header *arc_impl_header(const void *object) {
     return (arc_header *)(uintptr_t)object;

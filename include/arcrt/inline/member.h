@@ -26,7 +26,7 @@ struct arc_impl_check {
 #else
 #define ARC_IMPL_CHECK(suits, message)                                                             \
     (0 * __extension__ sizeof(struct {                                                             \
-         _Static_assert(suits, message);                                                           \
+         ARC_IMPL_MEMBER_ASSERT(suits, message);                                                   \
          char arc_impl_unused;                                                                     \
      }))
 #define ARC_IMPL_HAS_TYPE(member, type) __builtin_types_compatible_p(__typeof__(member), type)

@@ -15,7 +15,7 @@ typedef struct arc_impl_links {
 } arc_impl_links;
 
 typedef struct arc_impl_entry {
-    union {
+    __extension__ union {
         arc_header *target;
         arc_impl_links next; /* of a free entry; index 0 ends a list */
     };
@@ -46,17 +46,18 @@ ARC_IMPL_INLINE arc_impl_entry *arc_impl_entry_named(uint32_t low) {
 }
 
 /* Takes the first of the thread's free entries, which must have one, for an unobserved target.
- * Returns the info that says so, for the caller to store. */
-ARC_IMPL_INLINE uint32_t arc_impl_take_entry(arc_impl_near_state *thread, arc_header *target,
-                                             uint32_t info) {
-    uint32_t index = thread->first_entry;
-    arc_impl_entry *entry = arc_impl_entry_at(index);
-    thread->first_entry = entry->next.entry;
-    thread->entry_room++;
-    entry->target = target;
-    entry->shape = (uint16_t)info;
-    return (info & ARC_IMPL_STORAGE) | ARC_IMPL_OBSERVED | index;
-}
+ * Returns the info that says so, for the caller to store. It is a macro since the type of
+ * arc_impl_self() may have no name. */
+#define ARC_IMPL_TAKE_ENTRY(thread, object, info)                                                  \
+    __extension__({                                                                                \
+        uint32_t arc_impl_index = (thread)->first_entry;                                           \
+        arc_impl_entry *arc_impl_taken = arc_impl_entry_at(arc_impl_index);                        \
+        (thread)->first_entry = arc_impl_taken->next.entry;                                        \
+        (thread)->entry_room++;                                                                    \
+        arc_impl_taken->target = (object);                                                         \
+        arc_impl_taken->shape = (uint16_t)(info);                                                  \
+        (ARC_IMPL_STORAGE & (info)) | ARC_IMPL_OBSERVED | arc_impl_index;                          \
+    })
 
 /* Atomic, since a dead observer's entry may be serving another thread by now. Relaxed: a match
  * is either this thread's own write, or is checked again under the entry's lock. */
@@ -95,10 +96,10 @@ ARC_IMPL_INLINE arc_weak arc_impl_weak_make(const void *target) {
     arc_header *header = arc_impl_header(target);
     uint32_t info = header->info;
     if (!(info & ARC_IMPL_OBSERVED)) {
-        arc_impl_near_state *thread = arc_impl_self();
+        __extension__ ARC_IMPL_VAR thread = arc_impl_self();
         if (!ARC_IMPL_LIKELY(info < ARC_IMPL_DYING && thread->first_entry))
             return arc_weak_make(target);
-        header->info = info = arc_impl_take_entry(thread, header, info);
+        header->info = info = ARC_IMPL_TAKE_ENTRY(thread, header, info);
     }
     uint32_t index = info & ARC_IMPL_INDEX;
     weak.bits = arc_impl_weak_bits(index, arc_impl_entry_state(arc_impl_entry_at(index)));
