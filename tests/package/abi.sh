@@ -18,7 +18,7 @@ echo '#include <arcrt.h>' >all.c
 gcc -I "$prefix/include" -g -fno-eliminate-unused-debug-types -aux-info declared -c all.c
 {
     gcc -I "$prefix/include" -dM -E all.c | grep -v ARC_VERSION_ |
-        sed -nE 's/^#define (ARC_[A-Z_]+ \(*[0-9A].*)/\1/p' | sort
+        sed -nE 's/^#define (ARC_[A-Z_]+ \(*([0-9A]|__SIZEOF).*)/\1/p' | sort
     gdb -nx -batch -ex "source $here/abi/layouts.py" all.o
 } >layouts.txt
 # :NC marks a declaration, and leaves out the inline definitions.

@@ -16,7 +16,9 @@ def print_members(composite: gdb.Type, base: int) -> None:
 
 
 listing = gdb.execute("info types ^arc_", to_string=True) or ""
-for name in sorted(set(re.findall(r"\b(?:struct|union|enum) arc_\w+(?=;)", listing))):
+for name in sorted(set(re.findall(r"\b(?:struct|union|enum) arc_\w+", listing))):
     found = gdb.lookup_type(name)
+    if not found.sizeof:  # opaque
+        continue
     print(f"{name}: {found.sizeof} bytes, aligned to {found.alignof}")
     print_members(found, 0)
