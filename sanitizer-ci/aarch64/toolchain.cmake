@@ -1,4 +1,4 @@
-# Debian's cross compiler and its libc, with the other libraries from make-sysroot.
+# Debian's cross compiler and its libc, with the other libraries from ../make-sysroot.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
