@@ -17,7 +17,7 @@ def print_members(composite: gdb.Type, base: int) -> None:
 
 listing = gdb.execute("info types ^arc_", to_string=True) or ""
 for name in sorted(set(re.findall(r"\b(?:struct|union|enum) arc_\w+", listing))):
-    found = gdb.lookup_type(name)
+    found = gdb.lookup_type(name.split()[1]).strip_typedefs()
     if not found.sizeof:  # opaque
         continue
     print(f"{name}: {found.sizeof} bytes, aligned to {found.alignof}")
