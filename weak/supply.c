@@ -1,5 +1,6 @@
 /* Batches that come back are kept whole, as far as arc/heap/retention.h allows. The rest are sorted
  * into *groups*: the entries of one system page. A group whose entries are all free is discarded.
+ * Where memory is not paged, there are no groups and every batch is kept.
  *
  * An observer may outlive its target by any time, so the registry's addresses stay mapped, and no
  * entry may ever match a dead observer again. A discarded entry reads as generation 0, which is
@@ -128,6 +129,25 @@ static arc_batch take_from_group(group *self) {
     return batch;
 }
 
+/* In place of the groups, where memory is not paged. */
+static arc_batch take_unused(void) {
+    uint32_t start = supply.next_unused;
+    arc_impl_entry **chunk = &arc_impl_registry[start / CHUNK_ENTRIES];
+    if (start > ARC_LAST_INDEX || (!*chunk && !map_chunk(chunk)))
+        return (arc_batch){0, 0};
+    supply.next_unused += ARC_BATCH;
+    arc_total_add(&arc_total.outside, ARC_BATCH * sizeof **chunk);
+    arc_batch batch = {0, 0};
+    for (uint32_t index = (uint32_t)arc_min(start + ARC_BATCH - 1, ARC_LAST_INDEX);
+         index >= start && index > 0; index--) {
+        arc_impl_entry *entry = &(*chunk)[index % CHUNK_ENTRIES];
+        entry->next.entry = batch.first;
+        entry->state = FIRST_GENERATION;
+        batch = (arc_batch){index, batch.length + 1};
+    }
+    return batch;
+}
+
 static arc_batch take_kept(void) {
     const arc_impl_entry *entry = arc_impl_entry_at(supply.batches);
     arc_batch batch = {supply.batches, entry->shape};
@@ -142,6 +162,8 @@ arc_batch arc_supply_take(bool *at_limit) {
     supply.shrinking = false;
     if (supply.batches) {
         batch = take_kept();
+    } else if (!ARC_OS_PAGING) {
+        batch = take_unused();
     } else {
         if (!supply.partial.newest)
             add_group();
@@ -245,7 +267,7 @@ static bool keeps_too_much(bool everything) {
 static void shed(bool everything) {
     /* A drain promises short pauses. */
     size_t left = arc_here()->scopes && !everything ? 2 : SIZE_MAX;
-    while (left > 0 && keeps_too_much(everything)) {
+    while (ARC_OS_PAGING && left > 0 && keeps_too_much(everything)) {
         arc_list whole = {0};
         size_t sorted = 0;
         do {
@@ -281,7 +303,7 @@ void arc_supply_give(arc_batch batch) {
 }
 
 bool arc_registry_settle(void) {
-    if (__atomic_load_n(&supply.kept, __ATOMIC_RELAXED) <= ALWAYS_KEPT)
+    if (!ARC_OS_PAGING || __atomic_load_n(&supply.kept, __ATOMIC_RELAXED) <= ALWAYS_KEPT)
         return false;
     lock();
     shed(false);

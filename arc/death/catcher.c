@@ -1,5 +1,6 @@
 #include "arc/death/catcher.h"
 
+#include "arc/base/compact.h"
 #include "arc/death/drain.h"
 #include "arc/heap/heap.h"
 #include "arc/os/process.h"
@@ -29,7 +30,7 @@ static void insert(arc_catchers *set, arc_catcher *catcher) {
     *bucket = catcher;
 }
 
-/* With no memory, the buckets just get longer. */
+/* With no memory, or where code is to be compact, the buckets just get longer. */
 static void grow_catchers(arc_catchers *set) {
     arc_catchers old = *set;
     arc_catcher **buckets = calloc(((size_t)old.mask + 1) * 8, sizeof(void *));
@@ -53,7 +54,7 @@ arc_catcher *arc_catcher_begin(const void *frame) {
     arc_catcher *catcher = arc_record_new(sizeof *catcher);
     if (!catcher)
         return NULL;
-    if (ARC_UNLIKELY(++set->count > (set->mask + 1) * PER_BUCKET))
+    if (ARC_UNLIKELY(++set->count > (set->mask + 1) * PER_BUCKET) && !ARC_COMPACT)
         grow_catchers(set);
     *catcher = (arc_catcher){.frame = (uintptr_t)frame, .outer_frame = set->newest_frame};
     set->newest_frame = catcher->frame;

@@ -2,6 +2,7 @@
  *
  * Processors predict recursion far better than a loop that finds its way back through memory, so
  * the top levels of a graph die here. What lies deeper is handed to walk.c. */
+#include "arc/base/compact.h"
 #include "arc/base/registry_seam.h"
 #include "arc/death/death.h"
 #include "arc/death/defer.h"
@@ -122,7 +123,7 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
         arc_death_finish(object); /* a leaf, which needs no walk */
         return;
     }
-    if (room == 0) {
+    if (room == 0 || ARC_COMPACT) {
         arc_walk(object);
         return;
     }

@@ -95,10 +95,15 @@ static void fold(arc_trail *trail) {
     put_back(trail->last[at], trail->first[at + 1]);
     trail->folded = at + 1 < trail->folded ? trail->folded - 1 : at + 1;
     trail->count--;
-    memmove(&trail->last[at], &trail->last[at + 1], (trail->count - at) * sizeof(arc_position));
+    /* Not memmove, which nothing else would bring into a small WebAssembly module. */
+    for (uint32_t i = at; i < trail->count; i++) {
+        trail->last[i] = trail->last[i + 1];
+        __asm__ volatile("" ::: "memory");
+    }
     for (uint32_t i = at + 1; i < trail->folded; i++) {
         trail->first[i] = trail->first[i + 1];
         trail->rank[i] = trail->rank[i + 1];
+        __asm__ volatile("" ::: "memory");
     }
 }
 

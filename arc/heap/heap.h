@@ -6,7 +6,10 @@
  *   large.h     a chunk as one block
  *   census.h    finding all that is in use; atlas.h says where the areas are
  *   cache.h     the free blocks that a thread keeps for itself
- *   reserve.h   how much free memory stays resident; usage.h has the totals and the limit */
+ *   reserve.h   how much free memory stays resident; usage.h has the totals and the limit
+ *
+ * On WebAssembly, the two files of compact/ take the place of the pools, arenas, cache and reserve.
+ */
 #ifndef ARC_HEAP_HEAP_H
 #define ARC_HEAP_HEAP_H
 

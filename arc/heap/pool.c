@@ -6,7 +6,6 @@
 #include "arc/heap/source.h"
 #include "arc/heap/usage.h"
 #include "arc/os/lock.h"
-#include "arc/os/memory.h"
 
 #include <string.h>
 
@@ -17,9 +16,9 @@ enum {
     LEAST_REMAINDER = 256,
     SLIVER = 16 << 10, /* a free neighbour below this size is joined whatever its state */
     PAGE_AREA = 1 << 20,
-    SHARD_AREA = (ARC_OS_PAGING ? 4 : 2) << 20,
+    SHARD_AREA = 4 << 20,
     HUGE_AREA = 64 << 20,
-    HUGE_CHUNK = 1 << 20,
+    HUGE_CHUNK = SHARD_AREA / 4,
     WORTH_TAKING = 256 << 10 /* from another shard: that much kept there is to spare */
 };
 

@@ -95,6 +95,10 @@ void arc_source_offer(arc_range pages) {
         arc_os_offer(pages.start, pages.size);
 }
 
+bool arc_source_is_own(void) {
+    return own.allocate != NULL;
+}
+
 bool arc_source_is_paged(void) {
     return ARC_OS_PAGING && !own.allocate;
 }

@@ -27,6 +27,9 @@ void arc_source_discard(arc_range pages);
 /* Gives them back only if the system runs short of memory, where the source allows that. */
 void arc_source_offer(arc_range pages);
 
+/* Whether the program has set a source. */
+bool arc_source_is_own(void);
+
 /* Whether areas are the system's own pages: it has paging, and the program has set no source. Only
  * then do new and discarded pages read as zeros, and take no room. */
 bool arc_source_is_paged(void);

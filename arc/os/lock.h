@@ -14,6 +14,19 @@
 
 typedef uint16_t arc_spin;
 
+#ifdef __wasm__
+/* There is one thread, and no fork. */
+ARC_INLINE bool arc_spin_lock(arc_spin *lock) {
+    (void)lock;
+    return false;
+}
+
+ARC_INLINE void arc_spin_unlock(arc_spin *lock) {
+    (void)lock;
+}
+
+#define arc_spin_forget_holders() (void)0
+#else
 /* Atomic. The epoch; or, while a fork is under way, more, so that the epoch must be looked up. */
 ARC_HIDDEN uint64_t arc_fork_state;
 
@@ -40,5 +53,6 @@ bool arc_spin_follow_forks(void);
 
 /* Begins a new epoch, in a copy of the process that was made without fork's handlers. */
 void arc_spin_forget_holders(void);
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+#ifdef _REENTRANT
+#error "arcrt does not support threads on WebAssembly: compile it without -pthread"
+#endif
+
 enum {
     /* For the frames of a hook, and of the fault with its message. */
     STACK_MARGIN = 8 << 10

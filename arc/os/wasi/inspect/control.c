@@ -46,6 +46,11 @@ bool arc_os_at_exit(void (*handler)(int, void *)) {
     return true;
 }
 
+/* This C library lets a handler call exit again. */
+void arc_os_change_exit_status(int status) {
+    exit(status);
+}
+
 void arc_os_at_leak_checker_exit(void (*handler)(void)) {
     (void)handler;
 }
