@@ -57,6 +57,7 @@ function(arcrt_add_library target kind profile objects)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PUBLIC ${ARCRT_THREAD_LIBRARY})
+  target_link_options(${target} PUBLIC ${ARCRT_PROGRAM_FLAGS})
   if(profile STREQUAL "debug")
     target_link_libraries(${target} PRIVATE ${ARCRT_LIBDW_LIBRARIES})
   elseif(ARCRT_JEMALLOC AND kind STREQUAL "STATIC")

@@ -6,6 +6,7 @@
 #   ARCRT_THREAD_LIBRARY    the target to link for threads, or nothing
 #   ARCRT_THREAD_FLAGS      the same, for pkg-config
 #   ARCRT_STAY_LOADED       the linker's flag that keeps a module from being unloaded, or nothing
+#   ARCRT_PROGRAM_FLAGS     the linker's flags for whatever uses arcrt, or nothing
 #   ARCRT_PLATFORM_DEFINITIONS, ARCRT_PLATFORM_OPTIONS   what the runtime is compiled with
 
 include(${CMAKE_CURRENT_LIST_DIR}/Sources.cmake)

@@ -28,8 +28,12 @@ void arc_os_restore_cancellation(int previous);
 bool arc_os_run_with_stack(size_t size, void (*work)(void *context), void *context);
 
 /* Has exit call `handler` with its status. Registered from a destructor, the handler runs after
- * every module's destructors. It may call exit to change the status. False if it cannot be done. */
+ * every module's destructors. False if it cannot be done. Where the C library allows neither, the
+ * handler runs at once and is given 0. */
 bool arc_os_at_exit(void (*handler)(int status, void *unused));
+
+/* The last act of such a handler: the process ends with this status, if it would have with 0. */
+void arc_os_change_exit_status(int status);
 
 /* LeakSanitizer ends the process before the last exit handlers if it finds a leak. This has it
  * call `handler` first. Without LeakSanitizer it does nothing. */

@@ -60,10 +60,7 @@ arc_dbg_report *arc_dbg_analyze(arc_dbg_snapshot *snapshot, arc_dbg_request requ
         request.since = snapshot->summary.fork_serial + 1;
     self->request = request;
     self->snapshot = snapshot;
-    bool finished = make_report(self);
-    if (self->to_utf8)
-        iconv_close(self->to_utf8);
-    if (finished)
+    if (make_report(self))
         return &self->report;
     arc_dbg_report_free(&self->report);
     return NULL;

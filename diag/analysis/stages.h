@@ -5,7 +5,6 @@
 #include "diag/analysis/analysis.h"
 #include "diag/analysis/graph.h"
 
-#include <iconv.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +22,6 @@ typedef struct arc_dbg_analysis {
     arc_dbg_baseline tally;  /* the report's own leaks, to compare with the baseline */
     arc_dbg_map histories;   /* by object: the index of its first change, plus 1 */
     size_t changes_indexed;
-    iconv_t to_utf8;
     jmp_buf no_memory;
 } arc_dbg_analysis;
 

@@ -3,22 +3,34 @@
 
 #include <stdarg.h>
 
+/* The length of the UTF-8 sequence that starts here, or 0 if none does. Only the second byte tells
+ * an overlong sequence or a surrogate. */
+static size_t sequence_length(const unsigned char *at) {
+    if (*at < 0x80)
+        return 1;
+    size_t length = (size_t)__builtin_clz(~((unsigned)*at << 24));
+    if (*at < 0xC2 || length > 6 || (*at == 0xED && at[1] > 0x9F) ||
+        (length > 2 && !(*at & 0x7F >> length) && at[1] < 0x80 + (0x100 >> length)))
+        return 0;
+    for (size_t i = 1; i < length; i++)
+        if ((at[i] & 0xC0) != 0x80)
+            return 0;
+    return length;
+}
+
 const char *arc_dbg_text(arc_dbg_analysis *self, const char *bytes) {
-    if (!self->to_utf8) {
-        iconv_t opened = iconv_open("UTF-8//IGNORE", "UTF-8");
-        arc_dbg_require_memory(self, opened != (iconv_t)-1);
-        self->to_utf8 = opened;
-    }
-    size_t left = strlen(bytes);
-    size_t room = left;
-    char *text = ARC_DBG_NEW(self, char, room + 1);
-    char *from = (char *)(uintptr_t)bytes;
+    char *text = ARC_DBG_NEW(self, char, strlen(bytes) + 1);
     char *to = text;
-    (void)iconv(self->to_utf8, &from, &left, &to, &room);
-    /* glibc's UTF-8 has 31 bits, and Unicode's ends at F4 8F BF BF. */
-    for (unsigned char *at = (unsigned char *)text; *at; at++)
+    for (const unsigned char *at = (const unsigned char *)bytes; *at;) {
+        size_t length = sequence_length(at);
+        /* Unicode ends at F4 8F BF BF. */
         if (at[0] > 0xF4 || (at[0] == 0xF4 && at[1] > 0x8F))
-            memset(at, '?', (size_t)__builtin_clz(~((unsigned)at[0] << 24)));
+            memset(to, '?', length);
+        else
+            memcpy(to, at, length);
+        to += length;
+        at += length ? length : 1;
+    }
     return text;
 }
 

@@ -104,7 +104,7 @@ static void report_from(const arc_os_thread *caller, void *context) {
     arc_os_with_room(report_ending, &end);
     arc_os_end_exit_report();
     if (end.fails && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
-        exit((int)arc_dbg_settings.exitcode);
+        arc_os_change_exit_status((int)arc_dbg_settings.exitcode);
 }
 
 static void report_at_signal(const arc_os_thread *caller, bool at_work) {
@@ -132,8 +132,9 @@ static void report_at_exit(int status, void *unused) {
     arc_os_from_here(report_from, (void *)(intptr_t)status);
 }
 
-/* A handler registered from a destructor runs after every module's destructors. */
-__attribute__((destructor)) static void schedule_report(void) {
+/* A handler registered from a destructor runs after every module's destructors. The priority
+ * puts this destructor after the program's own in a static link. */
+__attribute__((destructor(101))) static void schedule_report(void) {
     if (!arc_os_at_exit(report_at_exit))
         report_at_exit(EXIT_FAILURE, NULL);
 }

@@ -1,5 +1,6 @@
 # The unwinder is not exported, so its suite is built from its sources.
 file(GLOB unwinder CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/unwind*.c
+     ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/loader.c
      ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/memory.c
      ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/tracking.c
      ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/stack_memo.c)

@@ -2,6 +2,7 @@
 
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
+#include "arc/os/linux/libc.h"
 #include "arc/os/tools.h"
 
 #include <pthread.h>
@@ -72,10 +73,7 @@ bool arc_at_exit(void (*action)(void)) {
 bool arc_thread_stack_is_half_used(uintptr_t address) {
     static ARC_THREAD_LOCAL void *low;
     static ARC_THREAD_LOCAL size_t size;
-    pthread_attr_t attributes;
-    if (!size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &low, &size);
-        pthread_attr_destroy(&attributes);
-    }
+    if (!size)
+        arc_libc_find_stack(&low, &size);
     return address - (uintptr_t)low < size / 2;
 }

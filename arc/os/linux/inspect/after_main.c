@@ -1,11 +1,33 @@
 /* The frames of exit have slots that it never writes, where main has left pointers. */
 #include "arc/os/freeze.h"
 
+#include "arc/os/linux/inspect/musl_frames.h"
 #include "arc/os/modules.h"
 #include "arc/os/unwind.h"
 
-#include <gnu/libc-version.h>
-#include <unistd.h>
+#if ARC_MUSL
+
+enum {
+    EXIT_FRAMES_BYTES = 16 << 10, /* the frames of exit and of the destructor take no more */
+    START_UP_BYTES = 192          /* main's caller is no further from __libc_start_main */
+};
+
+int arc_libc_start_main(void) __asm__("__libc_start_main");
+
+/* Main has returned if the stack has the return address of its caller's call of exit. */
+void arc_os_skip_frames_after_main(arc_os_thread *caller) {
+    uintptr_t top = getauxval(AT_RANDOM);
+    if (top - caller->stack > EXIT_FRAMES_BYTES)
+        return;
+    for (uintptr_t at = caller->stack; at + sizeof at <= top; at += sizeof at) {
+        uintptr_t code = *(const uintptr_t *)at - ARC_MUSL_AFTER_MAIN;
+        if (code + START_UP_BYTES - (uintptr_t)arc_libc_start_main < 2 * (size_t)START_UP_BYTES &&
+            arc_musl_is_after_main(code))
+            caller->stack = at;
+    }
+}
+
+#else
 
 enum {
     MOST_FRAMES = 32
@@ -17,7 +39,7 @@ extern void *arc_libc_stack_end __asm__("__libc_stack_end");
  * program's entry point. */
 ARC_NOINLINE void arc_os_skip_frames_after_main(arc_os_thread *caller) {
     arc_os_module libc;
-    if (gettid() != getpid() || !arc_os_module_at((uintptr_t)gnu_get_libc_version, &libc))
+    if (gettid() != getpid() || !arc_os_module_at(arc_libc_address(), &libc))
         return;
     const void *frames[MOST_FRAMES];
     arc_unwinder unwinder = {0};
@@ -38,3 +60,5 @@ ARC_NOINLINE void arc_os_skip_frames_after_main(arc_os_thread *caller) {
         outermost.start != libc.start)
         caller->stack = (uintptr_t)arc_libc_stack_end;
 }
+
+#endif

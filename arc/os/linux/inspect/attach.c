@@ -120,6 +120,7 @@ static long open_pipe(arc_attach_request *request) {
 
 void arc_os_serve_request(arc_attach_request *request,
                           bool (*write_snapshot)(const arc_os_threads *, int)) {
+    arc_libc_note_clone();
     arc_os_close_all_but(0);
     ARC_SYSTEM(close, 0);
     ARC_SYSTEM(setsid, 0);

@@ -41,8 +41,10 @@ static bool run_on_new_thread(size_t size, job *self) {
     sigfillset(&signals);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 4 * size);
-    pthread_attr_setsigmask_np(&attributes, &signals);
+    sigset_t before;
+    pthread_sigmask(SIG_SETMASK, &signals, &before);
     bool started = pthread_create(&thread, &attributes, run_unseen_by_tsan, self) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started)
         pthread_join(thread, NULL);
     pthread_attr_destroy(&attributes);
@@ -58,11 +60,6 @@ bool arc_os_run_with_stack(size_t size, void (*work)(void *), void *context) {
         return run_on_new_thread(size, &(job){work, context});
     work(context);
     return true;
-}
-
-/* glibc lets a handler call exit again: the other handlers run, and streams are flushed. */
-bool arc_os_at_exit(void (*handler)(int, void *)) {
-    return on_exit(handler, NULL) == 0;
 }
 
 void sanitizer_set_death_callback(void (*callback)(void))

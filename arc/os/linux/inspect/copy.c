@@ -77,6 +77,7 @@ void arc_os_close_all_but(int kept) {
 }
 
 static void become_copy(arc_os_copy *copy, int channel) {
+    arc_libc_note_clone();
     copy->channel = channel;
     ARC_SYSTEM(prctl, PR_SET_PDEATHSIG, SIGKILL);
     /* A hook must not write to the program's files, nor the copy keep its connections open. */

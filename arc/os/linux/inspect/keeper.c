@@ -11,7 +11,6 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/shm.h>
-#include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -75,6 +74,7 @@ static void serve(long channel, int (*answer)(const arc_os_question *)) {
 }
 
 static void keep(long listener, int segment, int (*answer)(const arc_os_question *)) {
+    arc_libc_note_clone();
     ARC_SYSTEM(setsid, 0);
     arc_os_close_all_but((int)listener);
     struct shmid_ds state = {0};
@@ -171,6 +171,12 @@ int arc_os_open_loaded(const char *path) {
     return file;
 }
 
+#if ARC_MUSL
+/* This makes the call on every thread. A static link has it if it has setgid. */
+int arc_musl_set_ids(int call, int a, int b, int c) __asm__("__setxid") __attribute__((weak));
+__attribute__((used)) static __typeof__(setgid) *const brings_set_ids = setgid;
+#endif
+
 /* In a fully static program nothing is behind Debug, and the raw call changes only one thread. */
 static int change(const char *name, long call, long a, long b, long c) {
     int saved_errno = errno;
@@ -180,7 +186,11 @@ static int change(const char *name, long call, long a, long b, long c) {
     errno = saved_errno;
     if (next)
         return ((int (*)(long, long, long))next)(a, b, c);
-    if (call == SYS_chroot || __libc_single_threaded)
+#if ARC_MUSL
+    if (call != SYS_chroot && arc_musl_set_ids)
+        return arc_musl_set_ids((int)call, (int)a, (int)b, (int)c);
+#endif
+    if (call == SYS_chroot || arc_libc_is_single_threaded())
         return (int)syscall(call, a, b, c);
     errno = ENOSYS;
     return -1;

@@ -2,6 +2,8 @@
 #ifndef ARC_OS_LINUX_INSPECT_MACHINE_H
 #define ARC_OS_LINUX_INSPECT_MACHINE_H
 
+#include "arc/os/linux/libc.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -9,9 +11,23 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
-/* glibc's own sigaction, which neither Debug nor a sanitizer replaces. */
+/* The C library's own sigaction, which neither Debug nor a sanitizer replaces. musl exports it
+ * under no other name, so Debug finds it in termination.c. */
+#if !ARC_MUSL
 int arc_libc_sigaction(int number, const struct sigaction *action,
                        struct sigaction *before) __asm__("__sigaction");
+#elif ARC_DEBUG
+int arc_libc_sigaction(int number, const struct sigaction *action, struct sigaction *before);
+#else
+#define arc_libc_sigaction sigaction
+#endif
+
+/* The futex operations, for which musl has no header. */
+enum {
+    ARC_FUTEX_WAIT = 0,
+    ARC_FUTEX_WAKE = 1,
+    ARC_FUTEX_CMP_REQUEUE_PRIVATE = 128 | 4
+};
 
 /* A system call that returns -errno. It touches no thread-local variable, is no cancellation point,
  * and is not seen by a sanitizer. */
@@ -77,6 +93,27 @@ static inline bool arc_context_was_waiting(const ucontext_t *context) {
 
 #else
 #error "Debug needs x86-64 or aarch64"
+#endif
+
+#if ARC_MUSL
+/* Calls `work` on the stack that ends at `top`. musl has no makecontext. False, with no call
+ * made, on a processor for which this has not been written. */
+static inline bool arc_call_on_stack(void *top, void (*work)(void *), void *context) {
+#if defined(__x86_64__)
+    __asm__ volatile("xchg %%rsp, %%rbx\n call *%%rsi\n mov %%rbx, %%rsp"
+                     : "+b"(top), "+S"(work), "+D"(context)
+                     :
+                     : "rax", "rcx", "rdx", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2",
+                       "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",
+                       "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory");
+    return true;
+#else
+    (void)top;
+    (void)work;
+    (void)context;
+    return false;
+#endif
+}
 #endif
 
 static inline uintptr_t arc_thread_pointer(void) {

@@ -7,6 +7,9 @@
 #include "arc/os/linux/inspect/malloc_heap.h"
 
 #include "arc/os/inspect.h"
+#include "arc/os/linux/libc.h"
+
+#if !ARC_MUSL
 
 enum {
     HEAP_WORD = sizeof(uintptr_t),
@@ -177,3 +180,12 @@ void arc_survey_caches(arc_os_survey *self) {
                 free_fast_bins(self, at);
     }
 }
+
+/* glibc's malloc does not use that room. */
+void arc_survey_after_variables(arc_os_survey *self, uintptr_t start, uintptr_t end) {
+    (void)self;
+    (void)start;
+    (void)end;
+}
+
+#endif

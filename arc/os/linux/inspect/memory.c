@@ -2,11 +2,11 @@
  * sanitizers' interceptors, which would report the attempt. */
 #include "arc/os/inspect.h"
 
+#include "arc/os/linux/inspect/machine.h"
 #include "arc/os/tools.h"
 #include "arc/os/tracking.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -21,7 +21,7 @@ bool arc_os_is_readable(const void *address) {
     bool readable =
         arc_under_valgrind()
             ? syscall(SYS_process_vm_readv, gettid(), &ends[0], 1L, &ends[1], 1L, 0L) > 0
-            : syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, &word, 0L) == 0 ||
+            : syscall(SYS_futex, page, ARC_FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, &word, 0L) == 0 ||
                   errno == EAGAIN;
     errno = saved;
     return readable;

@@ -1,6 +1,7 @@
 #include "arc/os/modules.h"
 
-#include <dlfcn.h>
+#include "arc/os/linux/inspect/loader.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
@@ -55,25 +56,18 @@ static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
 }
 
 bool arc_os_module_at(uintptr_t address, arc_os_module *found) {
-    struct dl_find_object object;
-    if (_dl_find_object((void *)address, &object) != 0)
+    arc_loaded module;
+    if (!arc_find_loaded(address, &module))
         return false;
-    const struct link_map *map = object.dlfo_link_map;
-    const ElfW(Ehdr) *header = object.dlfo_map_start;
-    *found = (arc_os_module){.bias = map->l_addr,
-                             .start = (uintptr_t)object.dlfo_map_start,
-                             .end = (uintptr_t)object.dlfo_map_end,
-                             .name = map->l_name};
-    /* The main program has no name, and the loader may give the bounds of one of its segments. */
-    if (!*found->name) {
-        found->name = (const char *)getauxval(AT_EXECFN);
-        read_segments(found, (const segment *)getauxval(AT_PHDR), getauxval(AT_PHNUM));
-    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0) {
-        read_segments(found, (const segment *)(found->start + header->e_phoff), header->e_phnum);
-    }
+    *found =
+        (arc_os_module){.bias = module.bias,
+                        .start = module.start,
+                        .end = module.end,
+                        .name = *module.name ? module.name : (const char *)getauxval(AT_EXECFN)};
+    read_segments(found, module.segments, module.segment_count);
     found->stamp = found->build_id
                        ? hash_bytes(found->start, found->build_id, found->build_id_size)
-                       : hash_bytes(found->start + found->end, map->l_name, strlen(map->l_name));
+                       : hash_bytes(found->start + found->end, module.name, strlen(module.name));
     return true;
 }
 

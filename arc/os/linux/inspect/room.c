@@ -82,25 +82,47 @@ static void run_work(void (*work)(void *), void *context) {
     work(context);
 }
 
+#if ARC_MUSL
+typedef struct room_job {
+    void (*work)(void *);
+    void *context;
+} room_job;
+
+static void run_room_job(void *job) {
+    run_work(((room_job *)job)->work, ((room_job *)job)->context);
+}
+
+static bool run_on_spare(spare_stack *stack, void (*work)(void *), void *context) {
+    return arc_call_on_stack(stack->frames + ROOM_STACK_SIZE, run_room_job,
+                             &(room_job){work, context});
+}
+#else
+static bool run_on_spare(spare_stack *stack, void (*work)(void *), void *context) {
+    if (getcontext(&stack->there) != 0)
+        return false;
+    stack->there.uc_stack = (stack_t){.ss_sp = stack->frames, .ss_size = ROOM_STACK_SIZE};
+    stack->there.uc_link = &stack->back;
+    makecontext(&stack->there, (void (*)(void))run_work, 2, work, context);
+    swapcontext(&stack->back, &stack->there);
+    return true;
+}
+#endif
+
 /* A sanitizer or Valgrind would warn of the change of stack. */
 void arc_os_with_room(void (*work)(void *), void *context) {
     spare_stack *stack = arc_tools_watch_malloc() || arc_under_tsan()
                              ? MAP_FAILED
                              : mmap(NULL, sizeof *stack, PROT_NONE,
                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (stack != MAP_FAILED &&
-        mprotect(stack->frames, sizeof *stack - 2 * (size_t)GUARD_SIZE, PROT_READ | PROT_WRITE) ==
-            0 &&
-        getcontext(&stack->there) == 0) {
-        stack->there.uc_stack = (stack_t){.ss_sp = stack->frames, .ss_size = ROOM_STACK_SIZE};
-        stack->there.uc_link = &stack->back;
-        makecontext(&stack->there, (void (*)(void))run_work, 2, work, context);
+    bool done = false;
+    if (stack != MAP_FAILED && mprotect(stack->frames, sizeof *stack - 2 * (size_t)GUARD_SIZE,
+                                        PROT_READ | PROT_WRITE) == 0) {
         __atomic_store_n(&spare_start, (uintptr_t)stack->frames, __ATOMIC_RELAXED);
-        swapcontext(&stack->back, &stack->there);
+        done = run_on_spare(stack, work, context);
         __atomic_store_n(&spare_start, 0, __ATOMIC_RELAXED);
-    } else {
-        run_work(work, context);
     }
+    if (!done)
+        run_work(work, context);
     if (stack != MAP_FAILED)
         munmap(stack, sizeof *stack);
 }

@@ -6,7 +6,6 @@
 #include "arc/os/linux/inspect/traced.h"
 
 #include <dirent.h>
-#include <linux/futex.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -43,13 +42,20 @@ typedef struct arc_os_stopper {
     arc_traced all[];
 } stopper;
 
+/* What getdents64 writes. */
+#if ARC_MUSL
+typedef struct dirent task_entry;
+#else
+typedef struct dirent64 task_entry;
+#endif
+
 static int stage_of(const stopper *self) {
     return __atomic_load_n(&self->stage, __ATOMIC_ACQUIRE);
 }
 
 static void set_stage(stopper *self, stage next) {
     __atomic_store_n(&self->stage, next, __ATOMIC_RELEASE);
-    ARC_SYSTEM(futex, &self->stage, FUTEX_WAKE, 1);
+    ARC_SYSTEM(futex, &self->stage, ARC_FUTEX_WAKE, 1);
 }
 
 static bool seize(stopper *self, const char *task) {
@@ -71,11 +77,11 @@ static bool seize(stopper *self, const char *task) {
 }
 
 static bool seize_listed(stopper *self) {
-    _Alignas(struct dirent64) char entries[4096] = "";
+    _Alignas(task_entry) char entries[4096] = "";
     long size = ARC_SYSTEM(lseek, self->tasks, 0, SEEK_SET);
     while (size >= 0 && (size = ARC_SYSTEM(getdents64, self->tasks, entries, sizeof entries)) > 0) {
-        for (long at = 0; at < size; at += ((struct dirent64 *)&entries[at])->d_reclen)
-            if (!seize(self, ((struct dirent64 *)&entries[at])->d_name))
+        for (long at = 0; at < size; at += ((task_entry *)&entries[at])->d_reclen)
+            if (!seize(self, ((task_entry *)&entries[at])->d_name))
                 return false;
     }
     return size == 0;
@@ -117,7 +123,7 @@ static int run_stopper(void *argument) {
     if (ARC_SYSTEM(getppid, 0) == self->process && stop_all(self)) {
         set_stage(self, STOPPED);
         while (stage_of(self) == STOPPED)
-            ARC_SYSTEM(futex, &self->stage, FUTEX_WAIT, STOPPED);
+            ARC_SYSTEM(futex, &self->stage, ARC_FUTEX_WAIT, STOPPED);
     }
     for (size_t i = 0; i < self->count; i++)
         if (self->all[i].stopped)
@@ -150,7 +156,7 @@ static bool await_stopper(stopper *self) {
     while (stage_of(self) == STARTING &&
            ARC_SYSTEM(waitid, P_PID, self->id, &ended, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
            !ended.si_pid)
-        ARC_SYSTEM(futex, &self->stage, FUTEX_WAIT, STARTING,
+        ARC_SYSTEM(futex, &self->stage, ARC_FUTEX_WAIT, STARTING,
                    &(struct timespec){.tv_nsec = 10000000});
     return stage_of(self) == STOPPED;
 }

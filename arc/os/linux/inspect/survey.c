@@ -150,7 +150,7 @@ static void note_module(surveyor *self, const mapping *area) {
         self->survey->modules = module;
     }
     self->variables = variables;
-    self->in_libc = strstr(area->name, "/libc.so") != NULL;
+    self->in_libc = strstr(area->name, "/libc.so") || strstr(area->name, "/ld-musl-");
 }
 
 /* A thread that waits in the C library keeps nothing below its stack pointer or in a vector
@@ -163,7 +163,7 @@ static bool waits_in_libc(const surveyor *self, const arc_os_thread *thread) {
 /* glibc keeps the stack of a thread that has ended. On x86-64 the thread's record is at the top,
  * and starts with its own address. Returns that, or 0. */
 static uintptr_t thread_record(const mapping *area) {
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !ARC_MUSL
     for (uintptr_t at = area->end - THREAD_RECORD_SIZE; at < area->end; at += 64)
         if (((const uintptr_t *)at)[0] == at && ((const uintptr_t *)at)[2] == at)
             return at;
@@ -223,6 +223,8 @@ static void add_mapping(surveyor *self, mapping area) {
             add_root(self, area.start, end, self->in_libc ? ARC_OS_LIBC_GLOBALS : ARC_OS_GLOBALS,
                      0);
         area.start = (end + ARC_OS_LEAST_PAGE - 1) / ARC_OS_LEAST_PAGE * ARC_OS_LEAST_PAGE;
+        if (area.writable)
+            arc_survey_after_variables(self->survey, end, area.start);
     }
     bool is_device = starts_with(area.name, "/dev/") && !starts_with(area.name, "/dev/zero") &&
                      !starts_with(area.name, "/dev/shm/");

@@ -7,10 +7,9 @@
 #include "arc/os/modules.h"
 #include "arc/os/tools.h"
 
-#include <gnu/libc-version.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/single_threaded.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -40,6 +39,21 @@ static int reporting_thread;
 static int watched_process;
 static unsigned delays;
 
+#if ARC_MUSL
+/* A static link has this name if it has posix_spawn. The shared library hides it. */
+action_setter arc_musl_sigaction __asm__("__sigaction") __attribute__((weak));
+__attribute__((used)) static __typeof__(posix_spawn) *const brings_sigaction = posix_spawn;
+
+/* If musl comes before Debug, nothing is behind Debug, and the first definition is musl's. */
+int arc_libc_sigaction(int number, const struct sigaction *action, struct sigaction *before) {
+    action_setter *next = arc_musl_sigaction
+                              ? arc_musl_sigaction
+                              : (action_setter *)arc_behind(&next_sigaction, "sigaction");
+    return (next ? next : (action_setter *)dlsym(RTLD_DEFAULT, "sigaction"))(number, action,
+                                                                             before);
+}
+#endif
+
 static _Noreturn void die_of(int number) {
     arc_libc_sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     uint64_t mask = UINT64_C(1) << (number - 1);
@@ -58,8 +72,7 @@ static bool send_later(int number, struct timespec delay, void *mark) {
 
 /* Whether the code could hold a lock of malloc's, of stdio's or of the loader's. */
 static bool is_library_code(uintptr_t instruction) {
-    const uintptr_t marks[] = {(uintptr_t)malloc, (uintptr_t)gnu_get_libc_version,
-                               getauxval(AT_BASE)};
+    const uintptr_t marks[] = {(uintptr_t)malloc, arc_libc_address(), getauxval(AT_BASE)};
     arc_os_module module;
     if (!arc_os_module_at(instruction, &module))
         return false;
@@ -139,7 +152,7 @@ static void on_termination(int number, siginfo_t *cause, void *context) {
     }
     /* A thread that signals itself does not expect to go on. A kill may be another thread's. */
     bool own = !timed && cause->si_code <= 0 && cause->si_pid == getpid() &&
-               (cause->si_code != SI_USER || __libc_single_threaded);
+               (cause->si_code != SI_USER || arc_libc_is_single_threaded());
     bool waiting = arc_context_was_waiting(context);
     bool busy =
         runtime_is_busy() || (!waiting && is_library_code(arc_context_instruction(context)));
@@ -311,7 +324,12 @@ static bool is_in_front;
  * handler. TSan runs handlers in its own time, and forbids malloc in them. */
 __attribute__((constructor(101))) static void note_order(void) {
     void *first = dlsym(RTLD_DEFAULT, "sigaction");
+#if ARC_MUSL
+    arc_os_module module;
+    is_in_front = arc_os_module_at((uintptr_t)first, &module) && module.start != arc_libc_address();
+#else
     is_in_front = first != (void *)arc_libc_sigaction && !arc_under_tsan();
+#endif
     is_in_front |= !first;
 }
 

@@ -1,6 +1,7 @@
 /* The threads of the process, as /proc shows them. */
 #include "arc/os/inspect.h"
 
+#include "arc/os/linux/libc.h"
 #include "arc/os/tools.h"
 
 #include <dirent.h>
@@ -8,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -66,7 +66,7 @@ static int next_task(DIR *tasks) {
 }
 
 bool arc_os_other_threads_exist(bool forked) {
-    if (__libc_single_threaded)
+    if (arc_libc_is_single_threaded())
         return false;
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks)
@@ -110,12 +110,8 @@ bool arc_os_let_others_run(void) {
 }
 
 arc_os_bounds arc_os_stack_bounds(void) {
-    pthread_attr_t attributes;
     void *low = NULL;
     size_t size = SIZE_MAX;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &low, &size);
-        pthread_attr_destroy(&attributes);
-    }
+    arc_libc_find_stack(&low, &size);
     return (arc_os_bounds){(uintptr_t)low, (uintptr_t)low + size};
 }

@@ -1,13 +1,10 @@
 #include "arc/os/tracking.h"
 
 #include "arc/os/inspect.h"
+#include "arc/os/linux/inspect/loader.h"
 #include "arc/os/tools.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
-#include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -39,36 +36,14 @@ uint64_t arc_os_rough_time(void) {
 #endif
 }
 
-/* The loader lists the modules in the order of loading, and is itself among those that the program
- * started with. So the modules before it are never unloaded, and their links never change. */
-static bool came_with_program(const struct link_map *module) {
-    struct dl_find_object loader;
-    if (!*module->l_name)
-        return true;
-    if (_dl_find_object((void *)getauxval(AT_BASE), &loader) != 0)
-        return false;
-    const struct link_map *earlier = loader.dlfo_link_map;
-    while (earlier && earlier != module)
-        earlier = earlier->l_prev;
-    return earlier != NULL;
-}
-
 arc_os_segment arc_os_segment_of(const void *address) {
-    struct dl_find_object module;
-    if (_dl_find_object((void *)(uintptr_t)address, &module) != 0 ||
-        !came_with_program(module.dlfo_link_map))
+    arc_loaded module;
+    if (!arc_find_lasting((uintptr_t)address, &module))
         return ARC_OS_NOT_IN_PROGRAM;
-    const ElfW(Phdr) *headers = (const void *)getauxval(AT_PHDR);
-    size_t count = getauxval(AT_PHNUM);
-    if (*module.dlfo_link_map->l_name) {
-        const ElfW(Ehdr) *file = module.dlfo_map_start;
-        headers = (const void *)((const char *)file + file->e_phoff);
-        count = memcmp(file, ELFMAG, SELFMAG) == 0 ? file->e_phnum : 0;
-    }
-    uintptr_t offset = (uintptr_t)address - module.dlfo_link_map->l_addr;
+    uintptr_t offset = (uintptr_t)address - module.bias;
     arc_os_segment found = ARC_OS_NOT_IN_PROGRAM;
-    for (size_t i = 0; i < count; i++) {
-        const ElfW(Phdr) *header = &headers[i];
+    for (size_t i = 0; i < module.segment_count; i++) {
+        const ElfW(Phdr) *header = &module.segments[i];
         if (offset - header->p_vaddr >= header->p_memsz)
             continue;
         if (header->p_type == PT_GNU_RELRO ||

@@ -1,13 +1,12 @@
 /* The walk up a stack, and the cache of rules that makes each step a few loads. */
 #include "arc/os/unwind.h"
 
+#include "arc/os/linux/inspect/loader.h"
+#include "arc/os/linux/inspect/musl_frames.h"
 #include "arc/os/linux/inspect/unwind_rule.h"
 #include "arc/os/linux/inspect/unwind_stack.h"
 #include "arc/os/tracking.h"
 
-#include <dlfcn.h>
-#include <gnu/libc-version.h>
-#include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <ucontext.h>
@@ -57,15 +56,13 @@ static uint64_t source_of(const void *table, uint32_t index, arc_rule rule) {
     return (uint64_t)index << 32 | (arc_fde_hash(table, index) ^ rule.bits * MIXER >> 32);
 }
 
-static bool module_has(const struct dl_find_object *module, uintptr_t address) {
-    return (uintptr_t)module->dlfo_map_start <= address &&
-           address < (uintptr_t)module->dlfo_map_end;
+static bool module_has(const arc_loaded *module, uintptr_t address) {
+    return module->start <= address && address < module->end;
 }
 
-static bool is_unloadable(const struct dl_find_object *module, uintptr_t code) {
-    return !arc_os_segment_of((const void *)code) &&
-           !module_has(module, (uintptr_t)gnu_get_libc_version()) &&
-           !module_has(module, (uintptr_t)is_unloadable);
+static bool is_unloadable(const arc_loaded *module, uintptr_t code) {
+    return !ARC_MUSL && !arc_os_segment_of((const void *)code) &&
+           !module_has(module, arc_libc_address()) && !module_has(module, (uintptr_t)is_unloadable);
 }
 
 static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size) {
@@ -80,17 +77,15 @@ static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size) {
 }
 
 /* A hash of a library's notes, if they begin with its build id, and otherwise of its name. */
-static uint64_t identity_of(const struct dl_find_object *module) {
-    const struct link_map *map = module->dlfo_link_map;
-    const ElfW(Ehdr) *header = module->dlfo_map_start;
-    const ElfW(Phdr) *segments = (const void *)((const char *)header + header->e_phoff);
-    for (size_t i = 0; memcmp(header, ELFMAG, SELFMAG) == 0 && i < header->e_phnum; i++) {
-        const ElfW(Nhdr) *note = (const void *)(map->l_addr + segments[i].p_vaddr);
+static uint64_t identity_of(const arc_loaded *module) {
+    const ElfW(Phdr) *segments = module->segments;
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Nhdr) *note = (const void *)(module->bias + segments[i].p_vaddr);
         if (segments[i].p_type == PT_NOTE && segments[i].p_filesz > sizeof *note &&
             note->n_type == NT_GNU_BUILD_ID)
             return hash_bytes(0, (const char *)note, segments[i].p_filesz);
     }
-    return hash_bytes(0, map->l_name, strlen(map->l_name));
+    return hash_bytes(0, module->name, strlen(module->name));
 }
 
 /* The way that has `pc`, or else an unused one, or else any. */
@@ -118,7 +113,7 @@ typedef struct walk {
     arc_rule rule;    /* of the last slow step */
     uint64_t modules; /* a hash of the unloadable ones that it has passed through */
     bool in_no_module;
-    struct dl_find_object module; /* the last one looked up */
+    arc_loaded module; /* the last one looked up */
 } walk;
 
 static arc_rule find_rule(walk *self, uintptr_t pc) {
@@ -129,15 +124,17 @@ static arc_rule find_rule(walk *self, uintptr_t pc) {
     if (cached && !rule.unloadable)
         return rule;
     bool same_module = module_has(&self->module, pc - 1);
-    self->in_no_module = !same_module && _dl_find_object((void *)(pc - 1), &self->module) != 0;
+    self->in_no_module = !same_module && !arc_find_loaded(pc - 1, &self->module);
     if (self->in_no_module)
         return (arc_rule){.kind = ARC_RULE_UNREADABLE};
-    const void *table = self->module.dlfo_eh_frame;
+    const void *table = self->module.eh_frame;
     uint64_t source = __atomic_load_n(&sources[set][way], __ATOMIC_RELAXED);
     if (!cached || source != source_of(table, (uint32_t)(source >> 32), rule)) {
         uint32_t index = 0;
         rule = arc_fde_find(table, pc - 1, &index) ? arc_fde_rule(table, index, pc - 1)
                                                    : (arc_rule){.kind = ARC_RULE_UNREADABLE};
+        if (rule.kind == ARC_RULE_UNREADABLE && arc_musl_is_outermost(pc))
+            rule.kind = ARC_RULE_OUTERMOST;
         rule.unloadable = is_unloadable(&self->module, pc - 1);
         source = source_of(table, index, rule);
         __atomic_store_n(&sources[set][way], source, __ATOMIC_RELAXED);
@@ -229,7 +226,7 @@ ARC_INLINE bool begin(walk *self, uintptr_t record) {
     const arc_unwinder *known = self->unwinder;
     self->modules = 0;
     self->in_no_module = false;
-    self->module.dlfo_map_start = self->module.dlfo_map_end = NULL;
+    self->module.start = self->module.end = 0;
     self->window = ARC_LIKELY(record - known->low < known->high - known->low)
                        ? (arc_window){known->low, known->high - known->low - WORD}
                        : arc_window_around(self->unwinder, record);
@@ -334,19 +331,18 @@ ARC_NOINLINE arc_trace arc_unwind(arc_unwinder *self, const void *frame, const v
 }
 
 uint64_t arc_library_identity(uintptr_t return_address) {
-    struct dl_find_object module;
-    return _dl_find_object((void *)(unsigned_address(return_address) - 1), &module) == 0
-               ? identity_of(&module)
-               : 0;
+    arc_loaded module;
+    return arc_find_loaded(unsigned_address(return_address) - 1, &module) ? identity_of(&module)
+                                                                          : 0;
 }
 
 /* Fiber libraries mark their first function as outermost too. A thread's is _start, or is in libc.
  */
 static bool starts_a_thread(uintptr_t pc) {
-    struct dl_find_object module;
-    return pc - getauxval(AT_ENTRY) < START_BYTES ||
-           (_dl_find_object((void *)pc, &module) == 0 &&
-            module_has(&module, (uintptr_t)gnu_get_libc_version()));
+    arc_loaded module;
+    if (pc - getauxval(AT_ENTRY) < START_BYTES || arc_musl_is_outermost(pc))
+        return true;
+    return !ARC_MUSL && arc_find_loaded(pc, &module) && module_has(&module, arc_libc_address());
 }
 
 ARC_NOINLINE arc_ancestry arc_find_frame(arc_unwinder *self, const void *frame,
