@@ -61,7 +61,7 @@ static const group_record *record_of_group(uintptr_t start, uintptr_t end) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each group is smaller than the one that holds it
-static void add_group(arc_os_survey *self, const group_record *record) {
+static void add_slots(arc_os_survey *self, const group_record *record) {
     size_t size = slot_size(record);
     for (size_t i = 0; i <= record->last_slot; i++) {
         uintptr_t start = record->group + GROUP_UNIT + i * size;
@@ -69,7 +69,7 @@ static void add_group(arc_os_survey *self, const group_record *record) {
             continue;
         const group_record *inner = record_of_group(start, start + size);
         if (inner)
-            add_group(self, inner);
+            add_slots(self, inner);
         else
             arc_survey_add(
                 self, &self->blocks,
@@ -89,7 +89,7 @@ static void add_groups(arc_os_survey *self, uintptr_t start, uintptr_t end, size
             arc_os_page_is_used(self, at) ? record_of_group(at, end) : NULL;
         if (record) {
             add_stretch(self, start, at);
-            add_group(self, record);
+            add_slots(self, record);
             start = at += (group_size(record) + step - 1) / step * step;
         } else {
             at += step;
