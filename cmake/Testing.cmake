@@ -69,6 +69,17 @@ target_include_directories(arcrt_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests
 target_compile_definitions(arcrt_test_support PUBLIC _GNU_SOURCE)
 target_link_libraries(arcrt_test_support PUBLIC arcrt_check)
 
+# With this option the two files take the place of that Release library and of the headers, in the
+# suites that use only the API. Those are labelled "single".
+option(ARCRT_TEST_SINGLE "Run the Release suites on arcrt.c and arcrt.h" OFF)
+if(ARCRT_TEST_SINGLE)
+  set(single ${PROJECT_BINARY_DIR}/single)
+  add_library(arcrt_single_objects OBJECT ${single}/arcrt.c)
+  add_dependencies(arcrt_single_objects arcrt_single)
+  add_dependencies(arcrt_test_support arcrt_single)
+  target_include_directories(arcrt_test_support BEFORE PUBLIC ${single})
+endif()
+
 # arcrt_add_suite(<name> SOURCES ... [PROFILES release debug] [LIBRARIES ...] [LABELS ...])
 # Compiles the suite once, as <name>_objects, and links that object code with each profile's
 # asserting shared library, as <name>_<profile>. The test is called <name>.<profile>,
@@ -81,11 +92,16 @@ function(arcrt_add_suite name)
   add_library(${name}_objects OBJECT ${arg_SOURCES})
   target_link_libraries(${name}_objects PUBLIC arcrt_test_support ${arg_LIBRARIES})
   foreach(profile IN LISTS arg_PROFILES)
+    set(runtime arcrt_asserting_${profile})
+    set(labels suite ${profile} ${arg_LABELS})
+    if(ARCRT_TEST_SINGLE AND profile STREQUAL "release")
+      set(runtime arcrt_single_objects)
+      list(APPEND labels single)
+    endif()
     add_executable(${name}_${profile})
-    target_link_libraries(${name}_${profile} PRIVATE ${name}_objects arcrt_test_support
-                          arcrt_asserting_${profile})
+    target_link_libraries(${name}_${profile} PRIVATE ${name}_objects arcrt_test_support ${runtime})
     add_test(NAME ${name}.${profile} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
              $<TARGET_FILE:${name}_${profile}>)
-    set_tests_properties(${name}.${profile} PROPERTIES LABELS "suite;${profile};${arg_LABELS}")
+    set_tests_properties(${name}.${profile} PROPERTIES LABELS "${labels}")
   endforeach()
 endfunction()
