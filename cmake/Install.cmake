@@ -28,7 +28,7 @@ add_custom_command(OUTPUT ${single}/arcrt.c ${single}/arcrt.h
                            cmake/Amalgamate.cmake cmake/Sources.cmake cmake/arcrt.c.in
                    COMMENT "Generating arcrt.c and arcrt.h" VERBATIM)
 add_custom_target(arcrt_single ALL DEPENDS ${single}/arcrt.c ${single}/arcrt.h)
-install(DIRECTORY ${single} DESTINATION ${CMAKE_INSTALL_DATADIR}/arcrt)
+install(DIRECTORY ${single} DESTINATION ${CMAKE_INSTALL_DATADIR}/arcrt COMPONENT single)
 
 # ---- gdb ----
 
