@@ -35,8 +35,9 @@
 
 #include "arc/base/debug_seam.h"
 
-/* The bits that the info of a live, plain object may have. */
-#define ARC_PLAIN_INFO (ARC_IMPL_MASK | ARC_IMPL_OBSERVES | ARC_IMPL_LONGER)
+/* The bits that the info of a live, plain object may have, with no strong field and with any. */
+#define ARC_LEAF_INFO (ARC_IMPL_OBSERVES | ARC_IMPL_LONGER | ARC_IMPL_LIST)
+#define ARC_PLAIN_INFO (ARC_LEAF_INFO | ARC_IMPL_MASK)
 
 /* Atomic only for the sake of Debug's capture, which may be reading it. */
 ARC_INLINE void arc_set_info(arc_header *object, uint32_t info) {
@@ -46,7 +47,8 @@ ARC_INLINE void arc_set_info(arc_header *object, uint32_t info) {
         object->info = info;
 }
 
-/* Step 1. Returns the object's new info, which may have ARC_TIES_DUE. */
+/* Step 1. Returns the object's new info, which may have ARC_TIES_DUE. It has no LIST bits, since
+ * steps.h keeps its progress there. */
 uint32_t arc_death_begin(arc_header *object);
 
 /* Step 1 for an object whose count has reached zero. Faults if a scope or a region still holds the

@@ -25,70 +25,102 @@ enum {
 
 #define FIRST_TWO 3U /* the mask of the first two words */
 #define FIRST_FOUR 15U
-#define LOOK_AHEAD 4096 /* bytes */
+
+/* A *box* has a word or two of data and no edge, and is the commonest temporary. With its list a
+ * constant, the next allocation need not wait for the processor to read that from the info. */
+#define BOX_SIZE 32U
 
 /* `room` is how many more levels may recurse. */
 typedef void destroyer(arc_header *object, unsigned room);
-static destroyer destroy;
+static destroyer destroy_plain, destroy_observed, destroy_other, destroy_any;
+
+/* One byte of a dying object's info. Reading it again is cheaper than keeping it across calls. */
+ARC_INLINE uint8_t info_byte(const arc_header *object, unsigned shift) {
+    return ((const uint8_t *)&object->info)[shift / 8];
+}
+
+ARC_INLINE void free_small(arc_header *object) {
+    arc_block_give_to(object, info_byte(object, ARC_IMPL_LIST_SHIFT));
+}
 
 /* Whether a plain object has nothing to release, if a test or two can show that. */
-ARC_INLINE bool is_plain_leaf(const arc_header *object) {
+ARC_INLINE bool is_leaf(const arc_header *object, uint32_t info) {
     const arc_impl_slot *slot = (const arc_impl_slot *)(object + 1);
-    uint32_t info = object->info & ~(ARC_IMPL_OBSERVES | ARC_IMPL_LONGER);
-    return info == FIRST_TWO ? !((uintptr_t)slot[0] | (uintptr_t)slot[1]) : info == 0;
+    uintptr_t held = info & ARC_IMPL_MASK;
+    if (ARC_LIKELY(held == FIRST_TWO))
+        held = (uintptr_t)slot[0] | (uintptr_t)slot[1];
+    return !held;
+}
+
+/* Chooses the way for an object whose last reference has gone. A leaf is worth looking for only
+ * where that saves a call. */
+ARC_INLINE void destroy(arc_header *object, unsigned room, destroyer *plain) {
+    uint32_t info = object->info;
+    if (ARC_COMPACT && info & ~ARC_PLAIN_INFO)
+        destroy_any(object, room);
+    else if (ARC_UNLIKELY(info & ~ARC_PLAIN_INFO))
+        (info & ARC_IMPL_OBSERVED ? destroy_observed : destroy_other)(object, room);
+    else if (plain == destroy_plain && is_leaf(object, info))
+        free_small(object);
+    else
+        plain(object, room);
 }
 
 static ARC_NOINLINE void release_child(arc_header *child, unsigned room) {
     if (arc_drop(child))
-        destroy(child, room);
+        destroy(child, room, destroy_plain);
 }
 
 /* Step 3 for one slot. */
-ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room, destroyer *next) {
+ARC_INLINE void release_slot(arc_impl_slot *slot, unsigned room, destroyer *plain) {
     if (ARC_UNLIKELY(!*slot) || ARC_UNLIKELY((uintptr_t)*slot & 7))
         return;
     arc_header *child = arc_impl_take(slot);
     uint32_t count = arc_impl_count(child);
-    if (ARC_LIKELY(count == 1)) {
-        if (is_plain_leaf(child))
-            arc_block_give(child);
-        else
-            next(child, room);
-    } else if (ARC_LIKELY(arc_impl_in_range(count, 2))) {
+    if (ARC_LIKELY(count == 1))
+        destroy(child, room, plain);
+    else if (ARC_LIKELY(arc_impl_in_range(count, 2)))
         child->count = count - 1;
-    } else if (!arc_impl_is_immortal(count)) {
+    else if (!arc_impl_is_immortal(count))
         release_child(child, room);
-    }
 }
 
 /* Step 3 by the mask. The first four words are tested by name, so that the processor can load them
  * before it has the info. */
-ARC_INLINE void release_mask(arc_header *object, uint32_t info, unsigned room, destroyer *next) {
+ARC_INLINE void release_mask(arc_header *object, unsigned room, destroyer *plain) {
     arc_impl_slot *slot = (arc_impl_slot *)(object + 1);
-    if (ARC_LIKELY(info & 1))
-        release_slot(slot, room, next);
-    if (ARC_LIKELY(info & 2))
-        release_slot(slot + 1, room, next);
-    if (ARC_LIKELY(!(info & ARC_IMPL_MASK & ~FIRST_TWO)))
+    if (ARC_LIKELY(info_byte(object, 0) & 1))
+        release_slot(slot, room, plain);
+    if (ARC_LIKELY(info_byte(object, 0) & 2))
+        release_slot(slot + 1, room, plain);
+    if (ARC_LIKELY(!(object->info & ARC_IMPL_MASK & ~FIRST_TWO)))
         return;
-    if (info & 4)
-        release_slot(slot + 2, room, destroy);
-    if (info & 8)
-        release_slot(slot + 3, room, destroy);
-    for (info &= ARC_IMPL_MASK & ~FIRST_FOUR; ARC_UNLIKELY(info); info &= info - 1)
-        release_slot(arc_impl_masked_slot(object, info), room, destroy);
+    if (info_byte(object, 0) & 4)
+        release_slot(slot + 2, room, destroy_plain);
+    if (info_byte(object, 0) & 8)
+        release_slot(slot + 3, room, destroy_plain);
+    for (uint32_t rest = object->info & ARC_IMPL_MASK & ~FIRST_FOUR; ARC_UNLIKELY(rest);
+         rest &= rest - 1)
+        release_slot(arc_impl_masked_slot(object, rest), room, destroy_plain);
 }
 
-/* Steps 3 and 4 by the table. From its first compound span on, that is left to values.c. */
+/* Steps 3 and 4 by the table. An inherited one is left to values.c, and so is any other from its
+ * first compound span on. */
 ARC_INLINE void release_table(arc_header *object, unsigned room) {
+    const arc_type *type = object->type;
+    if (ARC_UNLIKELY(arc_may_inherit_fields(type))) {
+        arc_release_spans_from(object, 0, room);
+        return;
+    }
     bool has_buffers = false;
-    ARC_EACH_SPAN (span, object, object->type) {
+    for (size_t index = 0; index < type->field_count; index++) {
+        arc_span span = arc_span_of(object, &type->fields[index]);
         if (ARC_UNLIKELY(arc_span_is_compound(span))) {
-            arc_release_spans_from(object, span_index, room);
+            arc_release_spans_from(object, index, room);
             return;
         }
         for (size_t i = 0; i < arc_strong_count(span); i++)
-            release_slot(&span.first[i], room, destroy);
+            release_slot(&span.first[i], room, destroy_plain);
         has_buffers |= span.traits.place == ARC_IN_BUFFER;
     }
     if (has_buffers)
@@ -100,22 +132,25 @@ static ARC_NOINLINE void clear_and_finish(arc_header *object, unsigned room) {
     arc_call_hooks(ARC_HOOK_CLEAR, object);
     arc_header *owner = arc_death_finish(object);
     if (owner)
-        destroy(owner, room);
+        destroy_any(owner, room);
 }
 
-/* Whether steps 5 and 6 are only the freeing of a block, though the type has a finalizer. */
+/* Whether a level adds nothing to steps 5 and 6, so that they only free the storage. */
+ARC_INLINE bool ends_by_freeing(const arc_type *level) {
+    return !((uintptr_t)level->clear | (uintptr_t)level->reclaim | (uintptr_t)level->owner);
+}
+
 ARC_INLINE bool only_finalizes(const arc_type *type) {
-    for (; type; type = type->base)
-        if ((uintptr_t)type->clear | (uintptr_t)type->reclaim | (uintptr_t)type->owner)
-            return false;
-    return true;
+    while (type && ends_by_freeing(type))
+        type = type->base;
+    return !type;
 }
 
 /* Every step, for any object. The common ones, with a finalizer, an array or a buffer, make no call
  * but to their hook. */
 static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
     uint32_t info = object->info;
-    if (ARC_LIKELY(info < ARC_IMPL_DYING && !ARC_DEBUG && arc_number(object) == 1))
+    if (ARC_LIKELY(info < ARC_IMPL_DYING && !ARC_DEBUG && arc_number(object) == 1 && room))
         object->info = info |= ARC_IMPL_DYING;
     else if ((info = arc_death_at_zero(object)) & ARC_TIES_DUE)
         room = 0;
@@ -133,39 +168,72 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
     if (info & ARC_IMPL_TABLE)
         release_table(object, room);
     else
-        release_mask(object, info, room, destroy);
+        release_mask(object, room, destroy_plain);
     if (ARC_LIKELY(!(info & ARC_IMPL_STORAGE)) &&
         (!(info & ARC_IMPL_HOOKS) || (only_finalizes(object->type) && arc_number(object) == 1)))
-        arc_block_give(object);
+        free_small(object);
     else
         clear_and_finish(object, room);
 }
 
-/* A plain object has only its fields to release and its block to free. One that is observed but
- * otherwise plain becomes so once its observers are invalidated. */
-ARC_INLINE void destroy_level(arc_header *object, unsigned room, destroyer *next) {
-    uint32_t info = object->info;
-    if (info & ~ARC_PLAIN_INFO && arc_registry_invalidate_private(&info))
-        object->info = info;
-    if (ARC_UNLIKELY(info & ~ARC_PLAIN_INFO || room == 0)) {
+/* A small object with a mask, whose type has one level and no hook of death but a finalizer. */
+static ARC_NOINLINE void destroy_finalized(arc_header *object, unsigned room) {
+    object->info |= ARC_IMPL_DYING;
+    object->type->finalize(object);
+    release_mask(object, room - 1, destroy_plain);
+    if (ARC_UNLIKELY(arc_number(object) != 1))
+        arc_require_unreferenced(object);
+    free_small(object);
+}
+
+ARC_INLINE bool has_only_a_finalizer(const arc_type *type) {
+    return ARC_LIKELY(type->finalize) && ARC_LIKELY(!type->base) &&
+           ARC_LIKELY(ends_by_freeing(type));
+}
+
+/* Chooses the way for an object that is neither plain nor observed. While deaths wait, a hook may
+ * have to be kept from a catcher. */
+static ARC_NOINLINE void destroy_other(arc_header *object, unsigned room) {
+    if ((object->info & ~ARC_PLAIN_INFO) == ARC_IMPL_HOOKS && has_only_a_finalizer(object->type) &&
+        ARC_LIKELY(room) && ARC_LIKELY(!arc_impl_self()->waiting))
+        destroy_finalized(object, (unsigned)arc_min(room, LEVELS));
+    else
         destroy_any(object, room);
-        return;
-    }
-    /* A large graph mostly lies in memory in the order that it dies in, but too roughly for the
-     * processor's own prefetcher. */
-    __builtin_prefetch((char *)object + LOOK_AHEAD, 1);
-    object->info = info | ARC_IMPL_DYING;
-    release_mask(object, info, room - 1, next);
-    arc_block_give(object);
+}
+
+/* A plain object has only its fields to release and its block to free. */
+ARC_INLINE void destroy_level(arc_header *object, unsigned room, destroyer *plain) {
+    object->info |= ARC_IMPL_DYING;
+    release_mask(object, room, plain);
+    free_small(object);
 }
 
 ARC_INLINE void destroy_inlined(arc_header *object, unsigned room) {
-    destroy_level(object, room, destroy);
+    destroy_level(object, room, destroy_plain);
 }
 
 /* Two levels to a call. */
-static ARC_NOINLINE void destroy(arc_header *object, unsigned room) {
-    destroy_level(object, room, destroy_inlined);
+static ARC_NOINLINE void destroy_plain(arc_header *object, unsigned room) {
+    if (ARC_UNLIKELY(room < 2)) {
+        destroy_any(object, 0);
+        return;
+    }
+    destroy_level(object, room - 2, destroy_inlined);
+}
+
+/* A private object that is observed but otherwise plain becomes so once its observers are
+ * invalidated. */
+static ARC_NOINLINE void destroy_observed(arc_header *object, unsigned room) {
+    uint32_t info = object->info;
+    if (ARC_UNLIKELY(room == 0 || !arc_registry_invalidate_private(&info))) {
+        destroy_any(object, room);
+        return;
+    }
+    object->info = info | (uint32_t)arc_page_of(object)->inline_class << ARC_IMPL_LIST_SHIFT;
+    if (ARC_UNLIKELY(info & ~ARC_PLAIN_INFO))
+        destroy_other(object, room);
+    else
+        destroy_level(object, room - 1, destroy_inlined);
 }
 
 void arc_release_child(arc_header *child, unsigned room) {
@@ -180,12 +248,20 @@ static ARC_NOINLINE void destroy_or_defer(arc_header *object) {
     if (ARC_DEBUG)
         destroy_any(object, 0);
     else
-        destroy(object, arc_here()->open_clears > RECURSING_CLEARS ? 0 : PLAIN_LEVELS);
+        destroy(object, arc_here()->open_clears > RECURSING_CLEARS ? 0 : PLAIN_LEVELS,
+                destroy_plain);
 }
 
 static ARC_NOINLINE void tick_and_destroy(arc_header *object) {
     arc_heap_tick_slow();
     destroy_or_defer(object);
+}
+
+/* Whether nothing stands between this death and recursion to the full depth. */
+ARC_INLINE bool may_recurse_at_once(const arc_header *object) {
+    arc_near_state *thread = arc_near_thread();
+    return ARC_LIKELY(arc_impl_count(object) != ARC_IMPL_SHARED) &&
+           ARC_LIKELY(!((uintptr_t)thread->context | thread->own.open_clears));
 }
 
 void arc_impl_destroy(const void *pointer) {
@@ -194,8 +270,14 @@ void arc_impl_destroy(const void *pointer) {
     ARC_DEBUG_CALL(touch(object, "release"));
     if (ARC_UNLIKELY(arc_heap_tick()))
         tick_and_destroy(object);
-    else if (ARC_LIKELY(is_plain_leaf(object) && !arc_impl_self()->waiting))
-        arc_block_give_alone(object);
+    else if (ARC_DEBUG || ARC_UNLIKELY(arc_impl_self()->waiting))
+        destroy_or_defer(object);
+    else if (ARC_LIKELY(object->info == arc_impl_list_bits(BOX_SIZE)))
+        arc_block_give_to(object, BOX_SIZE / ARC_IMPL_GRAIN);
+    else if (ARC_LIKELY(!(object->info & ~ARC_LEAF_INFO)))
+        free_small(object);
+    else if (may_recurse_at_once(object))
+        destroy(object, PLAIN_LEVELS, destroy_plain);
     else
         destroy_or_defer(object);
 }

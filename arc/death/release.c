@@ -5,7 +5,8 @@
 
 void(arc_release)(const void *object) {
     ARC_ENTRY();
-    if (object && arc_drop_checked(arc_impl_header(object), ARC_BY_CALLER))
+    arc_header *header = arc_impl_header(object);
+    if (header && (ARC_DEBUG ? arc_drop_checked(header, ARC_BY_CALLER) : arc_drop(header)))
         arc_impl_destroy(object);
 }
 

@@ -192,7 +192,8 @@ ARC_INLINE arc_outcome arc_advance(arc_position *at, uint32_t *info, arc_header 
  * only later, if some hook could come to look at it. */
 ARC_INLINE uint32_t arc_begin_next(arc_header *object) {
     uint32_t info = object->info;
-    return info & ~ARC_PLAIN_INFO ? arc_death_at_zero(object) : info | ARC_IMPL_DYING;
+    return info & ~ARC_PLAIN_INFO ? arc_death_at_zero(object)
+                                  : (info & ~ARC_IMPL_LIST) | ARC_IMPL_DYING;
 }
 
 /* Moves past the slot whose child died, and returns the info to go on with. */

@@ -99,8 +99,8 @@ ARC_INLINE void release(arc_header *child, unsigned room) {
     uint32_t count = arc_impl_count(child);
     if (arc_impl_in_range(count, 2))
         child->count = count - 1;
-    else if (count == 1 && !(child->info & ~(ARC_IMPL_OBSERVES | ARC_IMPL_LONGER)))
-        arc_block_give(child);
+    else if (count == 1 && !(child->info & ~ARC_LEAF_INFO))
+        arc_block_give_to(child, arc_info_list(child->info));
     else
         arc_release_child(child, room);
 }

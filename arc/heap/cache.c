@@ -250,8 +250,7 @@ void arc_block_give_slow(void *block) {
     arc_cache *cache = arc_near_thread()->cache;
     if (ARC_UNLIKELY(!cache || cache->unbatched))
         give_unbatched(block);
-    else if (!page->inline_class &&
-             push(&cache->lists[page->size_class], block, cache->limits[page->size_class]))
+    else if (push(list_of(cache, page->size_class), block, *limit_of(cache, page->size_class)))
         return;
     else if (ARC_UNLIKELY(open_run(cache, block)))
         after_flush(cache);

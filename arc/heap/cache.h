@@ -10,6 +10,8 @@
 #include "arc/base/debug_seam.h"
 #include "arc/heap/page.h"
 
+#define ARC_LOOK_AHEAD 4096 /* bytes */
+
 void *arc_block_take_slow(unsigned size_class, bool forced);
 void arc_block_give_slow(void *block);
 
@@ -30,18 +32,20 @@ ARC_INLINE bool arc_block_join_run(void *block) {
     void *run = thread->run;
     if (((uintptr_t)block ^ (uintptr_t)run) >= ARC_PAGE_SIZE)
         return false;
+    /* Runs are long when a large graph dies. That mostly lies in memory in the order that it dies
+     * in, but too roughly for the processor's own prefetcher. */
+    __builtin_prefetch((char *)block + ARC_LOOK_AHEAD, 1);
     ((arc_free_block *)block)->next = run;
     thread->run = block;
     thread->run_length++;
     return true;
 }
 
-/* False if the block's inline list is full. Debug keeps those lists empty, so that every allocation
- * comes to the library. */
-ARC_INLINE bool arc_block_push(void *block) {
+/* False if that inline list is full. List 0 is always empty, and its limit is 0. Debug keeps them
+ * all so, which brings every allocation to the library. */
+ARC_INLINE bool arc_block_push(void *block, size_t size_class) {
+    ARC_ASSERT(size_class == 0 || size_class == arc_page_of(block)->inline_class);
     arc_near_state *thread = arc_near_thread();
-    /* The list of class 0 is always empty, and its limit is 0. */
-    size_t size_class = arc_page_of(block)->inline_class;
     void *ARC_IMPL_NEAR *list = &thread->inline_part.free[size_class];
     arc_free_block *next = *list;
     size_t depth = arc_depth_over(next);
@@ -52,15 +56,15 @@ ARC_INLINE bool arc_block_push(void *block) {
     return true;
 }
 
-ARC_INLINE void arc_block_give(void *block) {
-    if (!arc_block_join_run(block) && !arc_block_push(block))
+/* Frees a block whose inline list the caller knows, or else says is 0. A page's header is seldom in
+ * the processor's cache when a large heap is freed at random. */
+ARC_INLINE void arc_block_give_to(void *block, size_t size_class) {
+    if (ARC_UNLIKELY(!arc_block_push(block, size_class)) && !arc_block_join_run(block))
         arc_block_give_slow(block);
 }
 
-/* The same for a block that is not one of many, and so is more likely to find room in its list. */
-ARC_INLINE void arc_block_give_alone(void *block) {
-    if (!arc_block_push(block) && !arc_block_join_run(block))
-        arc_block_give_slow(block);
+ARC_INLINE void arc_block_give(void *block) {
+    arc_block_give_to(block, arc_page_of(block)->inline_class);
 }
 
 /* A chunk of `size` bytes or a little more, if the thread has lately freed one; else NULL. */

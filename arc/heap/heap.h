@@ -62,7 +62,7 @@ void arc_heap_tick_slow(void);
 /* Called for each release that ends an object, so that memory which has lain unused goes back even
  * if the thread's cache serves all that the program does. True if arc_heap_tick_slow is due. */
 ARC_INLINE bool arc_heap_tick(void) {
-    return __atomic_load_n(&arc_memory_is_kept, __ATOMIC_RELAXED) &&
+    return ARC_UNLIKELY(__atomic_load_n(&arc_memory_is_kept, __ATOMIC_RELAXED)) &&
            ++arc_near_thread()->ticks == 0;
 }
 

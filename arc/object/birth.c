@@ -16,22 +16,15 @@ ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
               arc_type_name(type), size);
 }
 
-/* In a cell, in place of a shape that inline code could use: the type is born shared, or has an
- * owner. The shape is in the same bits all the same. */
-#define CELL_SHARED 0x20000U
-#define CELL_OWNED 0x40000U
-/* There is no shape to keep, since a table may change. An empty cell, less one, has this bit too.
- */
-#define CELL_UNSETTLED 0x80000U
+/* In a stamp, where they keep inline code away: the type has an owner, or is born with a count that
+ * every operation must bring to the library. */
+#define STAMP_OWNED 0x1000000U
+#define STAMP_CHECKED 0x2000000U
+/* In place of a stamp: there is none to keep, since a table may change. */
+#define STAMP_UNSETTLED 1U
 
 ARC_INLINE bool is_prepared(const arc_type *type) {
     return type->arc_impl_home == (const char *)type + 1;
-}
-
-ARC_INLINE uintptr_t read_cell(const arc_type *type) {
-    if (type->arc_impl_home == type)
-        return __atomic_load_n(type->arc_impl_cell, __ATOMIC_RELAXED);
-    return is_prepared(type) ? (uintptr_t)type->arc_impl_cell : 0;
 }
 
 /* Whether every level is from ARC_TYPE. Any other may change while the type has no instance. */
@@ -55,15 +48,17 @@ static void check_layouts(const arc_type *type) {
             arc_refuse_layouts(type);
 }
 
-static uintptr_t cell_value(arc_summary summary) {
-    return (summary.shape | (summary.shared ? CELL_SHARED : 0) | (summary.owner ? CELL_OWNED : 0)) +
-           1;
+static uintptr_t stamp_of(const arc_type *type, arc_summary summary) {
+    uintptr_t shared =
+        ARC_IMPL_STAMP_SHARED | (arc_shared_mode() & ARC_IMPL_CHECKED ? STAMP_CHECKED : 0);
+    return arc_impl_stamp_for(summary.shape, type->size) | (summary.shared ? shared : 0) |
+           (summary.owner ? STAMP_OWNED : 0);
 }
 
 void arc_type_prepare(arc_type *type) {
     if (!type)
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "arc_type_prepare of NULL");
-    uintptr_t value = cell_value(arc_summarize(type, SIZE_MAX));
+    uintptr_t value = stamp_of(type, arc_summarize(type, SIZE_MAX));
     check_layouts(type);
     type->arc_impl_cell = (uintptr_t *)value;
     type->arc_impl_home = (const char *)type + 1;
@@ -73,24 +68,24 @@ static ARC_NOINLINE arc_summary summarize_and_remember(const arc_type *type, siz
     if (!type)
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
     arc_summary summary = arc_summarize(type, size);
-    if (!ARC_DEBUG && is_constant(type) && !read_cell(type)) {
+    if (!ARC_DEBUG && is_constant(type) && !arc_impl_read_cell(type)) {
         check_layouts(type);
-        uintptr_t value = has_writable_table(type) ? CELL_UNSETTLED + 1 : cell_value(summary);
-        __atomic_store_n(type->arc_impl_cell, value, __ATOMIC_RELAXED);
+        uintptr_t stamp = has_writable_table(type) ? STAMP_UNSETTLED : stamp_of(type, summary);
+        __atomic_store_n(type->arc_impl_cell, stamp, __ATOMIC_RELAXED);
     }
     return summary;
 }
 
 /* Debug reads the descriptor each time, and so finds one that was changed after it was prepared. */
 ARC_INLINE arc_summary prepare(const arc_type *type, size_t size) {
-    uintptr_t known = !ARC_DEBUG && ARC_LIKELY(type) ? read_cell(type) : 0;
-    arc_summary summary = {(known - 1) & ARC_IMPL_SHAPE,
-                           (known - 1) & CELL_SHARED ? ARC_TYPE_SHARED : 0, NULL};
-    if (ARC_UNLIKELY((known - 1) & CELL_UNSETTLED || size < type->size))
+    uintptr_t known = !ARC_DEBUG && ARC_LIKELY(type) ? arc_impl_read_cell(type) : 0;
+    arc_summary summary = {known & ARC_IMPL_SHAPE,
+                           known & ARC_IMPL_STAMP_SHARED ? ARC_TYPE_SHARED : 0, NULL};
+    if (ARC_UNLIKELY(known <= STAMP_UNSETTLED || size < type->size))
         summary = summarize_and_remember(type, size);
-    else if ((known - 1) & CELL_OWNED)
+    else if (known & STAMP_OWNED)
         summary.owner = arc_type_owner(type);
-    if (ARC_DEBUG && is_prepared(type) && read_cell(type) != cell_value(summary))
+    if (ARC_DEBUG && is_prepared(type) && arc_impl_read_cell(type) != stamp_of(type, summary))
         arc_raise(ARC_FAULT_BAD_TYPE, type,
                   "type %s was changed after arc_type_prepare: call that again",
                   arc_type_name(type));
@@ -119,7 +114,8 @@ void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary s
     uint32_t mode = summary.shared ? arc_shared_mode() : ARC_BORN_MODE;
     uint32_t references = tier == ARC_TIER_REGION ? 2 : 1;
     uint32_t longer = size > type->size ? ARC_IMPL_LONGER : 0;
-    *object = (arc_header){type, mode | references, block.storage | longer | summary.shape};
+    uint32_t list = block.storage == ARC_IMPL_SMALL ? arc_impl_list_bits(size) : 0;
+    *object = (arc_header){type, mode | references, block.storage | longer | list | summary.shape};
     if (ARC_DEBUG && !arc_debug_born(object, size, tier))
         return NULL;
     if (ARC_UNLIKELY(summary.owner))

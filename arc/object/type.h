@@ -53,9 +53,13 @@ ARC_INLINE const arc_type *arc_reclaiming_level(const arc_type *type) {
 
 const arc_field *arc_inherited_field(const arc_type *type, size_t index);
 
+ARC_INLINE bool arc_may_inherit_fields(const arc_type *type) {
+    return type->base && (type->base->field_count || type->base->base);
+}
+
 /* Entry `index` of the whole table, bases first, or NULL past its end. */
 ARC_INLINE const arc_field *arc_field_at(const arc_type *type, size_t index) {
-    if (ARC_UNLIKELY(type->base && (type->base->field_count || type->base->base)))
+    if (ARC_UNLIKELY(arc_may_inherit_fields(type)))
         return arc_inherited_field(type, index);
     return index < type->field_count ? &type->fields[index] : NULL;
 }

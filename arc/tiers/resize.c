@@ -50,13 +50,26 @@ ARC_INLINE uint32_t lengthened_info(uint32_t info) {
     return arc_info_is_tracked(info) ? info : info | ARC_IMPL_LONGER;
 }
 
+/* Storage for `size` bytes that is zero from `kept` on. */
+ARC_INLINE arc_block larger_storage(size_t kept, size_t size) {
+    if (size > ARC_BLOCK_MAX)
+        return (arc_block){arc_storage_new_large(size), ARC_IMPL_LARGE};
+    char *block = arc_block_take(size, false);
+    if (ARC_LIKELY(block))
+        memset(block + kept, 0, arc_class_size(arc_class_of(size)) - kept);
+    return (arc_block){block, ARC_IMPL_SMALL};
+}
+
 static ARC_NOINLINE arc_header *move_out_of_block(arc_header *object, size_t capacity,
                                                   size_t size) {
-    arc_block block = arc_storage_new(size, size);
+    arc_block block = larger_storage(capacity, size);
     if (!block.memory)
         arc_raise_no_memory(object->type, size);
     memcpy(block.memory, object, capacity);
-    ((arc_header *)block.memory)->info = lengthened_info(object->info | block.storage);
+    uint32_t info = object->info;
+    if (ARC_LIKELY(!arc_info_is_tracked(info)))
+        info = (info & ~ARC_IMPL_LIST) | arc_impl_list_bits(size);
+    ((arc_header *)block.memory)->info = lengthened_info(info | block.storage);
     arc_block_give(object);
     return follow_resized(block.memory);
 }

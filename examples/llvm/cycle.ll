@@ -70,11 +70,11 @@ call:
   ret void
 }
 
-; Inline while the thread has a free block of 32 bytes, and the prepared type has a shape.
+; Inline while the thread has a free block of 32 bytes, and the stamp names that list.
 define internal i8* @Node.alloc() alwaysinline {
-  %stored = load i64, i64* getelementptr (%type, %type* @Node.type, i32 0, i32 12, i32 3)
-  %shape = sub i64 %stored, 1
-  %known = icmp ult i64 %shape, 65536
+  %stamp = load i64, i64* getelementptr (%type, %type* @Node.type, i32 0, i32 12, i32 3)
+  %named = lshr i64 %stamp, 16
+  %known = icmp eq i64 %named, 2
   %list = getelementptr [33 x i8*], [33 x i8*]* @arc_impl_thread, i32 0, i32 2
   %block = load i8*, i8** %list
   %free = icmp ne i8* %block, null
@@ -84,7 +84,7 @@ inline:
   %link = bitcast i8* %block to i8**
   %rest = load i8*, i8** %link
   store i8* %rest, i8** %list
-  %info = trunc i64 %shape to i32
+  %info = trunc i64 %stamp to i32
   %blank = insertvalue %Node zeroinitializer, i8* bitcast (%type* @Node.type to i8*), 0, 0
   %counted = insertvalue %Node %blank, i32 1, 0, 1
   %whole = insertvalue %Node %counted, i32 %info, 0, 2

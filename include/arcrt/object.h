@@ -24,28 +24,27 @@ ARC_API void *arc_try_alloc_flex(const arc_type *type, size_t offset, size_t ele
                                  size_t n);
 
 /* The same, typed. `member` is T's flexible array; its length member is left at zero. */
-#define arc_new(T) ((T *)arc_impl_new(&T##_arc_type, sizeof(T), arc_alloc))
-#define arc_try_new(T) ((T *)arc_impl_new(&T##_arc_type, sizeof(T), arc_try_alloc))
-#define arc_new_flex(T, member, n)                                                                 \
-    ((T *)arc_impl_alloc(&T##_arc_type, ARC_IMPL_FLEX_SIZE(T, member, n), arc_alloc))
+#define arc_new(T) ARC_IMPL_NEW(T, T##_arc_type, arc_alloc)
+#define arc_try_new(T) ARC_IMPL_NEW(T, T##_arc_type, arc_try_alloc)
+#define arc_new_flex(T, member, n) ARC_IMPL_NEW_FLEX(T, T##_arc_type, member, n, false, arc_alloc)
 #define arc_try_new_flex(T, member, n)                                                             \
-    ((T *)arc_impl_alloc(&T##_arc_type, ARC_IMPL_FLEX_SIZE(T, member, n), arc_try_alloc))
+    ARC_IMPL_NEW_FLEX(T, T##_arc_type, member, n, false, arc_try_alloc)
 
 /* As arc_alloc and arc_new_flex, for an array of plain data that the caller is about to fill: the
  * bytes past type->size may hold anything. A type that lists an array or a buffer is zeroed all the
  * same. */
 ARC_API void *arc_alloc_unzeroed(const arc_type *type, size_t size);
 #define arc_new_flex_unzeroed(T, member, n)                                                        \
-    ((T *)arc_impl_alloc_unzeroed(&T##_arc_type, ARC_IMPL_FLEX_SIZE(T, member, n)))
+    ARC_IMPL_NEW_FLEX(T, T##_arc_type, member, n, true, arc_alloc_unzeroed)
 
 /* Zeroes type->size bytes of the caller's 8-byte aligned storage and makes them an object with
  * count 1. Only the type's reclaim hook gives the storage back. */
 ARC_API void *arc_init(void *memory, const arc_type *type);
 
 /* The first three are inline. All keep the caller out of a tail call, so that reports name it. */
-#define arc_alloc(...) arc_impl_alloc(__VA_ARGS__, arc_alloc)
-#define arc_try_alloc(...) arc_impl_alloc(__VA_ARGS__, arc_try_alloc)
-#define arc_alloc_unzeroed(...) arc_impl_alloc_unzeroed(__VA_ARGS__)
+#define arc_alloc(...) arc_impl_alloc(__VA_ARGS__, false, arc_alloc)
+#define arc_try_alloc(...) arc_impl_alloc(__VA_ARGS__, false, arc_try_alloc)
+#define arc_alloc_unzeroed(...) arc_impl_alloc(__VA_ARGS__, true, arc_alloc_unzeroed)
 #define arc_alloc_flex(...) arc_impl_framed(arc_alloc_flex(__VA_ARGS__))
 #define arc_try_alloc_flex(...) arc_impl_framed(arc_try_alloc_flex(__VA_ARGS__))
 #define arc_init(...) arc_impl_framed(arc_init(__VA_ARGS__))

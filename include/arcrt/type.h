@@ -147,7 +147,7 @@ struct arc_type {
 #define ARC_SUBTYPE(T, ...) ARC_IMPL_SUBTYPE(T, __VA_ARGS__, )
 
 /* Declares T's descriptor, for a header. In C++ it must precede an exported ARC_TYPE. */
-#define ARC_DECLARE(T) extern const arc_type T##_arc_type
+#define ARC_DECLARE(T) extern ARC_IMPL_DECLARED const arc_type T##_arc_type
 
 /* The field table, as an initializer. Fields are released in this order. An entry whose member is
  * of the wrong kind for its macro does not compile. */

@@ -13,7 +13,7 @@ static void *counting_alloc(const arc_type *type, size_t size) {
 static size_t calls_for(const arc_type *type) {
     calls = 0;
     for (int i = 0; i < 100; i++)
-        arc_release(arc_impl_new(type, sizeof(Far), counting_alloc));
+        arc_release(arc_impl_alloc(type, sizeof(Far), false, counting_alloc));
     return calls;
 }
 
@@ -43,6 +43,34 @@ START_TEST(a_descriptor_in_another_file_needs_a_call_only_at_first)
         check_fields(arc_new_flex(Far, data, 100), "ab");
         ARC_AUTO Far *shared = arc_new(FarShared);
         ck_assert(arc_is_shared(shared));
+    }
+}
+END_TEST
+
+START_TEST(a_type_that_is_born_shared_needs_no_call_where_its_stamp_has_room)
+{
+    bool is_inline = pages_are_in_use() && sizeof(void *) == 8;
+    arc_release(arc_new(FarShared));
+    ck_assert_uint_eq(calls_for(&FarShared_arc_type), is_inline ? 0 : 100);
+    ARC_AUTO Far *whole = arc_new(FarShared);
+    ARC_AUTO Far *longer = arc_alloc(&FarShared_arc_type, sizeof(Far) + 40);
+    ck_assert(arc_is_shared(whole) && arc_count(whole) == 1);
+    ck_assert(arc_is_shared(longer) && arc_count(longer) == 1);
+}
+END_TEST
+
+/* A block on the wrong list would be handed out for a size that it cannot hold. The library asserts
+ * the list that each death names. */
+START_TEST(a_block_goes_back_to_the_list_of_its_own_size)
+{
+    for (size_t n = 0; n < 2500; n += 5) {
+        Bytes *bytes = arc_new_flex(Bytes, data, n);
+        const void *place = bytes;
+        arc_release(bytes);
+        bytes = arc_new_flex_unzeroed(Bytes, data, n);
+        require(bytes == place || !pages_are_in_use() || n > ARC_IMPL_SMALL_MAX);
+        arc_release(pair(arc_resize_move(bytes, data, 2 * n + 1), NULL));
+        arc_release(arc_resize_move(arc_new_flex(Bytes, data, n), data, n / 3));
     }
 }
 END_TEST
@@ -163,6 +191,8 @@ START_TEST(a_strong_array_is_zeroed_all_the_same)
 END_TEST
 
 SUITE("shapes", a_descriptor_in_another_file_needs_a_call_only_at_first,
+      a_type_that_is_born_shared_needs_no_call_where_its_stamp_has_room,
+      a_block_goes_back_to_the_list_of_its_own_size,
       a_copy_of_a_descriptor_neither_uses_its_shape_nor_changes_it,
       a_copy_of_a_descriptor_outlives_the_original_and_its_cell,
       a_base_that_was_built_at_run_time_may_change_between_instances,

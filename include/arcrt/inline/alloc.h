@@ -1,4 +1,4 @@
-/* Not API: allocation from the thread's free lists. It needs the type's shape, which the compiler
+/* Not API: allocation from the thread's free lists. It needs the type's stamp, which the compiler
  * works out if it can see the descriptor, and which is otherwise read from the descriptor's cell.
  */
 #ifndef ARCRT_INLINE_ALLOC_H
@@ -42,30 +42,56 @@ ARC_IMPL_INLINE uint32_t arc_impl_fold_level(uint32_t shape, const arc_type *lev
     return arc_impl_has_hooks(level) ? shape | ARC_IMPL_HOOKS : shape;
 }
 
-/* The type's shape if the compiler can work it out, and otherwise at least NO_SHAPE. */
-ARC_IMPL_INLINE uint32_t arc_impl_constant_shape(const arc_type *type) {
-#if defined(__OPTIMIZE__) && !defined(__clang_analyzer__)
-    uint32_t shape = 0;
-    if (type->base)
-        shape = type->base->base ? ARC_IMPL_NO_SHAPE : arc_impl_fold_level(0, type->base);
-    shape = arc_impl_fold_level(shape, type);
-    shape = type->size < sizeof(arc_header) ? ARC_IMPL_NO_SHAPE : shape;
-    return __builtin_constant_p(shape) ? shape : ARC_IMPL_NO_SHAPE;
-#else
-    (void)type;
-    return ARC_IMPL_NO_SHAPE;
-#endif
+/* A type's *stamp* is the info of a small instance of the type's own size, with every LIST bit set
+ * if that size is not small. The top bit of the word says that instances are born shared, and any
+ * bit between the two that the library must make them. Zero is a stamp that is not known. */
+#define ARC_IMPL_STAMP_SHARED (UINTPTR_MAX / 2 + 1)
+
+ARC_IMPL_INLINE uintptr_t arc_impl_stamp_for(uint32_t shape, size_t size) {
+    return shape | (size <= ARC_IMPL_SMALL_MAX ? arc_impl_list_bits(size) : ARC_IMPL_LIST);
 }
 
-/* The same by any means. */
-ARC_IMPL_INLINE uintptr_t arc_impl_shape(const arc_type *type) {
-    uint32_t shape = arc_impl_constant_shape(type);
-    if (shape < ARC_IMPL_NO_SHAPE)
-        return shape;
+/* The stamp in the descriptor's cell. */
+ARC_IMPL_INLINE uintptr_t arc_impl_read_cell(const arc_type *type) {
     uintptr_t away = (uintptr_t)type->arc_impl_home - (uintptr_t)type;
     if (ARC_IMPL_LIKELY(away == 0))
-        return __atomic_load_n(type->arc_impl_cell, __ATOMIC_RELAXED) - 1;
-    return away == 1 ? (uintptr_t)type->arc_impl_cell - 1 : ARC_IMPL_NO_SHAPE;
+        return __atomic_load_n(type->arc_impl_cell, __ATOMIC_RELAXED);
+    return away == 1 ? (uintptr_t)type->arc_impl_cell : 0;
+}
+
+/* The same, but a constant if the compiler can work it out. */
+ARC_IMPL_INLINE uintptr_t arc_impl_stamp(const arc_type *type) {
+#if defined(__OPTIMIZE__) && !defined(__clang_analyzer__)
+    if (__builtin_constant_p(type->size) && type->size >= sizeof(arc_header)) {
+        uint32_t shape = 0;
+        if (type->base)
+            shape = type->base->base ? ARC_IMPL_NO_SHAPE : arc_impl_fold_level(0, type->base);
+        shape = arc_impl_fold_level(shape, type);
+        if (__builtin_constant_p(shape) && shape < ARC_IMPL_NO_SHAPE)
+            return arc_impl_stamp_for(shape, type->size);
+    }
+#endif
+    return arc_impl_read_cell(type);
+}
+
+/* gcc decides what to inline before it drops a fold that came to nothing, and so would take the
+ * program's constructors for huge. So there is no fold for a descriptor that has ARC_DECLARE's
+ * attribute and lacks ARC_TYPE's. */
+#ifdef ARC_IMPL_MARKS_DECLARATIONS
+#define ARC_IMPL_STAMP(type)                                                                       \
+    (__builtin_has_attribute(type, __nocommon__) && !__builtin_has_attribute(type, __unused__)     \
+         ? arc_impl_read_cell(&type)                                                               \
+         : arc_impl_stamp(&type))
+#else
+#define ARC_IMPL_STAMP(type) arc_impl_stamp(&type)
+#endif
+
+/* The shape of a type whose instances inline code may make as private ones, or else NO_SHAPE. */
+ARC_IMPL_INLINE uintptr_t arc_impl_shape(const arc_type *type) {
+    uintptr_t stamp = arc_impl_stamp(type);
+    return ARC_IMPL_LIKELY(stamp - (1U << ARC_IMPL_LIST_SHIFT) < ARC_IMPL_LIST)
+               ? stamp & ARC_IMPL_SHAPE
+               : ARC_IMPL_NO_SHAPE;
 }
 
 /* Zeroes whole grains. For a size that it knows only to be
@@ -113,45 +139,57 @@ ARC_IMPL_INLINE void *arc_impl_joined(void *object) {
     return object;
 }
 
-/* With `unzeroed`, bytes between the type's size and `size` may be left as they were. */
-ARC_IMPL_INLINE void *arc_impl_alloc_inline(const arc_type *type, size_t size, bool unzeroed) {
-    uintptr_t shape = arc_impl_shape(type);
-    size_t least = type->size;
-    if (!ARC_IMPL_LIKELY(shape < ARC_IMPL_NO_SHAPE) ||
-        !ARC_IMPL_LIKELY(size <= ARC_IMPL_SMALL_MAX) || !ARC_IMPL_LIKELY(size >= least))
-        return NULL;
-    char *block = (char *)arc_impl_pop(size);
+/* Makes a block an object of that stamp, and zeroes the first `size` bytes of it. */
+ARC_IMPL_INLINE void *arc_impl_format_stamped(void *block, size_t size, const arc_type *type,
+                                              uintptr_t stamp) {
+    uint64_t words = (uint64_t)stamp << 32 | (uint64_t)stamp >> 32 | 1;
+    return arc_impl_format(block, size, type, (uint32_t)words, (uint32_t)(words >> 32));
+}
+
+/* Whether the stamp is for inline code, and for a small type of about `size` bytes. */
+ARC_IMPL_INLINE bool arc_impl_stamp_fits(uintptr_t stamp, size_t size) {
+    return size <= ARC_IMPL_SMALL_MAX &&
+           (uint32_t)stamp >> ARC_IMPL_LIST_SHIFT == arc_impl_round(size) / ARC_IMPL_GRAIN;
+}
+
+typedef void *arc_impl_maker(const arc_type *type, size_t size);
+
+/* An object of the type's own size. */
+ARC_IMPL_INLINE void *arc_impl_new(const arc_type *type, uintptr_t stamp, size_t size,
+                                   arc_impl_maker *otherwise) {
+    void *block = ARC_IMPL_LIKELY(arc_impl_stamp_fits(stamp, size)) ? arc_impl_pop(size) : NULL;
+    return arc_impl_joined(ARC_IMPL_LIKELY(block)
+                               ? arc_impl_format_stamped(block, arc_impl_round(size), type, stamp)
+                               : arc_impl_framed(otherwise(type, size)));
+}
+
+/* An object of `size` bytes, whose type has `least`. With `unzeroed`, the bytes between the two may
+ * be left as they were. */
+ARC_IMPL_INLINE void *arc_impl_new_longer(const arc_type *type, uintptr_t stamp, size_t least,
+                                          size_t size, bool unzeroed, arc_impl_maker *otherwise) {
+    bool fits = ARC_IMPL_LIKELY(arc_impl_stamp_fits(stamp, least)) &&
+                ARC_IMPL_LIKELY(size - least <= ARC_IMPL_SMALL_MAX - least);
+    char *block = fits ? (char *)arc_impl_pop(size) : NULL;
     if (!ARC_IMPL_LIKELY(block))
-        return NULL;
-    uint32_t info = (uint32_t)shape | (size > least ? ARC_IMPL_LONGER : 0);
-    if (!unzeroed || shape & ARC_IMPL_TABLE)
-        return arc_impl_format(block, arc_impl_round(size), type, 1, info);
-    __builtin_memset(block + arc_impl_round(size) - ARC_IMPL_GRAIN, 0, ARC_IMPL_GRAIN);
-    return arc_impl_format(block, arc_impl_round(least), type, 1, info);
+        return arc_impl_joined(arc_impl_framed(otherwise(type, size)));
+    size_t rounded = arc_impl_round(size);
+    stamp += (rounded - arc_impl_round(least)) / ARC_IMPL_GRAIN << ARC_IMPL_LIST_SHIFT;
+    stamp |= size > least ? ARC_IMPL_LONGER : 0;
+    if (!unzeroed || !ARC_IMPL_LIKELY(!(stamp & ARC_IMPL_TABLE)))
+        return arc_impl_joined(arc_impl_format_stamped(block, rounded, type, stamp));
+    __builtin_memset(block + rounded - ARC_IMPL_GRAIN, 0, ARC_IMPL_GRAIN);
+    return arc_impl_joined(arc_impl_format_stamped(block, arc_impl_round(least), type, stamp));
 }
 
-ARC_IMPL_INLINE void *arc_impl_alloc(const arc_type *type, size_t size,
-                                     void *(*otherwise)(const arc_type *, size_t)) {
-    void *object = ARC_IMPL_LIKELY(type) ? arc_impl_alloc_inline(type, size, false) : NULL;
-    return arc_impl_joined(ARC_IMPL_LIKELY(object) ? object
-                                                   : arc_impl_framed(otherwise(type, size)));
-}
-
-ARC_IMPL_INLINE void *arc_impl_alloc_unzeroed(const arc_type *type, size_t size) {
-    void *object = ARC_IMPL_LIKELY(type) ? arc_impl_alloc_inline(type, size, true) : NULL;
-    return ARC_IMPL_LIKELY(object) ? object : arc_impl_framed((arc_alloc_unzeroed)(type, size));
-}
-
-/* For arc_new, whose size is a constant. */
-ARC_IMPL_INLINE void *arc_impl_new(const arc_type *type, size_t size,
-                                   void *(*otherwise)(const arc_type *, size_t)) {
-    uintptr_t shape = size <= ARC_IMPL_SMALL_MAX ? arc_impl_shape(type) : ARC_IMPL_NO_SHAPE;
-    void *block = ARC_IMPL_LIKELY(shape < ARC_IMPL_NO_SHAPE) && ARC_IMPL_LIKELY(size == type->size)
-                      ? arc_impl_pop(size)
-                      : NULL;
-    return arc_impl_joined(ARC_IMPL_LIKELY(block) ? arc_impl_format(block, arc_impl_round(size),
-                                                                    type, 1, (uint32_t)shape)
-                                                  : arc_impl_framed(otherwise(type, size)));
+/* The same for any descriptor, or NULL. */
+ARC_IMPL_INLINE void *arc_impl_alloc(const arc_type *type, size_t size, bool unzeroed,
+                                     arc_impl_maker *otherwise) {
+    if (!ARC_IMPL_LIKELY(type))
+        return arc_impl_framed(otherwise(type, size));
+    uintptr_t stamp = arc_impl_stamp(type);
+    if (ARC_IMPL_LIKELY(size == type->size))
+        return arc_impl_new(type, stamp, size, otherwise);
+    return arc_impl_new_longer(type, stamp, type->size, size, unzeroed, otherwise);
 }
 
 /* SIZE_MAX on overflow, which allocation refuses. */
@@ -167,5 +205,11 @@ ARC_IMPL_INLINE size_t arc_impl_flex_size(size_t least, size_t offset, size_t el
 #define ARC_IMPL_FLEX_SIZE(T, member, n)                                                           \
     arc_impl_flex_size(sizeof(T), ARC_IMPL_ARRAY_OFFSET(T, member),                                \
                        sizeof(__typeof__(((T *)0)->member[0])), n)
+
+#define ARC_IMPL_NEW(T, type, otherwise)                                                           \
+    ((T *)arc_impl_new(&type, ARC_IMPL_STAMP(type), sizeof(T), otherwise))
+#define ARC_IMPL_NEW_FLEX(T, type, member, n, unzeroed, otherwise)                                 \
+    ((T *)arc_impl_new_longer(&type, ARC_IMPL_STAMP(type), sizeof(T),                              \
+                              ARC_IMPL_FLEX_SIZE(T, member, n), unzeroed, otherwise))
 
 #endif

@@ -48,12 +48,14 @@ ARC_IMPL_INLINE void arc_impl_release(const void *object) {
         header->count = count - 1;
     } else if (count == 1) {
         arc_impl_destroy(header);
-    } else if (ARC_IMPL_LIKELY(arc_impl_in_range(count, ARC_IMPL_SHARED + 1))) {
+    } else if (ARC_IMPL_LIKELY(arc_impl_in_range(count, ARC_IMPL_SHARED + 2))) {
         /* Release, so that this thread's writes precede the death; acquire, in case it dies here.
          */
         if (__atomic_fetch_sub(&header->count, 1, __ATOMIC_ACQ_REL) == ARC_IMPL_SHARED + 1)
             arc_impl_destroy(header);
     } else if (!arc_impl_is_immortal(count)) {
+        /* This includes a shared count of 1, for which the library seldom needs an atomic update.
+         */
         (arc_release)(header);
         ARC_IMPL_KEEP_FRAME();
     }

@@ -4,8 +4,8 @@
 
 #include <arcrt/inline/member.h>
 
-/* A descriptor's *cell* is a word with the type's shape plus one, or zero while that is not known.
- * It lets inline code in other files allocate. ARC_TYPE puts the descriptor's own address in
+/* A descriptor's *cell* is a word with the type's stamp (see alloc.h), or zero while that is not
+ * known. It lets inline code in other files allocate. ARC_TYPE puts the descriptor's own address in
  * arc_impl_home, and the cell's in arc_impl_cell. arc_type_prepare puts that address plus one
  * there, and arc_impl_cell is the cell. So a copy of a descriptor has no cell. */
 
@@ -55,6 +55,14 @@ uintptr_t arc_impl_cell_of;
 #define ARC_IMPL_CELL(type)                                                                        \
     .arc_impl_home = __builtin_choose_expr(ARC_IMPL_HAS_CELL(type), &type, NULL),                  \
     .arc_impl_cell = __builtin_choose_expr(ARC_IMPL_HAS_CELL(type), &(uintptr_t){0}, NULL)
+#endif
+
+/* The attribute changes nothing. It is a mark that ARC_IMPL_STAMP looks for. */
+#if __GNUC__ >= 9 && !defined(__clang__) && !defined(__cplusplus)
+#define ARC_IMPL_MARKS_DECLARATIONS 1
+#define ARC_IMPL_DECLARED __attribute__((__nocommon__))
+#else
+#define ARC_IMPL_DECLARED
 #endif
 
 #define ARC_IMPL_DESCRIPTOR(T, ...)                                                                \

@@ -40,6 +40,10 @@
 #define ARC_IMPL_DYING 0x08000000U
 /* The object was allocated larger than type->size, so inline code must not reuse its storage. */
 #define ARC_IMPL_LONGER 0x04000000U
+/* Until a small object dies, these bits may say which of the thread's free lists its block belongs
+ * on. If they are zero, the block's page says. */
+#define ARC_IMPL_LIST 0x00FF0000U
+#define ARC_IMPL_LIST_SHIFT 16
 
 /* The shape lets death and publication skip the descriptor for most types. */
 #define ARC_IMPL_SHAPE 0xFFFFU
@@ -167,6 +171,12 @@ ARC_IMPL_INLINE bool arc_impl_is_object(const void *word) {
 
 ARC_IMPL_INLINE size_t arc_impl_round(size_t size) {
     return (size + ARC_IMPL_GRAIN - 1) & ~(size_t)(ARC_IMPL_GRAIN - 1);
+}
+
+/* The LIST bits for a block of `size` bytes. */
+ARC_IMPL_INLINE uint32_t arc_impl_list_bits(size_t size) {
+    size_t list = size <= ARC_IMPL_SMALL_MAX ? arc_impl_round(size) / ARC_IMPL_GRAIN : 0;
+    return (uint32_t)list << ARC_IMPL_LIST_SHIFT;
 }
 
 /* The field that the lowest bit of a non-empty mask stands for. */

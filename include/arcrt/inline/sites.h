@@ -24,9 +24,9 @@ ARC_IMPL_INLINE bool arc_impl_is_checked(const void *word) {
 
 /* Defines arc_impl_told_<name>, which has the site before the other parameters. */
 #define ARC_IMPL_TOLD(result, name, condition, call, ...)                                          \
-    ARC_IMPL_INLINE result arc_impl_told_##name(                                                   \
-        const char *arc_impl_file, const char *arc_impl_function, int arc_impl_line,               \
-        __VA_ARGS__) {                                                                             \
+    ARC_IMPL_INLINE result arc_impl_told_##name(const char *arc_impl_file,                         \
+                                                const char *arc_impl_function, int arc_impl_line,  \
+                                                __VA_ARGS__) {                                     \
         if (arc_impl_tell_site && (condition))                                                     \
             arc_impl_tell_site(arc_impl_file, arc_impl_function, arc_impl_line);                   \
         call;                                                                                      \
@@ -36,12 +36,14 @@ ARC_IMPL_INLINE bool arc_impl_is_checked(const void *word) {
 
 /* ---- Births ---- */
 
-ARC_IMPL_TOLD(void *, new, true, return arc_impl_new(type, size, otherwise), const arc_type *type,
-              size_t size, void *(*otherwise)(const arc_type *, size_t))
-ARC_IMPL_TOLD(void *, alloc, true, return arc_impl_alloc(type, size, otherwise),
-              const arc_type *type, size_t size, void *(*otherwise)(const arc_type *, size_t))
-ARC_IMPL_TOLD(void *, unzeroed, true, return arc_impl_alloc_unzeroed(type, size),
-              const arc_type *type, size_t size)
+ARC_IMPL_TOLD(void *, new, true, return arc_impl_new(type, stamp, size, otherwise),
+              const arc_type *type, uintptr_t stamp, size_t size, arc_impl_maker *otherwise)
+ARC_IMPL_TOLD(void *, new_longer, true,
+              return arc_impl_new_longer(type, stamp, least, size, unzeroed, otherwise),
+              const arc_type *type, uintptr_t stamp, size_t least, size_t size, bool unzeroed,
+              arc_impl_maker *otherwise)
+ARC_IMPL_TOLD(void *, alloc, true, return arc_impl_alloc(type, size, unzeroed, otherwise),
+              const arc_type *type, size_t size, bool unzeroed, arc_impl_maker *otherwise)
 ARC_IMPL_TOLD(void *, flex, true, return make(type, offset, element_size, n),
               void *(*make)(const arc_type *, size_t, size_t, size_t), const arc_type *type,
               size_t offset, size_t element_size, size_t n)
@@ -71,7 +73,7 @@ ARC_IMPL_TOLD(arc_weak_map *, weak_map, true, return make(), arc_weak_map *(*mak
 #undef arc_weak_map_new
 #define arc_impl_new(...) ARC_IMPL_TELL(new, __VA_ARGS__)
 #define arc_impl_alloc(...) ARC_IMPL_TELL(alloc, __VA_ARGS__)
-#define arc_impl_alloc_unzeroed(...) ARC_IMPL_TELL(unzeroed, __VA_ARGS__)
+#define arc_impl_new_longer(...) ARC_IMPL_TELL(new_longer, __VA_ARGS__)
 #define arc_alloc_flex(...) ARC_IMPL_TELL(flex, arc_alloc_flex, __VA_ARGS__)
 #define arc_try_alloc_flex(...) ARC_IMPL_TELL(flex, arc_try_alloc_flex, __VA_ARGS__)
 #define arc_init(...) ARC_IMPL_TELL(init, __VA_ARGS__)

@@ -14,7 +14,7 @@ ARC_IMPL_INLINE bool arc_impl_dismantle(arc_header *object, uint32_t storage) {
     if (arc_impl_count(object) != 1)
         return false;
     uint32_t info = object->info;
-    if ((info & ~(ARC_IMPL_MASK | ARC_IMPL_OBSERVES)) != storage)
+    if ((info & ~(ARC_IMPL_MASK | ARC_IMPL_OBSERVES | ARC_IMPL_LIST)) != storage)
         return false;
     object->info = info | ARC_IMPL_DYING;
     for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1) {
@@ -78,11 +78,12 @@ ARC_IMPL_INLINE arc_reuse arc_impl_release_for_reuse(const void *object) {
 ARC_IMPL_INLINE void *arc_impl_alloc_reusing(const arc_type *type, size_t size, arc_reuse token) {
     uintptr_t shape = arc_impl_shape(type);
     if (!token.storage)
-        return arc_impl_new(type, size, arc_alloc);
+        return arc_impl_new(type, arc_impl_stamp(type), size, arc_alloc);
     if (shape < ARC_IMPL_NO_SHAPE &&
         ARC_IMPL_LIKELY(arc_impl_token_fits(token, size) &&
                         arc_impl_header(token.storage)->info < ARC_IMPL_LARGE))
-        return arc_impl_format(token.storage, arc_impl_round(size), type, 1, (uint32_t)shape);
+        return arc_impl_format(token.storage, arc_impl_round(size), type, 1,
+                               (uint32_t)shape | arc_impl_list_bits(size));
     return arc_alloc_reusing(type, size, token);
 }
 
