@@ -19,7 +19,8 @@ set(common_release "")
 arcrt_sources(common_release APPEND arc/*/*.c weak/*.c diag/run/unavailable.c)
 set(common_debug "")
 arcrt_sources(common_debug APPEND arc/*/*.c weak/*.c diag/*/*.c)
-arcrt_sources(common_debug REMOVE_ITEM diag/cli/*.c diag/run/unavailable.c diag/capture/release_set.c)
+arcrt_sources(common_debug REMOVE_ITEM diag/cli/*.c diag/run/unavailable.c diag/run/foreign.c
+              diag/capture/release_set.c)
 
 # ---- Linux ----
 
@@ -27,7 +28,7 @@ set(ARCRT_LINUX_DEBUG_SOURCES ${common_debug})
 arcrt_sources(ARCRT_LINUX_DEBUG_SOURCES APPEND arc/os/linux/*.c arc/os/linux/inspect/*.c)
 
 set(ARCRT_LINUX_RELEASE_SOURCES ${common_release})
-arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/*.c)
+arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/*.c diag/run/foreign.c)
 
 # What a snapshot needs, and so Release has too. None of it runs until a snapshot is asked for.
 arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND

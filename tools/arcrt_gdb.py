@@ -32,6 +32,9 @@ DYING = 0x08000000
 WEAK_ENTRY = 0x1
 CHUNK_BITS = 20
 
+# CHUNK_BITS where a pointer has 32 bits.
+SMALL_CHUNK_BITS = 16
+
 # The least info of a collector's candidate, as in arc/base/core.h.
 TRACKED = 0xC0000000
 
@@ -51,6 +54,10 @@ PLACES = {CALLER: "in the caller's storage", STACK: "on the stack", REGION: "in 
 
 def pointer(address: int, target: str) -> gdb.Value:
     return gdb.Value(address).cast(gdb.lookup_type(target).pointer())
+
+
+def word_size() -> int:
+    return gdb.lookup_type("void").pointer().sizeof
 
 
 def read_word(address: int) -> int:
@@ -89,9 +96,10 @@ def target_of(bits: int) -> int:
         return bits  # empty, or the address of a static object
     if bits & 0xF != WEAK_ENTRY:
         raise ValueError(f"{bits:#x} is not an observer")
-    chunk, index = divmod((bits & 0xFFFFFFFF) >> 4, 1 << CHUNK_BITS)
+    chunk_bits = CHUNK_BITS if word_size() == 8 else SMALL_CHUNK_BITS
+    chunk, index = divmod((bits & 0xFFFFFFFF) >> 4, 1 << chunk_bits)
     registry = int(gdb.parse_and_eval("(unsigned long) &arc_impl_registry"))
-    entry = read_word(registry + 8 * chunk) + ENTRY_SIZE * index
+    entry = read_word(registry + word_size() * chunk) + ENTRY_SIZE * index
     state = int(pointer(entry + ENTRY_STATE, "unsigned int").dereference())
     return read_word(entry) if state & ~1 == bits >> 32 else 0
 
@@ -174,14 +182,16 @@ class Field(NamedTuple):
 
 
 def read_descriptor(address: int) -> Descriptor:
-    descriptor = Descriptor(*struct.unpack("<8Q", read_bytes(address, 64)))
+    descriptor = Descriptor(*(read_word(address + word_size() * index)
+                              for index in range(len(Descriptor._fields))))
     if descriptor.field_count > MAX_FIELDS:
         raise gdb.GdbError(f"there is no descriptor at {address:#x}")
     return descriptor
 
 
 def fields_of(descriptor: Descriptor) -> list[Field]:
-    return [Field(*struct.unpack("<QIIQQQ", read_bytes(descriptor.fields + 40 * index, 40)))
+    entry = struct.Struct("<QIIQQQ" if word_size() == 8 else "<IIIIQI4x")
+    return [Field(*entry.unpack(read_bytes(descriptor.fields + entry.size * index, entry.size)))
             for index in range(descriptor.field_count)]
 
 
@@ -201,7 +211,8 @@ def strong_word(holder: int, field: Field, address: int) -> int:
         offset, size = divmod(field.length_size, 256)
         return word if tag_is_strong(field, read_integer(holder + offset, size), 8 * size) else 0
     if field.kind == STRONG_BOXED:
-        tag, word = divmod(word, 1 << field.length_size)
+        tag = read_integer(address, 8) >> field.length_size
+        word %= 1 << field.length_size
         return word if tag_is_strong(field, tag, 64 - field.length_size) else 0
     return 0 if field.kind in (WEAK, UNOWNED) else word
 
@@ -229,7 +240,7 @@ def table_edges(holder: int, descriptor: Descriptor, prefix: str = "",
                           and field.kind in (STRONG_WHEN, STRONG_BOXED))
         name = prefix if is_whole_value else f"{prefix}.{read_name(field.name)}"
         layout = read_descriptor(field.target) if field.kind >= EMBEDDED else None
-        for path, address in elements(holder, field, name, layout.size if layout else 8):
+        for path, address in elements(holder, field, name, layout.size if layout else word_size()):
             if layout:
                 yield from table_edges(address, layout, path, depth + 1)
             elif (word := strong_word(holder, field, address)) and word % 8 == 0:

@@ -105,6 +105,28 @@ static void choose_first(process *all, int count, int program) {
         first->first = true;
 }
 
+static int is_foreign(const struct dirent *entry) {
+    return !strcmp(suffix_of(entry->d_name), ARC_DBG_FOREIGN);
+}
+
+/* Names the processes of the other word size that ran with Release. Returns how many there were. */
+static int warn_of_foreign(const char *directory) {
+    struct dirent **entries = NULL;
+    int count = scandir(directory, &entries, is_foreign, versionsort);
+    int bits = sizeof(void *) == 8 ? 32 : 64;
+    if (count < 0)
+        err(STATUS_UNCHECKED, "cannot read the reports in %s", directory);
+    for (int i = 0; i < count; i++) {
+        warnx(
+            "process %ld was not checked: it is a %d-bit program. Use a %d-bit arc-leaks, or link "
+            "it to arcrt-debug",
+            strtol(entries[i]->d_name, NULL, 10), bits, bits);
+        free(entries[i]);
+    }
+    free(entries);
+    return count;
+}
+
 int collect_reports(const invocation *self, const char *directory, outcome program) {
     struct dirent **entries = NULL;
     int count = scandir(directory, &entries, is_announcement, versionsort);
@@ -119,11 +141,12 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
     choose_first(all, count, program.pid);
 
     bool leaks = false;
-    bool complete = count > 0;
+    int foreign = warn_of_foreign(directory);
+    bool complete = count > 0 && foreign == 0;
     if (program.signal)
         warnx("%s was killed by signal %d (%s)", self->program[0], program.signal,
               strsignal(program.signal));
-    if (count == 0)
+    if (count == 0 && foreign == 0)
         warnx(
             "nothing was checked: %s does not use arcrt, or is linked to it statically (then link "
             "it to arcrt-debug instead)",

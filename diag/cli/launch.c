@@ -63,7 +63,8 @@ void prepare_environment(const invocation *self, const char *directory) {
         options = text_of("%s:suppressions=%s", options, quoted(self->suppressions));
     if (self->baseline)
         options = text_of("%s:baseline=%s", options, quoted(self->baseline));
-    if (setenv("ARC_OPTIONS", options, 1) != 0 || setenv(ARC_DBG_RUN_VARIABLE, directory, 1) != 0)
+    if (setenv("ARC_OPTIONS", options, 1) != 0 || setenv(ARC_DBG_RUN_VARIABLE, directory, 1) != 0 ||
+        setenv(ARC_DBG_BITS_VARIABLE, ARC_DBG_BITS, 1) != 0)
         err(STATUS_UNCHECKED, "cannot set the environment");
     extend("LD_PRELOAD", preloadable(find_library(), directory));
     /* gcc's ASan refuses to start behind a preloaded library, in case that replaces malloc. */

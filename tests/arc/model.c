@@ -9,7 +9,7 @@ typedef struct Tagged {
     uint8_t tag;
 } Tagged;
 
-typedef uintptr_t Boxed;
+typedef uint64_t Boxed;
 
 enum {
     STRONG_TAG = 7,
@@ -131,7 +131,7 @@ static void *word_in(Cell *cell, size_t index) {
     if (!arc_is_a(cell, &Boxes_arc_type))
         return *slot_of(cell, index);
     Boxed address = cell->boxed[index] - ((Boxed)STRONG_TAG << ADDRESS_BITS);
-    return address >> ADDRESS_BITS ? NULL : (void *)address;
+    return address >> ADDRESS_BITS ? NULL : (void *)(uintptr_t)address;
 }
 
 static size_t below(size_t bound) {
@@ -206,7 +206,7 @@ static void release(void) {
 static void store_value(Cell *cell, size_t index, void *word, bool moved) {
     uint8_t tag = word ? STRONG_TAG : STRONG_TAG + 1;
     Tagged tagged = {word ? word : DECOY, tag};
-    Boxed boxed = (Boxed)tag << ADDRESS_BITS | (Boxed)tagged.word;
+    Boxed boxed = (Boxed)tag << ADDRESS_BITS | (uintptr_t)tagged.word;
     const arc_type *layout = cell->tagged ? &Tagged_arc_layout : &Boxed_arc_layout;
     void *to = cell->tagged ? (void *)&cell->tagged[index] : &cell->boxed[index];
     void *from = cell->tagged ? (void *)&tagged : &boxed;

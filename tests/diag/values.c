@@ -116,7 +116,7 @@ START_TEST(a_malformed_layout_is_a_fault_that_names_the_flaw)
         size_t size;
         arc_field fields[2];
         const char *flaw;
-    } rows[] = {{20, {WHEN(1, 0, 1, 2)}, "layout Odd has a size that is not"},
+    } rows[] = {{22, {WHEN(1, 0, 1, 2)}, "layout Odd has a size that is not"},
                 {8, {WHEN(1, 0, 1, 2)}, "Odd.w is misaligned, or lies outside the value"},
                 {16, {WHEN(3, 0, 1, 2)}, "Odd.w needs an aligned tag"},
                 {16, {WHEN(4, 6, 1, 2)}, "Odd.w needs an aligned tag"},

@@ -2,7 +2,8 @@
  *
  * arc-leaks takes a thread out of the stub as soon as the system call is done. The rest of the stub
  * runs only if arc-leaks is killed first: it takes the thread's registers and signal mask from the
- * mailbox, and goes back to where the thread was. It writes nothing, not even to the stack. */
+ * mailbox, and goes back to where the thread was. It writes nothing, not even to the stack, but
+ * on 32-bit x86 the one word that a call would. */
 #include "arc/os/attach.h"
 
 #include "arc/os/linux/inspect/machine.h"
@@ -51,6 +52,39 @@ __asm__(".pushsection .text.arc_attach, \"ax\", %progbits\n"
         ".popsection");
 
 #define MAILBOX_SIZE 224
+
+#elif defined(__i386__)
+
+/* The same, but no instruction can name the mailbox, so arc-leaks leaves its address in ebp. */
+__asm__(".pushsection .text.arc_attach, \"ax\", %progbits\n"
+        LABEL(arc_attach_clone)
+        "   int $0x80\n"
+        "   mov %eax, %ecx\n"
+        "   jecxz 2f\n"
+        "   jmp 1f\n"
+        LABEL(arc_attach_call)
+        "   int $0x80\n"
+        "1: mov $" NUMBER(SYS_rt_sigprocmask) ", %eax\n"
+        "   mov $" NUMBER(SIG_SETMASK) ", %ebx\n"
+        "   lea 68(%ebp), %ecx\n"
+        "   mov $0, %edx\n"
+        "   mov $8, %esi\n"
+        "   int $0x80\n"
+        "   pushl 48(%ebp)\n"
+        "   mov 0(%ebp), %ebx\n"
+        "   mov 4(%ebp), %ecx\n"
+        "   mov 8(%ebp), %edx\n"
+        "   mov 12(%ebp), %esi\n"
+        "   mov 16(%ebp), %edi\n"
+        "   mov 24(%ebp), %eax\n"
+        "   mov 20(%ebp), %ebp\n"
+        "   ret\n"
+        "2: mov $" NUMBER(SYS_exit_group) ", %eax\n"
+        "   int $0x80\n"
+        LABEL(arc_attach_stub_end)
+        ".popsection");
+
+#define MAILBOX_SIZE 76
 
 #else
 
@@ -106,11 +140,11 @@ static long open_pipe(arc_attach_request *request) {
         USUAL_LIMIT = 1024
     };
     int ends[2] = {0};
-    struct rlimit most = {0};
-    if (ARC_SYSTEM(pipe2, ends, 0) < 0 || ARC_SYSTEM(getrlimit, RLIMIT_NOFILE, &most) < 0)
+    uint64_t limits[2] = {0}; /* the soft one, and the hard */
+    if (ARC_SYSTEM(pipe2, ends, 0) < 0 || ARC_SYSTEM(prlimit64, 0, RLIMIT_NOFILE, NULL, limits) < 0)
         return -1;
     long writing = ARC_SYSTEM(fcntl, ends[1], F_DUPFD,
-                              (most.rlim_cur < USUAL_LIMIT ? most.rlim_cur : USUAL_LIMIT) - 1);
+                              (limits[0] < USUAL_LIMIT ? limits[0] : USUAL_LIMIT) - 1);
     request->descriptor = ends[0];
     ARC_SYSTEM(kill, ARC_SYSTEM(getpid, 0), SIGSTOP);
     ARC_SYSTEM(close, ends[0]);

@@ -181,7 +181,5 @@ void arc_os_scratch_free(void *memory, size_t size) {
 }
 
 int64_t arc_os_nanoseconds(void) {
-    struct timespec now = {0};
-    ARC_SYSTEM(clock_gettime, CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
+    return arc_system_nanoseconds(CLOCK_MONOTONIC);
 }

@@ -30,8 +30,8 @@ static volatile struct {
 } guard;
 
 static void set_tick(long microseconds) {
-    struct itimerval timer = {{.tv_usec = microseconds}, {.tv_usec = microseconds}};
-    ARC_SYSTEM(setitimer, ITIMER_REAL, &timer);
+    arc_system_time period_and_first[] = {{0, microseconds}, {0, microseconds}};
+    ARC_SYSTEM(setitimer, ITIMER_REAL, period_and_first);
 }
 
 static _Noreturn void give_up(void) {
@@ -52,9 +52,7 @@ static void on_signal(int number, siginfo_t *cause, void *context) {
         set_tick(FAST_TICK_MICROSECONDS);
         give_up();
     }
-    struct timespec used = {0};
-    ARC_SYSTEM(clock_gettime, CLOCK_THREAD_CPUTIME_ID, &used);
-    int64_t now = used.tv_sec * 1000000000 + used.tv_nsec;
+    int64_t now = arc_system_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     if (!guard.first_tick)
         guard.first_tick = now;
     guard.overdue = now - guard.first_tick > guard.patience;

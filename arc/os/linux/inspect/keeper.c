@@ -80,7 +80,7 @@ static void keep(long listener, int segment, int (*answer)(const arc_os_question
     struct shmid_ds state = {0};
     while (shmctl(segment, IPC_STAT, &state) == 0 && state.shm_nattch > 1) {
         struct pollfd ready = {(int)listener, POLLIN, 0};
-        long channel = poll(&ready, 1, POLL_MILLISECONDS) > 0 ? ARC_SYSTEM(accept, listener) : -1;
+        long channel = poll(&ready, 1, POLL_MILLISECONDS) > 0 ? ARC_SYSTEM(accept4, listener) : -1;
         if (channel >= 0) {
             serve(channel, answer);
             ARC_SYSTEM(close, channel);
@@ -177,6 +177,13 @@ int arc_musl_set_ids(int call, int a, int b, int c) __asm__("__setxid") __attrib
 __attribute__((used)) static __typeof__(setgid) *const brings_set_ids = setgid;
 #endif
 
+/* Where both exist, the calls with the plain names take ids of 16 bits. */
+#ifdef SYS_setuid32
+#define USER_CALL(name) SYS_##name##32
+#else
+#define USER_CALL(name) SYS_##name
+#endif
+
 /* In a fully static program nothing is behind Debug, and the raw call changes only one thread. */
 static int change(const char *name, long call, long a, long b, long c) {
     int saved_errno = errno;
@@ -207,17 +214,17 @@ int arc_front_chroot(const char *path) {
 }
 
 int arc_front_setuid(uid_t user) {
-    return change("setuid", SYS_setuid, user, 0, 0);
+    return change("setuid", USER_CALL(setuid), user, 0, 0);
 }
 
 int arc_front_seteuid(uid_t user) {
-    return change("setresuid", SYS_setresuid, (uid_t)-1, user, (uid_t)-1);
+    return change("setresuid", USER_CALL(setresuid), (uid_t)-1, user, (uid_t)-1);
 }
 
 int arc_front_setreuid(uid_t real, uid_t effective) {
-    return change("setreuid", SYS_setreuid, real, effective, 0);
+    return change("setreuid", USER_CALL(setreuid), real, effective, 0);
 }
 
 int arc_front_setresuid(uid_t real, uid_t effective, uid_t saved) {
-    return change("setresuid", SYS_setresuid, real, effective, saved);
+    return change("setresuid", USER_CALL(setresuid), real, effective, saved);
 }

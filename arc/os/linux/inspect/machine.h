@@ -35,6 +35,13 @@ enum {
 #define ARC_SYSTEM_PADDED(number, a, b, c, d, e, ...)                                              \
     arc_system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e))
 
+/* A time as these calls take it, whatever the size of the C library's time_t. The second member is
+ * in nanoseconds, or for an interval timer in microseconds. */
+typedef struct arc_system_time {
+    long seconds;
+    long fraction;
+} arc_system_time;
+
 #if defined(__x86_64__)
 
 /* A function may keep this many bytes below the stack pointer. */
@@ -55,11 +62,43 @@ static inline uintptr_t arc_context_instruction(const ucontext_t *context) {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
 }
 
+static inline uintptr_t arc_context_stack(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
 /* Whether a handler without SA_RESTART has interrupted a system call that was waiting. The
  * instruction leaves its return address in rcx. */
 static inline bool arc_context_was_waiting(const ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
     return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP];
+}
+
+#elif defined(__i386__)
+
+#define ARC_RED_ZONE 0
+
+/* The sixth argument is whatever ebp holds. */
+static inline long arc_system_call(long number, long a, long b, long c, long d, long e) {
+    __asm__ volatile("int $0x80"
+                     : "+a"(number)
+                     : "b"(a), "c"(b), "d"(c), "S"(d), "D"(e)
+                     : "memory");
+    return number;
+}
+
+static inline uintptr_t arc_context_instruction(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_EIP];
+}
+
+static inline uintptr_t arc_context_stack(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_ESP];
+}
+
+/* Every call comes back just after an `int $0x80`, even one that was made with sysenter. */
+static inline bool arc_context_was_waiting(const ucontext_t *context) {
+    const uint8_t *next = (const uint8_t *)arc_context_instruction(context);
+    return context->uc_mcontext.gregs[REG_EAX] == -EINTR && (uintptr_t)next % 4096 >= 2 &&
+           next[-2] == 0xCD && next[-1] == 0x80;
 }
 
 #elif defined(__aarch64__)
@@ -92,7 +131,7 @@ static inline bool arc_context_was_waiting(const ucontext_t *context) {
 }
 
 #else
-#error "Debug needs x86-64 or aarch64"
+#error "Debug needs x86-64, 32-bit x86 or aarch64"
 #endif
 
 #if ARC_MUSL
@@ -116,10 +155,18 @@ static inline bool arc_call_on_stack(void *top, void (*work)(void *), void *cont
 }
 #endif
 
+static inline int64_t arc_system_nanoseconds(int clock) {
+    arc_system_time now = {0};
+    ARC_SYSTEM(clock_gettime, clock, &now);
+    return now.seconds * INT64_C(1000000000) + now.fraction;
+}
+
 static inline uintptr_t arc_thread_pointer(void) {
     uintptr_t pointer = 0;
 #if defined(__x86_64__)
     __asm__("mov %%fs:0, %0" : "=r"(pointer));
+#elif defined(__i386__)
+    __asm__("mov %%gs:0, %0" : "=r"(pointer));
 #else
     __asm__("mrs %0, tpidr_el0" : "=r"(pointer));
 #endif

@@ -3,9 +3,11 @@
  * more objects reachable.
  *
  * A *chunk* is two words, the second of them its size and flags, and then the block. The block also
- * has the first word of the next chunk. A *heap* is a row of chunks. */
+ * has the first word of the next chunk. A *heap* is a row of chunks. Blocks are aligned to 16
+ * bytes, so with 32-bit words a heap starts with a gap. */
 #include "arc/os/linux/inspect/malloc_heap.h"
 
+#include "arc/base/core.h"
 #include "arc/os/inspect.h"
 #include "arc/os/linux/libc.h"
 
@@ -14,25 +16,28 @@
 enum {
     HEAP_WORD = sizeof(uintptr_t),
     HEADER = 2 * HEAP_WORD,
-    LEAST_CHUNK = 32,
+    BLOCK_GRAIN = 16,
+    FIRST_GAP = BLOCK_GRAIN - HEADER,
+    LEAST_CHUNK = 4 * HEAP_WORD,
+    HEAP_TAIL = 32, /* the most that the headers at a heap's end take */
     PREVIOUS_IN_USE = 1,
     IS_MAPPED = 2,
     FLAGS = 7,
 
     /* A thread's heap is aligned to this, and starts with its arena's address and its size. */
-    HEAP_ALIGNMENT = 64 << 20,
+    HEAP_ALIGNMENT = HEAP_WORD == 8 ? 64 << 20 : 1 << 20,
     LARGEST_HEAP_HEADER = 64,
 
     /* An arena, in words. */
-    ARENA_FAST_BINS = 2,
-    FAST_BINS = 10,
-    ARENA_LAST_BIN = 266,
-    ARENA_WORDS = 275,
+    ARENA_FAST_BINS = HEAP_WORD == 8 ? 2 : 3,
+    FAST_BINS = HEAP_WORD == 8 ? 10 : 11,
+    ARENA_LAST_BIN = ARENA_FAST_BINS + FAST_BINS + 254,
+    ARENA_WORDS = HEAP_WORD == 8 ? 275 : 279,
 
     /* A thread's cache is a block of 16-bit counts and then the heads of as many lists. */
     CACHE_BINS = 64,
     CACHE_HEADS = CACHE_BINS * 2,
-    CACHE_BLOCK = CACHE_HEADS + CACHE_BINS * HEAP_WORD + HEAP_WORD
+    CACHE_BLOCK = CACHE_HEADS + CACHE_BINS * HEAP_WORD + BLOCK_GRAIN - HEAP_WORD
 };
 
 __attribute__((no_sanitize("address"))) static uintptr_t word_at(uintptr_t address, size_t index) {
@@ -51,18 +56,18 @@ static void add_block(arc_os_survey *self, uintptr_t start, uintptr_t end, arc_o
 /* A heap ends in a free chunk that reaches its last page, or in headers with no block. */
 static bool add_heap(arc_os_survey *self, uintptr_t chunk, uintptr_t end) {
     size_t count_before = self->blocks.count;
-    while (end - chunk > LEAST_CHUNK) {
+    while (end - chunk > HEAP_TAIL) {
         uintptr_t size = chunk_size(chunk);
-        if (size < LEAST_CHUNK || size % HEADER || size > end - chunk)
+        if (size == end - chunk)
+            return true;
+        if (size < LEAST_CHUNK || size % BLOCK_GRAIN || size > end - chunk)
             break;
         uintptr_t next = chunk + size;
-        if (next == end)
-            return true;
         if (word_at(next, 1) & PREVIOUS_IN_USE)
             add_block(self, chunk + HEADER, next + HEAP_WORD, ARC_OS_MALLOC);
         chunk = next;
     }
-    if (end - chunk <= LEAST_CHUNK)
+    if (end - chunk <= HEAP_TAIL)
         return true;
     self->disturbed |= self->blocks.count > count_before;
     self->blocks.count = count_before;
@@ -93,7 +98,7 @@ static uintptr_t add_thread_heap(arc_os_survey *self, uintptr_t start) {
     uintptr_t first = start + arena % HEAP_ALIGNMENT;
     if (first == arena) {
         add_block(self, arena, arena + ARENA_WORDS * (uintptr_t)HEAP_WORD, ARC_OS_FREED);
-        first = (arena + ARENA_WORDS * (uintptr_t)HEAP_WORD + HEADER - 1) / HEADER * HEADER;
+        first = arc_impl_round(arena + ARENA_WORDS * (uintptr_t)HEAP_WORD + HEADER) - HEADER;
     }
     uintptr_t end = start + word_at(start, 3);
     if (!add_heap(self, first, start + word_at(start, 2)))
@@ -101,24 +106,27 @@ static uintptr_t add_thread_heap(arc_os_survey *self, uintptr_t start) {
     return end;
 }
 
-static bool is_mapped_chunk(uintptr_t start, uintptr_t end) {
-    uintptr_t size = chunk_size(start);
-    return word_at(start, 0) == 0 && word_at(start, 1) % ARC_OS_LEAST_PAGE == IS_MAPPED && size &&
-           size <= end - start;
+/* A chunk that has a mapping of its own starts with the size of the gap before it. */
+static bool is_mapped_chunk(uintptr_t chunk, uintptr_t end) {
+    uintptr_t size = chunk_size(chunk);
+    return word_at(chunk, 0) == FIRST_GAP &&
+           (FIRST_GAP + word_at(chunk, 1)) % ARC_OS_LEAST_PAGE == IS_MAPPED && size &&
+           size <= end - chunk;
 }
 
 void arc_survey_anonymous(arc_os_survey *self, uintptr_t start, uintptr_t end, bool is_break) {
-    if (is_break && add_heap(self, start, end))
+    if (is_break && add_heap(self, start + FIRST_GAP, end))
         return;
     for (uintptr_t page = start; page < end;) {
+        uintptr_t chunk = page + FIRST_GAP;
         bool used = arc_os_page_is_used(self, page);
         if (used && is_thread_heap(page, end)) {
             add_block(self, start, page, ARC_OS_MAPPING);
             start = page = add_thread_heap(self, page);
-        } else if (used && is_mapped_chunk(page, end)) {
+        } else if (used && is_mapped_chunk(chunk, end)) {
             add_block(self, start, page, ARC_OS_MAPPING);
-            add_block(self, page + HEADER, page + chunk_size(page), ARC_OS_MALLOC);
-            start = page += chunk_size(page);
+            add_block(self, chunk + HEADER, chunk + chunk_size(chunk), ARC_OS_MALLOC);
+            start = page = chunk + chunk_size(chunk);
         } else {
             page += ARC_OS_LEAST_PAGE;
         }
@@ -130,7 +138,7 @@ void arc_survey_anonymous(arc_os_survey *self, uintptr_t start, uintptr_t end, b
 static arc_os_extent *member_of_bin(const arc_os_survey *self, uintptr_t address, size_t bin) {
     arc_os_extent *block = arc_os_block_at(self, address);
     return block && block->use == ARC_OS_MALLOC && block->start == address &&
-                   block->end - address == LEAST_CHUNK - HEAP_WORD + bin * HEADER
+                   block->end - address == LEAST_CHUNK - HEAP_WORD + bin * BLOCK_GRAIN
                ? block
                : NULL;
 }
@@ -143,15 +151,16 @@ static void free_list(arc_os_survey *self, uintptr_t link, size_t bin, uintptr_t
     }
 }
 
+/* These go up in steps of a header's size, so with 32-bit words every other one is unused. */
 static void free_fast_bins(arc_os_survey *self, uintptr_t arena) {
     for (size_t bin = 0; bin < FAST_BINS; bin++)
-        free_list(self, word_at(arena, ARENA_FAST_BINS + bin), bin, HEADER);
+        free_list(self, word_at(arena, ARENA_FAST_BINS + bin), bin * HEADER / BLOCK_GRAIN, HEADER);
 }
 
 static bool is_thread_cache(const arc_os_survey *self, uintptr_t start) {
     for (size_t bin = 0; bin < CACHE_BINS; bin++) {
         uintptr_t head = word_at(start + CACHE_HEADS, bin);
-        uint16_t count = (uint16_t)(word_at(start, bin / 4) >> bin % 4 * 16);
+        uint16_t count = (uint16_t)(word_at(start, bin * 2 / HEAP_WORD) >> bin * 2 % HEAP_WORD * 8);
         if (!count != !head || (head && !member_of_bin(self, head, bin)))
             return false;
     }

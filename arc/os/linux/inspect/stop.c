@@ -94,7 +94,7 @@ static bool await(arc_os_thread *thread, arc_traced *state, int *naps) {
     while ((waited = ARC_SYSTEM(wait4, thread->id, &status, __WALL | WNOHANG)) == 0) {
         if (++*naps > MOST_NAPS)
             return false;
-        ARC_SYSTEM(nanosleep, &(struct timespec){.tv_nsec = NAP_NANOSECONDS});
+        ARC_SYSTEM(nanosleep, &(arc_system_time){.fraction = NAP_NANOSECONDS});
     }
     if (waited < 0 || !WIFSTOPPED(status))
         return true;
@@ -135,7 +135,7 @@ static int run_stopper(void *argument) {
 /* The mapping is shared, so that the system never joins it to one of the program's. */
 static stopper *new_stopper(long tasks) {
     struct stat directory = {0};
-    ARC_SYSTEM(fstat, tasks, &directory);
+    (void)fstat((int)tasks, &directory);
     size_t capacity = 2 * directory.st_nlink + SPARE_THREADS;
     size_t size = sizeof(stopper) + capacity * (sizeof(arc_traced) + sizeof(arc_os_thread));
     stopper *self = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -157,7 +157,7 @@ static bool await_stopper(stopper *self) {
            ARC_SYSTEM(waitid, P_PID, self->id, &ended, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
            !ended.si_pid)
         ARC_SYSTEM(futex, &self->stage, ARC_FUTEX_WAIT, STARTING,
-                   &(struct timespec){.tv_nsec = 10000000});
+                   &(arc_system_time){.fraction = 10000000});
     return stage_of(self) == STOPPED;
 }
 

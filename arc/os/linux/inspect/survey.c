@@ -7,7 +7,7 @@
 #include "arc/os/linux/inspect/malloc_heap.h"
 #include "arc/os/linux/inspect/procfs.h"
 
-#include <elf.h>
+#include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -34,6 +34,7 @@ typedef struct surveyor {
     arc_os_bounds variables; /* of the latest module */
     bool in_libc;
     arc_os_bounds libc_code;
+    arc_os_bounds kernel_code; /* the vDSO, through which 32-bit x86's libc makes its calls */
     size_t thread_local_size;
 } surveyor;
 
@@ -120,16 +121,16 @@ static bool starts_with(const char *text, const char *start) {
 /* The file may be shorter than its mapping, so the header is read through the kernel. */
 static void note_module(surveyor *self, const mapping *area) {
     arc_os_probe probe = {0};
-    Elf64_Ehdr header = {0};
+    ElfW(Ehdr) header = {0};
     bool read = arc_os_probe_read(&probe, &header, (const void *)area->start, sizeof header);
     if (!read || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr) > area->end - area->start)
+        header.e_phoff + header.e_phnum * sizeof(ElfW(Phdr)) > area->end - area->start)
         return;
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)(area->start + header.e_phoff);
+    const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(area->start + header.e_phoff);
     arc_os_bounds variables = {0};
     uintptr_t bias = 0;
     bool first = true;
-    for (const Elf64_Phdr *segment = segments; segment < segments + header.e_phnum; segment++) {
+    for (const ElfW(Phdr) *segment = segments; segment < segments + header.e_phnum; segment++) {
         if (segment->p_type == PT_TLS)
             self->thread_local_size += segment->p_memsz + segment->p_align;
         if (segment->p_type != PT_LOAD)
@@ -153,17 +154,21 @@ static void note_module(surveyor *self, const mapping *area) {
     self->in_libc = strstr(area->name, "/libc.so") || strstr(area->name, "/ld-musl-");
 }
 
+static bool runs_in(const arc_os_thread *thread, arc_os_bounds code) {
+    return thread->instruction >= code.low && thread->instruction < code.high;
+}
+
 /* A thread that waits in the C library keeps nothing below its stack pointer or in a vector
  * register, where stale pointers abound. */
 static bool waits_in_libc(const surveyor *self, const arc_os_thread *thread) {
-    return thread->in_system_call && thread->instruction >= self->libc_code.low &&
-           thread->instruction < self->libc_code.high;
+    return thread->in_system_call &&
+           (runs_in(thread, self->libc_code) || runs_in(thread, self->kernel_code));
 }
 
-/* glibc keeps the stack of a thread that has ended. On x86-64 the thread's record is at the top,
+/* glibc keeps the stack of a thread that has ended. On x86 the thread's record is at the top,
  * and starts with its own address. Returns that, or 0. */
 static uintptr_t thread_record(const mapping *area) {
-#if defined(__x86_64__) && !ARC_MUSL
+#if defined(__x86_64__) || defined(__i386__) && !ARC_MUSL
     for (uintptr_t at = area->end - THREAD_RECORD_SIZE; at < area->end; at += 64)
         if (((const uintptr_t *)at)[0] == at && ((const uintptr_t *)at)[2] == at)
             return at;
@@ -217,6 +222,8 @@ static void add_mapping(surveyor *self, mapping area) {
         note_module(self, &area);
     if (is_file && area.executable && self->in_libc)
         self->libc_code = (arc_os_bounds){area.start, area.end};
+    if (strcmp(area.name, "[vdso]") == 0)
+        self->kernel_code = (arc_os_bounds){area.start, area.end};
     if (area.start < self->variables.high && area.end > self->variables.low) {
         uintptr_t end = area.end < self->variables.high ? area.end : self->variables.high;
         if (area.writable || !is_file)

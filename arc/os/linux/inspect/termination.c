@@ -62,17 +62,20 @@ static _Noreturn void die_of(int number) {
     _exit(128 + number);
 }
 
-static bool send_later(int number, struct timespec delay, void *mark) {
+static bool send_later(int number, arc_system_time delay, void *mark) {
     struct sigevent event = {.sigev_signo = number, .sigev_value.sival_ptr = mark};
     event.sigev_notify = SIGEV_SIGNAL;
     int timer = 0;
+    arc_system_time period_and_first[] = {{0, 0}, delay};
     return ARC_SYSTEM(timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
-           ARC_SYSTEM(timer_settime, timer, 0, &(struct itimerspec){.it_value = delay}) == 0;
+           ARC_SYSTEM(timer_settime, timer, 0, period_and_first) == 0;
 }
 
-/* Whether the code could hold a lock of malloc's, of stdio's or of the loader's. */
+/* Whether the code could hold a lock of malloc's, of stdio's or of the loader's. AT_SYSINFO
+ * is the kernel's code through which, on 32-bit x86, the C library makes its system calls. */
 static bool is_library_code(uintptr_t instruction) {
-    const uintptr_t marks[] = {(uintptr_t)malloc, arc_libc_address(), getauxval(AT_BASE)};
+    const uintptr_t marks[] = {(uintptr_t)malloc, arc_libc_address(), getauxval(AT_BASE),
+                               getauxval(AT_SYSINFO)};
     arc_os_module module;
     if (!arc_os_module_at(instruction, &module))
         return false;
@@ -101,7 +104,7 @@ static bool claim_report(void) {
 static void start_watchdog(void) {
     if (__atomic_exchange_n(&watched_process, getpid(), __ATOMIC_RELAXED) != getpid())
         send_later(__atomic_load_n(&ending_signal, __ATOMIC_RELAXED),
-                   (struct timespec){.tv_sec = WATCHDOG_SECONDS}, &watchdog);
+                   (arc_system_time){.seconds = WATCHDOG_SECONDS}, &watchdog);
 }
 
 /* Returns if a report is under way already. Its thread then ends the process. */
@@ -120,7 +123,7 @@ static void hold_until_the_end(void) {
         return;
     uint64_t all_signals = UINT64_MAX;
     ARC_SYSTEM(rt_sigprocmask, SIG_BLOCK, &all_signals, NULL, sizeof all_signals);
-    ARC_SYSTEM(nanosleep, &(struct timespec){.tv_sec = HOLD_SECONDS});
+    ARC_SYSTEM(nanosleep, &(arc_system_time){.seconds = HOLD_SECONDS});
 }
 
 /* The context is on the stack, below all that the thread was using. Of a thread that was waiting,
@@ -128,11 +131,11 @@ static void hold_until_the_end(void) {
 static arc_os_thread thread_of(const ucontext_t *context, bool waiting) {
     arc_os_thread thread = {
         .id = gettid(), .stack = (uintptr_t)context, .storage = arc_thread_pointer()};
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
     if (waiting) {
         thread.in_system_call = true;
         thread.instruction = arc_context_instruction(context);
-        thread.stack = (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+        thread.stack = arc_context_stack(context);
         thread.registers = context->uc_mcontext.gregs;
         thread.size = thread.general_size = sizeof context->uc_mcontext.gregs;
     }
@@ -158,7 +161,7 @@ static void on_termination(int number, siginfo_t *cause, void *context) {
         runtime_is_busy() || (!waiting && is_library_code(arc_context_instruction(context)));
     bool delayed = busy && !own && !is_reporting() &&
                    __atomic_add_fetch(&delays, 1, __ATOMIC_RELAXED) <= MOST_DELAYS &&
-                   send_later(number, (struct timespec){.tv_nsec = DELAY_NANOSECONDS}, NULL);
+                   send_later(number, (arc_system_time){.fraction = DELAY_NANOSECONDS}, NULL);
     arc_os_thread thread = thread_of(context, waiting);
     if (!delayed) {
         report_and_die(&thread, !waiting && !own);

@@ -1,6 +1,7 @@
 /* The threads of the process, as /proc shows them. */
 #include "arc/os/inspect.h"
 
+#include "arc/os/linux/inspect/machine.h"
 #include "arc/os/linux/libc.h"
 #include "arc/os/tools.h"
 
@@ -83,12 +84,12 @@ bool arc_os_other_threads_exist(bool forked) {
 static int64_t processor_time(int tid) {
     struct timespec used = {0};
     clock_gettime((clockid_t)(~(unsigned)tid << 3 | 6), &used);
-    return used.tv_sec * 1000000000 + used.tv_nsec;
+    return used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
 }
 
 /* TSan would take the library's call for synchronization. */
 static void nap(void) {
-    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    syscall(SYS_nanosleep, &(arc_system_time){.fraction = NAP_NANOSECONDS}, NULL);
 }
 
 bool arc_os_let_others_run(void) {

@@ -26,7 +26,7 @@ void *arc_os_map_for_good(size_t size) {
 }
 
 uint64_t arc_os_rough_time(void) {
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
     return __builtin_ia32_rdtsc() >> 11;
 #else
     uint64_t ticks = 0;

@@ -7,6 +7,7 @@
 #include "arc/os/linux/inspect/unwind_stack.h"
 #include "arc/os/tracking.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <ucontext.h>
@@ -28,8 +29,8 @@ enum {
  * rule, so a reader that meets the halves of two different entries finds no match. */
 
 typedef struct entry {
-    uint64_t check;
-    uint64_t rule;
+    arc_atomic_u64 check;
+    arc_atomic_u64 rule;
 } entry;
 
 static entry cache[SETS][WAYS] __attribute__((aligned(64)));
@@ -37,7 +38,7 @@ static entry cache[SETS][WAYS] __attribute__((aligned(64)));
 /* Another module may be loaded in an unloaded one's place, with the same return addresses. So the
  * entry of an unloadable module has a *source*: the index of its FDE, and a hash of that FDE and
  * the rule. Each use checks the source against the module that is there. */
-static uint64_t sources[SETS][WAYS];
+static arc_atomic_u64 sources[SETS][WAYS];
 
 ARC_INLINE uint64_t check_of(uintptr_t pc, uint64_t rule) {
     return pc + rule * MIXER;
@@ -168,6 +169,34 @@ static bool read_word(walk *self, uintptr_t address, uintptr_t *word) {
     return self->window.span != 0;
 }
 
+#if defined(__x86_64__)
+enum {
+    SAVED_FP = REG_RBP,
+    SAVED_SP = REG_RSP,
+    SAVED_PC = REG_RIP
+};
+
+/* Where a signal's frame has them, from the registers that its handler returns with. */
+static uintptr_t interrupted_registers(registers at) {
+    return at.sp + offsetof(ucontext_t, uc_mcontext.gregs);
+}
+#elif defined(__i386__)
+enum {
+    SAVED_FP = REG_EBP,
+    SAVED_SP = REG_ESP,
+    SAVED_PC = REG_EIP
+};
+
+/* The handler's arguments come first. Without SA_SIGINFO there is one, which the code that the
+ * handler returns to pops. */
+static uintptr_t interrupted_registers(registers at) {
+    const uint8_t pop_eax = 0x58;
+    if (*(const uint8_t *)at.pc == pop_eax)
+        return at.sp + WORD;
+    return at.sp + 3 * WORD + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.gregs);
+}
+#endif
+
 /* Moves to the caller's frame, by any rule and on any stack. False if there is none to be found. */
 static ARC_NOINLINE bool step_slowly(walk *self) {
     const arc_rule *rule = &self->rule;
@@ -186,12 +215,12 @@ static ARC_NOINLINE bool step_slowly(walk *self) {
         moved = read_word(self, at.fp + (uintptr_t)rule->offset, &at.sp) &&
                 read_word(self, at.fp, &at.fp) && read_word(self, at.sp - WORD, &at.pc);
     }
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
     if (rule->kind == ARC_RULE_SIGNAL) {
-        uintptr_t saved = at.sp + offsetof(ucontext_t, uc_mcontext.gregs);
-        moved = read_word(self, saved + (size_t)REG_RBP * WORD, &at.fp) &&
-                read_word(self, saved + (size_t)REG_RSP * WORD, &at.sp) &&
-                read_word(self, saved + (size_t)REG_RIP * WORD, &at.pc);
+        uintptr_t saved = interrupted_registers(at);
+        moved = read_word(self, saved + (size_t)SAVED_FP * WORD, &at.fp) &&
+                read_word(self, saved + (size_t)SAVED_SP * WORD, &at.sp) &&
+                read_word(self, saved + (size_t)SAVED_PC * WORD, &at.pc);
         at.pc++; /* the instruction was interrupted, so it stands for the call */
     }
 #endif
