@@ -13,7 +13,8 @@
 enum {
     WORTH_A_LOOK = 192 << 10, /* below this, zeroing costs less than two system calls */
     FAULT_COST = 16,          /* about as much as writing this many pages */
-    TRIAL_PERIOD = 256
+    TRIAL_PERIOD = 256,
+    TRUSTED_TIMES = 15
 };
 
 uint8_t arc_heap_watchers;
@@ -55,13 +56,26 @@ static bool seems_unused(arc_range pages) {
     return trial;
 }
 
+/* Looking costs more than discarding. So the last pages that seemed unused are taken to be so for
+ * the next few times that they are used again. */
+static bool should_discard(arc_range pages) {
+    static uintptr_t trusted; /* atomic: a hash of those pages, plus the times that are left */
+    uintptr_t hash = (uintptr_t)pages.start ^ pages.size << 8;
+    uintptr_t left = __atomic_load_n(&trusted, __ATOMIC_RELAXED) - hash;
+    bool is_trusted = left > 0 && left <= TRUSTED_TIMES;
+    if (!is_trusted && !seems_unused(pages))
+        return false;
+    __atomic_store_n(&trusted, hash + (is_trusted ? left - 1 : TRUSTED_TIMES), __ATOMIC_RELAXED);
+    return true;
+}
+
 static void zero(arc_chunk *chunk, size_t size, bool untouched) {
     char *start = (char *)(chunk + 1);
     char *end = start + size;
     arc_range blank = {end, 0};
     if (ARC_OS_PAGING && (untouched || size >= WORTH_A_LOOK) && arc_source_is_paged()) {
         arc_range pages = arc_pages_between((char *)chunk + ARC_FREE_HEADER, end);
-        if (pages.size && (untouched || seems_unused(pages)))
+        if (pages.size && (untouched || should_discard(pages)))
             blank = pages;
         if (!untouched)
             arc_source_discard(blank);
