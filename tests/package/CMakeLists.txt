@@ -25,16 +25,19 @@ foreach(name IN ITEMS pkg_config find_package abi docs gdb members inline neighb
   arcrt_add_package_test(${name} FIXTURES_REQUIRED package_installed)
 endforeach()
 
-# A cost has ctest start the long ones first.
+# These build the project again. A cost has ctest start the long ones first.
 arcrt_add_package_test(reproducible FIXTURES_SETUP package_built_twice COST 60)
 arcrt_add_package_test(fetch_content COST 40)
 arcrt_add_package_test(without_jemalloc)
 arcrt_add_package_test(archives COST 20)
+set_property(TEST package.reproducible package.fetch_content package.without_jemalloc
+             package.archives APPEND PROPERTY LABELS slow)
 arcrt_add_package_test(layers)
 
 find_program(ARCRT_DPKG_SHLIBDEPS dpkg-shlibdeps)
 if(ARCRT_DPKG_SHLIBDEPS)
   arcrt_add_package_test(debian FIXTURES_REQUIRED package_built_twice)
+  set_property(TEST package.debian APPEND PROPERTY LABELS slow)
 else()
   arcrt_missing(dpkg-shlibdeps "the Debian package is not tested" dpkg-dev)
 endif()
