@@ -84,8 +84,8 @@ arcrt_find_library(JEMALLOC jemalloc jemalloc/jemalloc.h "mallocx(1, 0)"
 arcrt_find_library(LIBDW "dw;elf" elfutils/libdwfl.h "(dwfl_errmsg(0) && elf_version(1))"
                    "Debug's reports have no files, lines or inlined calls" libdw-dev)
 if(ARCRT_PROCESSES)
-  arcrt_find_library(JANSSON jansson jansson.h "json_object()" "arc-leaks is not built"
-                     libjansson-dev)
+  arcrt_find_library(JANSSON jansson jansson.h "json_object()"
+                     "arc-leaks cannot merge reports or write baselines" libjansson-dev)
 else()
   set(ARCRT_JANSSON OFF)
 endif()

@@ -16,3 +16,12 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   # Otherwise stat fails for a large inode number, and /proc/PID/mem cannot be read past 2 GiB.
   list(APPEND ARCRT_PLATFORM_DEFINITIONS _FILE_OFFSET_BITS=64)
 endif()
+
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_QUIET ON)
+check_symbol_exists(__GLIBC__ limits.h ARCRT_GLIBC)
+unset(CMAKE_REQUIRED_QUIET)
+if(NOT ARCRT_GLIBC)
+  # musl-gcc leaves out the index of frame descriptions, by which Debug walks the stack.
+  set(ARCRT_PROGRAM_FLAGS -Wl,--eh-frame-hdr)
+endif()

@@ -47,6 +47,7 @@ static bool make_report(arc_dbg_analysis *self) {
         arc_dbg_copy_atlas(self);
     else if (self->request.view != ARC_DBG_VIEW_NONE)
         arc_dbg_measure_usage(self);
+    self->report.no_lines = snapshot->summary.no_lines;
     self->report.has_stats = snapshot->summary.has_stats;
     self->report.stats = snapshot->summary.stats;
     return true;

@@ -82,13 +82,15 @@ int main(int count, char **arguments) {
         !is_for_viewer(&self))
         self.write_baseline = theirs.write_baseline;
     self.merge |= self.write_baseline != NULL;
+    if (!HAS_JANSSON && (self.merge || self.merge_files))
+        errx(STATUS_USAGE, "cannot merge reports or write a baseline: built without Jansson");
     check_files(&self);
     const char *temporary = getenv("TMPDIR");
     char *pattern = text_of("%s/arc-leaks-XXXXXX", temporary && *temporary ? temporary : P_tmpdir);
     if (!mkdtemp(pattern) || !(directory = realpath(pattern, NULL)) ||
         atexit(remove_directory) != 0)
         err(STATUS_UNCHECKED, "cannot make the directory %s", pattern);
-    if (self.merge_files)
+    if (HAS_JANSSON && self.merge_files)
         return merge_files(&self, directory);
     empty_if_present(self.output);
     empty_if_present(self.svg);

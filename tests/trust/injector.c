@@ -3,11 +3,11 @@
 #include "support/support.h"
 
 #include <errno.h>
-#include <execinfo.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <unwind.h>
 
 enum {
     NOTHING_FAILED = 77,
@@ -26,15 +26,24 @@ static struct {
 static __thread bool armed;
 static __thread jmp_buf escape;
 
+typedef struct callers {
+    uintptr_t hash;
+    int count;
+} callers;
+
+static _Unwind_Reason_Code add_caller(struct _Unwind_Context *frame, void *context) {
+    callers *found = context;
+    found->hash = found->hash * 31 + _Unwind_GetIP(frame);
+    return ++found->count < CALLERS ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
 /* A leak check names thousands of functions, each with an allocation made by the same code. So a
  * place, told by its innermost callers, gets only its first turns. */
 static bool takes_a_turn(void) {
     static unsigned turns[PLACES];
-    void *callers[CALLERS];
-    uintptr_t place = 0;
-    for (int i = 0, count = backtrace(callers, CALLERS); i < count; i++)
-        place = place * 31 + (uintptr_t)callers[i];
-    return turns[place % PLACES]++ < TURNS_OF_A_PLACE;
+    callers place = {0};
+    _Unwind_Backtrace(add_caller, &place);
+    return turns[place.hash % PLACES]++ < TURNS_OF_A_PLACE;
 }
 
 static bool fails(void) {

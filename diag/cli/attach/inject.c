@@ -1,7 +1,5 @@
 #include "diag/cli/attach/inject.h"
 
-#include <linux/rseq.h>
-
 /* Copying the page tables of a terabyte takes half of this. */
 #define CALL_PATIENCE (60 * SECOND)
 
@@ -40,16 +38,34 @@ injection run_system_call(int id) {
     return outcome;
 }
 
+/* The kernel's structures for restartable sequences, for which musl has no headers. */
+enum {
+    GET_RSEQ_CONFIGURATION = 0x420F,
+    CURRENT_SEQUENCE_OFFSET = 8
+};
+
+typedef struct rseq_configuration {
+    uint64_t rseq_abi_pointer;
+    uint32_t unused[4];
+} rseq_configuration;
+
+typedef struct rseq_sequence {
+    uint64_t unused;
+    uint64_t start_ip;
+    uint64_t post_commit_offset;
+    uint64_t abort_ip;
+} rseq_sequence;
+
 /* The kernel sends a thread that was stopped in a restartable sequence (rseq(2)) to the sequence's
  * abort handler, but not after the thread has run elsewhere. So that is done here first. */
 static void abort_sequence(const target_process *process, tracee *one) {
-    struct __ptrace_rseq_configuration area = {0};
+    rseq_configuration area = {0};
     uintptr_t current = 0;
-    struct rseq_cs sequence = {0};
-    if (ptrace(PTRACE_GET_RSEQ_CONFIGURATION, one->thread.id, sizeof area, &area) > 0 &&
+    rseq_sequence sequence = {0};
+    if (ptrace(GET_RSEQ_CONFIGURATION, one->thread.id, sizeof area, &area) > 0 &&
         area.rseq_abi_pointer &&
         read_memory(process->memory,
-                    (uintptr_t)area.rseq_abi_pointer + offsetof(struct rseq, rseq_cs), &current,
+                    (uintptr_t)area.rseq_abi_pointer + CURRENT_SEQUENCE_OFFSET, &current,
                     sizeof current) &&
         current && read_memory(process->memory, current, &sequence, sizeof sequence) &&
         one->thread.instruction - sequence.start_ip < sequence.post_commit_offset)

@@ -183,7 +183,7 @@ attach_result attach_snapshot(int pid, const char *module, int descriptor, int *
     }
     if (tracer < 0)
         warn("cannot start the tracer");
-    int status = tracer < 0 ? W_EXITCODE(ATTACH_FAILED, 0) : await_tracer(tracer, &watched, ending);
+    int status = tracer < 0 ? ATTACH_FAILED << 8 : await_tracer(tracer, &watched, ending);
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (WIFEXITED(status) && WEXITSTATUS(status) <= ATTACH_FAILED)
         return (attach_result)WEXITSTATUS(status);

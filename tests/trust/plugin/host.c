@@ -45,6 +45,9 @@ static void load_use_and_close(const char *path, bool unloads) {
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);
     require(dlclose(plugin) == 0, "dlclose failed");
+#ifndef __GLIBC__
+    unloads = false; /* musl never unloads a library */
+#endif
     require(unloads == !dlopen(path, RTLD_NOW | RTLD_NOLOAD),
             unloads ? "the plugin is still loaded" : "the plugin, runtime and all, was unloaded");
     pthread_barrier_wait(&barrier);
