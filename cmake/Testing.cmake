@@ -68,6 +68,9 @@ target_include_directories(arcrt_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests
                            ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(arcrt_test_support PUBLIC _GNU_SOURCE)
 target_link_libraries(arcrt_test_support PUBLIC arcrt_check)
+if(ARCRT_PLATFORM STREQUAL "linux" AND NOT ARCRT_GLIBC)
+  include(${PROJECT_SOURCE_DIR}/tests/support/musl/Support.cmake)
+endif()
 
 # With this option the two files take the place of that Release library and of the headers, in the
 # suites that use only the API. Those are labelled "single".

@@ -164,7 +164,7 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
             warnx("process %d was not fully checked: some objects stayed unread", next->pid);
             complete = false;
         }
-        if (self->merge) {
+        if (HAS_JANSSON && self->merge) {
             complete &= merge_process(self, text_of("%s" ARC_DBG_REPORT, next->stem));
             continue;
         }
@@ -175,7 +175,7 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
                                      destination(self->svg, next));
     }
     free(all);
-    if (self->merge) {
+    if (HAS_JANSSON && self->merge) {
         int status = deliver_merged(self, directory);
         leaks = status == STATUS_LEAKS;
         complete &= status == 0;

@@ -140,7 +140,7 @@ typedef struct arc_dbg_summary {
     bool scanned;     /* memory was scanned for pointers, so objects have ARC_DBG_IS_REACHED */
     bool settled;     /* a foreign object that is held from outside can be judged all the same */
     bool disturbed;   /* another thread was in a change, so another capture may see more */
-    bool no_lines; /* its frames were named by a Debug library that has no libdw */
+    bool no_lines;    /* its frames were named by a Debug library that has no libdw */
     uint8_t obstacle; /* an arc_dbg_obstacle */
 } arc_dbg_summary;
 

@@ -64,9 +64,8 @@ static void abort_sequence(const target_process *process, tracee *one) {
     rseq_sequence sequence = {0};
     if (ptrace(GET_RSEQ_CONFIGURATION, one->thread.id, sizeof area, &area) > 0 &&
         area.rseq_abi_pointer &&
-        read_memory(process->memory,
-                    (uintptr_t)area.rseq_abi_pointer + CURRENT_SEQUENCE_OFFSET, &current,
-                    sizeof current) &&
+        read_memory(process->memory, (uintptr_t)area.rseq_abi_pointer + CURRENT_SEQUENCE_OFFSET,
+                    &current, sizeof current) &&
         current && read_memory(process->memory, current, &sequence, sizeof sequence) &&
         one->thread.instruction - sequence.start_ip < sequence.post_commit_offset)
         set_instruction(&one->state.general, (uintptr_t)sequence.abort_ip);

@@ -67,12 +67,44 @@ typedef struct arc_impl_thread_state {
     bool unchecked; /* the library has said that neither Debug nor TSan needs to see each call */
 } arc_impl_thread_state;
 
-ARC_API __thread arc_impl_thread_state arc_impl_thread __attribute__((tls_model("initial-exec")));
+/* The initial-exec model is the quickest, but only glibc lets dlopen load a library that uses it.
+ * Elsewhere, code that may go into a shared library asks the loader for the address. */
+#if defined(__linux__) && !defined(__GLIBC__) && defined(__PIC__) && !defined(__PIE__)
+#define ARC_IMPL_DYNAMIC_TLS 1
+#define ARC_IMPL_TLS_MODEL
+#else
+#define ARC_IMPL_TLS_MODEL __attribute__((tls_model("initial-exec")))
+#endif
+
+ARC_API __thread arc_impl_thread_state arc_impl_thread ARC_IMPL_TLS_MODEL;
 
 /* A compiler may keep a thread-local's address across a call, after which a fiber may be on another
  * thread. ARC_IMPL_THREAD_LOCAL(T, name) is a pointer to an initial-exec one that stays right: on
  * x86-64 it is relative to the segment register, and elsewhere it is worked out at each use. */
-#if defined(__x86_64__) && defined(__LP64__) && !defined(__clang_analyzer__)
+#if defined(ARC_IMPL_DYNAMIC_TLS) && defined(__x86_64__) && defined(__LP64__)
+/* The call of a TLS descriptor changes only rax, and the linker removes it from an executable. The
+ * stack pointer steps over the 128 bytes below it, which the function may be using. */
+#define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
+    __extension__({                                                                                \
+        void *arc_impl_address;                                                                    \
+        __asm__ __volatile__("{|.att_syntax\n\t}leaq -128(%%rsp), %%rsp\n\t"                       \
+                             "leaq " #name "@tlsdesc(%%rip), %%rax\n\t"                            \
+                             "call *" #name "@tlscall(%%rax)\n\t"                                  \
+                             "leaq 128(%%rsp), %%rsp\n\t"                                          \
+                             "addq %%fs:0, %%rax{|\n\t.intel_syntax noprefix}"                     \
+                             : "=a"(arc_impl_address)                                              \
+                             :                                                                     \
+                             : "cc");                                                              \
+        arc_impl_address;                                                                          \
+    })
+#elif defined(ARC_IMPL_DYNAMIC_TLS)
+static __attribute__((noinline, unused)) void *arc_impl_thread_address(void) {
+    void *address = &arc_impl_thread;
+    __asm__ __volatile__("" : "+r"(address));
+    return address;
+}
+#define ARC_IMPL_THREAD_ADDRESS(name) arc_impl_thread_address()
+#elif defined(__x86_64__) && defined(__LP64__) && !defined(__clang_analyzer__)
 #define ARC_IMPL_THREAD_OFFSET(name)                                                               \
     __extension__({                                                                                \
         uintptr_t arc_impl_offset;                                                                 \

@@ -12,7 +12,8 @@
 #define EACH_SAVED(X) X(r12, 72) X(r13, 80) X(r14, 88) X(r15, 96) X(rbp, 120) X(rbx, 128)
 #define SAVE(name, offset) "mov %" #name ", " #offset "(%rdi)\n"
 #define LOAD(name, offset) "mov " #offset "(%rdi), %" #name "\n"
-#define SAVE_ALL EACH_SAVED(SAVE) "lea 8(%rsp), %rax\n" SAVE(rax, 160) "mov (%rsp), %rax\n" SAVE(rax, 168)
+#define SAVE_ALL                                                                                   \
+    EACH_SAVED(SAVE) "lea 8(%rsp), %rax\n" SAVE(rax, 160) "mov (%rsp), %rax\n" SAVE(rax, 168)
 
 /* clang-format off */
 __asm__(".text\n"
@@ -38,7 +39,8 @@ void makecontext(ucontext_t *context, void (*body)(), int argument_count, ...) {
     if (argument_count)
         abort();
     greg_t *registers = context->uc_mcontext.gregs;
-    registers[REG_RSP] = ((greg_t)context->uc_stack.ss_sp + (greg_t)context->uc_stack.ss_size) & -16;
+    registers[REG_RSP] =
+        ((greg_t)context->uc_stack.ss_sp + (greg_t)context->uc_stack.ss_size) & -16;
     registers[REG_RIP] = (greg_t)fiber_start;
     registers[REG_R12] = (greg_t)body;
     registers[REG_RBX] = (greg_t)context->uc_link;
@@ -59,8 +61,10 @@ static int look_in(struct dl_phdr_info *module, size_t size, void *context) {
     found_object *found = context;
     int has_it = 0;
     found->eh_frame = 0;
-    for (const Elf64_Phdr *at = module->dlpi_phdr; at < module->dlpi_phdr + module->dlpi_phnum; at++) {
-        has_it |= at->p_type == PT_LOAD && found->start - module->dlpi_addr - at->p_vaddr < at->p_memsz;
+    for (const Elf64_Phdr *at = module->dlpi_phdr; at < module->dlpi_phdr + module->dlpi_phnum;
+         at++) {
+        has_it |=
+            at->p_type == PT_LOAD && found->start - module->dlpi_addr - at->p_vaddr < at->p_memsz;
         if (at->p_type == PT_GNU_EH_FRAME)
             found->eh_frame = module->dlpi_addr + at->p_vaddr;
     }

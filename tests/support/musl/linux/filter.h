@@ -26,7 +26,8 @@ enum {
     BPF_ABS = 0x20
 };
 
-#define BPF_JUMP(code, operand, if_true, if_false) {code, if_true, if_false, operand}
+#define BPF_JUMP(code, operand, if_true, if_false)                                                 \
+    { code, if_true, if_false, operand }
 #define BPF_STMT(code, operand) BPF_JUMP(code, operand, 0, 0)
 
 #endif
