@@ -42,6 +42,15 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
     return self->trace.count < MOST ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+/* musl describes none of its frames, so neither unwinder gets through a function of its. */
+static bool may_end_in_libc;
+
+static void expect_libc_on_the_stack(void) {
+#ifndef __GLIBC__
+    may_end_in_libc = true;
+#endif
+}
+
 /* Takes the stack with cold rules and again with cached ones. Both must be the compiler's. */
 static __attribute__((noinline)) void take_and_compare(void *context) {
     stack *ours = context;
@@ -54,7 +63,8 @@ static __attribute__((noinline)) void take_and_compare(void *context) {
         uint64_t hash = ours->trace.hash;
         ours->trace =
             arc_unwind(&unwinder, __builtin_frame_address(0), ours->frames, MOST, &footprint);
-        if (!ours->trace.whole || ours->trace.count != theirs.trace.count - first ||
+        if (!(ours->trace.whole || may_end_in_libc) ||
+            ours->trace.count != theirs.trace.count - first ||
             memcmp(ours->frames, theirs.frames + first, ours->trace.count * sizeof(void *)) != 0 ||
             (round && hash != ours->trace.hash))
             ck_abort_msg("round %d: %u frames, unlike the compiler's %zu", round, ours->trace.count,
@@ -96,6 +106,11 @@ START_TEST(frames_of_every_shape_are_those_that_the_compiler_finds)
 
 START_TEST(threads_share_the_cache_while_they_fill_it)
 {
+    pthread_attr_t roomy; /* the chains are too deep for musl's default */
+    pthread_attr_init(&roomy);
+    pthread_attr_setstacksize(&roomy, 8 << 20);
+    pthread_setattr_default_np(&roomy);
+    pthread_attr_destroy(&roomy);
     pthread_t threads[4];
     for (uintptr_t i = 0; i < 4; i++)
         threads[i] = start_thread(compare_chains, (void *)(i << 20));
@@ -112,6 +127,7 @@ static int compare_in_libc(const void *a, const void *b) {
 START_TEST(a_callback_sees_through_libc)
 {
     int numbers[] = {5, 3, 9, 1, 7};
+    expect_libc_on_the_stack();
     qsort(numbers, 5, sizeof(int), compare_in_libc);
     ck_assert_int_eq(numbers[0], 1);
 }
@@ -177,6 +193,7 @@ START_TEST(a_handler_on_its_own_stack_gets_its_frames)
     stack_t before;
     ck_assert_int_eq(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = STACK_SIZE}, &before), 0);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK}, NULL);
+    expect_libc_on_the_stack();
     raise(SIGUSR1);
     sigaltstack(&before, NULL);
     ck_assert_uint_ge(in_handler.trace.count, 1);

@@ -39,10 +39,8 @@ injection run_system_call(int id) {
 }
 
 /* The kernel's structures for restartable sequences, for which musl has no headers. */
-enum {
-    GET_RSEQ_CONFIGURATION = 0x420F,
-    CURRENT_SEQUENCE_OFFSET = 8
-};
+#define GET_RSEQ_CONFIGURATION 0x420F
+#define CURRENT_SEQUENCE_OFFSET 8
 
 typedef struct rseq_configuration {
     uint64_t rseq_abi_pointer;

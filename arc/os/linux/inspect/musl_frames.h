@@ -42,4 +42,30 @@ static inline bool arc_musl_is_outermost(uintptr_t code) {
 #endif
 }
 
+/* Whether the code is the one that a signal handler returns to: it makes the call rt_sigreturn. */
+static inline bool arc_musl_ends_handler(uintptr_t code) {
+#if ARC_MUSL && defined(__x86_64__)
+    static const uint8_t bytes[] = {0x48, 0xC7, 0xC0, 0x0F, 0, 0, 0, 0x0F, 0x05};
+    return arc_os_is_readable((const void *)code) &&
+           arc_os_is_readable((const void *)(code + sizeof bytes - 1)) &&
+           memcmp((const void *)code, bytes, sizeof bytes) == 0;
+#else
+    (void)code;
+    return false;
+#endif
+}
+
+/* For a walk that has ended at the stack pointer `sp`: whether it ended inside exit, and `frame`
+ * lies below exit's own. exit is short, and a return address into it shows where its frame is. */
+static inline bool arc_musl_exit_is_above(uintptr_t sp, uintptr_t frame) {
+    const size_t reach = 1024;
+    const size_t exit_size = 24;
+    if (!ARC_MUSL || frame >= sp + reach || !arc_os_is_readable((const void *)(sp + reach)))
+        return false;
+    for (uintptr_t at = frame > sp ? frame : sp; at < sp + reach; at += sizeof at)
+        if (*(const uintptr_t *)at - (uintptr_t)exit - 1 < exit_size)
+            return true;
+    return false;
+}
+
 #endif

@@ -136,6 +136,8 @@ static arc_rule find_rule(walk *self, uintptr_t pc) {
                                                    : (arc_rule){.kind = ARC_RULE_UNREADABLE};
         if (rule.kind == ARC_RULE_UNREADABLE && arc_musl_is_outermost(pc))
             rule.kind = ARC_RULE_OUTERMOST;
+        else if (rule.kind == ARC_RULE_UNREADABLE && arc_musl_ends_handler(pc))
+            rule.kind = ARC_RULE_SIGNAL;
         rule.unloadable = is_unloadable(&self->module, pc - 1);
         source = source_of(table, index, rule);
         __atomic_store_n(&sources[set][way], source, __ATOMIC_RELAXED);
@@ -386,7 +388,9 @@ ARC_NOINLINE arc_ancestry arc_find_frame(arc_unwinder *self, const void *frame,
             return ARC_ANCESTOR_FOUND;
         arc_rule rule;
         if (!step_quickly(&slow.at, slow.window, &rule) && !step_slowly(&slow))
-            return slow.rule.kind == ARC_RULE_OUTERMOST && starts_a_thread(slow.at.pc)
+            return (slow.rule.kind == ARC_RULE_OUTERMOST && starts_a_thread(slow.at.pc)) ||
+                           (slow.rule.kind == ARC_RULE_UNREADABLE &&
+                            arc_musl_exit_is_above(slow.at.sp, (uintptr_t)ancestor))
                        ? ARC_ANCESTOR_ABSENT
                        : ARC_ANCESTRY_UNKNOWN;
     }
