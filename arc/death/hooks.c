@@ -49,7 +49,7 @@ static ARC_NOINLINE void call_uncaught(arc_hook hook, const arc_type *level, arc
 }
 
 ARC_INLINE bool stack_runs_short(void) {
-    return ARC_OS_SMALL_STACK &&
+    return (ARC_OS_SMALL_STACK || ARC_OS_SMALL_THREADS) &&
            arc_thread_stack_is_half_used((uintptr_t)__builtin_frame_address(0));
 }
 

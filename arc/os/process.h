@@ -32,6 +32,13 @@ bool arc_at_exit(void (*action)(void));
 /* Whether the address is in the deeper half of the stack that the calling thread started with. */
 bool arc_thread_stack_is_half_used(uintptr_t address);
 
+/* musl gives a thread 128 KiB of stack unless it is asked for more. */
+#if defined(__linux__) && !defined(__GLIBC__)
+#define ARC_OS_SMALL_THREADS 1
+#else
+#define ARC_OS_SMALL_THREADS 0
+#endif
+
 /* WebAssembly's stack is small, and an overflow would run on into the program's variables. There
  * this faults if the stack is nearly used up, before a hook of `level` is called. */
 #ifdef __wasm__

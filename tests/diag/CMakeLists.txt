@@ -46,6 +46,6 @@ foreach(name IN ITEMS diag_snapshots diag_usage)
 endforeach()
 
 # The end-to-end tests preload libraries and limit memory, which sanitizers do not allow.
-if(ARCRT_FULL_TESTS)
+if(ARCRT_SHARED AND NOT ARCRT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(e2e)
 endif()

@@ -54,8 +54,12 @@ START_TEST(an_outstanding_signature_names_the_allocating_function_even_if_inline
     const char *text = report();
     ck_assert_contains(text, "2 objects (32 bytes) outstanding, 1 finding");
     ck_assert_contains(text, "#1 held from outside, 2 times");
+#ifdef ARC_TEST_NO_LINES
+    ck_assert_contains(text, "signature: Leaf@an_outstanding_signature_names");
+#else
     ck_assert_contains(text, "made in inlined_maker, findings.c:");
     ck_assert_contains(text, "signature: Leaf@inlined_maker\n");
+#endif
 }
 
 START_TEST(an_outstanding_object_on_a_cycle_is_shown_as_such)

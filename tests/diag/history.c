@@ -23,7 +23,7 @@ START_TEST(only_the_retain_that_has_no_release_is_left)
     ARC_AUTO Node *extra = forgetful(node);
     arc_release(node);
     const char *left = unbalanced_in(report());
-    ck_assert_contains(left, "+1 retained in forgetful, history.c:");
+    ck_assert_contains(left, "+1 retained in forgetful, " AT_LINE("history.c:"));
     ck_assert_uint_eq(occurrences(left, " +") + occurrences(left, " -"), 1);
 }
 
@@ -86,13 +86,13 @@ START_TEST(another_type_has_no_history_but_is_told_how_to_get_one)
     ck_assert_contains(text, "history=Leaf\n");
 }
 
-static void take_for_reading(Node *node) {
+static KEEP_FRAME void take_for_reading(Node *node) {
     (void)arc_retain(node);
 }
 
 static volatile int writers; /* keeps the compiler from folding the two functions into one */
 
-static void take_for_writing(Node *node) {
+static KEEP_FRAME void take_for_writing(Node *node) {
     writers++;
     (void)arc_retain(node);
 }

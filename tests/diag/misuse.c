@@ -26,8 +26,8 @@ START_TEST(a_use_after_death_says_where_the_object_was_made_and_died)
     void (*const uses[])(void) = {retain_after_death, release_after_death, store_after_death};
     for (size_t i = 0; i < 3; i++) {
         const char *message = expect_fault(uses[i], ARC_FAULT_USE_AFTER_DEATH, "of a dead Node");
-        ck_assert_contains(message, "made in maker, misuse.c:4\n");
-        ck_assert_contains(message, "died in killer, misuse.c:8\n");
+        ck_assert_contains(message, "made in maker, " AT_LINE("misuse.c:4\n"));
+        ck_assert_contains(message, "died in killer, " AT_LINE("misuse.c:8\n"));
     }
 }
 

@@ -95,7 +95,7 @@ static void *report_on_a_long_ring(void *unused) {
     arc_release(ring);
     assert_classes(0, .cycle = length);
     const char *text = report();
-    ck_assert_contains(text, "made in make_ring, things.c:");
+    ck_assert_contains(text, "made in make_ring, " AT_LINE("things.c:"));
     ck_assert_uint_lt(strlen(text), 1000);
     arc_teardown(ring);
     return unused;

@@ -5,7 +5,7 @@ file(GLOB unwinder CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/
      ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/tracking.c
      ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/stack_memo.c)
 arcrt_add_suite(os_unwind SOURCES unwind.c ${unwinder} ${PROJECT_SOURCE_DIR}/arc/os/tools.c
-                PROFILES release LIBRARIES ${CMAKE_DL_LIBS})
+                PROFILES release LIBRARIES ${CMAKE_DL_LIBS} LABELS loads_plugins)
 target_include_directories(os_unwind_objects PRIVATE ${PROJECT_SOURCE_DIR})
 
 function(add_frames name)

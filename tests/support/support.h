@@ -23,6 +23,16 @@ const char *expect_fault(void (*action)(void), arc_fault_kind kind, const char *
 #define ck_assert_contains(text, part)                                                             \
     ck_assert_msg(strstr(text, part) != NULL, "no \"%s\" in:\n%.3000s", part, text)
 
+/* Without libdw, a report has no files, lines or inlined functions. AT_LINE is then empty, and a
+ * function that a test wants to see named needs KEEP_FRAME. */
+#ifdef ARC_TEST_NO_LINES
+#define AT_LINE(text) ""
+#define KEEP_FRAME __attribute__((noinline))
+#else
+#define AT_LINE(text) text
+#define KEEP_FRAME
+#endif
+
 pthread_t start_thread(void *(*body)(void *), void *argument);
 void *join_thread(pthread_t thread);
 

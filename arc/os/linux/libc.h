@@ -3,6 +3,7 @@
 #ifndef ARC_OS_LINUX_LIBC_H
 #define ARC_OS_LINUX_LIBC_H
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -43,7 +44,10 @@ static inline bool arc_libc_is_single_threaded(void) {
 /* Finds the calling thread's stack, or leaves the arguments alone. */
 static inline void arc_libc_find_stack(void **low, size_t *size) {
     pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+    int saved_errno = errno;
+    int failure = pthread_getattr_np(pthread_self(), &attributes);
+    errno = saved_errno;
+    if (failure)
         return;
     pthread_attr_getstack(&attributes, low, size);
     pthread_attr_destroy(&attributes);

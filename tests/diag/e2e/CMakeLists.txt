@@ -1,5 +1,4 @@
 # Whole programs, run by the Python tests here: alone, under a preload, and under arc-leaks.
-enable_language(CXX)
 
 add_library(diag_scenarios OBJECT scenarios.c)
 target_include_directories(diag_scenarios PRIVATE ${PROJECT_SOURCE_DIR}/include)
@@ -10,16 +9,8 @@ foreach(library IN ITEMS debug debug_static release release_static)
   target_link_libraries(scenarios_${library} PRIVATE diag_scenarios arcrt::${library})
 endforeach()
 
-add_executable(scenarios_asan)
-target_link_libraries(scenarios_asan PRIVATE diag_scenarios arcrt::release)
-target_link_options(scenarios_asan PRIVATE -fsanitize=address)
-
 add_library(scenario_plugin MODULE plugin.c)
 target_link_libraries(scenario_plugin PRIVATE arcrt::debug)
-
-add_executable(scenario_exceptions exceptions.cpp)
-target_compile_features(scenario_exceptions PRIVATE cxx_std_17)
-target_link_libraries(scenario_exceptions PRIVATE arcrt::release)
 
 foreach(name IN ITEMS server generated)
   add_executable(${name}_debug ${name}.c)
@@ -39,6 +30,22 @@ foreach(library IN ITEMS debug release)
   add_executable(midway_${library} midway.c)
   target_link_libraries(midway_${library} PRIVATE arcrt::${library})
 endforeach()
+target_sources(server_debug PRIVATE ${ARCRT_TEST_LIBC_SOURCES})
+
+# Elsewhere, a lane in ports/ runs those of the tests that the programs above allow.
+if(NOT ARCRT_FULL_TESTS)
+  return()
+endif()
+enable_language(CXX)
+
+add_executable(scenarios_asan)
+target_link_libraries(scenarios_asan PRIVATE diag_scenarios arcrt::release)
+target_link_options(scenarios_asan PRIVATE -fsanitize=address)
+
+add_executable(scenario_exceptions exceptions.cpp)
+target_compile_features(scenario_exceptions PRIVATE cxx_std_17)
+target_link_libraries(scenario_exceptions PRIVATE arcrt::release)
+
 add_executable(heaps_lsan)
 target_link_libraries(heaps_lsan PRIVATE diag_heaps arcrt::release)
 target_link_options(heaps_lsan PRIVATE -fsanitize=leak)
