@@ -117,7 +117,7 @@ class Unnoticed(Case):
         self.until(lambda: int(status_of(subject.pid, "Threads")) > 1)
         for _ in range(SNAPSHOTS):
             result = self.arc_leaks("--pid", subject.pid)
-            self.assertIn(result.returncode, (0, LEAKS), result.stderr + result.stdout)
+            self.assertEqual(result.returncode, 0, result.stderr + result.stdout)
         self.assert_untroubled(subject)
 
     def test_a_stopped_process_stays_stopped_until_it_is_continued(self):
