@@ -20,7 +20,12 @@ endif()
 # arcrt_add_objects(<target> <release|debug> [definitions...]): the runtime, compiled once.
 function(arcrt_add_objects target profile)
   string(TOUPPER ${profile} upper)
-  add_library(${target} OBJECT ${ARCRT_${upper}_SOURCES})
+  set(sources ${ARCRT_${upper}_SOURCES})
+  # As one file, Release is a fifth smaller, and its internal names are local. Install.cmake makes it.
+  if(ARCRT_WASI AND target STREQUAL "arcrt_release_objects")
+    set(sources ${PROJECT_BINARY_DIR}/single/arcrt.c)
+  endif()
+  add_library(${target} OBJECT ${sources})
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS ON
                         C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ${ARCRT_ELF})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

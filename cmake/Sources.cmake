@@ -54,3 +54,11 @@ arcrt_sources(ARCRT_WASI_DEBUG_SOURCES REMOVE_ITEM diag/symbols/*.c diag/run/sna
     diag/snapshot/damage.c diag/snapshot/load.c diag/snapshot/save.c)
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES APPEND arc/os/wasi/*.c arc/os/wasi/inspect/*.c
               diag/symbols/told/*.c)
+
+# The compact heap has no census.
+foreach(sources IN ITEMS ARCRT_WASI_RELEASE_SOURCES ARCRT_WASI_DEBUG_SOURCES)
+  arcrt_sources(${sources} REMOVE_ITEM arc/heap/arena.c arc/heap/atlas.c arc/heap/cache.c
+                arc/heap/census.c arc/heap/page.c arc/heap/pool.c arc/heap/reserve.c
+                arc/tiers/census.c)
+  arcrt_sources(${sources} APPEND arc/heap/compact/*.c)
+endforeach()

@@ -8,6 +8,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __wasm__
+#define ARC_OS_MAKES_COPIES 0
+#else
+#define ARC_OS_MAKES_COPIES 1
+#endif
+
 /* Where a thread may have pointers. */
 typedef struct arc_os_thread {
     int id;

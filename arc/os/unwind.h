@@ -53,6 +53,8 @@ ARC_INLINE uintptr_t arc_stack_word(const void *frame, uintptr_t index) {
     __asm__ volatile("mov (%1,%2,8), %0" : "=r"(word) : "r"(frame), "r"(index));
 #elif defined(__i386__)
     __asm__ volatile("mov (%1,%2,4), %0" : "=r"(word) : "r"(frame), "r"(index));
+#elif defined(__wasm__)
+    word = ((const uintptr_t *)frame)[index];
 #else
     __asm__ volatile("ldr %0, [%1, %2, lsl #3]" : "=r"(word) : "r"(frame), "r"(index));
 #endif

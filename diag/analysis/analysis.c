@@ -1,9 +1,24 @@
 #include "diag/analysis/stages.h"
 
+#ifdef __wasm__
+/* There is no longjmp, so the analysis cannot be abandoned. */
+#define RAN_OUT_OF_MEMORY(self) false
+
+void arc_dbg_require_memory(arc_dbg_analysis *self, bool enough) {
+    (void)self;
+    if (enough)
+        return;
+    (void)fputs("arcrt: out of memory while looking for leaks\n", stderr);
+    abort();
+}
+#else
+#define RAN_OUT_OF_MEMORY(self) setjmp((self)->no_memory)
+
 void arc_dbg_require_memory(arc_dbg_analysis *self, bool enough) {
     if (!enough)
         longjmp(self->no_memory, 1);
 }
+#endif
 
 void *arc_dbg_need(arc_dbg_analysis *self, void *memory) {
     arc_dbg_require_memory(self, memory != NULL);
@@ -26,7 +41,7 @@ static void count_classes(arc_dbg_analysis *self) {
 }
 
 static bool make_report(arc_dbg_analysis *self) {
-    if (setjmp(self->no_memory))
+    if (RAN_OUT_OF_MEMORY(self))
         return false;
     const arc_dbg_snapshot *snapshot = self->snapshot;
     self->step_names = ARC_DBG_NEW(self, const char *, snapshot->steps.count);
@@ -77,7 +92,7 @@ void arc_dbg_report_free(arc_dbg_report *report) {
 }
 
 static bool try_to_classify(arc_dbg_analysis *self) {
-    if (setjmp(self->no_memory))
+    if (RAN_OUT_OF_MEMORY(self))
         return false;
     arc_dbg_classify(self);
     return true;

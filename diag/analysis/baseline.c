@@ -139,7 +139,8 @@ static char *put_name(char *out, const char *name) {
 
 /* The C library's functions have names on some machines only. */
 static bool is_in_libc(const arc_dbg_frame *frame) {
-    return frame->module && strncmp(basename(frame->module), "libc.so", strlen("libc.so")) == 0;
+    return frame->module &&
+           strncmp(arc_dbg_file_name(frame->module), "libc.so", strlen("libc.so")) == 0;
 }
 
 char *arc_dbg_baseline_key(arc_dbg_arena *arena, const char *kind, const arc_dbg_stack *stack) {

@@ -72,7 +72,7 @@ static const arc_dbg_atom *unnamed_global(arc_dbg_grouping *self, const arc_dbg_
     for (size_t i = 0; i < snapshot->modules.count; i++) {
         const arc_dbg_module *module = &snapshot->modules.items[i];
         if (!module->unloaded && module->start <= address && address < module->end)
-            (void)snprintf(text, sizeof text, "%.255s+0x%" PRIx64, basename(module->path),
+            (void)snprintf(text, sizeof text, "%.255s+0x%" PRIx64, arc_dbg_file_name(module->path),
                            address - module->bias);
     }
     if (arc_dbg_find_atom(&self->names, text, strlen(text)) ||

@@ -88,8 +88,12 @@ static bool is_unjudged(const arc_dbg_analysis *self, uint32_t index) {
 void arc_dbg_count_unread(arc_dbg_analysis *self) {
     static const char *const obstacles[] = {
         [ARC_DBG_NO_OBSTACLE] = "a hook or a buffer hung, crashed or was gone",
+#ifdef __wasm__
+        [ARC_DBG_NO_COPY] = "memory cannot be scanned for pointers on WebAssembly",
+#else
         [ARC_DBG_NO_COPY] = "the system refused a frozen copy of the process (if the other threads "
                             "are idle, use quiescent)",
+#endif
         [ARC_DBG_NO_SCAN] = "memory cannot be scanned for pointers under a sanitizer or Valgrind, "
                             "or without /proc (if the other threads are idle, use quiescent)",
         [ARC_DBG_NO_REGISTERS] = "the system refused to stop the other threads, as it does under a "

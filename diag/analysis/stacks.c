@@ -52,7 +52,7 @@ arc_dbg_stack *arc_dbg_stack_like(arc_dbg_analysis *self, arc_dbg_finding *findi
 static const char *name_of(arc_dbg_analysis *self, const arc_dbg_frame *frame) {
     if (strcmp(frame->function, "?") != 0 || !frame->module)
         return frame->function;
-    return arc_dbg_format(self, "%s+0x%" PRIx64, basename(frame->module), frame->offset);
+    return arc_dbg_format(self, "%s+0x%" PRIx64, arc_dbg_file_name(frame->module), frame->offset);
 }
 
 /* How many of a finding's stacks have a frame of some name. */

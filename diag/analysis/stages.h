@@ -5,7 +5,9 @@
 #include "diag/analysis/analysis.h"
 #include "diag/analysis/graph.h"
 
+#ifndef __wasm__
 #include <setjmp.h>
+#endif
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +24,9 @@ typedef struct arc_dbg_analysis {
     arc_dbg_baseline tally;  /* the report's own leaks, to compare with the baseline */
     arc_dbg_map histories;   /* by object: the index of its first change, plus 1 */
     size_t changes_indexed;
+#ifndef __wasm__
     jmp_buf no_memory;
+#endif
 } arc_dbg_analysis;
 
 /* If there is no memory, these end the analysis with a jump to `no_memory`. */

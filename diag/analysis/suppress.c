@@ -102,7 +102,7 @@ bool arc_dbg_suppression_matches(const arc_dbg_suppression *entry, const char *k
 }
 
 static bool names_frame(const char *glob, const arc_dbg_frame *frame) {
-    const char *module = frame->module ? basename(frame->module) : "?";
+    const char *module = frame->module ? arc_dbg_file_name(frame->module) : "?";
     char address[NAME_MAX + 24];
     (void)snprintf(address, sizeof address, "%s+0x%" PRIx64, module, frame->offset);
     const char *const names[] = {frame->function, frame->file, frame->path, module, address};

@@ -95,7 +95,7 @@ arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t site) {
         *ARC_DBG_PUSH(self, frames) =
             (arc_dbg_frame){function,
                             path,
-                            basename(path),
+                            arc_dbg_file_name(path),
                             row.line,
                             row.directory ? arc_dbg_text_of(self, row.directory) : NULL,
                             row.module ? arc_dbg_text_of(self, row.module) : NULL,

@@ -117,7 +117,8 @@ static void skip_page(arc_heap_census *census, arc_page *page) {
 }
 
 static void find_records(void *finder) {
-    arc_heap_take_census(finder);
+    if (ARC_OS_MAKES_COPIES)
+        arc_heap_take_census(finder);
 }
 
 /* Small records come from malloc, but scratch memory and weak maps' tables are in the heap. */

@@ -66,7 +66,8 @@ static bool look_at_copy(arc_dbg_captured *self) {
 
 bool arc_dbg_look(arc_dbg_captured *self) {
     arc_dbg_end_look(self);
-    bool copied = self->options.copy && !arc_os_is_filtered() && look_at_copy(self);
+    bool copied =
+        ARC_OS_MAKES_COPIES && self->options.copy && !arc_os_is_filtered() && look_at_copy(self);
     self->options.copy = copied;
     self->source = arc_dbg_live_source;
     arc_dbg_lock();

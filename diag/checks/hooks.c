@@ -99,6 +99,9 @@ bool arc_debug_enter(const void *frame) {
     if ((uintptr_t)frame <= (uintptr_t)arc_dbg_entered.frame)
         return false;
     arc_dbg_entered = (arc_dbg_entry){.frame = frame};
+#if ARC_OS_SITES_ARE_TOLD
+    arc_dbg_entered.told = arc_take_told_site();
+#endif
     arc_dbg_context *context = arc_here()->debug;
     if (context &&
         ARC_UNLIKELY(suspended_frame(context) || (context->hook.frame && !is_near(context, frame))))

@@ -35,13 +35,24 @@ static void put_property(FILE *out, const char *name, const char *value) {
     put_escaped(out, value, "%\r\n:,");
 }
 
+#ifdef __wasi__
+/* WASI cannot resolve a path, so an absolute one is taken as it is. */
+static char *resolve_path(const char *path, char *resolved) {
+    if (path[0] != '/')
+        return NULL;
+    return resolved ? memcpy(resolved, path, strlen(path) + 1) : strdup(path);
+}
+#else
+#define resolve_path realpath
+#endif
+
 /* GitHub knows a file by its path in the workspace. Returns whether the frame's file is there. */
 static bool find_file(const arc_dbg_frame *frame, const char *workspace, char file[PATH_MAX]) {
     char whole[PATH_MAX];
     bool relative = frame->path[0] != '/' && frame->directory && frame->directory[0] == '/';
     (void)snprintf(whole, sizeof whole, "%s%s%s", relative ? frame->directory : "",
                    relative ? "/" : "", frame->path);
-    if (whole[0] != '/' || !realpath(whole, file))
+    if (whole[0] != '/' || !resolve_path(whole, file))
         (void)snprintf(file, PATH_MAX, "%s", whole + (strncmp(whole, "./", 2) ? 0 : 2));
     size_t length = strlen(workspace);
     if (length && strncmp(file, workspace, length) == 0 && file[length] == '/')
@@ -100,7 +111,7 @@ static void put_stack(FILE *out, const arc_dbg_finding *finding, const arc_dbg_s
 
 void arc_dbg_write_github(const arc_dbg_report *report, FILE *out) {
     const char *given = getenv("GITHUB_WORKSPACE");
-    char *workspace = realpath(given && *given ? given : ".", NULL);
+    char *workspace = resolve_path(given && *given ? given : ".", NULL);
     size_t number = 0;
     for (size_t i = 0; i < report->shown.count; i++) {
         const arc_dbg_finding *finding = report->shown.items[i];

@@ -199,6 +199,8 @@ void arc_dbg_write_json(const arc_dbg_report *report, FILE *out) {
     put_texts(out, "],\n \"problems\": ", &report->problems);
     (void)fprintf(out, ",\n \"unread\": %zu", report->unread);
     arc_dbg_put_json_string(out, ", \"why_unread\": ", report->why_unread);
+    if (arc_dbg_platform_limits())
+        arc_dbg_put_json_string(out, ", \"limits\": ", arc_dbg_platform_limits());
     if (report->processes)
         (void)fprintf(out, ", \"processes\": %zu", report->processes);
     put_suppressions(out, report);

@@ -64,4 +64,14 @@ static inline const char *arc_dbg_plural(size_t count) {
 ARC_HIDDEN const char *const arc_dbg_tier_names[ARC_TIERS];
 ARC_HIDDEN const char *const arc_dbg_event_names[ARC_EVENTS];
 
+/* What every report of this platform lacks, or NULL. */
+static inline const char *arc_dbg_platform_limits(void) {
+#ifdef __wasm__
+    return "on WebAssembly a site has no callers, and lost objects are not told from reachable "
+           "ones";
+#else
+    return NULL;
+#endif
+}
+
 #endif

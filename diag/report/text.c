@@ -390,6 +390,9 @@ void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
     if (number > FINDINGS_SHOWN)
         (void)fprintf(out, "\narcrt: %zu smaller findings are left out; format=json has them all\n",
                       number - FINDINGS_SHOWN);
+    const char *limits = arc_dbg_platform_limits();
+    if (number && limits)
+        (void)fprintf(out, "\narcrt: %s\n", limits);
     if (report->suppressions.count && (any || report->has_stats))
         put_suppressions(&self, report);
     if (report->has_stats)

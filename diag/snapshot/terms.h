@@ -5,6 +5,14 @@
 #include "arc/base/debug_seam.h"
 #include "diag/support/arena.h"
 
+#include <string.h>
+
+/* The last part of a path. Not every C library has a basename that leaves its argument alone. */
+static inline const char *arc_dbg_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 /* Without debug information, `file` is the executable or library, and `line` is 0. */
 typedef struct arc_dbg_frame {
     const char *function; /* "?" if unknown */

@@ -63,14 +63,20 @@ uint32_t arc_dbg_find_site(const arc_dbg_type *type, size_t depth, uint64_t key,
     /* The memo keeps all of it, and a stale pointer there would hide a leak from LeakSanitizer. */
     arc_footprint footprint = {0};
     arc_trace trace = {0};
+#if ARC_OS_SITES_ARE_TOLD
+    site.frames[0] = arc_dbg_entered.told;
+    if (site.frames[0] && depth)
+        trace = (arc_trace){.hash = arc_dbg_mix(0, (uintptr_t)site.frames[0]), .count = 1};
+#else
     if (frame)
         trace = arc_unwind(&self->unwinder, frame, site.frames, depth, &footprint);
+#endif
     site.type = type;
     site.depth = trace.count;
     uint64_t hash = arc_dbg_mix(trace.hash, (uintptr_t)type);
     const kept_site *found = arc_dbg_index_find(&by_stack, hash, is_site, &site, NULL);
     uint32_t number = ARC_LIKELY(found) ? found->number : add_site(&site, hash);
-    if (frame && number)
+    if (!ARC_OS_SITES_ARE_TOLD && frame && number)
         arc_stack_remember(&self->memo, &self->unwinder, frame, &footprint, key, number | extra);
     return number;
 }

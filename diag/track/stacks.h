@@ -2,6 +2,7 @@
 #ifndef ARC_DBG_STACKS_H
 #define ARC_DBG_STACKS_H
 
+#include "arc/os/told.h"
 #include "diag/support/options.h"
 #include "diag/track/lasting.h"
 #include "diag/track/threads.h"
@@ -16,6 +17,9 @@ typedef struct arc_dbg_entry {
     bool stores;         /* it is a strong store */
     bool cascades;       /* its releases are by now those of some object's fields */
     bool unrecorded;     /* Debug made the call itself: history and stats leave it out */
+#if ARC_OS_SITES_ARE_TOLD
+    const arc_told_site *told; /* or NULL */
+#endif
 } arc_dbg_entry;
 
 ARC_HIDDEN ARC_THREAD_LOCAL arc_dbg_entry arc_dbg_entered;
@@ -38,7 +42,7 @@ uint32_t arc_dbg_find_site(const arc_dbg_type *type, size_t depth, uint64_t key,
 /* What the memo has for the current stack under `key`, or 0. */
 ARC_INLINE uint32_t arc_dbg_recall_site(uint64_t key) {
     const arc_dbg_thread *self = arc_dbg_self;
-    return ARC_LIKELY(self && arc_dbg_entered.frame)
+    return !ARC_OS_SITES_ARE_TOLD && ARC_LIKELY(self && arc_dbg_entered.frame)
                ? arc_stack_recall(&self->memo, &self->unwinder, arc_dbg_entered.frame, key)
                : 0;
 }

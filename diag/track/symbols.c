@@ -36,7 +36,7 @@ static void append_frame(const arc_dbg_snapshot *names, const char *verb, arc_db
     size_t used = strlen(text);
     (void)snprintf(text + used, size - used, "\n  %9s %s, %s%s", verb,
                    arc_dbg_string_at(names, frame.function),
-                   basename(arc_dbg_string_at(names, frame.path)), place);
+                   arc_dbg_file_name(arc_dbg_string_at(names, frame.path)), place);
 }
 
 void arc_dbg_append_stacks(const arc_dbg_shown_stack *stacks, size_t count, char *text,

@@ -9,13 +9,14 @@ const { WASI } = createRequire(import.meta.url)('node:wasi');
 export const TRAPPED = 134;
 
 // Runs the module to its end, and returns its exit status. It sees the whole file system.
-// `imports` is called with a function that gives the instance, and returns further imports.
+// `imports` is given a function that returns the instance, and WASI's functions. It returns more
+// imports, or replacements.
 export function start(module, args, env, { stdout = 1, stderr = 2, imports = () => ({}) } = {}) {
     const preopens = { '/': '/', '.': '.' };
     const wasi = new WASI({ version: 'preview1', returnOnExit: true, args, env, preopens, stdout, stderr });
     const instance = new WebAssembly.Instance(module, {
         wasi_snapshot_preview1: wasi.wasiImport,
-        ...imports(() => instance),
+        ...imports(() => instance, wasi.wasiImport),
     });
     try {
         return wasi.start(instance) ?? 0;

@@ -17,14 +17,19 @@ endforeach()
 arcrt_add_core_suite(shapes elsewhere.c)
 arcrt_add_core_suite(sharing)
 
-add_executable(arc_census_release census.c)
-target_link_libraries(arc_census_release PRIVATE arcrt_test_support arcrt_asserting_release_static)
-target_include_directories(arc_census_release PRIVATE ${PROJECT_SOURCE_DIR})
-add_test(NAME arc_census.release COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:arc_census_release>)
-set_tests_properties(arc_census.release PROPERTIES LABELS "suite;release;uninstrumented")
+# WebAssembly's heap has no census, since only snapshots need one.
+if(NOT ARCRT_WASI)
+  add_executable(arc_census_release census.c)
+  target_link_libraries(arc_census_release PRIVATE arcrt_test_support arcrt_asserting_release_static)
+  target_include_directories(arc_census_release PRIVATE ${PROJECT_SOURCE_DIR})
+  add_test(NAME arc_census.release COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:arc_census_release>)
+  set_tests_properties(arc_census.release PROPERTIES LABELS "suite;release;uninstrumented")
+endif()
 
 arcrt_add_core_suite(model oracle.c)
-arcrt_add_core_suite(memory LABELS native uninstrumented)
+if(ARCRT_PROCESSES) # it starts itself again under a resource limit
+  arcrt_add_core_suite(memory LABELS native uninstrumented)
+endif()
 
 # Whole allocation stacks for fifty million objects would be much of the suites' time.
 set_tests_properties(arc_depth.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23:stack_depth=1)

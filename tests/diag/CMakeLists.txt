@@ -20,8 +20,11 @@ add_diag_suite(misuse quiescent=1 LABELS native) # Valgrind would catch these fi
 add_diag_suite(unlisted quiescent=1 LABELS native) # under Valgrind, assigned members stay unread
 add_diag_suite(values quiescent=1 LABELS native)
 add_diag_suite(gone quiescent=1 LABELS native)
-add_diag_suite(fibers quiescent=1 LABELS uninstrumented) # the sanitizers must be told of switches
-add_diag_suite(harmless quiescent=1 LABELS native uninstrumented)
+# WASI has no second stack, loader or memory protection for these two to test.
+if(NOT ARCRT_WASI)
+  add_diag_suite(fibers quiescent=1 LABELS uninstrumented) # the sanitizers must be told of switches
+  add_diag_suite(harmless quiescent=1 LABELS native uninstrumented)
+endif()
 add_diag_suite(tracking quiescent=1 LABELS native uninstrumented)
 add_diag_suite(options "" SOURCES ${PROJECT_SOURCE_DIR}/diag/support/options.c)
 add_diag_suite(suppressions "" SOURCES ${PROJECT_SOURCE_DIR}/diag/analysis/suppress.c
@@ -33,12 +36,18 @@ target_include_directories(diag_suppressions_objects PRIVATE ${PROJECT_SOURCE_DI
 file(GLOB offline_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/diag/support/*.c
      ${PROJECT_SOURCE_DIR}/diag/snapshot/*.c ${PROJECT_SOURCE_DIR}/diag/analysis/*.c
      ${PROJECT_SOURCE_DIR}/diag/report/*.c)
+set(offline_suites diag_snapshots diag_usage)
+if(ARCRT_WASI) # which takes no snapshots
+  list(FILTER offline_sources EXCLUDE REGEX "/save\\.c$")
+  set(offline_suites diag_snapshots)
+else()
+  add_executable(diag_usage heaps.c usage.c snapshot_file.c)
+endif()
 add_library(diag_offline OBJECT ${offline_sources})
 target_include_directories(diag_offline PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(diag_offline PUBLIC _GNU_SOURCE)
 add_executable(diag_snapshots snapshots.c)
-add_executable(diag_usage heaps.c usage.c snapshot_file.c)
-foreach(name IN ITEMS diag_snapshots diag_usage)
+foreach(name IN LISTS offline_suites)
   target_link_libraries(${name} PRIVATE diag_offline arcrt_check)
   add_test(NAME ${name} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
            $<TARGET_FILE:${name}>)

@@ -22,6 +22,8 @@ int run_suite(const char *name, const TTest *const *tests, size_t count) {
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+/* ports/wasm/suites/support.c has its own of what needs fork or a second stack. */
+#ifndef __wasi__
 static int fault_pipe[2];
 
 /* The kind goes first. The exit status cannot carry it: Valgrind replaces that when it finds the
@@ -56,6 +58,18 @@ const char *expect_fault(void (*action)(void), arc_fault_kind kind, const char *
     return message;
 }
 
+void run_on_small_stack(void *(*body)(void *), void *argument) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    ck_assert_int_eq(pthread_attr_init(&attributes), 0);
+    size_t kibibytes = tsan_marker ? 2048 : asan_marker ? 512 : 128;
+    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, kibibytes << 10), 0);
+    ck_assert_int_eq(pthread_create(&thread, &attributes, body, argument), 0);
+    pthread_attr_destroy(&attributes);
+    join_thread(thread);
+}
+#endif
+
 pthread_t start_thread(void *(*body)(void *), void *argument) {
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, body, argument), 0);
@@ -66,17 +80,6 @@ void *join_thread(pthread_t thread) {
     void *result = NULL;
     ck_assert_int_eq(pthread_join(thread, &result), 0);
     return result;
-}
-
-void run_on_small_stack(void *(*body)(void *), void *argument) {
-    pthread_attr_t attributes;
-    pthread_t thread;
-    ck_assert_int_eq(pthread_attr_init(&attributes), 0);
-    size_t kibibytes = tsan_marker ? 2048 : asan_marker ? 512 : 128;
-    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, kibibytes << 10), 0);
-    ck_assert_int_eq(pthread_create(&thread, &attributes, body, argument), 0);
-    pthread_attr_destroy(&attributes);
-    join_thread(thread);
 }
 
 size_t scaled(size_t full) {

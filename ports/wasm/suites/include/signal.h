@@ -1,0 +1,1 @@
+/* See ../lacking.h. */
