@@ -56,14 +56,18 @@ ARC_INLINE bool is_leaf(const arc_header *object, uint32_t info) {
  * where that saves a call. */
 ARC_INLINE void destroy(arc_header *object, unsigned room, destroyer *plain) {
     uint32_t info = object->info;
-    if (ARC_COMPACT && info & ~ARC_PLAIN_INFO)
+    if (ARC_LIKELY(!(info & ~ARC_PLAIN_INFO))) {
+        if (plain == destroy_plain && is_leaf(object, info))
+            free_small(object);
+        else
+            plain(object, room);
+    } else if (ARC_COMPACT) {
         destroy_any(object, room);
-    else if (ARC_UNLIKELY(info & ~ARC_PLAIN_INFO))
-        (info & ARC_IMPL_OBSERVED ? destroy_observed : destroy_other)(object, room);
-    else if (plain == destroy_plain && is_leaf(object, info))
-        free_small(object);
-    else
-        plain(object, room);
+    } else if (info & ARC_IMPL_OBSERVED) {
+        destroy_observed(object, room);
+    } else {
+        destroy_other(object, room);
+    }
 }
 
 static ARC_NOINLINE void release_child(arc_header *child, unsigned room) {
@@ -135,15 +139,23 @@ static ARC_NOINLINE void clear_and_finish(arc_header *object, unsigned room) {
         destroy_any(owner, room);
 }
 
-/* Whether a level adds nothing to steps 5 and 6, so that they only free the storage. */
-ARC_INLINE bool ends_by_freeing(const arc_type *level) {
-    return !((uintptr_t)level->clear | (uintptr_t)level->reclaim | (uintptr_t)level->owner);
+ARC_INLINE bool clears_or_reclaims(const arc_type *level) {
+    return (uintptr_t)level->clear | (uintptr_t)level->reclaim;
 }
 
-ARC_INLINE bool only_finalizes(const arc_type *type) {
-    while (type && ends_by_freeing(type))
+ARC_INLINE bool any_level_clears_or_reclaims(const arc_type *type) {
+    while (type && !clears_or_reclaims(type))
         type = type->base;
-    return !type;
+    return type;
+}
+
+/* Step 6 for a small object with no reclaim hook. */
+ARC_INLINE void finish_small(arc_header *object, arc_header *owner, unsigned room) {
+    if (ARC_UNLIKELY(arc_number(object) != 1))
+        arc_require_unreferenced(object);
+    free_small(object);
+    if (owner && ARC_UNLIKELY(arc_drop(owner)))
+        destroy_any(owner, room);
 }
 
 /* Every step, for any object. The common ones, with a finalizer, an array or a buffer, make no call
@@ -169,34 +181,31 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
         release_table(object, room);
     else
         release_mask(object, room, destroy_plain);
-    if (ARC_LIKELY(!(info & ARC_IMPL_STORAGE)) &&
-        (!(info & ARC_IMPL_HOOKS) || (only_finalizes(object->type) && arc_number(object) == 1)))
+    if (ARC_LIKELY(!(info & (ARC_IMPL_STORAGE | ARC_IMPL_HOOKS))))
         free_small(object);
+    else if (!(info & ARC_IMPL_STORAGE) && !any_level_clears_or_reclaims(object->type))
+        finish_small(object, arc_type_owner(object->type), room);
     else
         clear_and_finish(object, room);
 }
 
-/* A small object with a mask, whose type has one level and no hook of death but a finalizer. */
-static ARC_NOINLINE void destroy_finalized(arc_header *object, unsigned room) {
+/* A small object with a mask, whose type has one level and at most a finalizer and an owner. */
+static ARC_NOINLINE void destroy_simple(arc_header *object, unsigned room) {
     object->info |= ARC_IMPL_DYING;
-    object->type->finalize(object);
-    release_mask(object, room - 1, destroy_plain);
-    if (ARC_UNLIKELY(arc_number(object) != 1))
-        arc_require_unreferenced(object);
-    free_small(object);
-}
-
-ARC_INLINE bool has_only_a_finalizer(const arc_type *type) {
-    return ARC_LIKELY(type->finalize) && ARC_LIKELY(!type->base) &&
-           ARC_LIKELY(ends_by_freeing(type));
+    if (object->type->finalize)
+        object->type->finalize(object);
+    release_mask(object, room, destroy_plain);
+    finish_small(object, object->type->owner, room);
 }
 
 /* Chooses the way for an object that is neither plain nor observed. While deaths wait, a hook may
  * have to be kept from a catcher. */
 static ARC_NOINLINE void destroy_other(arc_header *object, unsigned room) {
-    if ((object->info & ~ARC_PLAIN_INFO) == ARC_IMPL_HOOKS && has_only_a_finalizer(object->type) &&
-        ARC_LIKELY(room) && ARC_LIKELY(!arc_impl_self()->waiting))
-        destroy_finalized(object, (unsigned)arc_min(room, LEVELS));
+    const arc_type *type = object->type;
+    if ((object->info & ~ARC_PLAIN_INFO) == ARC_IMPL_HOOKS && ARC_LIKELY(!type->base) &&
+        ARC_LIKELY(!clears_or_reclaims(type)) && ARC_LIKELY(room) &&
+        ARC_LIKELY(!arc_impl_self()->waiting))
+        destroy_simple(object, (unsigned)arc_min(room, LEVELS) - 1);
     else
         destroy_any(object, room);
 }

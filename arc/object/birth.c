@@ -1,5 +1,6 @@
 #include "arc/object/birth.h"
 
+#include "arc/base/compact.h"
 #include "arc/base/fault.h"
 #include "arc/object/count.h"
 #include "arc/object/flaws.h"
@@ -98,7 +99,7 @@ arc_summary arc_prepare(const arc_type *type, size_t size) {
     return prepare(type, size);
 }
 
-static void hold_owner(const arc_type *type, arc_header *owner) {
+ARC_INLINE void hold_owner(const arc_type *type, arc_header *owner) {
     if (ARC_DEBUG)
         arc_hold(owner, ARC_BY_SLOT);
     else
@@ -140,12 +141,29 @@ void *(arc_try_alloc)(const arc_type *type, size_t size) {
     return try_alloc(type, size, false);
 }
 
-__attribute__((flatten)) void *(arc_alloc)(const arc_type *type, size_t size) {
-    ARC_ENTRY();
+static ARC_NOINLINE __attribute__((flatten)) void *alloc_any(const arc_type *type, size_t size) {
     void *object = try_alloc(type, size, false);
     if (ARC_UNLIKELY(!object))
         arc_raise_no_memory(type, size);
     return object;
+}
+
+/* What inline code would do comes first, for callers that have none and for a private instance of a
+ * type with an owner. */
+void *(arc_alloc)(const arc_type *type, size_t size) {
+    ARC_ENTRY();
+    uintptr_t stamp = !ARC_DEBUG && !ARC_COMPACT && ARC_LIKELY(type) ? arc_impl_read_cell(type) : 0;
+    bool owned = (stamp & (STAMP_OWNED | ARC_IMPL_STAMP_SHARED)) == STAMP_OWNED;
+    stamp -= owned ? STAMP_OWNED : 0;
+    if (ARC_UNLIKELY(!arc_impl_stamp_fits(stamp, size) || size != type->size))
+        return alloc_any(type, size);
+    void *block = arc_impl_pop(size);
+    if (ARC_UNLIKELY(!block))
+        return alloc_any(type, size);
+    arc_impl_format_stamped(block, arc_impl_round(size), type, stamp);
+    if (owned)
+        hold_owner(type, arc_type_owner(type));
+    return block;
 }
 
 __attribute__((flatten)) void *(arc_alloc_unzeroed)(const arc_type *type, size_t size) {

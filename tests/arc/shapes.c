@@ -142,6 +142,11 @@ static void ask_for_too_little(void) {
     arc_alloc(&Far_arc_type, sizeof(Pair));
 }
 
+static void make_one_of_no_size(void) {
+    arc_release(pair(NULL, NULL));
+    arc_alloc(&(arc_type){"Nothing", .size = 0}, sizeof(Pair));
+}
+
 static void prepare_a_bad_type(void) {
     arc_type_prepare(&(arc_type){"Tiny", .size = 8});
 }
@@ -156,6 +161,7 @@ static void change_a_prepared_type(void) {
 START_TEST(misuse_is_still_a_fault)
 {
     expect_fault(ask_for_too_little, ARC_FAULT_BAD_ARGUMENT, "Far");
+    expect_fault(make_one_of_no_size, ARC_FAULT_BAD_TYPE, "Nothing");
     expect_fault(prepare_a_bad_type, ARC_FAULT_BAD_TYPE, "Tiny");
     if (arc_diag_enabled())
         expect_fault(change_a_prepared_type, ARC_FAULT_BAD_TYPE, "Fickle was changed");

@@ -148,8 +148,9 @@ ARC_IMPL_INLINE void *arc_impl_format_stamped(void *block, size_t size, const ar
 
 /* Whether the stamp is for inline code, and for a small type of about `size` bytes. */
 ARC_IMPL_INLINE bool arc_impl_stamp_fits(uintptr_t stamp, size_t size) {
-    return size <= ARC_IMPL_SMALL_MAX &&
-           (uint32_t)stamp >> ARC_IMPL_LIST_SHIFT == arc_impl_round(size) / ARC_IMPL_GRAIN;
+    return size - 1 < ARC_IMPL_SMALL_MAX &&
+           ARC_IMPL_LIKELY((uint32_t)stamp >> ARC_IMPL_LIST_SHIFT ==
+                           arc_impl_round(size) / ARC_IMPL_GRAIN);
 }
 
 typedef void *arc_impl_maker(const arc_type *type, size_t size);
