@@ -90,6 +90,11 @@ bench_worker(realloc blocks/calloc ${blocks_sources})
 
 bench_worker(malloc c/malloc ${c_sources})
 bench_worker(shared_ptr cxx/shared_ptr ${cxx_sources} cxx/shared_ptr/sharing.cpp)
+# bench/run --against builds these workloads on older runtimes too.
+if(EXISTS ${PROJECT_SOURCE_DIR}/include/arcrt.hpp)
+  bench_worker(arcrt-cxx cxx/arcrt ${cxx_sources} cxx/arcrt/sharing.cpp)
+  target_link_libraries(bench-arcrt-cxx PRIVATE arcrt::release_static)
+endif()
 
 set(CMAKE_REQUIRED_FLAGS -fsanitize=address)
 check_c_source_compiles("int main(void) { return 0; }" BENCH_HAS_ASAN)

@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 include(${CMAKE_CURRENT_LIST_DIR}/PkgConfig.cmake)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
-        FILES_MATCHING PATTERN "*.h")
+        FILES_MATCHING PATTERN "*.h" PATTERN "*.hpp")
 install(FILES ${PROJECT_SOURCE_DIR}/tools/arcrt_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/arcrt)
 
 set(exported release debug release_static debug_static arcrt)

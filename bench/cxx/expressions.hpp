@@ -17,11 +17,13 @@ struct Expr : CountedBase {
     explicit Expr(Kind which) : kind(which) {}
     Kind kind;
 };
+EDGES(Expr);
 
 struct Atom final : Expr {
     Atom(Kind which, uint64_t initial) : Expr(which), value(initial) {}
     uint64_t value;
 };
+EDGES(Atom);
 
 struct Binary final : Expr {
     Binary(Ptr<Expr> &&first, uint64_t code, Ptr<Expr> &&second)
@@ -30,6 +32,7 @@ struct Binary final : Expr {
     uint64_t op;
     Ptr<Expr> right;
 };
+EDGES(Binary, left, right);
 
 inline uint64_t value_of(const Expr &atom) {
     return static_cast<const Atom &>(atom).value;

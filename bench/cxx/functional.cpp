@@ -3,13 +3,14 @@
 
 namespace {
 
-struct Tree : Counted<Tree> {
+struct Tree final : Counted<Tree> {
     Tree(uint32_t name, uint64_t initial) : key(name), value(initial) {}
     bool red = true;
     uint32_t key;
     uint64_t value;
     Ptr<Tree> left, right;
 };
+EDGES(Tree, left, right);
 
 using Side = Ptr<Tree> Tree::*;
 
@@ -181,11 +182,13 @@ uint64_t derive(uint64_t n) {
 }
 
 template <class T>
-struct List : Counted<List<T>> {
+struct List final : Counted<List<T>> {
     List(T first, Ptr<List> rest) : head(std::move(first)), tail(std::move(rest)) {}
     T head;
     Ptr<List> tail;
 };
+template <class T>
+EDGES(List<T>, head, tail);
 
 using Cons = List<int64_t>;
 using Boards = List<Ptr<Cons>>;

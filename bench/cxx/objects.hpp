@@ -4,17 +4,19 @@
 
 #include "model.hpp"
 
-struct Leaf : Counted<Leaf> {
+struct Leaf final : Counted<Leaf> {
     explicit Leaf(uint64_t initial) : value(initial) {}
     uint64_t value;
 };
+EDGES(Leaf);
 
-struct Node : Counted<Node> {
+struct Node final : Counted<Node> {
     Node() = default;
     Node(Ptr<Node> &&first, Ptr<Node> &&second)
         : left(std::move(first)), right(std::move(second)) {}
     Ptr<Node> left, right;
 };
+EDGES(Node, left, right);
 
 static inline Ptr<Node> build_tree(unsigned depth) {
     if (depth == 0)

@@ -16,6 +16,7 @@ struct Call final : Expr {
     uint32_t count;
     Arguments arguments;
 };
+EDGES(Call, arguments);
 
 Ptr<Expr> parse(uint64_t &random, unsigned depth) {
     uint32_t choice = bench_random(&random);
@@ -121,7 +122,7 @@ uint64_t last_word(const Blob &blob) {
 
 uint64_t finalized_keys;
 
-struct Entry : Counted<Entry> {
+struct Entry final : Counted<Entry> {
     Entry(uint64_t name, Blob &&blob) : key(name), body(std::move(blob)) {}
     ~Entry() {
         finalized_keys += key;
@@ -129,6 +130,7 @@ struct Entry : Counted<Entry> {
     uint64_t key;
     Blob body;
 };
+EDGES(Entry, body);
 
 uint64_t lru(uint64_t n) {
     std::vector<Ptr<Entry>> cache(BENCH_LRU_SLOTS);
@@ -152,13 +154,14 @@ uint64_t lru(uint64_t n) {
     return sum + finalized_keys;
 }
 
-struct Record : Counted<Record> {
+struct Record final : Counted<Record> {
     Record(Blob &&mine, uint64_t time, Blob theirs)
         : own(std::move(mine)), stamp(time), borrowed(std::move(theirs)) {}
     Blob own;
     uint64_t stamp;
     Blob borrowed;
 };
+EDGES(Record, own, borrowed);
 
 uint64_t heap(uint64_t n) {
     std::vector<Ptr<Record>> records(BENCH_HEAP_SLOTS);
@@ -181,12 +184,13 @@ uint64_t heap(uint64_t n) {
     return sum;
 }
 
-struct Text : Counted<Text> {
+struct Text final : Counted<Text> {
     explicit Text(size_t capacity) {
         string.reserve(capacity);
     }
     std::string string;
 };
+EDGES(Text);
 
 // A line starts in the string's own small buffer, which spares it a second block.
 Ptr<Text> empty_text() {

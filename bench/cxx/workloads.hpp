@@ -1,5 +1,6 @@
 // The C++ workloads are written once, against a model.hpp that names the smart pointer. Each does
-// what its namesake in ../c does, where it is described.
+// what its namesake in ../c does, where it is described. EDGES lists the members of a class that
+// are smart pointers, for a model that needs to know.
 #ifndef BENCH_WORKLOADS_HPP
 #define BENCH_WORKLOADS_HPP
 

@@ -228,6 +228,14 @@ def collection(life: str, graph: str, title: str) -> Case:
                 warm=False, max_rounds=3)
 
 
+def in_cxx(case: Case) -> Case:
+    """The same workload on arcrt.hpp, over the C API."""
+    return replace(duel(f"cxx_{case.name}", f"C++: {case.title}", case.n,
+                        Entrant("arcrt.hpp", "arcrt-cxx", case.name),
+                        Entrant("the C API", RECORD, case.name), 1.10, case.operations),
+                   warm=case.warm)
+
+
 SHARED_LIBRARY = 1.3
 TREE_INSERTIONS = 10_000
 MALLOC = over("malloc", None)
@@ -356,6 +364,11 @@ GROUPS: dict[str, tuple[Case, ...]] = {
              (Entrant("arcrt", "context", "context_switch"),), operations=2, nanoseconds=10),
     ),
 }
+RACED = {case.name: case for case in (*GROUPS["limits"], *GROUPS["realistic"],
+                                      *GROUPS["functional"])}
+GROUPS["cxx"] = tuple(in_cxx(RACED[name]) for name in (
+    "alloc", "tree10", "tree18", "weak_tree10", "retain_private", "retain_ordinary", "syntax",
+    "lru", "heap", "strings", "rbtree", "derive", "queens"))
 CASES = {case.name: case for group in GROUPS.values() for case in group}
 
 

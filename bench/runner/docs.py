@@ -17,7 +17,7 @@ SECTIONS = {"limits": "Core workloads", "realistic": "Realistic workloads",
             "types": "Hooks, owners and types born shared", "idioms": "Idioms and huge pages",
             "tiers": "Regions, reuse and drains", "debug": "The Debug library", "memory": "Memory",
             "patterns": "Resident memory and the live set", "collector": "The cycle collector",
-            "snapshots": "Snapshots", "fibers": "Fibers"}
+            "snapshots": "Snapshots", "fibers": "Fibers", "cxx": "C++ over C"}
 RACES = [case for case in CASES.values() if case.record]
 HEADLINES = (*(CASES[name] for name in ("alloc", "tree10", "tree18", "weak_tree10", "handoff",
                                         "retain_shared")),

@@ -10,8 +10,8 @@ __attribute__((weak)) char *__cxa_demangle(const char *symbol, char *buffer, siz
                                            int *status);
 
 bool arc_dbg_is_runtime(const char *function) {
-    static const char *const prefixes[] = {"arc_impl_", "arc_clang_", "objc_", "_Block_",
-                                           "__copy_helper_block_"};
+    static const char *const prefixes[] = {"arc_impl_", "arc::",   "arc_clang_",
+                                           "objc_",     "_Block_", "__copy_helper_block_"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         if (strncmp(function, prefixes[i], strlen(prefixes[i])) == 0)
             return true;

@@ -46,6 +46,8 @@ typedef struct arc_dbg_thread {
     struct arc_dbg_batch *batch; /* atomic: its part of the quarantine */
     arc_unwinder unwinder;
 
+    uint64_t hidden_loose_slot; /* for checks/assignments.c */
+
     /* For addresses.c. */
     struct arc_dbg_leaf *spare_leaf;
     struct arc_dbg_leaf **spare_branch;

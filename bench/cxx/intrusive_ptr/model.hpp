@@ -21,6 +21,8 @@ struct CountedBase : Counted<CountedBase> {
     virtual ~CountedBase() = default;
 };
 
+#define EDGES(...) void ignore_edges()
+
 template <class T, class... Arguments>
 Ptr<T> make(Arguments &&...arguments) {
     return Ptr<T>(new T(std::forward<Arguments>(arguments)...));

@@ -15,6 +15,8 @@ template <class T>
 struct Counted {};
 struct CountedBase {};
 
+#define EDGES(...) void ignore_edges()
+
 template <class T, class... Arguments>
 Ptr<T> make(Arguments &&...arguments) {
     return std::make_shared<T>(std::forward<Arguments>(arguments)...);

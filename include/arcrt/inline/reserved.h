@@ -21,7 +21,10 @@ struct arc_impl_reserved {
     operator word *() const noexcept {
         return reinterpret_cast<word *>(reinterpret_cast<uintptr_t>(this));
     }
-    unsigned char start[0];
+    /* g++ does not look into this array, and so lets a descriptor be a member of a struct. */
+    struct nothing {
+        unsigned char bytes[0];
+    } start[1];
 };
 }
 #pragma GCC diagnostic pop

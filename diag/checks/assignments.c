@@ -1,0 +1,93 @@
+/* The assignments of arcrt.hpp's references, which know their own address but not their owner. */
+#include "arc/base/debug_seam.h"
+#include "arc/base/fault.h"
+#include "arc/os/tools.h"
+#include "diag/support/map.h"
+#include "diag/track/threads.h"
+#include "diag/track/unlisted.h"
+
+/* How far before a slot the start of its object is looked for. */
+enum {
+    FARTHEST_MEMBER = 1 << 16
+};
+
+/* While peeking. The live heap object that `slot` is inside, or NULL. */
+static const arc_header *object_around(const void *slot) {
+    uintptr_t start = (uintptr_t)slot & ~(uintptr_t)(ARC_DBG_MARK_GRAIN - 1);
+    for (size_t back = 0; back <= FARTHEST_MEMBER && back < start; back += ARC_DBG_MARK_GRAIN) {
+        const void *grain = (const void *)(start - back);
+        arc_dbg_leaf *leaf = arc_dbg_leaf_of(grain);
+        if (!leaf) {
+            back += (uintptr_t)grain % ((size_t)1 << ARC_DBG_LEAF_SHIFT);
+            continue;
+        }
+        uint8_t mark = __atomic_load_n(arc_dbg_mark_in(leaf, grain), __ATOMIC_ACQUIRE);
+        if (mark) {
+            const arc_header *object = arc_member(grain, mark - 1U);
+            size_t offset = (uintptr_t)slot - (uintptr_t)object;
+            return offset < arc_dbg_size(arc_dbg_record_before(object)) ? object : NULL;
+        }
+    }
+    return NULL;
+}
+
+static _Noreturn void refuse_private_member(const arc_header *owner, const void *slot,
+                                            const arc_header *target) {
+    const char *name = NULL;
+    const arc_field *field = NULL;
+    for (size_t i = 0; (field = arc_field_at(owner->type, i)); i++)
+        name = arc_member(owner, field->offset) == slot ? arc_field_name(field) : name;
+    arc_raise_about(ARC_FAULT_PRIVATE_EDGE, target,
+                    "a private %s was put in %s%s%s%s of a shared object: use arc::store, or "
+                    "arc::publish it first",
+                    arc_name_of(target), name ? "" : "a member of ", arc_name_of(owner),
+                    name ? "." : "", name ? name : "");
+}
+
+void arc_debug_assigned(const void *slot, const void *target, bool strong) {
+    arc_dbg_record *value = arc_dbg_find(target);
+    if (!value || arc_shared(target))
+        return;
+    arc_dbg_peek_begin();
+    const arc_header *owner = object_around(slot);
+    arc_dbg_peek_end();
+    if (!owner) {
+        arc_dbg_thread *self = arc_dbg_thread_here();
+        if (self)
+            self->hidden_loose_slot = arc_dbg_hide(slot);
+    } else if (arc_shared(owner) && !arc_info_is_dying(arc_info(owner))) {
+        refuse_private_member(owner, slot, target);
+    } else if (strong && !owner->type->traverse) {
+        arc_dbg_unlisted_note_store(owner, arc_dbg_record_before(owner), slot, value);
+    }
+}
+
+/* Other threads may be changing the words, which are therefore only compared. */
+static bool points_near(const arc_impl_slot *words, size_t count, uintptr_t slot, size_t reach) {
+    uintptr_t last = UINTPTR_MAX;
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t word = (uintptr_t)__atomic_load_n(&words[i], __ATOMIC_RELAXED);
+        /* A vector starts with the two ends of its elements. */
+        if (slot - word < reach || word - slot <= reach ||
+            (i == 1 && count == 3 && last <= slot && slot < word))
+            return true;
+        last = word;
+    }
+    return false;
+}
+
+const void *arc_debug_loose_slot(const arc_header *owner, const void *member, size_t size,
+                                 size_t reach) {
+    const arc_dbg_thread *self = arc_dbg_self;
+    if (!self || !self->hidden_loose_slot)
+        return NULL;
+    const void *slot = arc_dbg_unhide(self->hidden_loose_slot);
+    arc_dbg_peek_begin();
+    arc_tools_peek_begin();
+    bool near = arc_dbg_find_in_heap(owner) && arc_shared(owner) &&
+                !arc_info_is_dying(arc_info(owner)) &&
+                points_near(member, size / sizeof(void *), (uintptr_t)slot, reach);
+    arc_tools_peek_end();
+    arc_dbg_peek_end();
+    return near ? slot : NULL;
+}

@@ -1,0 +1,161 @@
+// Not API: the steps of arc::make before and after the constructor.
+//
+// A constructor may overwrite the whole instance before that of arc::object runs, so the header
+// cannot wait in place. It is handed over in two thread-local variables. The arguments of a base's
+// constructor may make other objects meanwhile, and each of those puts the variables back.
+#ifndef ARCRT_CXX_IMPL_BIRTH_HPP
+#define ARCRT_CXX_IMPL_BIRTH_HPP
+
+#include <arcrt/cxx/impl/descriptor.hpp>
+
+namespace arc::impl {
+
+// For a birth that needs the library, or interrupts another.
+struct detour {
+    arc_header header;
+    const void *outer_place;
+    const arc_header *outer_header;
+};
+
+// Debug's objects, whose count has a mode bit, keep their hooks.
+__attribute__((noinline, cold)) inline void *begin_detour(detour &saved, const arc_type *type,
+                                                          bool silent) {
+    auto *header = static_cast<arc_header *>((arc_alloc)(type, type->size));
+    if (silent && header->count == 1)
+        header->info &= ~ARC_IMPL_HOOKS;
+    saved = {*header, ARC_IMPL_BIRTH(arc_impl_birth_place), ARC_IMPL_BIRTH(arc_impl_birth_header)};
+    return header;
+}
+
+// Gives the header to an arc::object that has not taken it: its constructor was never reached, or a
+// fiber yielded on the way there.
+inline void hand_over(const arc_header *image, arc_header *own) noexcept {
+    *own = *image;
+    if (ARC_IMPL_BIRTH(arc_impl_birth_place) == own)
+        ARC_IMPL_BIRTH(arc_impl_birth_place) = nullptr;
+}
+
+// The type of an object whose constructor has thrown. It has no destructor to run.
+inline constexpr family_type unfinished = make_family("unfinished C++ object", nullptr, "");
+
+__attribute__((noinline, cold)) inline void abandon(arc_header *header) noexcept {
+    const arc_type *type = header->type;
+    __builtin_memset(header + 1, 0, type->size - sizeof *header);
+    if (arc_count(header) != 1)
+        arc_defer_drain(SIZE_MAX);
+    if (arc_count(header) != 1)
+        arc_impl_raise(ARC_FAULT_RESURRECTION, type, "the constructor of ",
+                       " threw, but a strong reference to the object remains");
+    header->type = &unfinished;
+    arc_impl_release(header);
+}
+
+struct publisher {
+    template <class T>
+    void strong(ref<T> &value) {
+        (arc_publish)(value.handle());
+    }
+    template <class T>
+    void observer(const weak<T> &value) {
+        (arc_publish)(arc_impl_private_target(&value.handle().bits));
+    }
+    template <class Container>
+    void walked(Container &) {}
+};
+
+template <class T, uint32_t hooks>
+inline constexpr arc_header first_header = {
+    &exact_of<T>.value, 1,
+    table_of<T>.shape() | hooks |
+        static_cast<uint32_t>((size_of<T> + ARC_IMPL_GRAIN - 1) / ARC_IMPL_GRAIN
+                              << ARC_IMPL_LIST_SHIFT)};
+
+template <class T>
+class birth {
+  public:
+    ARC_IMPL_ALWAYS explicit birth(detour &room) : saved(room) {
+        const bool silent = is_silent<T>();
+        if constexpr (size_of<T> <= ARC_IMPL_SMALL_MAX)
+            if (ARC_IMPL_LIKELY(!ARC_IMPL_BIRTH(arc_impl_birth_place)))
+                block = arc_impl_pop(size_of<T>);
+        if (ARC_IMPL_LIKELY(block)) {
+            image =
+                ARC_IMPL_LIKELY(silent) ? &first_header<T, 0> : &first_header<T, ARC_IMPL_HOOKS>;
+            if constexpr (start_of<T> != 0)
+                *arc_impl_header(block) = *image;
+            if constexpr (tally_of<T>::slots != 0 || tally_of<T>::indirect)
+                zero_body<size_of<T>>(block);
+        } else {
+            block = begin_detour(saved, &exact_of<T>.value, silent);
+            image = &saved.header;
+        }
+        first_count = image->count;
+        ARC_IMPL_BIRTH(arc_impl_birth_place) = own();
+        ARC_IMPL_BIRTH(arc_impl_birth_header) = image;
+    }
+
+    birth(const birth &) = delete;
+    birth &operator=(const birth &) = delete;
+
+    ARC_IMPL_ALWAYS ~birth() {
+        if (!block)
+            return;
+        __asm__ __volatile__("" : : "r"(block) : "memory");
+        if (ARC_IMPL_BIRTH(arc_impl_birth_place) == own() || !own()->type)
+            hand_over(image, own());
+        end_detour();
+        abandon(arc_impl_header(block));
+    }
+
+    [[nodiscard]] ARC_IMPL_ALWAYS void *instance() const noexcept {
+        return instance_at<T>(block);
+    }
+
+    ARC_IMPL_ALWAYS void *finish() noexcept {
+        if constexpr (tally_of<T>::indirect)
+            *exists_flag<T>(block) = true;
+        // The compiler can tell if an inlined constructor has left the header alone.
+        const arc_header *header = arc_impl_header(block);
+        bool untouched = __builtin_constant_p(header->count == first_count)
+                             ? header->count == first_count
+                             : arc_impl_count(header) == first_count;
+        if (!ARC_IMPL_LIKELY(untouched && (start_of<T> == 0 || own()->type)))
+            finish_slowly(image, own(), block);
+        end_detour();
+        return std::exchange(block, nullptr);
+    }
+
+  private:
+    ARC_IMPL_ALWAYS void end_detour() const noexcept {
+        if (ARC_IMPL_LIKELY(image != &saved.header))
+            return;
+        ARC_IMPL_BIRTH(arc_impl_birth_place) = saved.outer_place;
+        ARC_IMPL_BIRTH(arc_impl_birth_header) = saved.outer_header;
+    }
+
+    [[nodiscard]] ARC_IMPL_ALWAYS arc_header *own() const noexcept {
+        return reinterpret_cast<arc_header *>(static_cast<char *>(block) + start_of<T> +
+                                              base_offset<T>);
+    }
+
+    // A constructor that published `this` could not publish all of the members with it.
+    __attribute__((noinline, cold)) static void
+    finish_slowly(const arc_header *first, arc_header *base, void *header) noexcept {
+        if (!base->type)
+            hand_over(first, base);
+        [[maybe_unused]] publisher all;
+        if (arc_impl_count(header) & ARC_IMPL_SHARED)
+            std::apply(
+                [&](auto... each) { (impl::walk_member(instance_at<T>(header), each, all), ...); },
+                members_of<T>);
+    }
+
+    detour &saved;
+    void *block = nullptr;
+    const arc_header *image = nullptr;
+    uint32_t first_count = 0;
+};
+
+} // namespace arc::impl
+
+#endif

@@ -1,0 +1,106 @@
+// Not API: the field table of a class, and its shape, worked out at compile time.
+//
+// References and short arrays of them are *direct*, and go in the table. Every other listed member
+// that holds references is *indirect*, and is left to the traverse and clear hooks.
+#ifndef ARCRT_CXX_IMPL_TABLE_HPP
+#define ARCRT_CXX_IMPL_TABLE_HPP
+
+#include <arcrt/cxx/impl/walk.hpp>
+
+namespace arc::impl {
+
+template <class M>
+inline constexpr size_t direct_count = 0;
+template <class T>
+inline constexpr size_t direct_count<ref<T>> = 1;
+template <class T>
+inline constexpr size_t direct_count<weak<T>> = 1;
+template <class Element, size_t size>
+inline constexpr size_t direct_count<Element[size]> =
+    size <= ARC_IMPL_MASK_WORDS ? size *direct_count<std::remove_cv_t<Element>> : 0;
+template <class Element, size_t size>
+inline constexpr size_t direct_count<std::array<Element, size>> =
+    size <= ARC_IMPL_MASK_WORDS ? size *direct_count<std::remove_cv_t<Element>> : 0;
+
+template <class M>
+inline constexpr size_t slots_in = direct_count<std::remove_cv_t<M>>;
+
+template <class M>
+inline constexpr bool is_indirect = made_of<M>::any &&slots_in<M> == 0;
+
+template <class Members>
+struct tally;
+template <class... M>
+struct tally<const std::tuple<member<M>...>> {
+    static constexpr size_t slots = (slots_in<M> + ... + 0);
+    static constexpr bool indirect = (is_indirect<M> || ...);
+};
+
+template <class T>
+using tally_of = tally<decltype(members_of<T>)>;
+
+template <size_t capacity>
+struct table {
+    arc_field fields[capacity + 1];
+    size_t count;
+
+    // Keeps the order of the addresses, which a mask needs.
+    template <class M>
+    constexpr void add(member<M> which, size_t start) {
+        if constexpr (slots_in<M> != 0) {
+            for (size_t i = 0; i < slots_in<M>; i++) {
+                arc_field field;
+                field.name = which.name;
+                field.kind = made_of<M>::strong ? ARC_FIELD_STRONG : ARC_FIELD_WEAK;
+                field.offset = start + which.offset +
+                               i * (made_of<M>::strong ? sizeof(void *) : sizeof(arc_weak));
+                size_t at = count++;
+                for (; at > 0 && fields[at - 1].offset > field.offset; at--)
+                    fields[at] = fields[at - 1];
+                fields[at] = field;
+            }
+        }
+    }
+
+    // As arc_impl_add_field gives it.
+    [[nodiscard]] constexpr uint32_t shape() const {
+        uint32_t bits = 0;
+        for (size_t i = 0; i < count; i++) {
+            size_t word = (fields[i].offset - sizeof(arc_header)) / sizeof(void *);
+            if (fields[i].kind == ARC_FIELD_WEAK)
+                bits |= ARC_IMPL_OBSERVES;
+            else if (word < ARC_IMPL_MASK_WORDS)
+                bits |= 1U << word;
+            else
+                bits = (bits & ~ARC_IMPL_MASK) | ARC_IMPL_TABLE;
+        }
+        return bits;
+    }
+};
+
+template <class T>
+constexpr auto make_table() {
+    static_assert(require_understood(members_of<T>));
+    static_assert(are_distinct(members_of<T>),
+                  "a member is listed twice: a derived class lists only its own");
+    table<tally_of<T>::slots> result{};
+    std::apply([&](auto... each) { (result.add(each, start_of<T>), ...); }, members_of<T>);
+    return result;
+}
+
+template <class T>
+inline constexpr auto table_of = make_table<T>();
+
+// Calls `action` for each indirect member.
+template <class T, class Action>
+void each_indirect(Action action) {
+    auto one = [&](auto which) {
+        if constexpr (is_indirect<typename decltype(which)::type>)
+            action(which);
+    };
+    std::apply([&](auto... each) { (one(each), ...); }, members_of<T>);
+}
+
+} // namespace arc::impl
+
+#endif

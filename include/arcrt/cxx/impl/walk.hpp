@@ -1,0 +1,180 @@
+// Not API: finding the references in a member of any type.
+//
+// walker<M> says whether an M can hold `strong` references, or `any`, and its `walk` shows them to
+// a visitor:
+//
+//     strong(ref &), observer(const weak &)   for each reference
+//     walked(container &)                     after the elements of one that holds strong ones
+#ifndef ARCRT_CXX_IMPL_WALK_HPP
+#define ARCRT_CXX_IMPL_WALK_HPP
+
+#include <arcrt/cxx/impl/listing.hpp>
+#include <arcrt/cxx/weak.hpp>
+
+#include <array>
+#include <optional>
+#include <variant>
+
+namespace arc::impl {
+
+template <class M, class = void>
+struct walker {
+    static constexpr bool strong = false, any = false;
+};
+
+template <class... Parts>
+struct made_of {
+    static constexpr bool strong = (walker<std::remove_cv_t<Parts>>::strong || ...);
+    static constexpr bool any = (walker<std::remove_cv_t<Parts>>::any || ...);
+};
+
+// Keys and const members are emptied too, when their object is torn down.
+template <class M, class Visitor>
+void walk(M &value, Visitor &visitor) {
+    using Plain = std::remove_cv_t<M>;
+    if constexpr (walker<Plain>::any)
+        walker<Plain>::walk(const_cast<Plain &>(value), visitor);
+}
+
+template <class M, class Visitor>
+void walk_member(const void *holder, member<M> which, Visitor &visitor) {
+    impl::walk(*reinterpret_cast<M *>(reinterpret_cast<uintptr_t>(holder) + which.offset), visitor);
+}
+
+template <class M>
+struct is_text : std::false_type {};
+template <class... Arguments>
+struct is_text<std::basic_string<Arguments...>> : std::true_type {};
+
+template <class M>
+constexpr bool require_understood(member<M>) {
+    using Plain = std::remove_cv_t<M>;
+    static_assert(made_of<M>::any || is_text<Plain>::value ||
+                      (std::is_trivially_copyable_v<Plain> && !std::is_pointer_v<Plain>),
+                  "arcrt finds no arc::ref or arc::weak in this listed member: if it is a struct "
+                  "of yours, describe it with ARC_STRUCT");
+    return true;
+}
+
+template <class... Members>
+constexpr bool require_understood(const std::tuple<Members...> &) {
+    return (require_understood(Members()) && ...);
+}
+
+template <class T>
+struct walker<ref<T>> {
+    static constexpr bool strong = true, any = true;
+    template <class Visitor>
+    static void walk(ref<T> &value, Visitor &visitor) {
+        visitor.strong(value);
+    }
+};
+
+template <class T>
+struct walker<weak<T>> {
+    static constexpr bool strong = false, any = true;
+    template <class Visitor>
+    static void walk(weak<T> &value, Visitor &visitor) {
+        visitor.observer(value);
+    }
+};
+
+// A struct may hold itself through a container, so its members are not asked.
+template <class M>
+struct walker<M, std::enable_if_t<has_struct<M>>> {
+    static constexpr bool strong = true, any = true;
+    template <class Visitor>
+    static void walk(M &value, Visitor &visitor) {
+        static_assert(require_understood(struct_listing<M>.members));
+        static_assert(are_distinct(struct_listing<M>.members), "a member is listed twice");
+        std::apply(
+            [&](auto... each) { (impl::walk_member(std::addressof(value), each, visitor), ...); },
+            struct_listing<M>.members);
+    }
+};
+
+template <class Element>
+struct range_walker : made_of<Element> {
+    template <class Range, class Visitor>
+    static void walk(Range &range, Visitor &visitor) {
+        for (auto &element : range)
+            impl::walk(element, visitor);
+    }
+};
+
+template <class Element, size_t size>
+struct walker<Element[size]> : range_walker<Element> {};
+template <class Element, size_t size>
+struct walker<std::array<Element, size>> : range_walker<Element> {};
+
+// A container is whatever has an allocator, and so owns its elements, as a view does not.
+template <class M>
+struct walker<M, std::enable_if_t<!has_struct<M> && !std::is_same_v<typename M::value_type, M>,
+                                  std::void_t<typename M::allocator_type, typename M::iterator>>>
+    : made_of<typename M::value_type> {
+    template <class Visitor>
+    static void walk(M &container, Visitor &visitor) {
+        range_walker<typename M::value_type>::walk(container, visitor);
+        if constexpr (made_of<typename M::value_type>::strong)
+            visitor.walked(container);
+    }
+};
+
+// A stack or a queue has its container in the protected member `c`.
+template <class M>
+struct walker<M, std::enable_if_t<!has_struct<M>, std::void_t<typename M::container_type,
+                                                              decltype(std::declval<M &>().pop())>>>
+    : made_of<typename M::container_type> {
+    struct opened : M {
+        using M::c;
+    };
+    template <class Visitor>
+    static void walk(M &adaptor, Visitor &visitor) {
+        impl::walk(adaptor.*&opened::c, visitor);
+    }
+};
+
+template <class Element>
+struct nullable_walker : made_of<Element> {
+    template <class Holder, class Visitor>
+    static void walk(Holder &holder, Visitor &visitor) {
+        if (holder)
+            impl::walk(*holder, visitor);
+    }
+};
+
+template <class Element>
+struct walker<std::optional<Element>> : nullable_walker<Element> {};
+template <class Element>
+struct walker<std::unique_ptr<Element>> : nullable_walker<Element> {};
+
+template <class... Parts>
+struct tuple_walker : made_of<Parts...> {
+    template <class Tuple, class Visitor>
+    static void walk(Tuple &tuple, Visitor &visitor) {
+        // A part that is a C++ reference owns nothing.
+        std::apply(
+            [&](auto &...part) {
+                ((made_of<Parts>::any ? impl::walk(part, visitor) : void()), ...);
+            },
+            tuple);
+    }
+};
+
+template <class First, class Second>
+struct walker<std::pair<First, Second>> : tuple_walker<First, Second> {};
+template <class... Parts>
+struct walker<std::tuple<Parts...>> : tuple_walker<Parts...> {};
+
+template <class... Cases>
+struct walker<std::variant<Cases...>> : made_of<Cases...> {
+    template <class Visitor>
+    static void walk(std::variant<Cases...> &variant, Visitor &visitor) {
+        if (!variant.valueless_by_exception())
+            std::visit([&](auto &held) { impl::walk(held, visitor); }, variant);
+    }
+};
+
+} // namespace arc::impl
+
+#endif

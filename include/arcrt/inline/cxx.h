@@ -1,0 +1,41 @@
+/* Not API: what the library does for the templates of arcrt.hpp. */
+#ifndef ARCRT_INLINE_CXX_H
+#define ARCRT_INLINE_CXX_H
+
+#include <arcrt/fault.h>
+#include <arcrt/inline/layout.h>
+
+/* From arc::make to the constructor of arc::object: where that base will be, or NULL, and the
+ * header that it is to have. Any other arc::object is not counted. */
+ARC_API __thread const void *arc_impl_birth_place ARC_IMPL_TLS_MODEL;
+ARC_API __thread const arc_header *arc_impl_birth_header ARC_IMPL_TLS_MODEL;
+
+/* In the info of a dying object: its destructor has begun. */
+#define ARC_IMPL_DESTRUCTED 0x01000000U
+
+/* For a finalize hook that releases what its object holds. Calls `destructor`, in such a way that a
+ * chain of these takes constant stack. */
+ARC_API void arc_impl_destruct(void *object, void (*destructor)(void *object));
+
+/* Raises a fault whose message is `before`, the name of `type` unless that is NULL, and `after`. */
+ARC_API void arc_impl_raise(arc_fault_kind kind, const arc_type *type, const char *before,
+                            const char *after) __attribute__((noreturn, cold));
+
+/* True in Debug. The two calls below check nothing in Release. */
+ARC_API const bool arc_impl_checks_stores;
+
+/* A strong or weak reference to `target` has been put in `slot`, whose owner is not known. Faults
+ * if the slot is inside a shared object and the target is private. A slot that is inside no object
+ * is *loose*, and the thread remembers the last such slot that got a private target.
+ *
+ * It returns `strong`. It writes nothing that the program reads, and says so in order that the
+ * branch around it costs Release's code no reloads. */
+ARC_API bool arc_impl_check_store(const void *slot, const void *target, bool strong)
+    __attribute__((cold, pure, nothrow));
+
+/* That loose slot, if `owner` is a live shared object and the `size` bytes of its `member` point
+ * to within `reach` bytes of the slot, or to either side of it. Otherwise NULL. */
+ARC_API const void *arc_impl_loose_slot(const void *owner, const void *member, size_t size,
+                                        size_t reach) __attribute__((cold));
+
+#endif

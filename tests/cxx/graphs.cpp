@@ -1,0 +1,277 @@
+// Containers, long chains, cycles and sharing.
+#include "common.hpp"
+
+#include <deque>
+#include <functional>
+#include <list>
+#include <map>
+#include <queue>
+#include <set>
+#include <unordered_map>
+
+namespace {
+
+struct Hub;
+using Link = arc::ref<Hub>;
+
+struct Route {
+    int cost;
+    Link to;
+    std::vector<Route> detours;
+};
+ARC_STRUCT(Route, to, detours);
+
+struct Hub : arc::object {
+    std::deque<Link> deque;
+    std::list<std::optional<Link>> list;
+    Link few[2][2];
+    std::array<Link, 20> many;
+    std::map<Link, std::vector<Link>> map;
+    std::unordered_map<std::string, std::pair<int, Link>> table;
+    std::set<Link> set;
+    std::tuple<int, std::variant<int, Link>, arc::weak<Hub>> tuple;
+    std::unique_ptr<Route> route;
+    std::queue<Link> queue;
+    Tracer tracer;
+};
+ARC_CLASS(Hub, deque, list, few, many, map, table, set, tuple, route, queue);
+
+Link hub_of(const std::function<Link(const Link &)> &target) {
+    auto hub = arc::make<Hub>();
+    hub->deque.push_back(target(hub));
+    hub->list = {std::nullopt, target(hub)};
+    hub->few[1][0] = target(hub);
+    hub->many[19] = target(hub);
+    hub->map[target(hub)].push_back(target(hub));
+    hub->table["key"].second = target(hub);
+    hub->set.insert(target(hub));
+    std::get<1>(hub->tuple) = target(hub);
+    hub->route = std::make_unique<Route>(Route{1, target(hub), {{2, target(hub), {}}}});
+    hub->queue.push(target(hub));
+    return hub;
+}
+
+Link knot() {
+    return hub_of([](const Link &self) { return self; });
+}
+
+size_t collect(const void *candidate, void (*let_go)(void *), void *holder) {
+    auto collector = arc::adopt<void>(arc_collector_new(0));
+    auto *raw = static_cast<arc_collector *>(collector.handle());
+    arc_collector_add(raw, candidate);
+    ck_assert_uint_eq(arc_collect(raw), 0);
+    let_go(holder);
+    return arc_collect(raw);
+}
+
+template <class T>
+size_t drop_and_collect(arc::ref<T> last) {
+    return collect(
+        last.handle(), [](void *held) { static_cast<arc::ref<T> *>(held)->reset(); }, &last);
+}
+
+START_TEST(every_container_is_seen_and_named)
+{
+    std::vector<Link> leaves;
+    auto hub = hub_of([&](const Link &) { return leaves.emplace_back(arc::make<Hub>()); });
+    ck_assert_str_eq(edges_of(hub.handle()),
+                     "few deque list many map map table set tuple route route queue ");
+    std::get<2>(hub->tuple) = leaves.emplace_back(arc::make<Hub>());
+    arc::publish(hub);
+    for (const Link &leaf : leaves)
+        ck_assert(arc::is_shared(leaf));
+    leaves.clear();
+    hub.reset();
+    ck_assert_int_eq(Tracer::live, 0);
+}
+END_TEST
+
+START_TEST(teardown_and_the_collector_free_cycles_through_containers)
+{
+    Link hub = knot();
+    arc_teardown(hub.handle());
+    ck_assert(hub.unique() && hub->set.empty() && Tracer::live == 1);
+    hub->set.insert(arc::make<Hub>());
+    hub.reset();
+    ck_assert_int_eq(Tracer::live, 0);
+    ck_assert_uint_eq(drop_and_collect(knot()), 1);
+    ck_assert(Tracer::live == 0 && Tracer::made == 3);
+}
+END_TEST
+
+struct Spouse : Person {
+    static inline std::string seen; // NOLINT(cert-err58-cpp)
+    using Person::Person;
+    ~Spouse() {
+        seen += partner ? partner->name.substr(0, 4) : "none";
+    }
+};
+ARC_CLASS(Spouse);
+
+START_TEST(a_destructor_in_a_cycle_never_sees_a_destroyed_member)
+{
+    auto ann = arc::make<Spouse>(std::string(100, 'x'));
+    ann->partner = arc::make<Spouse>(std::string(100, 'x'));
+    ann->partner->partner = ann;
+    ann->children = {ann->partner, arc::make<Person>("Kid")};
+    ck_assert_uint_eq(drop_and_collect(std::move(ann)), 3);
+    ck_assert_str_eq(Spouse::seen.c_str(), "xxxxnone");
+    ck_assert_int_eq(Tracer::live, 0);
+}
+END_TEST
+
+struct Bare final : arc::object {
+    arc::ref<void> next;
+};
+ARC_CLASS(Bare, next);
+
+struct Chain : arc::object {
+    virtual ~Chain() = default;
+    arc::ref<void> listed, unlisted;
+    std::vector<arc::ref<void>> vector;
+    std::function<void()> closure;
+    Tracer tracer;
+};
+ARC_CLASS(Chain, listed, vector);
+
+enum Way : size_t {
+    bare,
+    listed,
+    unlisted,
+    vector,
+    closure,
+    mixed
+};
+
+arc::ref<void> link(size_t way, arc::ref<void> rest) {
+    if (way == bare)
+        return arc::make<Bare>(std::move(rest));
+    auto chain = arc::make<Chain>();
+    if (way == vector)
+        chain->vector.push_back(std::move(rest));
+    else if (way == closure)
+        chain->closure = [rest] {};
+    else
+        (way == listed ? chain->listed : chain->unlisted) = std::move(rest);
+    return chain;
+}
+
+arc::ref<void> chain_of(size_t way, size_t length) {
+    arc::ref<void> head = arc::make<Chain>();
+    uint64_t random = 1;
+    for (size_t i = 0; i < length; i++)
+        head = link(way == mixed ? next_random(&random) % mixed : way, std::move(head));
+    return head;
+}
+
+void *drop_chains(void * /*unused*/) {
+    size_t length = std::max<size_t>(scaled(arc_diag_enabled() ? 30000 : 1000000), 5000);
+    for (size_t way = bare; way <= mixed; way++) {
+        chain_of(way, length);
+        ck_assert_int_eq(Tracer::live, 0);
+    }
+    return nullptr;
+}
+
+START_TEST(long_chains_die_in_constant_stack)
+{ run_on_small_stack(drop_chains, nullptr); }
+END_TEST
+
+START_TEST(destructors_wait_in_a_defer_scope)
+{
+    arc_defer_scope scope = arc_defer_begin();
+    chain_of(vector, 99);
+    ck_assert_int_eq(Tracer::live, 100);
+    ck_assert(arc_defer_drain(10) && Tracer::live < 100 && Tracer::live >= 90);
+    arc_defer_end(scope);
+    ck_assert_int_eq(Tracer::live, 0);
+}
+END_TEST
+
+arc::ref<Person> fresh() {
+    return arc::make<Person>("Fresh");
+}
+
+arc::ref<Person> shared() {
+    return arc::publish(fresh());
+}
+
+void expect_private_edge(void (*action)(), const char *where) {
+    ck_assert_contains(expect_fault(action, ARC_FAULT_PRIVATE_EDGE, "a private "), where);
+}
+
+START_TEST(debug_faults_at_a_private_store_into_a_shared_object)
+{
+    if (!arc_diag_enabled())
+        return; // Release does not check
+    expect_private_edge([] { shared()->partner = fresh(); }, "Person.partner");
+    expect_private_edge(
+        [] {
+            const auto owner = shared(), value = fresh();
+            arc::ref<Person> &member = owner->partner;
+            member = value;
+        },
+        "Person.partner");
+    expect_private_edge([] { fresh().swap(shared()->partner); }, "Person.partner");
+    expect_private_edge([] { shared()->parent = fresh(); }, "Person.parent");
+    expect_private_edge([] { shared()->children.push_back(fresh()); }, "Person.children");
+    expect_private_edge(
+        [] {
+            const auto owner = shared();
+            owner->children.resize(1000, shared());
+            owner->children[500] = fresh();
+        },
+        "Person.children");
+    static auto hub = [] { return arc::publish(arc::make<Hub>()); };
+    expect_private_edge([] { hub()->many[3] = arc::make<Hub>(); }, "a member of Hub");
+    expect_private_edge([] { hub()->set.insert(arc::make<Hub>()); }, "Hub.set");
+    expect_private_edge([] { hub()->deque.push_back(arc::make<Hub>()); }, "Hub.deque");
+    expect_private_edge([] { hub()->list.emplace_back(arc::make<Hub>()); }, "Hub.list");
+    expect_private_edge([] { hub()->table["a"].second = arc::make<Hub>(); }, "Hub.table");
+}
+END_TEST
+
+struct Announced : Person {
+    Announced() : Person("Announced") {
+        children.push_back(fresh());
+        arc::publish(arc::ref(this));
+    }
+};
+ARC_CLASS(Announced);
+
+void *count_children(void *handle) {
+    auto owner = arc::retain<Person>(handle);
+    for (int i = 0; i < 1000; i++) {
+        std::vector<arc::ref<Person>> copy = owner->children;
+        copy.push_back(owner->partner);
+        copy.push_back(owner->parent.lock());
+    }
+    return nullptr;
+}
+
+START_TEST(a_safe_store_publishes_only_for_a_shared_owner)
+{
+    auto owner = fresh(), parent = fresh();
+    arc::store(owner, owner->partner, fresh());
+    ck_assert(!arc::is_shared(owner->partner));
+
+    owner = arc::make<Announced>();
+    ck_assert(arc::is_shared(owner->children[0]));
+    arc::store(owner, owner->partner, fresh());
+    arc::store(owner.get(), owner->parent, parent);
+    owner->children.push_back(arc::publish_for(owner, fresh()));
+    ck_assert(arc::is_shared(owner->partner) && arc::is_shared(parent));
+    pthread_t other = start_thread(count_children, owner.handle());
+    count_children(owner.handle());
+    join_thread(other);
+    ck_assert_int_eq(owner->children[1].use_count(), 1);
+}
+END_TEST
+
+} // namespace
+
+SUITE("cxx graphs", every_container_is_seen_and_named,
+      teardown_and_the_collector_free_cycles_through_containers,
+      a_destructor_in_a_cycle_never_sees_a_destroyed_member, long_chains_die_in_constant_stack,
+      destructors_wait_in_a_defer_scope, debug_faults_at_a_private_store_into_a_shared_object,
+      a_safe_store_publishes_only_for_a_shared_owner)

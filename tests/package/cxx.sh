@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# arcrt.hpp as installed: its leak reports, a shared library, and what must not compile.
+# shellcheck source=tests/package/common.sh
+source "$(dirname "$0")/common.sh"
+
+sources=$here/user/cxx
+export LD_LIBRARY_PATH=$libdir:$work
+site=$(grep -n 'the site' "$sources/person.cpp" | cut -d : -f 1)
+
+for compiler in "${compilers[@]}"; do
+    cxx=$(cxx_of "$compiler")
+    echo "$cxx"
+    flags=(-std=c++17 -O2)
+    [[ $compiler == gcc ]] || flags=(-std=c++20 -O0)
+    flags+=(-Wall -Wextra -Wpedantic -Werror)
+
+    with_flags arcrt "$cxx" "${flags[@]}" -g "$sources/person.cpp" -o person
+    exits 23 "$prefix/bin/arc-leaks" -- ./person
+    holds err 'signature: Person\.partner$'
+    holds err "Person +made in main, .*person\\.cpp:$site\$"
+    exits 23 "$prefix/bin/arc-leaks" -- ./person children
+    holds err 'signature: Person\.children$'
+
+    # Hidden symbols give each module descriptors of its own.
+    flags+=(-fvisibility=hidden -fno-exceptions -fno-rtti)
+    with_flags arcrt "$cxx" "${flags[@]}" -shared -fPIC "$sources/library.cpp" -o libshapes.so
+    with_flags arcrt "$cxx" "${flags[@]}" "$sources/program.cpp" -L . -lshapes -o program
+    exits 0 ./program
+    exits 0 "$prefix/bin/arc-leaks" -- ./program
+
+    exits 1 "$cxx" -std=c++17 -I "$prefix/include" -fsyntax-only -DREFUSED "$sources/refused.cpp"
+    sed -n 's|.*// refused: ||p' "$sources/refused.cpp" | while read -r reason; do
+        holds err "error.*$reason"
+    done
+done

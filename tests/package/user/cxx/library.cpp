@@ -1,0 +1,11 @@
+#include "shapes.hpp"
+
+Shape::Shape() : self(this) {}
+
+arc::ref<Shape> library_square() {
+    return arc::make<Square>();
+}
+
+int library_area(const arc::ref<Measurable> &shape) {
+    return shape->area();
+}
