@@ -42,12 +42,14 @@ END_TEST
 
 START_TEST(a_strong_field_is_released_at_any_offset)
 {
-    for (size_t word = 2; word < 80; word++) {
-        const arc_field fields[] = {{"near", ARC_FIELD_STRONG, 0, word * 8, 0, NULL},
-                                    {"far", ARC_FIELD_STRONG, 0, word * 8 + 8, 0, NULL}};
-        const arc_type type = {"Wide", word * 8 + 16, .fields = fields, .field_count = 2};
+    const size_t width = sizeof(void *);
+    const size_t first = sizeof(arc_header) / width;
+    for (size_t word = first; word < 80; word++) {
+        const arc_field fields[] = {{"near", ARC_FIELD_STRONG, 0, word * width, 0, NULL},
+                                    {"far", ARC_FIELD_STRONG, 0, (word + 1) * width, 0, NULL}};
+        const arc_type type = {"Wide", (word + 2) * width, .fields = fields, .field_count = 2};
         void **object = arc_alloc(&type, type.size);
-        memset(&object[2], 0x40, (word - 2) * 8);
+        memset(&object[first], 0x40, (word - first) * width);
         object[word] = leaf('a');
         object[word + 1] = leaf('b');
         require(arc_is_shared(arc_publish(object)[word + 1]));

@@ -19,7 +19,7 @@ static size_t calls_for(const arc_type *type) {
 
 static bool pages_are_in_use(void) {
     arc_release(pair(NULL, NULL));
-    return arc_impl_self()->free[sizeof(Pair) / ARC_IMPL_GRAIN] != NULL;
+    return arc_impl_self()->free[arc_impl_round(sizeof(Pair)) / ARC_IMPL_GRAIN] != NULL;
 }
 
 static void check_fields(Far *far, const char *expected) {
@@ -187,11 +187,11 @@ END_TEST
 START_TEST(a_strong_array_is_zeroed_all_the_same)
 {
     for (size_t n = 1; n < 1000; n *= 3) {
-        Bytes *dirty = arc_new_flex(Bytes, data, 8 * n + 8);
-        memset(dirty->data, 0xFF, 8 * n + 8);
+        Bytes *dirty = arc_new_flex(Bytes, data, sizeof(void *) * n + 8);
+        memset(dirty->data, 0xFF, sizeof(void *) * n + 8);
         arc_release(dirty);
         ARC_AUTO Vector *vector = arc_new_flex_unzeroed(Vector, items, n);
-        require(all_bytes_are(vector->items, 8 * n, 0));
+        require(all_bytes_are(vector->items, sizeof(void *) * n, 0));
     }
 }
 END_TEST

@@ -189,12 +189,13 @@ START_TEST(a_type_may_have_the_most_fields_and_no_more)
 {
     static arc_field fields[ARC_MAX_FIELDS + 1];
     for (size_t i = 0; i < COUNT_OF(fields); i++)
-        fields[i] = (arc_field){"slot", ARC_FIELD_STRONG, .offset = sizeof(arc_header) + 8 * i};
-    built =
-        (arc_type){"Widest", 24 + 8 * ARC_MAX_FIELDS, NULL, fields, .field_count = ARC_MAX_FIELDS};
+        fields[i] = (arc_field){"slot", ARC_FIELD_STRONG,
+                                .offset = sizeof(arc_header) + sizeof(void *) * i};
+    built = (arc_type){"Widest", 24 + sizeof(void *) * ARC_MAX_FIELDS, NULL, fields,
+                       .field_count = ARC_MAX_FIELDS};
     void **object = arc_alloc(&built, built.size);
     for (size_t i = 0; i < ARC_MAX_FIELDS; i++)
-        object[2 + i] = leaf(i == ARC_MAX_FIELDS - 1 ? 'z' : 0);
+        object[sizeof(arc_header) / sizeof(void *) + i] = leaf(i == ARC_MAX_FIELDS - 1 ? 'z' : 0);
     arc_release(object);
     ck_assert_journal("z");
     ck_assert_uint_eq(finalized, ARC_MAX_FIELDS);
@@ -242,7 +243,7 @@ START_TEST(a_malformed_field_table_is_a_fault_in_debug)
         {"no kind", 0, 0, 16, 0, NULL},
         {"unknown kind", 99, 0, 16, 0, NULL},
         {"in the header", ARC_FIELD_STRONG, 0, 8, 0, NULL},
-        {"misaligned", ARC_FIELD_STRONG, 0, 20, 0, NULL},
+        {"misaligned", ARC_FIELD_STRONG, 0, 16 + sizeof(void *) / 2, 0, NULL},
         {"past the end", ARC_FIELD_STRONG, 0, 32, 0, NULL},
         {"odd length", ARC_FIELD_STRONG_BUFFER, 3, 16, 24, NULL},
         {"length past the end", ARC_FIELD_STRONG_BUFFER, 8, 16, 32, NULL},

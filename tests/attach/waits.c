@@ -155,6 +155,33 @@ void spin(void) {
     noticed("a register changed");
 }
 
+#elif defined(__i386__)
+
+/* The wipe goes on over the argument, and the function never returns. */
+void wait_with_register(void *pointer) {
+    __asm__ volatile("lea -16384(%%esp), %%edi\n"
+                     "mov $4160, %%ecx\n"
+                     "xor %%eax, %%eax\n"
+                     "rep stosl\n"
+                     "1: mov %1, %%eax\n"
+                     "int $0x80\n"
+                     "jmp 1b"
+                     : "+S"(pointer)
+                     : "i"(SYS_pause)
+                     : "eax", "ecx", "edi", "memory");
+}
+
+#define EACH(action)                                                                               \
+    action(eax, 1) action(ebx, 2) action(ecx, 3) action(edx, 4) action(esi, 5) action(edi, 6)
+#define SET(name, value) "mov $" #value ", %%" #name "\n"
+#define CHECK(name, value) "cmp $" #value ", %%" #name "\npause\njne 2f\n"
+
+void spin(void) {
+    __asm__ volatile(EACH(SET) "1:\n" EACH(CHECK) "jmp 1b\n2:" ::
+                         : "eax", "ebx", "ecx", "edx", "esi", "edi");
+    noticed("a register changed");
+}
+
 #else
 
 void wait_with_register(void *pointer) {

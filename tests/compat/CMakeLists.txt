@@ -1,5 +1,9 @@
 # Code that was compiled with 1.0's headers, on this tree's libraries. 1.0/ is the include directory
 # of that release, and never changes. The suites of other folders here use only what 1.0 had.
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  return() # 1.0 had no 32-bit target
+endif()
+
 foreach(source IN ITEMS inline ../arc/alloc ../arc/death ../arc/local ../arc/region ../arc/reuse
                         ../arc/store ../weak/registry)
   get_filename_component(name ${source} NAME)

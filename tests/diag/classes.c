@@ -117,7 +117,7 @@ START_TEST(a_flexible_array_in_the_programs_storage_has_edges)
     abandon(tuple);
     assert_classes(0, .cycle = 1, .held_by_cycle = 1);
 
-    Tuple *fixed = memcpy(storage[1], &(Tuple){ARC_STATIC(Tuple), 2}, sizeof(Tuple));
+    Tuple *fixed = memcpy(storage[1], &(Tuple){ARC_STATIC(Tuple), 2}, offsetof(Tuple, items));
     arc_store_move(fixed, items[1], arc_new(Leaf));
     assert_classes(0, .rooted = 1, .cycle = 1, .held_by_cycle = 1);
 }

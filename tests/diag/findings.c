@@ -1,12 +1,20 @@
 #include "things.h"
 
+#if __SIZEOF_POINTER__ == 8
+#define RINGS_SIZE "33 KiB"
+#define NODE_SIZE "48 bytes"
+#else
+#define RINGS_SIZE "28 KiB"
+#define NODE_SIZE "40 bytes"
+#endif
+
 START_TEST(leaks_of_one_shape_are_one_finding_whatever_their_length)
 {
     for (size_t i = 0; i < 300; i++)
         ((Node *)abandon(make_ring(1 + i % 3)))->right = arc_new(Leaf);
     const char *text = report();
-    ck_assert_contains(text, "arcrt: 900 objects (33 KiB) leaked, 1 finding\n");
-    ck_assert_contains(text, "#1 strong cycle, 300 times, keeping 900 objects (33 KiB)\n");
+    ck_assert_contains(text, "arcrt: 900 objects (" RINGS_SIZE ") leaked, 1 finding\n");
+    ck_assert_contains(text, "#1 strong cycle, 300 times, keeping 900 objects (" RINGS_SIZE ")\n");
     ck_assert_contains(text, "also holds 300 Leaf\n   signature: Node.left\n");
     ck_assert_contains(text, "to suppress: cycle:Node.left\n");
 }
@@ -21,7 +29,7 @@ START_TEST(the_largest_finding_comes_first)
     }
     const char *text = report();
     ck_assert_contains(text, "#1 strong cycle, 4 times");
-    ck_assert_contains(text, "#2 strong cycle, 1 time, keeping 1 object (48 bytes)");
+    ck_assert_contains(text, "#2 strong cycle, 1 time, keeping 1 object (" NODE_SIZE ")");
 }
 
 START_TEST(a_signature_is_the_sorted_distinct_steps_inside_the_component)

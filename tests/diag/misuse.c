@@ -45,13 +45,13 @@ START_TEST(one_release_too_many_is_named_when_the_owner_lets_go)
 }
 
 static void retain_a_stranger(void) {
-    static void *zeroes[4];
+    static _Alignas(16) void *zeroes[4];
     (void)arc_retain(zeroes);
 }
 
 static void store_a_pointer_into_an_object(void) {
     Node *node = maker();
-    arc_store(node, left, (void *)&node->right);
+    arc_store(node, left, (void *)&node->peer);
 }
 
 START_TEST(a_pointer_that_is_not_an_object_is_a_fault)

@@ -9,8 +9,14 @@ typedef struct Pair {
 
 static ARC_TYPE(Pair, ARC_FIELDS(ARC_STRONG(Pair, listed)));
 
-#define STORED "stored in the member at offset 24 of Pair, which is missing from the table"
-#define ASSIGNED "pointed to by the member at offset 24 of Pair, which is missing from the table"
+#if __SIZEOF_POINTER__ == 8
+#define OFFSET "24"
+#else
+#define OFFSET "20"
+#endif
+#define STORED "stored in the member at offset " OFFSET " of Pair, which is missing from the table"
+#define ASSIGNED                                                                                   \
+    "pointed to by the member at offset " OFFSET " of Pair, which is missing from the table"
 
 START_TEST(a_stored_member_is_named_before_and_after_its_object_dies)
 {
@@ -20,9 +26,9 @@ START_TEST(a_stored_member_is_named_before_and_after_its_object_dies)
     ck_assert_contains(report(), STORED);
     arc_release(pair);
     ck_assert_contains(report(), STORED);
-    ck_assert_contains(
-        report_since(0, ARC_FORMAT_JSON),
-        "\"unlisted_member\": {\"type\": \"Pair\", \"offset\": 24, \"stored\": true}");
+    ck_assert_contains(report_since(0, ARC_FORMAT_JSON),
+                       "\"unlisted_member\": {\"type\": \"Pair\", \"offset\": " OFFSET
+                       ", \"stored\": true}");
 }
 
 START_TEST(an_assigned_member_is_named_with_less_certainty)

@@ -44,7 +44,8 @@ START_TEST(a_cycle_through_values_is_named_by_its_paths)
     abandon(map);
     assert_classes(0, .live = 3, .cycle = 2, .held_by_cycle = 1);
     ck_assert_contains(report(), "signature: Map.slots[].value,Map.spare.value");
-    ck_assert_contains(report(), "3 objects (39"); /* KiB, nearly all in the buffer */
+    /* Some thousands of KiB, nearly all in the buffer. */
+    ck_assert_contains(report(), sizeof(Slot) == 40 ? "3 objects (39" : "3 objects (31");
     ck_assert_lacks(report(), "missing from the table");
 }
 
@@ -88,7 +89,10 @@ START_TEST(a_member_that_a_layout_leaves_out_is_named)
     ARC_AUTO Map *map = arc_new(Map);
     ARC_AUTO Leaf *leaf = arc_new(Leaf);
     arc_store_move(map, spare.forgotten, leaf);
-    ck_assert_contains(report(), "offset 64 of Map, which is missing from the table");
+    char hint[80];
+    (void)snprintf(hint, sizeof hint, "offset %zu of Map, which is missing from the table",
+                   offsetof(Map, spare.forgotten));
+    ck_assert_contains(report(), hint);
 }
 
 static arc_field flawed[2];
@@ -106,7 +110,10 @@ static void make_a_flawed_one(void) {
 }
 
 #define WHEN(size, offset, first, last)                                                            \
-    { "w", ARC_FIELD_STRONG_WHEN, ARC_TAG_AT(offset, size), 8, ARC_TAG_RANGE(first, last), NULL }
+    {                                                                                              \
+        "w", ARC_FIELD_STRONG_WHEN, ARC_TAG_AT(offset, size), sizeof(void *),                      \
+            ARC_TAG_RANGE(first, last), NULL                                                       \
+    }
 #define BOXED(bits, first, last)                                                                   \
     { "b", ARC_FIELD_STRONG_BOXED, bits, 0, ARC_TAG_RANGE(first, last), NULL }
 
@@ -116,21 +123,22 @@ START_TEST(a_malformed_layout_is_a_fault_that_names_the_flaw)
         size_t size;
         arc_field fields[2];
         const char *flaw;
-    } rows[] = {{22, {WHEN(1, 0, 1, 2)}, "layout Odd has a size that is not"},
-                {8, {WHEN(1, 0, 1, 2)}, "Odd.w is misaligned, or lies outside the value"},
-                {16, {WHEN(3, 0, 1, 2)}, "Odd.w needs an aligned tag"},
-                {16, {WHEN(4, 6, 1, 2)}, "Odd.w needs an aligned tag"},
-                {16, {WHEN(1, 9, 1, 2)}, "Odd.w needs an aligned tag"},
-                {16, {WHEN(4, 0, 2, 1)}, "Odd.w has a range of tags that is backwards"},
-                {16, {WHEN(1, 0, 1, 3), WHEN(1, 0, 3, 4)}, "Odd.w is listed twice"},
-                {16, {BOXED(64, 0, 0)}, "Odd.b needs 32 to 63 address bits"},
-                {16, {BOXED(48, 1, 0x10000)}, "Odd.b has a range of tags"},
-                {16,
-                 {{"v", ARC_FIELD_EMBEDDED, 0, 0, 0, &Value_arc_layout}, WHEN(1, 0, 1, 2)},
-                 "Odd.w is listed twice"},
-                {64,
-                 {{"v", ARC_FIELD_EMBEDDED, 0, 0, 0, &Box_arc_type}},
-                 "layout Box has more than a name"}};
+    } rows[] = {
+        {22, {WHEN(1, 0, 1, 2)}, "layout Odd has a size that is not"},
+        {sizeof(void *), {WHEN(1, 0, 1, 2)}, "Odd.w is misaligned, or lies outside the value"},
+        {16, {WHEN(3, 0, 1, 2)}, "Odd.w needs an aligned tag"},
+        {16, {WHEN(4, 6, 1, 2)}, "Odd.w needs an aligned tag"},
+        {16, {WHEN(1, sizeof(void *) + 1, 1, 2)}, "Odd.w needs an aligned tag"},
+        {16, {WHEN(4, 0, 2, 1)}, "Odd.w has a range of tags that is backwards"},
+        {16, {WHEN(1, 0, 1, 3), WHEN(1, 0, 3, 4)}, "Odd.w is listed twice"},
+        {16, {BOXED(64, 0, 0)}, "Odd.b needs 32 to 63 address bits"},
+        {16, {BOXED(48, 1, 0x10000)}, "Odd.b has a range of tags"},
+        {16,
+         {{"v", ARC_FIELD_EMBEDDED, 0, 0, 0, &Value_arc_layout}, WHEN(1, 0, 1, 2)},
+         "Odd.w is listed twice"},
+        {64,
+         {{"v", ARC_FIELD_EMBEDDED, 0, 0, 0, &Box_arc_type}},
+         "layout Box has more than a name"}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         flawed_size = rows[i].size;
         memcpy(flawed, rows[i].fields, sizeof flawed);

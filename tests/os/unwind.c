@@ -179,7 +179,7 @@ static stack in_handler;
 
 static void on_signal(int number) {
     (void)number;
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
     take_and_compare(&in_handler);
 #else
     take(&in_handler);
@@ -192,9 +192,14 @@ START_TEST(a_handler_on_its_own_stack_gets_its_frames)
     static char memory[STACK_SIZE];
     stack_t before;
     ck_assert_int_eq(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = STACK_SIZE}, &before), 0);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK}, NULL);
     expect_libc_on_the_stack();
-    raise(SIGUSR1);
+    /* On 32-bit x86 the two kinds of handler get different frames. */
+    const int kinds[] = {SA_ONSTACK, SA_ONSTACK | SA_SIGINFO};
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = kinds[i]},
+                  NULL);
+        raise(SIGUSR1);
+    }
     sigaltstack(&before, NULL);
     ck_assert_uint_ge(in_handler.trace.count, 1);
 }
@@ -246,6 +251,14 @@ __asm__(".pushsection .text\n careless_switch: .cfi_startproc\n"
 /* push %rax; mov %rdi, %rax; mov %rsi, %rdi; call *%rax; pop %rax; ret */
 static const uint8_t jit_code[] = {0x50, 0x48, 0x89, 0xf8, 0x48, 0x89,
                                    0xf7, 0xff, 0xd0, 0x58, 0xc3};
+#elif defined(__i386__)
+__asm__(".pushsection .text\n careless_switch: .cfi_startproc\n"
+        "push %ebx\n .cfi_def_cfa_offset 8\n mov %esp, %ebx\n mov 16(%ebx), %esp\n"
+        "sub $12, %esp\n pushl 12(%ebx)\n .cfi_def_cfa_offset 24\n call *8(%ebx)\n"
+        "mov %ebx, %esp\n pop %ebx\n ret\n .cfi_endproc\n .popsection");
+/* push %eax; push %eax; push 16(%esp); call *16(%esp); add $12, %esp; ret */
+static const uint8_t jit_code[] = {0x50, 0x50, 0xff, 0x74, 0x24, 0x10, 0xff,
+                                   0x54, 0x24, 0x10, 0x83, 0xc4, 0x0c, 0xc3};
 #else
 __asm__(".pushsection .text\n .balign 4\n careless_switch: .cfi_startproc\n"
         "stp x19, x30, [sp, #-16]!\n .cfi_def_cfa_offset 16\n .cfi_offset 30, -8\n"

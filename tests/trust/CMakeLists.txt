@@ -22,6 +22,7 @@ function(compile_as_runtime name profile)
 endfunction()
 
 arcrt_add_suite(invariants SOURCES invariants.c)
+arcrt_add_suite(gigabytes SOURCES gigabytes.c LABELS native uninstrumented)
 arcrt_add_suite(stress SOURCES stress/main.c stress/items.c stress/memory.c stress/operations.c
                 stress/ties.c)
 if(ARCRT_SANITIZE AND NOT ARCRT_JEMALLOC)
@@ -46,7 +47,7 @@ file(GLOB registry_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/weak/*.c
 foreach(profile IN ITEMS release debug)
   add_static_suite(no_memory ${profile} SOURCES no_memory.c injector.c LABELS native
                    WRAP malloc calloc realloc reallocarray aligned_alloc mallocx rallocx strdup mmap
-                        pthread_setspecific arc_tools_watch_malloc)
+                        mmap64 pthread_setspecific arc_tools_watch_malloc)
 
   # Its own build of the files that read the limits takes the place of the library's.
   add_static_suite(registry_limits ${profile} SOURCES registry_limits.c ${registry_sources})

@@ -73,6 +73,11 @@ WRAP(void *, rallocx, NULL, (void *old, size_t size, int flags), (old, size, fla
 WRAP(char *, strdup, NULL, (const char *text), (text))
 WRAP(void *, mmap, MAP_FAILED, (void *at, size_t size, int access, int flags, int file, off_t from),
      (at, size, access, flags, file, from))
+#if __SIZEOF_POINTER__ == 4 /* the runtime is built with 64-bit file offsets */
+WRAP(void *, mmap64, MAP_FAILED,
+     (void *at, size_t size, int access, int flags, int file, off64_t from),
+     (at, size, access, flags, file, from))
+#endif
 WRAP(int, pthread_setspecific, ENOMEM, (pthread_key_t key, const void *value), (key, value))
 
 bool real_tools_watch_malloc(void) __asm__("__real_arc_tools_watch_malloc");

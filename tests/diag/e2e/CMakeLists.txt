@@ -46,13 +46,19 @@ add_executable(scenario_exceptions exceptions.cpp)
 target_compile_features(scenario_exceptions PRIVATE cxx_std_17)
 target_link_libraries(scenario_exceptions PRIVATE arcrt::release)
 
+
+# For 32 bits, gcc has LeakSanitizer only as a part of AddressSanitizer.
+set(leak_checker leak)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  set(leak_checker address)
+endif()
 add_executable(heaps_lsan)
 target_link_libraries(heaps_lsan PRIVATE diag_heaps arcrt::release)
-target_link_options(heaps_lsan PRIVATE -fsanitize=leak)
+target_link_options(heaps_lsan PRIVATE -fsanitize=${leak_checker})
 
 add_executable(generated_lsan generated.c)
 target_link_libraries(generated_lsan PRIVATE arcrt::release)
-target_link_options(generated_lsan PRIVATE -fsanitize=leak)
+target_link_options(generated_lsan PRIVATE -fsanitize=${leak_checker})
 
 foreach(name IN ITEMS server generated names stacks baselines merge exit_report formats process arc_leaks
         whole snapshots)

@@ -14,13 +14,14 @@ typedef struct Icon {
     arc_header arc;
 } Icon;
 
-typedef struct Window {
+/* The alignment gives these the same size with 32-bit pointers as with 64-bit ones. */
+typedef struct __attribute__((aligned(16))) Window {
     arc_header arc;
     void *toolbar;
     const char *title;
 } Window;
 
-typedef struct Toolbar {
+typedef struct __attribute__((aligned(16))) Toolbar {
     arc_header arc;
     Window *owner;
     Icon *icon;

@@ -15,13 +15,14 @@ typedef struct Photo {
     Image image;
 } Photo;
 
-typedef struct Vector {
+/* The alignment gives these the same size with 32-bit pointers as with 64-bit ones. */
+typedef struct __attribute__((aligned(16))) Vector {
     arc_header arc;
     void **items;
     size_t count;
 } Vector;
 
-typedef struct Pooled {
+typedef struct __attribute__((aligned(16))) Pooled {
     arc_header arc;
     void **items;
     size_t count;
@@ -43,7 +44,7 @@ ARC_TYPE(Vector, ARC_FIELDS(ARC_STRONG_BUFFER(Vector, items, count)));
 ARC_TYPE(Pooled, ARC_FIELDS(ARC_STRONG_BUFFER(Pooled, items, count)), .free_buffer = leave_buffer);
 
 static void leak(void) {
-    static void *pool[1000];
+    static void *pool[8000 / sizeof(void *)];
     (void)arc_new(Large);
     arc_new(Photo)->image.pixels = 50000;
 
@@ -55,7 +56,7 @@ static void leak(void) {
     held->pixels = 7;
     pool[0] = held;
     pooled->items = pool;
-    pooled->count = 1000;
+    pooled->count = sizeof pool / sizeof *pool;
 }
 
 int main(void) {
