@@ -88,7 +88,7 @@ static const char **value_of(invocation *self, int option) {
 
 static int parse_pid(const char *text) {
     char *end = NULL;
-    long pid = strtol(text, &end, 10);
+    long long pid = strtoll(text, &end, 10);
     if (*end || pid <= 0 || pid > INT_MAX)
         errx(STATUS_USAGE, "--pid needs one process id, not \"%s\"", text);
     return (int)pid;

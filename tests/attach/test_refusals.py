@@ -35,14 +35,11 @@ class Refusals(Case):
         self.assert_refused(ended.pid, "has ended")
 
     def test_no_arcrt(self):
-        self.assert_refused(self.start("sh", "-c", "echo ready; exec sleep 60").pid,
-                            "does not use arcrt")
+        self.assert_refused(self.start(str(BUILT / "attach_bystander")).pid, "does not use arcrt")
 
     def test_a_library_that_is_only_mapped_is_no_runtime(self):
-        script = ("import mmap, sys, time; file = open(sys.argv[1]);"
-                  "kept = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY);"
-                  "print('ready', flush=True); time.sleep(60)")
-        subject = self.start(sys.executable, "-c", script, os.environ["LIBRARIES"] + "/libarcrt.so")
+        subject = self.start(str(BUILT / "attach_bystander"),
+                             os.environ["LIBRARIES"] + "/libarcrt.so")
         self.assert_refused(subject.pid, "does not use arcrt")
 
     def test_other_versions(self):

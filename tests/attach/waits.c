@@ -86,8 +86,9 @@ static void in_read(void) {
     noticed("read returned");
 }
 
+/* The raw call, since 32-bit glibc has the kernel write the time left to the stack, unasked. */
 static void in_nanosleep(void) {
-    nanosleep(&an_hour, NULL);
+    syscall(SYS_nanosleep, (const long[]){HOUR, 0}, NULL);
     noticed("nanosleep returned");
 }
 
