@@ -168,7 +168,9 @@ ARC_IMPL_INLINE void *arc_impl_new(const arc_type *type, uintptr_t stamp, size_t
  * be left as they were. */
 ARC_IMPL_INLINE void *arc_impl_new_longer(const arc_type *type, uintptr_t stamp, size_t least,
                                           size_t size, bool unzeroed, arc_impl_maker *otherwise) {
-    bool fits = ARC_IMPL_LIKELY(arc_impl_stamp_fits(stamp, least)) &&
+    /* The other two tests imply the first, but gcc does not see that and would warn. */
+    bool fits = !(__builtin_constant_p(size) && size > ARC_IMPL_SMALL_MAX) &&
+                ARC_IMPL_LIKELY(arc_impl_stamp_fits(stamp, least)) &&
                 ARC_IMPL_LIKELY(size - least <= ARC_IMPL_SMALL_MAX - least);
     char *block = fits ? (char *)arc_impl_pop(size) : NULL;
     if (!ARC_IMPL_LIKELY(block))

@@ -117,6 +117,22 @@ typedef struct walk {
     arc_loaded module; /* the last one looked up */
 } walk;
 
+/* Whether the code makes the call sigreturn or rt_sigreturn of 32-bit x86. Not every kernel's vDSO
+ * describes it. */
+static bool ends_32_bit_handler(uintptr_t pc) {
+#if defined(__i386__)
+    static const char plain[] = "\x58\xB8\x77\0\0\0\xCD\x80";
+    static const char with_info[] = "\xB8\xAD\0\0\0\xCD\x80";
+    const char *code = (const char *)pc;
+    return arc_os_is_readable(code) && arc_os_is_readable(code + sizeof plain - 2) &&
+           (memcmp(code, plain, sizeof plain - 1) == 0 ||
+            memcmp(code, with_info, sizeof with_info - 1) == 0);
+#else
+    (void)pc;
+    return false;
+#endif
+}
+
 static arc_rule find_rule(walk *self, uintptr_t pc) {
     size_t set = set_of(pc);
     size_t way = way_for(cache[set], pc);
@@ -136,7 +152,8 @@ static arc_rule find_rule(walk *self, uintptr_t pc) {
                                                    : (arc_rule){.kind = ARC_RULE_UNREADABLE};
         if (rule.kind == ARC_RULE_UNREADABLE && arc_musl_is_outermost(pc))
             rule.kind = ARC_RULE_OUTERMOST;
-        else if (rule.kind == ARC_RULE_UNREADABLE && arc_musl_ends_handler(pc))
+        else if (rule.kind == ARC_RULE_UNREADABLE &&
+                 (arc_musl_ends_handler(pc) || ends_32_bit_handler(pc)))
             rule.kind = ARC_RULE_SIGNAL;
         rule.unloadable = is_unloadable(&self->module, pc - 1);
         source = source_of(table, index, rule);
