@@ -39,8 +39,12 @@ ARC_INLINE uint8_t info_byte(const arc_header *object, unsigned shift) {
     return ((const uint8_t *)&object->info)[shift / 8];
 }
 
+/* An object that was made by 1.0's inline code, or had a registry entry, does not name its list. */
 ARC_INLINE void free_small(arc_header *object) {
-    arc_block_give_to(object, info_byte(object, ARC_IMPL_LIST_SHIFT));
+    size_t list = info_byte(object, ARC_IMPL_LIST_SHIFT);
+    if (ARC_UNLIKELY(!list))
+        list = arc_page_of(object)->inline_class;
+    arc_block_give_to(object, list);
 }
 
 /* Whether a plain object has nothing to release, if a test or two can show that. */
@@ -113,7 +117,7 @@ ARC_INLINE void release_mask(arc_header *object, unsigned room, destroyer *plain
 ARC_INLINE void release_table(arc_header *object, unsigned room) {
     const arc_type *type = object->type;
     if (ARC_UNLIKELY(arc_may_inherit_fields(type))) {
-        arc_release_spans_from(object, 0, room);
+        arc_release_spans_from(object, 0, room / 2); /* its frames are twice as large */
         return;
     }
     bool has_buffers = false;
@@ -162,7 +166,8 @@ ARC_INLINE void finish_small(arc_header *object, arc_header *owner, unsigned roo
  * but to their hook. */
 static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
     uint32_t info = object->info;
-    if (ARC_LIKELY(info < ARC_IMPL_DYING && !ARC_DEBUG && arc_number(object) == 1 && room))
+    if (ARC_LIKELY(info < ARC_IMPL_DYING && !ARC_DEBUG && arc_number(object) == 1 && room &&
+                   !ARC_COMPACT))
         object->info = info |= ARC_IMPL_DYING;
     else if ((info = arc_death_at_zero(object)) & ARC_TIES_DUE)
         room = 0;
@@ -283,7 +288,7 @@ void arc_impl_destroy(const void *pointer) {
         destroy_or_defer(object);
     else if (ARC_LIKELY(object->info == arc_impl_list_bits(BOX_SIZE)))
         arc_block_give_to(object, BOX_SIZE / ARC_IMPL_GRAIN);
-    else if (ARC_LIKELY(!(object->info & ~ARC_LEAF_INFO)))
+    else if (ARC_LIKELY(!(object->info & ~ARC_PLAIN_INFO)) && is_leaf(object, object->info))
         free_small(object);
     else if (may_recurse_at_once(object))
         destroy(object, PLAIN_LEVELS, destroy_plain);

@@ -100,7 +100,7 @@ ARC_INLINE void release(arc_header *child, unsigned room) {
     if (arc_impl_in_range(count, 2))
         child->count = count - 1;
     else if (count == 1 && !(child->info & ~ARC_LEAF_INFO))
-        arc_block_give_to(child, arc_info_list(child->info));
+        arc_block_give(child);
     else
         arc_release_child(child, room);
 }

@@ -75,8 +75,17 @@ void arc_heap_give_page(arc_page *page) {
     arc_reserve_settle();
 }
 
-void arc_heap_tick_slow(void) {
+static bool settle(void) {
     arc_reserve_settle();
-    bool registry_keeps = arc_registry_settle();
-    arc_note_memory_kept(registry_keeps || arc_reserve_is_large());
+    return arc_registry_settle() || arc_reserve_is_large();
+}
+
+/* A thread that kept memory after the first look found the flag still set, and left it. Hence the
+ * second. */
+void arc_heap_tick_slow(void) {
+    if (settle())
+        return;
+    arc_note_memory_kept(false);
+    if (settle())
+        arc_note_memory_kept(true);
 }

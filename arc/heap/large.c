@@ -33,6 +33,22 @@ static bool is_zero(const char *page) {
     return !page[0] && memcmp(page, page + 1, arc_os_page_size() - 1) == 0;
 }
 
+/* Atomic: a hash of the last pages that were found nearly all absent, plus the number of times that
+ * they may still be taken to be so. Looking costs more than discarding. */
+static uintptr_t trusted_pages;
+
+static uintptr_t hash_of_pages(arc_range pages) {
+    return (uintptr_t)pages.start ^ pages.size << 8;
+}
+
+static bool take_on_trust(arc_range pages) {
+    uintptr_t word = __atomic_load_n(&trusted_pages, __ATOMIC_RELAXED);
+    if (word - hash_of_pages(pages) - 1 >= TRUSTED_TIMES)
+        return false;
+    __atomic_store_n(&trusted_pages, word - 1, __ATOMIC_RELAXED);
+    return true;
+}
+
 /* Whether the program seems to leave nearly all of its huge objects untouched, going by a block
  * that it has freed. Discarding then zeroes for less than writing does. Pages that are zero may be
  * resident only because this file zeroed them, so one time in TRIAL_PERIOD they are discarded all
@@ -47,6 +63,7 @@ static bool seems_unused(arc_range pages) {
         return false;
     if (arc_os_count_resident(pages.start, pages.size) <= count / FAULT_COST) {
         __atomic_store_n(&until_trial, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&trusted_pages, hash_of_pages(pages) + TRUSTED_TIMES, __ATOMIC_RELAXED);
         return true;
     }
     if (!is_zero(pages.start + count / 2 * page))
@@ -56,26 +73,13 @@ static bool seems_unused(arc_range pages) {
     return trial;
 }
 
-/* Looking costs more than discarding. So the last pages that seemed unused are taken to be so for
- * the next few times that they are used again. */
-static bool should_discard(arc_range pages) {
-    static uintptr_t trusted; /* atomic: a hash of those pages, plus the times that are left */
-    uintptr_t hash = (uintptr_t)pages.start ^ pages.size << 8;
-    uintptr_t left = __atomic_load_n(&trusted, __ATOMIC_RELAXED) - hash;
-    bool is_trusted = left > 0 && left <= TRUSTED_TIMES;
-    if (!is_trusted && !seems_unused(pages))
-        return false;
-    __atomic_store_n(&trusted, hash + (is_trusted ? left - 1 : TRUSTED_TIMES), __ATOMIC_RELAXED);
-    return true;
-}
-
 static void zero(arc_chunk *chunk, size_t size, bool untouched) {
     char *start = (char *)(chunk + 1);
     char *end = start + size;
     arc_range blank = {end, 0};
     if (ARC_OS_PAGING && (untouched || size >= WORTH_A_LOOK) && arc_source_is_paged()) {
         arc_range pages = arc_pages_between((char *)chunk + ARC_FREE_HEADER, end);
-        if (pages.size && (untouched || should_discard(pages)))
+        if (pages.size && (untouched || take_on_trust(pages) || seems_unused(pages)))
             blank = pages;
         if (!untouched)
             arc_source_discard(blank);

@@ -28,8 +28,8 @@ typedef struct arc_retention {
 ARC_HIDDEN bool arc_memory_is_kept;
 
 ARC_INLINE void arc_note_memory_kept(bool kept) {
-    if (__atomic_load_n(&arc_memory_is_kept, __ATOMIC_RELAXED) != kept)
-        __atomic_store_n(&arc_memory_is_kept, kept, __ATOMIC_RELAXED);
+    if (__atomic_load_n(&arc_memory_is_kept, __ATOMIC_SEQ_CST) != kept)
+        __atomic_store_n(&arc_memory_is_kept, kept, __ATOMIC_SEQ_CST);
 }
 
 void arc_retention_returned(arc_retention *self, size_t bytes);

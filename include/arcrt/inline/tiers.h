@@ -79,7 +79,7 @@ ARC_IMPL_INLINE void *arc_impl_alloc_reusing(const arc_type *type, size_t size, 
     uintptr_t shape = arc_impl_shape(type);
     if (!token.storage)
         return arc_impl_new(type, arc_impl_stamp(type), size, arc_alloc);
-    if (shape < ARC_IMPL_NO_SHAPE &&
+    if (shape < ARC_IMPL_NO_SHAPE && ARC_IMPL_LIKELY(size == type->size) &&
         ARC_IMPL_LIKELY(arc_impl_token_fits(token, size) &&
                         arc_impl_header(token.storage)->info < ARC_IMPL_LARGE))
         return arc_impl_format(token.storage, arc_impl_round(size), type, 1,
