@@ -49,8 +49,9 @@ static ARC_NOINLINE void call_uncaught(arc_hook hook, const arc_type *level, arc
 }
 
 ARC_INLINE bool stack_runs_short(void) {
-    return (ARC_OS_SMALL_STACK || ARC_OS_SMALL_THREADS) &&
-           arc_thread_stack_is_half_used((uintptr_t)__builtin_frame_address(0));
+    return arc_small_stack_runs_short() ||
+           (ARC_OS_SMALL_THREADS &&
+            arc_thread_stack_is_half_used((uintptr_t)__builtin_frame_address(0)));
 }
 
 void arc_call_any_hook(arc_hook hook, const arc_type *level, arc_header *object) {

@@ -8,7 +8,7 @@
 #include "arc/os/process.h"
 
 /* With this many clear hooks open, what a further one releases waits until it has returned (see
- * catcher.h). A small stack has that happen sooner, once half of it is used. The hooks of suspended
+ * catcher.h). A small stack has that happen sooner, before it runs out. The hooks of suspended
  * fibers count too, which is harmless. */
 enum {
     ARC_MAX_NESTED_CLEARS = 64

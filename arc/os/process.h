@@ -44,9 +44,13 @@ bool arc_thread_stack_is_half_used(uintptr_t address);
 #ifdef __wasm__
 #define ARC_OS_SMALL_STACK 1
 void arc_require_stack(const arc_type *level);
+
+/* Whether less than a quarter of that stack is left. */
+bool arc_small_stack_runs_short(void);
 #else
 #define ARC_OS_SMALL_STACK 0
 #define arc_require_stack(level) (void)0
+#define arc_small_stack_runs_short() false
 #endif
 
 /* Whether any thread has attached. A process may hold copies of the runtime that it never uses, and

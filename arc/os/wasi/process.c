@@ -34,6 +34,11 @@ bool arc_thread_stack_is_half_used(uintptr_t address) {
     return stack.left < stack.size / 2;
 }
 
+bool arc_small_stack_runs_short(void) {
+    arc_stack_room stack = arc_stack_at((uintptr_t)__builtin_frame_address(0));
+    return stack.left < stack.size / 4;
+}
+
 void arc_require_stack(const arc_type *level) {
     arc_stack_room stack = arc_stack_at((uintptr_t)__builtin_frame_address(0));
     if (ARC_UNLIKELY(stack.left < arc_min(STACK_MARGIN, stack.size / 4)))

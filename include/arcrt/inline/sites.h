@@ -17,9 +17,9 @@
 ARC_API void arc_impl_tell_site(const char *file, const char *function, int line)
     __attribute__((weak));
 
-/* Whether counting this word goes to Debug. */
+/* Whether counting this word goes to Debug, as it does even for a pointer to no object. */
 ARC_IMPL_INLINE bool arc_impl_is_checked(const void *word) {
-    return arc_impl_is_object(word) && (arc_impl_count(word) & ARC_IMPL_CHECKED) != 0;
+    return arc_impl_is_object(word) && !arc_impl_is_immortal(arc_impl_count(word));
 }
 
 /* Defines arc_impl_told_<name>, which has the site before the other parameters. */

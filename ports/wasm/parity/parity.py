@@ -39,8 +39,10 @@ def build(directory: Path, compiler: str, flags: list[str]) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     wasm = any("wasm32" in flag for flag in flags)
     lacking = ["-include", f"{HERE.parent}/suites/lacking.h", f"-I{HERE.parent}/suites/include"]
+    # The interpreter's own recursion needs more than the usual 64 KiB.
+    extras = {"seeds": lacking, "interpreter": ["-Wl,--stack-first,-z,stack-size=1048576"]}
     for name, sources in SOURCES.items():
-        more = lacking if wasm and name == "seeds" else []
+        more = extras.get(name, []) if wasm else []
         subprocess.run([compiler, "-O1", "-g", "-D_GNU_SOURCE", "-o", directory / name, *sources,
                         *more, *flags], check=True)
 
@@ -90,7 +92,7 @@ def transcript(program: Path, statuses: tuple[int, ...], *arguments: str) -> Ite
 
 def record(directory: Path, name: str) -> Iterator[str]:
     program = directory / name
-    misuses = run(directory / "misuse")[1].split()
+    misuses = re.findall(r"^\w+$", run(directory / "misuse")[1], re.MULTILINE)
     debug = "release_twice" in misuses
     if name == "seeds":
         yield from transcript(program, (0,), DEBUG_SEEDS if debug else SEEDS)
