@@ -11,7 +11,7 @@ trap 'rm -f "$log"' EXIT
 passed=0
 failed=0
 # A lane fails if one of these is missing, rather than test less.
-required=(-DARCRT_{JEMALLOC,LIBDW,JANSSON}=ON)
+required=(-DARCRT_{JEMALLOC,LIBDW,JANSSON}"=ON")
 
 pass() {
     passed=$((passed + 1))

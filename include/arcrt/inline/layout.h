@@ -86,16 +86,16 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread ARC_IMPL_TLS_MODEL;
  * stack pointer steps over the 128 bytes below it, which the function may be using. */
 #define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
     __extension__({                                                                                \
-        void *arc_impl_state;                                                                    \
+        void *arc_impl_state;                                                                      \
         __asm__ __volatile__("{|.att_syntax\n\t}leaq -128(%%rsp), %%rsp\n\t"                       \
                              "leaq " #name "@tlsdesc(%%rip), %%rax\n\t"                            \
                              "call *" #name "@tlscall(%%rax)\n\t"                                  \
                              "leaq 128(%%rsp), %%rsp\n\t"                                          \
                              "addq %%fs:0, %%rax{|\n\t.intel_syntax noprefix}"                     \
-                             : "=a"(arc_impl_state)                                              \
+                             : "=a"(arc_impl_state)                                                \
                              :                                                                     \
                              : "cc");                                                              \
-        arc_impl_state;                                                                          \
+        arc_impl_state;                                                                            \
     })
 #elif defined(ARC_IMPL_DYNAMIC_TLS)
 static __attribute__((noinline, unused)) void *arc_impl_thread_address(void) {

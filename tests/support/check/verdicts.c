@@ -32,10 +32,11 @@ int main(void) {
     const struct {
         const TTest *test;
         int signal, status, failures;
-    } cases[] = {{returns, 0, 0, 0},      {returns, SIGKILL, 0, 1},   {returns, 0, 1, 1},
-                 {is_wrong, 0, 0, 1},     {is_wrong, 0, 1, 1},        {is_wrong_in_a_child, 0, 0, 1},
-                 {exits_with_1, 0, 0, 1}, {exits_with_1, 0, 1, 0},    {is_killed, 0, 0, 1},
-                 {is_killed, SIGKILL, 0, 0}, {hangs, SIGKILL, 0, 1}};
+    } cases[] = {
+        {returns, 0, 0, 0},         {returns, SIGKILL, 0, 1}, {returns, 0, 1, 1},
+        {is_wrong, 0, 0, 1},        {is_wrong, 0, 1, 1},      {is_wrong_in_a_child, 0, 0, 1},
+        {exits_with_1, 0, 0, 1},    {exits_with_1, 0, 1, 0},  {is_killed, 0, 0, 1},
+        {is_killed, SIGKILL, 0, 0}, {hangs, SIGKILL, 0, 1}};
     int wrong = 0;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         Suite *suite = suite_create("verdicts");

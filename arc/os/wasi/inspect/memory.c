@@ -1,6 +1,6 @@
 /* Every address below the memory's size can be read, and none is protected from writes. */
-#include "arc/os/inspect.h"
 #include "arc/os/memory.h"
+#include "arc/os/inspect.h"
 #include "arc/os/tracking.h"
 #include "arc/os/wasi/stack.h"
 

@@ -1,9 +1,9 @@
 /* The stack that a module can see holds only the variables whose addresses are taken. Return
  * addresses are the engine's, so frames can be compared but not walked. */
+#include "arc/os/wasi/stack.h"
 #include "arc/os/control.h"
 #include "arc/os/freeze.h"
 #include "arc/os/stack_memo.h"
-#include "arc/os/wasi/stack.h"
 
 enum {
     SPARE_STACK_SIZE = 128 << 10
