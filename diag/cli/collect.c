@@ -71,6 +71,19 @@ static bool deliver_report(const invocation *self, const process *owner, bool se
     return !is_for_viewer(self) && copy(report, stderr) && !self->output;
 }
 
+bool write_report(const char *path, const arc_dbg_report *report, arc_diag_format format,
+                  arc_dbg_color color) {
+    FILE *out = arc_dbg_open_report(path);
+    if (out)
+        arc_dbg_write(report, format, color, out);
+    bool written = out && fflush(out) == 0 && !ferror(out);
+    if (!written)
+        warn("cannot write the report to %s", path);
+    if (out)
+        (void)fclose(out);
+    return written;
+}
+
 bool draw_picture(const char *picture, const char *path) {
     char *arguments[] = {"dot", "-Tsvg", text_of("-o%s", path), text_of("%s", picture), NULL};
     unsetenv("LD_PRELOAD");

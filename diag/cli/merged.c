@@ -10,19 +10,6 @@ bool merge_process(const invocation *self, const char *report) {
     return merge_file(report, (arc_dbg_request){.accept_all = self->write_baseline != NULL});
 }
 
-bool write_report(const char *path, const arc_dbg_report *report, arc_diag_format format,
-                  arc_dbg_color color) {
-    FILE *out = arc_dbg_open_report(path);
-    if (out)
-        arc_dbg_write(report, format, color, out);
-    bool written = out && fflush(out) == 0 && !ferror(out);
-    if (!written)
-        warn("cannot write the report to %s", path);
-    if (out)
-        (void)fclose(out);
-    return written;
-}
-
 int deliver_merged(const invocation *self, const char *directory) {
     const arc_dbg_report *report = merged_report();
     if (!report->processes)
