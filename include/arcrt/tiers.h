@@ -86,8 +86,10 @@ ARC_API void arc_reuse_discard(arc_reuse token);
  * length becomes `n` and the dropped elements are released. Any other object is a fault. */
 ARC_API void *arc_resize_flex_move(void *object, size_t offset, size_t element_size, size_t n);
 #define arc_resize_move(p, member, n)                                                              \
-    ARC_IMPL_AS(p, arc_resize_flex_move(p, ARC_IMPL_ARRAY_OFFSET(__typeof__(*(p)), member),        \
-                                        sizeof(__typeof__((p)->member[0])), n))
+    ARC_IMPL_AS(p,                                                                                 \
+                arc_resize_flex_move(                                                              \
+                    p, ARC_IMPL_WITH_POINTEE(p, ARC_IMPL_ARRAY_OFFSET(arc_impl_pointee, member)),  \
+                    sizeof(__typeof__((p)->member[0])), n))
 
 #include <arcrt/inline/tiers.h>
 

@@ -127,7 +127,7 @@ ARC_IMPL_INLINE void arc_impl_store(const void *owner, void *slot, const void *v
 #define ARC_IMPL_STORE(owner, slot, value, retain)                                                 \
     __extension__({                                                                                \
         __typeof__(*(slot)) arc_impl_value = (value);                                              \
-        ARC_IMPL_ASSERT(sizeof(__typeof__(*(slot))) == sizeof(void *), "a slot is one word");      \
+        ARC_IMPL_ASSERT(ARC_IMPL_SIZE(arc_impl_value) == sizeof(void *), "a slot is one word");    \
         arc_impl_store(owner, slot, (const void *)arc_impl_value, retain);                         \
     })
 

@@ -34,6 +34,15 @@ struct arc_impl_check {
 #define ARC_IMPL_AS_INTEGER(member) ((member) | 0)
 #endif
 
+/* The value of `check`, in which arc_impl_pointee is the type that `pointer` points to. A check
+ * must not contain an expression of the program's: inside a struct, clang takes a compound literal
+ * to be at file scope, and refuses one that is not constant. */
+#define ARC_IMPL_WITH_POINTEE(pointer, check)                                                      \
+    __extension__({                                                                                \
+        typedef __typeof__(*(pointer)) arc_impl_pointee;                                           \
+        check;                                                                                     \
+    })
+
 #define ARC_IMPL_CHECK_TYPE(member, type)                                                          \
     ARC_IMPL_CHECK(ARC_IMPL_HAS_TYPE(member, type), "the member must be an " #type)
 

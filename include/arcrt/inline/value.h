@@ -81,7 +81,9 @@
     }
 
 /* `pointer`, which must point to a T. C would only warn of another type. */
-#define ARC_IMPL_POINTER(T, pointer) ((void)ARC_IMPL_CHECK_VALUE(*(pointer), T), (pointer))
+#define ARC_IMPL_POINTER(T, pointer)                                                               \
+    ((void)ARC_IMPL_WITH_POINTEE(pointer, ARC_IMPL_CHECK_VALUE(*(arc_impl_pointee *)0, T)),        \
+     (pointer))
 
 /* Keeps the caller out of a tail call, so that Debug's stacks name it. */
 #define ARC_IMPL_FRAMED(call)                                                                      \

@@ -140,6 +140,20 @@ static void values(void) {
     REQUIRE(Value_arc_layout.fields->length_offset == ARC_TAG_RANGE(1, 2));
 }
 
+#ifndef __cplusplus
+/* clang refuses a compound literal that is not constant if a macro puts it inside a struct. */
+static void compound_literals(void) {
+    Holder *holder = arc_new(Holder);
+    ARC_AUTO Leaf *leaf = counted(arc_new(Twig));
+    arc_value_store(Value, holder, &holder->value, &(Value){1, leaf});
+    arc_value_store_move(Value, holder, &holder->value, &(Value){1, arc_retain(leaf)});
+    arc_store_at(holder, &(Holder *[]){holder}[0]->leaf, leaf);
+    holder = arc_resize_move((Holder *[]){holder}[0], items, 9);
+    REQUIRE(arc_count(leaf) == 3);
+    arc_release(holder);
+}
+#endif
+
 static void tiers(void) {
     ARC_LOCAL(Leaf, local);
     counted(local);
@@ -199,6 +213,9 @@ int main(void) {
     own_storage();
     counts_and_stores();
     values();
+#ifndef __cplusplus
+    compound_literals();
+#endif
     tiers();
     hooks();
     REQUIRE(leaves == 0);
