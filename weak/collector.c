@@ -70,7 +70,7 @@ arc_collector *(arc_collector_new)(unsigned flags) {
 ARC_INLINE bool collector_is_usable(const arc_collector *collector, const char *call) {
     if (ARC_UNLIKELY(!collector))
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "%s with a NULL collector", call);
-    ARC_DEBUG_CALL(touch(&collector->arc, call));
+    ARC_DEBUG_CALL(touch_as(&collector->arc, &collector_type, call));
     return !arc_info_is_dying(arc_info(&collector->arc));
 }
 

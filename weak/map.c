@@ -240,7 +240,7 @@ arc_weak_map *(arc_weak_map_new)(void) {
 static bool may_have_key(const arc_weak_map *map, const void *key, const char *call) {
     if (!map || !arc_impl_is_object(key))
         return false;
-    ARC_DEBUG_CALL(touch(&map->arc, call));
+    ARC_DEBUG_CALL(touch_as(&map->arc, &arc_weak_map_type, call));
     ARC_DEBUG_CALL(touch(key, call));
     return true;
 }
@@ -298,7 +298,7 @@ size_t arc_weak_map_count(const arc_weak_map *constant) {
     ARC_ENTRY();
     if (!constant)
         return 0;
-    ARC_DEBUG_CALL(touch(&constant->arc, "arc_weak_map_count"));
+    ARC_DEBUG_CALL(touch_as(&constant->arc, &arc_weak_map_type, "arc_weak_map_count"));
     arc_weak_map *map = lock_map(constant);
     size_t count = map->table ? map->table->count : 0;
     unlock_map(map);

@@ -87,8 +87,10 @@ void arc_debug_call_hook(arc_hook hook, const arc_type *level, arc_header *objec
 /* The hooks of other garbage may have changed the edges of a dying object in a collection. */
 void arc_debug_disturbed(arc_header *object);
 
-/* Each faults unless `object` is a live object that this thread may use. */
+/* Each faults unless `object` is a live object that this thread may use. The second also faults
+ * unless it is of the runtime's own `type`. */
 void arc_debug_touch(const arc_header *object, const char *action);
+void arc_debug_touch_as(const arc_header *object, const arc_type *type, const char *call);
 void arc_debug_counting(arc_header *object, int change, arc_holder holder);
 
 /* The program is about to put `value` in a strong slot of `owner`, which may be NULL. `slot` is

@@ -1,7 +1,6 @@
 #include "diag/checks/audit.h"
 
 #include "arc/base/fault.h"
-#include "arc/os/tracking.h"
 #include "diag/checks/debts.h"
 #include "diag/checks/hooks.h"
 #include "diag/track/probe.h"
@@ -155,10 +154,7 @@ static void expect_release(arc_visitor *visitor, arc_header *child, const char *
         owe(self, child, record, +1);
         return;
     }
-    bool is_static = arc_os_segment_of(child + 1) && arc_os_segment_of(child)
-                         ? arc_dbg_is_static(child)
-                         : arc_dbg_probe_is_static(&(arc_os_probe){0}, child);
-    if (!is_static)
+    if (!arc_dbg_points_to_static(child))
         refuse_hooks(self, "traverse reports something that is not a live object as the edge",
                      name);
 }

@@ -142,7 +142,7 @@ static arc_dbg_record *require_record(const arc_header *object, const char *acti
     arc_dbg_record *record = arc_dbg_find(object);
     if (ARC_LIKELY(record && record->serial))
         return record;
-    if (!arc_dbg_is_static(object))
+    if (!arc_dbg_points_to_static(object))
         refuse_stranger(object, action);
     return NULL;
 }
@@ -165,6 +165,13 @@ arc_dbg_record *arc_dbg_require_live_slowly(const arc_header *object, const char
 
 void arc_debug_touch(const arc_header *object, const char *action) {
     arc_dbg_require_live(object, action);
+}
+
+void arc_debug_touch_as(const arc_header *object, const arc_type *type, const char *call) {
+    arc_dbg_require_live(object, call);
+    if (ARC_UNLIKELY(object->type != type))
+        arc_raise_about(ARC_FAULT_BAD_ARGUMENT, object, "%s was given a %s in place of an %s", call,
+                        arc_name_of(object), type->name);
 }
 
 void arc_debug_adopt(arc_header *object) {

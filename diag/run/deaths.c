@@ -1,5 +1,6 @@
 /* What Debug does as an object dies, and as a thread or a context ends. */
 #include "arc/base/assert.h"
+#include "arc/base/fault.h"
 #include "arc/base/registry_seam.h"
 #include "arc/object/cursor.h"
 #include "diag/checks/audit.h"
@@ -36,6 +37,21 @@ static ARC_NOINLINE void check_targets(const arc_header *object) {
     }
 }
 
+/* Death is about to read as many elements as each array's length says. Storage of the program's own
+ * may have more room than the record knows of. */
+static ARC_NOINLINE void check_lengths(const arc_header *object, const arc_dbg_record *record) {
+    if (arc_dbg_has(record, ARC_DBG_IN_TABLE))
+        return;
+    ARC_EACH_SPAN (span, object, object->type) {
+        size_t stride = span.traits.place == ARC_IN_ARRAY ? arc_stride_of(span.field) : 0;
+        size_t room = stride ? (arc_dbg_size(record) - span.field->offset) / stride : SIZE_MAX;
+        if (span.count > room)
+            arc_raise_about(ARC_FAULT_BAD_ARGUMENT, object,
+                            "%s.%s has the length %zu, but the object has room for %zu",
+                            arc_name_of(object), arc_field_name(span.field), span.count, room);
+    }
+}
+
 ARC_INLINE void note_death_site(arc_dbg_record *record) {
     __atomic_store_n(&record->death_site, arc_dbg_entered.death_site, __ATOMIC_RELAXED);
 }
@@ -46,9 +62,11 @@ static ARC_NOINLINE void die_slowly(arc_header *object) {
     if (!arc_dbg_entered.death_site)
         arc_dbg_entered.death_site = arc_dbg_current_site(arc_dbg_settings.stack_depth);
     note_death_site(record);
+    uint32_t info = arc_info(object);
+    if (arc_info_shape(info) & ARC_IMPL_TABLE)
+        check_lengths(object, record);
     if (ARC_UNLIKELY(arc_dbg_has(record, ARC_DBG_HAS_TARGETS)))
         check_targets(object);
-    uint32_t info = arc_info(object);
     /* So that the fault of an unowned reference can name its target. */
     if (info & ARC_IMPL_OBSERVED)
         arc_dbg_bury((arc_weak_make)(object).bits, record);
@@ -61,7 +79,8 @@ static ARC_NOINLINE void die_slowly(arc_header *object) {
 
 /* The release, or whatever else ends the object, has checked that it is live. */
 void arc_debug_dying(arc_header *object) {
-    uint32_t info = arc_info(object) & (ARC_IMPL_STORAGE | ARC_IMPL_OBSERVED | ARC_IMPL_HOOKS);
+    uint32_t info =
+        arc_info(object) & (ARC_IMPL_STORAGE | ARC_IMPL_OBSERVED | ARC_IMPL_HOOKS | ARC_IMPL_TABLE);
     if (info == ARC_IMPL_LARGE && arc_dbg_entered.plain && arc_dbg_entered.death_site &&
         !arc_dbg_has(arc_dbg_record_before(object), ARC_DBG_HAS_TARGETS))
         note_death_site(arc_dbg_record_before(object));

@@ -1,10 +1,32 @@
 #include "diag/track/probe.h"
 
+#include "arc/os/tracking.h"
+
 #include <string.h>
+
+enum {
+    RECENT_STATICS = 256
+};
+
+/* Atomic: the addresses of static objects that were seen lately, inverted so that a leak checker
+ * does not follow them. */
+static uintptr_t recent_statics[RECENT_STATICS];
 
 bool arc_dbg_probe_is_static(arc_os_probe *probe, const void *address) {
     arc_header header = {0};
     return arc_os_probe_read(probe, &header, address, sizeof header) && arc_dbg_is_static(&header);
+}
+
+bool arc_dbg_points_to_static(const arc_header *address) {
+    uintptr_t *recent = &recent_statics[(uintptr_t)address / sizeof *address % RECENT_STATICS];
+    if (__atomic_load_n(recent, __ATOMIC_RELAXED) == ~(uintptr_t)address)
+        return arc_dbg_is_static(address);
+    bool found = arc_os_segment_of(address + 1) && arc_os_segment_of(address)
+                     ? arc_dbg_is_static(address)
+                     : arc_dbg_probe_is_static(&(arc_os_probe){0}, address);
+    if (found)
+        __atomic_store_n(recent, ~(uintptr_t)address, __ATOMIC_RELAXED);
+    return found;
 }
 
 size_t arc_dbg_readable_slots(arc_os_probe *probe, const arc_impl_slot *first, size_t count) {

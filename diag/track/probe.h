@@ -8,6 +8,10 @@
 /* Whether an ARC_STATIC object is at the address. */
 bool arc_dbg_probe_is_static(arc_os_probe *probe, const void *address);
 
+/* The same for a running program, which may count a static object often. An address that had one
+ * a short while ago is taken to be readable still. */
+bool arc_dbg_points_to_static(const arc_header *address);
+
 /* False if the object was in the program's own storage, and that has been freed or reused. */
 bool arc_dbg_storage_remains(arc_os_probe *probe, const arc_header *object,
                              const arc_dbg_record *record);

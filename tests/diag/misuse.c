@@ -183,7 +183,59 @@ START_TEST(a_dead_unowned_reference_names_its_target)
         "died in read_a_dead_unowned");
 }
 
-SUITE("misuse", a_dead_unowned_reference_names_its_target,
+/* As in a buffer that came from malloc and was not zeroed. */
+static void release_a_field_that_leads_nowhere(void) {
+    Node *node = maker();
+    memset(&node->left, 0xF0, sizeof node->left);
+    arc_release(node);
+}
+
+START_TEST(a_field_that_points_to_no_memory_is_a_fault)
+{ expect_fault(release_a_field_that_leads_nowhere, ARC_FAULT_NOT_AN_OBJECT, "is not an object"); }
+
+static void release_a_tuple_of_two(size_t length) {
+    Tuple *tuple = arc_new_flex(Tuple, items, 2);
+    tuple->length = length;
+    arc_release(tuple);
+}
+
+static void release_a_tuple_that_is_too_long(void) {
+    release_a_tuple_of_two(3);
+}
+
+START_TEST(an_array_that_is_longer_than_its_object_is_a_fault)
+{
+    release_a_tuple_of_two(2);
+    ck_assert_contains(expect_fault(release_a_tuple_that_is_too_long, ARC_FAULT_BAD_ARGUMENT,
+                                    "Tuple.items has the length 3, but the object has room for 2"),
+                       "made in release_a_tuple_of_two");
+}
+
+static void swap_a_collector_and_its_candidate(void) {
+    arc_collector_add((void *)maker(), arc_collector_new(0));
+}
+
+static void swap_a_weak_map_and_its_key(void) {
+    arc_weak_map_set((void *)maker(), arc_weak_map_new(), maker());
+}
+
+static void count_the_keys_of_a_node(void) {
+    (void)arc_weak_map_count((void *)maker());
+}
+
+START_TEST(another_object_in_place_of_a_collector_or_a_weak_map_is_a_fault)
+{
+    expect_fault(swap_a_collector_and_its_candidate, ARC_FAULT_BAD_ARGUMENT,
+                 "arc_collector_add was given a Node in place of an arc_collector");
+    expect_fault(swap_a_weak_map_and_its_key, ARC_FAULT_BAD_ARGUMENT,
+                 "arc_weak_map_set was given a Node in place of an arc_weak_map");
+    expect_fault(count_the_keys_of_a_node, ARC_FAULT_BAD_ARGUMENT, "in place of an arc_weak_map");
+}
+
+SUITE("misuse", a_field_that_points_to_no_memory_is_a_fault,
+      an_array_that_is_longer_than_its_object_is_a_fault,
+      another_object_in_place_of_a_collector_or_a_weak_map_is_a_fault,
+      a_dead_unowned_reference_names_its_target,
       a_use_after_death_says_where_the_object_was_made_and_died,
       one_release_too_many_is_named_when_the_owner_lets_go,
       a_pointer_that_is_not_an_object_is_a_fault,
