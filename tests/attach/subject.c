@@ -41,6 +41,7 @@ static ARC_TYPE(Ring, ARC_FIELDS(ARC_STRONG(Ring, next)));
 static ARC_TYPE(Hooked, .traverse = traverse, .clear = clear);
 
 static Ring *volatile kept;
+static Ring *volatile *volatile neighbour;
 static Hooked *volatile hooked;
 static volatile struct {
     long writes;
@@ -90,6 +91,24 @@ static void lose_one(void) {
 
 static void lose(void) {
     pthread_join(start(lose_one), NULL);
+}
+
+static void lose_deep_in_the_stack(void) {
+    Ring *volatile slots[1024]; /* glibc discards what is 16 KiB deep */
+    slots[0] = arc_new(Ring);
+    (void)slots[0];
+}
+
+static void fill_neighbour(void) {
+    neighbour[0] = arc_new(Ring);
+}
+
+/* The next thread's stack is put just below this mapping, and the kernel makes one of the two. */
+static void lose_beside_a_mapping(void) {
+    neighbour = mmap(NULL, 64 << 20, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    pthread_join(start(fill_neighbour), NULL);
+    pthread_join(start(lose_deep_in_the_stack), NULL);
 }
 
 static void allocate_a_while(void) {
@@ -204,6 +223,7 @@ static void idle(void) {
 static void step(const char *name) {
     static const waiting steps[] = {{"cycle", cycle},
                                     {"lose", lose},
+                                    {"beside", lose_beside_a_mapping},
                                     {"busy", busy},
                                     {"timer", timer},
                                     {"blocked", blocked},

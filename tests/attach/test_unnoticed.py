@@ -34,6 +34,13 @@ class Finding(Case):
             losing = self.start(program, "lose")
             self.assertEqual(len(self.report(losing.pid, LEAKS)["findings"]), 1)
 
+    def test_an_ended_threads_stack_holds_nothing_and_the_mapping_above_it_does(self):
+        for program in RELEASE, DEBUG:
+            groups = self.report(self.start(program, "beside").pid, LEAKS)["usage"]["groups"]
+            self.assertEqual({group["holder"]: group["objects"] for group in groups},
+                             {"kept (global)": 1, "(lost)": 1,
+                              "neighbour (global) → (mapped memory)": 1})
+
     def test_another_threads_register_or_shared_memory_holds_an_object(self):
         for step in "register", "share":
             subject = self.start(RELEASE, step)

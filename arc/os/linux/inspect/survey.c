@@ -166,15 +166,37 @@ static bool waits_in_libc(const surveyor *self, const arc_os_thread *thread) {
 }
 
 /* glibc keeps the stack of a thread that has ended. On x86 the thread's record is at the top,
- * and starts with its own address. Returns that, or 0. */
-static uintptr_t thread_record(const mapping *area) {
+ * and starts with its own address. Returns that, or 0 if no stack ends at `top`. */
+static uintptr_t thread_record(uintptr_t top) {
 #if defined(__x86_64__) || defined(__i386__) && !ARC_MUSL
-    for (uintptr_t at = area->end - THREAD_RECORD_SIZE; at < area->end; at += 64)
+    for (uintptr_t at = top - THREAD_RECORD_SIZE; at < top; at += 64)
         if (((const uintptr_t *)at)[0] == at && ((const uintptr_t *)at)[2] == at)
             return at;
 #endif
-    (void)area;
+    (void)top;
     return 0;
+}
+
+/* Whether the record has the address and size of a stack that starts with a guard below the area.
+ */
+static bool describes_stack(uintptr_t record, const mapping *area, uintptr_t top) {
+    for (const uintptr_t *word = (const uintptr_t *)record; (uintptr_t)(word + 1) < top; word++)
+        if (word[0] && word[0] < area->start && word[1] == top - word[0])
+            return true;
+    return false;
+}
+
+/* The kernel joins a stack to a like mapping above it, such as an area of the heap, so the stack
+ * may end before the mapping does. Returns the bounds of an ended thread's record, which reach to
+ * the top of its stack; `low` is 0 if there is none. */
+static arc_os_bounds ended_thread(surveyor *self, const mapping *area) {
+    for (uintptr_t top = area->start + THREAD_RECORD_SIZE; top < area->end;
+         top += ARC_OS_LEAST_PAGE) {
+        uintptr_t record = arc_os_page_is_used(self->survey, top - 1) ? thread_record(top) : 0;
+        if (record && describes_stack(record, area, top))
+            return (arc_os_bounds){record, top};
+    }
+    return (arc_os_bounds){thread_record(area->end), area->end};
 }
 
 /* The record has the thread's result until it is joined, when its id there becomes -1. */
@@ -206,11 +228,17 @@ static bool add_stack(surveyor *self, const mapping *area) {
                  ARC_OS_STACK, owner->id);
         return true;
     }
-    uintptr_t record = users || is_first || !self->threads->complete ? 0 : thread_record(area);
-    if (record && !was_joined(self, record, area->end))
+    if (users || is_first || !self->threads->complete)
+        return false;
+    arc_os_bounds record = ended_thread(self, area);
+    if (!record.low)
+        return false;
+    if (!was_joined(self, record.low, record.high))
         arc_survey_add(self->survey, &self->survey->blocks,
-                       (arc_os_extent){record, area->end, .use = ARC_OS_MAPPING});
-    return record != 0;
+                       (arc_os_extent){record.low, record.high, .use = ARC_OS_MAPPING});
+    if (record.high < area->end)
+        arc_survey_anonymous(self->survey, record.high, area->end, false);
+    return true;
 }
 
 static void add_mapping(surveyor *self, mapping area) {
