@@ -37,6 +37,7 @@ typedef struct arc_dbg_grouping {
     arc_dbg_atoms names;
     arc_dbg_atoms by_path; /* the groups, by their parent, step and type */
     arc_dbg_groups groups; /* each after its parent */
+    arc_dbg_map arrays;    /* the globals with no symbol, by their module and what they hold */
     size_t unnamed_globals;
 } arc_dbg_grouping;
 
@@ -52,6 +53,11 @@ typedef struct arc_dbg_seeder {
     void (*take)(struct arc_dbg_seeder *self, uint32_t seed);
     void (*end_rank)(struct arc_dbg_seeder *self);
 } arc_dbg_seeder;
+
+/* Without symbols, each element of a global array looks like a global of its own. Many such globals
+ * of one module that hold one type therefore become one holder. Call this for each snapshot before
+ * any holder is named, and only if the snapshot has all of its symbols. */
+void arc_dbg_find_arrays(arc_dbg_grouping *self, const arc_dbg_snapshot *snapshot);
 
 void arc_dbg_each_seed(const arc_dbg_graph *graph, arc_dbg_seeder *seeder);
 const arc_dbg_atom *arc_dbg_holder_name(arc_dbg_grouping *self, arc_dbg_side *side, uint32_t seed);

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 enum {
-    /* Without symbols each element of a global array looks like a global of its own. */
-    MOST_UNNAMED_GLOBALS = 64
+    FEWEST_ELEMENTS = 5,      /* of an array with no symbol */
+    MOST_UNNAMED_GLOBALS = 64 /* that are in no array, and get a name each */
 };
 
 static arc_dbg_seed_rank rank_of(const arc_dbg_graph *graph, uint32_t index) {
@@ -64,17 +64,88 @@ const arc_dbg_atom *arc_dbg_name_of(arc_dbg_grouping *self, arc_dbg_side *side,
                             arc_dbg_name(self, arc_dbg_string_at(side->graph.snapshot, string)));
 }
 
-/* "app+0x4010", which nm can look up in an unstripped copy. */
-static const arc_dbg_atom *unnamed_global(arc_dbg_grouping *self, const arc_dbg_snapshot *snapshot,
-                                          uint64_t address) {
-    char text[300];
-    (void)snprintf(text, sizeof text, "0x%" PRIx64, address);
+/* A global with no symbol. nm can look up its offset in an unstripped copy of the module. */
+typedef struct unnamed {
+    const char *module; /* or "" */
+    uint64_t offset;
+} unnamed;
+
+static unnamed locate(const arc_dbg_snapshot *snapshot, uint64_t address) {
+    unnamed found = {"", address};
     for (size_t i = 0; i < snapshot->modules.count; i++) {
         const arc_dbg_module *module = &snapshot->modules.items[i];
         if (!module->unloaded && module->start <= address && address < module->end)
-            (void)snprintf(text, sizeof text, "%.255s+0x%" PRIx64, arc_dbg_file_name(module->path),
-                           address - module->bias);
+            found = (unnamed){arc_dbg_file_name(module->path), address - module->bias};
     }
+    return found;
+}
+
+/* The unnamed globals of one module that hold one type in one way. */
+typedef struct array {
+    uint64_t offsets[FEWEST_ELEMENTS]; /* the first distinct ones */
+    size_t count;
+    uint64_t lowest;
+    uint64_t highest;
+    const arc_dbg_atom *name; /* or NULL until it is wanted */
+} array;
+
+static uint64_t array_key(arc_dbg_grouping *self, const arc_dbg_snapshot *snapshot,
+                          const arc_dbg_holder_row *row, unnamed global) {
+    const char *type = arc_dbg_string_at(snapshot, arc_dbg_type_name(snapshot, row->object));
+    uint64_t key = arc_dbg_mix(row->place, arc_dbg_name(self, global.module)->number);
+    return arc_dbg_mix(key, arc_dbg_name(self, type)->number);
+}
+
+static void add_element(array *self, uint64_t offset) {
+    self->lowest = offset < self->lowest ? offset : self->lowest;
+    self->highest = offset > self->highest ? offset : self->highest;
+    size_t i = 0;
+    while (i < self->count && self->offsets[i] != offset)
+        i++;
+    if (i == self->count && i < FEWEST_ELEMENTS)
+        self->offsets[self->count++] = offset;
+}
+
+void arc_dbg_find_arrays(arc_dbg_grouping *self, const arc_dbg_snapshot *snapshot) {
+    arc_dbg_analysis *analysis = self->analysis;
+    for (size_t i = 0; i < snapshot->holders.count; i++) {
+        const arc_dbg_holder_row *row = &snapshot->holders.items[i];
+        if (row->symbol || row->origin != ARC_DBG_IN_GLOBAL)
+            continue;
+        unnamed global = locate(snapshot, row->address);
+        uint64_t key = array_key(self, snapshot, row, global);
+        array *known = arc_dbg_map_get(&self->arrays, key);
+        if (!known) {
+            known = ARC_DBG_NEW(analysis, array, 1);
+            known->lowest = UINT64_MAX;
+            arc_dbg_require_memory(analysis,
+                                   arc_dbg_map_put(&analysis->arena, &self->arrays, key, known));
+        }
+        add_element(known, global.offset);
+    }
+}
+
+/* "app+0x4010..0x4208", or NULL if the row's global is in no array. */
+static const arc_dbg_atom *unnamed_array(arc_dbg_grouping *self, const arc_dbg_snapshot *snapshot,
+                                         const arc_dbg_holder_row *row) {
+    unnamed global = locate(snapshot, row->address);
+    array *known = arc_dbg_map_get(&self->arrays, array_key(self, snapshot, row, global));
+    if (!known || known->count < FEWEST_ELEMENTS)
+        return NULL;
+    if (!known->name)
+        known->name = arc_dbg_name(
+            self, arc_dbg_format(self->analysis, "%.255s%s0x%" PRIx64 "..0x%" PRIx64, global.module,
+                                 *global.module ? "+" : "", known->lowest, known->highest));
+    return known->name;
+}
+
+/* "app+0x4010" */
+static const arc_dbg_atom *unnamed_global(arc_dbg_grouping *self, const arc_dbg_snapshot *snapshot,
+                                          uint64_t address) {
+    unnamed global = locate(snapshot, address);
+    char text[300];
+    (void)snprintf(text, sizeof text, "%.255s%s0x%" PRIx64, global.module,
+                   *global.module ? "+" : "", global.offset);
     if (arc_dbg_find_atom(&self->names, text, strlen(text)) ||
         self->unnamed_globals++ < MOST_UNNAMED_GLOBALS)
         return arc_dbg_name(self, text);
@@ -84,7 +155,8 @@ static const arc_dbg_atom *unnamed_global(arc_dbg_grouping *self, const arc_dbg_
 static const arc_dbg_atom *global_of(arc_dbg_grouping *self, arc_dbg_side *side,
                                      const arc_dbg_holder_row *row) {
     arc_dbg_snapshot *snapshot = side->graph.snapshot;
-    const arc_dbg_atom *known = arc_dbg_map_get(&side->symbols, row->address);
+    const arc_dbg_atom *known = row->symbol ? NULL : unnamed_array(self, snapshot, row);
+    known = known ? known : arc_dbg_map_get(&side->symbols, row->address);
     if (known && !row->symbol)
         return known;
     if (!row->symbol && row->address && side->source && side->source->add_symbol) {

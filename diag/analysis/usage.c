@@ -267,10 +267,17 @@ void arc_dbg_measure_usage(arc_dbg_analysis *self) {
     measure all = {.grouping = {.analysis = self}, .analysis = self, .usage = usage};
     usage->compared = request->earlier != NULL;
     usage->from_release = self->snapshot->summary.release;
+    usage->resident[ARC_DBG_NOW] = (int64_t)self->snapshot->summary.resident;
+    if (request->earlier)
+        usage->resident[ARC_DBG_BEFORE] = (int64_t)request->earlier->summary.resident;
     usage->type = request->type ? arc_dbg_name(&all.grouping, request->type)->bytes : NULL;
 
     arc_dbg_side now = {.graph = self->graph, .time = ARC_DBG_NOW, .source = request->source};
     arc_dbg_side before = {.time = ARC_DBG_BEFORE};
+    if (!request->source)
+        arc_dbg_find_arrays(&all.grouping, self->snapshot);
+    if (request->earlier)
+        arc_dbg_find_arrays(&all.grouping, request->earlier);
     group_side(&all, &now);
     if (request->earlier) {
         before.graph = classified(self, request->earlier);

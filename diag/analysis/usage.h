@@ -72,6 +72,7 @@ typedef struct arc_dbg_usage {
     ARC_DBG_VECTOR(arc_dbg_type_usage) types; /* likewise */
     const char *type;                         /* the one that was asked about, or NULL */
     arc_dbg_bulk of_type[ARC_DBG_TIMES];
+    int64_t resident[ARC_DBG_TIMES]; /* the process's bytes, or 0 if unknown */
     bool compared;
     bool from_release; /* so there are no allocation stacks */
 } arc_dbg_usage;

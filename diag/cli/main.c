@@ -94,10 +94,8 @@ int main(int count, char **arguments) {
         return merge_files(&self, directory);
     empty_if_present(self.output);
     empty_if_present(self.svg);
-    if (self.pid)
-        return report_running_process(&self, directory);
-    if (self.read)
-        return report_snapshot_file(&self, directory);
+    if (wants_snapshot(&self))
+        return report_snapshot(&self, directory);
     prepare_environment(&self, directory);
     outcome program = run_command(self.program);
     return program.pid ? collect_reports(&self, directory, program) : program.status;

@@ -1,4 +1,4 @@
-/* --pid: the report on a running process. */
+/* --pid: the snapshot of a running process. */
 #include "diag/cli/attach/attach.h"
 #include "diag/cli/snapshot.h"
 #include "diag/snapshot/file.h"
@@ -17,7 +17,8 @@ static bool load_taken(arc_dbg_snapshot *snapshot, int file, int pid) {
     return !refusal;
 }
 
-int report_running_process(const invocation *self, const char *directory) {
+bool take_snapshot(const invocation *self, arc_dbg_snapshot *snapshot, bool *whole,
+                   const char *directory) {
     int file = memfd_create("snapshot", MFD_CLOEXEC);
     if (file < 0)
         err(STATUS_UNCHECKED, "cannot make room for a snapshot");
@@ -27,10 +28,12 @@ int report_running_process(const invocation *self, const char *directory) {
         rmdir(directory);
         (void)raise(ending);
     }
-    arc_dbg_snapshot snapshot = {0};
-    bool loaded = taken != ATTACH_FAILED && load_taken(&snapshot, file, self->pid);
+    bool loaded = taken != ATTACH_FAILED && load_taken(snapshot, file, self->pid);
     close(file);
-    int status = loaded ? report_snapshot(self, &snapshot, NULL, directory) : STATUS_UNCHECKED;
-    arc_dbg_snapshot_free(&snapshot);
-    return status == 0 && taken == ATTACH_PARTIAL ? STATUS_UNCHECKED : status;
+    *whole = taken == ATTACH_WHOLE;
+    if (loaded) {
+        arc_dbg_note_process(snapshot, text_of("/proc/%d/statm", self->pid));
+        name_calls(snapshot, self->pid);
+    }
+    return loaded;
 }

@@ -24,16 +24,11 @@ static int load(arc_dbg_snapshot *snapshot, const char *path) {
     return snapshot->failed ? STATUS_UNCHECKED : STATUS_USAGE;
 }
 
-static bool save(const char *path, arc_dbg_snapshot *snapshot, arc_dbg_source *source) {
-    if (source)
-        arc_dbg_add_details(snapshot, source);
-    if (snapshot->failed)
-        warnx("cannot save the snapshot to %s: out of memory", path);
-    else if (arc_dbg_save(snapshot, path))
-        return true;
-    else
+static bool save(const char *path, const arc_dbg_snapshot *snapshot) {
+    bool saved = arc_dbg_save(snapshot, path);
+    if (!saved)
         warn("cannot save the snapshot to %s", path);
-    return false;
+    return saved;
 }
 
 /* Whether all was written. A report that cannot go to its file goes to standard output. */
@@ -94,34 +89,42 @@ static int analyse(const invocation *self, arc_dbg_snapshot *snapshot, arc_dbg_r
     return status;
 }
 
-/* The earlier snapshot is read first, since --save may name the same file. If it is refused, that
- * file is left as it is. */
-int report_snapshot(const invocation *self, arc_dbg_snapshot *snapshot, arc_dbg_source *source,
-                    const char *directory) {
-    arc_dbg_snapshot earlier = {0};
-    int status = self->since ? load(&earlier, self->since) : 0;
-    if (status == 0) {
-        bool saved =
-            !self->save || save(with_pid(self->save, snapshot->summary.pid), snapshot, source);
-        status = analyse(self, snapshot,
+static int save_and_analyse(const invocation *self, arc_dbg_snapshot *snapshot,
+                            arc_dbg_snapshot *earlier, const char *directory) {
+    demangle_globals(snapshot);
+    demangle_globals(earlier);
+    if (snapshot->failed || earlier->failed) {
+        warnx("there is not enough memory for the names in the snapshot");
+        return STATUS_UNCHECKED;
+    }
+    if (snapshot->summary.taken && earlier->summary.taken > snapshot->summary.taken)
+        warnx("%s is the later of the two snapshots, so what grew shows as having shrunk",
+              self->since);
+    bool saved = !self->save || save(with_pid(self->save, snapshot->summary.pid), snapshot);
+    int status = analyse(self, snapshot,
                          (arc_dbg_request){.occasion = ARC_DBG_VERDICT,
                                            .rule = ARC_DBG_FAIL_LOST,
                                            .detailed = true,
-                                           .source = source,
                                            .running = true,
-                                           .earlier = self->since ? &earlier : NULL,
+                                           .earlier = self->since ? earlier : NULL,
                                            .type = self->type},
                          directory);
-        status = status || saved ? status : STATUS_UNCHECKED;
-    }
-    arc_dbg_snapshot_free(&earlier);
-    return status;
+    return status || saved ? status : STATUS_UNCHECKED;
 }
 
-int report_snapshot_file(const invocation *self, const char *directory) {
+/* The earlier snapshot is read first. --save may name the same file, and if the file is refused, no
+ * process has been stopped for nothing. */
+int report_snapshot(const invocation *self, const char *directory) {
+    arc_dbg_snapshot earlier = {0};
     arc_dbg_snapshot snapshot = {0};
-    int status = load(&snapshot, self->read);
-    status = status ? status : report_snapshot(self, &snapshot, NULL, directory);
+    bool whole = true;
+    int status = self->since ? load(&earlier, self->since) : 0;
+    if (status == 0 && self->read)
+        status = load(&snapshot, self->read);
+    else if (status == 0 && !take_snapshot(self, &snapshot, &whole, directory))
+        status = STATUS_UNCHECKED;
+    status = status ? status : save_and_analyse(self, &snapshot, &earlier, directory);
     arc_dbg_snapshot_free(&snapshot);
-    return status;
+    arc_dbg_snapshot_free(&earlier);
+    return status || whole ? status : STATUS_UNCHECKED;
 }

@@ -65,6 +65,12 @@ void arc_dbg_put_json_usage(FILE *out, const arc_dbg_usage *usage) {
     (void)fprintf(out, ",\n \"usage\": {\"profile\": \"%s\", \"compared\": %s, ",
                   usage->from_release ? "release" : "debug", usage->compared ? "true" : "false");
     put_bulk(out, "", usage->total, usage->compared);
+    const int64_t *resident = usage->resident;
+    if (resident[ARC_DBG_NOW])
+        (void)fprintf(out, ", \"resident_bytes\": %" PRId64, resident[ARC_DBG_NOW]);
+    if (resident[ARC_DBG_NOW] && resident[ARC_DBG_BEFORE])
+        (void)fprintf(out, ", \"resident_bytes_growth\": %" PRId64,
+                      resident[ARC_DBG_NOW] - resident[ARC_DBG_BEFORE]);
     arc_dbg_put_json_string(out, ", \"type\": ", usage->type);
     (void)fputs(", \"groups\": [", out);
     for (size_t i = 0; i < usage->listed.count; i++) {

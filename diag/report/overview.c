@@ -145,6 +145,22 @@ static void put_usage(page *self, const arc_dbg_usage *usage) {
     }
 }
 
+/* Whether the memory that troubles the reader is in objects at all. */
+static void put_resident(page *self, const arc_dbg_usage *usage) {
+    int64_t now = usage->resident[ARC_DBG_NOW];
+    int64_t before = usage->resident[ARC_DBG_BEFORE];
+    if (!now || usage->type)
+        return;
+    if (!usage->types.count)
+        end_line(self);
+    put_styled(self, BOLD, "Resident: ");
+    put(self, arc_dbg_format_bytes(now, false).text);
+    if (before)
+        (void)fprintf(self->out, " (%s)", arc_dbg_format_bytes(now - before, true).text);
+    put(self, " in the whole process. A malloc block counts above only as a buffer or extra_size.");
+    end_line(self);
+}
+
 static void put_size(page *self, const arc_dbg_report *report) {
     const arc_dbg_usage *usage = report->usage;
     const arc_dbg_bulk *bulk = usage->type ? usage->of_type : usage->total;
@@ -174,10 +190,12 @@ static void put_size(page *self, const arc_dbg_report *report) {
 
 static void put_verdict(page *self, const arc_dbg_report *report) {
     size_t findings = 0;
+    size_t others = 0;
     size_t objects = 0;
     for (size_t i = 0; i < report->shown.count; i++) {
         const arc_dbg_finding *finding = report->shown.items[i];
         findings += finding->is_leak;
+        others += !finding->is_leak && finding->reach.over_retained;
         for (size_t k = 0; k < finding->stacks.count; k++)
             objects += finding->stacks.items[k]->failing_objects;
     }
@@ -192,6 +210,9 @@ static void put_verdict(page *self, const arc_dbg_report *report) {
     size_t excused = report->findings.count - report->shown.count;
     if (excused)
         (void)fprintf(self->out, ", apart from %zu suppressed or in the baseline", excused);
+    if (others)
+        (void)fprintf(self->out, "; %zu %sfinding%s over-retained", others,
+                      findings ? "other " : "", others == 1 ? " looks" : "s look");
     style(self, PLAIN);
     end_line(self);
 }
@@ -214,9 +235,10 @@ static size_t lines_of(const arc_dbg_finding *finding) {
 static void put_briefly(page *self, const arc_dbg_finding *finding, const char *heading) {
     style(self, BOLD);
     (void)fprintf(self->out, "%s %s", heading,
-                  !finding->outside  ? "strong cycle"
-                  : finding->is_leak ? "lost"
-                                     : "looks over-retained");
+                  !finding->outside              ? "strong cycle"
+                  : finding->is_leak             ? "lost"
+                  : finding->reach.over_retained ? "looks over-retained"
+                                                 : "perhaps in use");
     style(self, PLAIN);
     (void)fprintf(self->out, ", %zu time%s, keeping %zu object%s (%s): ", finding->instances,
                   arc_dbg_plural(finding->instances), finding->objects,
@@ -279,6 +301,7 @@ void arc_dbg_put_overview(page *self, const arc_dbg_report *report) {
     if (!asked)
         put_findings(self, report);
     put_usage(self, report->usage);
+    put_resident(self, report->usage);
     if (asked)
         put_findings(self, report);
     if (report->usage->from_release && (asked || report->shown.count)) {

@@ -111,12 +111,18 @@ static ARC_NOINLINE void take_and_save(const arc_os_thread *caller, void *contex
     job *self = context;
     self->caller = caller;
     arc_dbg_snapshot snapshot = {0};
+    /* Before the snapshot itself adds to the process's memory. */
+    arc_dbg_note_process(&snapshot, "/proc/self/statm");
+    uint64_t time_taken = snapshot.summary.taken;
+    uint64_t resident = snapshot.summary.resident;
     bool taken = take_snapshot(self, &snapshot);
     for (int retakes = 0; taken && snapshot.summary.disturbed && retakes < MOST_RETAKES &&
                           arc_os_nanoseconds() < self->deadline;
          retakes++)
         taken = take_snapshot(self, &snapshot);
     if (taken && (snapshot.summary.obstacle != ARC_DBG_NO_REGISTERS || confirm(self, &snapshot))) {
+        snapshot.summary.taken = time_taken;
+        snapshot.summary.resident = resident;
         resolve_sites(&snapshot);
         if (snapshot.failed)
             fail(self, "the snapshot does not fit", ENOMEM);

@@ -99,7 +99,8 @@ static const char *check_evidence(const arc_dbg_snapshot *self) {
 }
 
 const char *arc_dbg_find_damage(const arc_dbg_snapshot *self) {
-    if (self->summary.obstacle >= ARC_DBG_OBSTACLES || self->summary.fork_serial == UINT64_MAX)
+    if (self->summary.obstacle >= ARC_DBG_OBSTACLES || self->summary.fork_serial == UINT64_MAX ||
+        self->summary.resident > MOST_BYTES)
         return DAMAGED "summary";
     const char *damage = check_graph(self);
     damage = damage ? damage : check_places(self);

@@ -11,11 +11,11 @@ bool arc_dbg_encode(const arc_dbg_snapshot *self, int descriptor,
 
 /* Writes a file of mode 0600, which replaces `path` only once it is whole; or writes to the stream
  * that `path` names. False, with errno set, on failure. The file gets only the details that the
- * snapshot has, so call arc_dbg_add_details first. */
+ * snapshot has. */
 bool arc_dbg_save(const arc_dbg_snapshot *self, const char *path);
 
-/* Asks the source for every detail that the snapshot lacks. Sets `failed` if one cannot be had. */
-void arc_dbg_add_details(arc_dbg_snapshot *self, arc_dbg_source *source);
+/* Sets the summary's time, and its resident memory from the process's `statm` file in /proc. */
+void arc_dbg_note_process(arc_dbg_snapshot *self, const char *statm);
 
 /* The two readers fill an empty snapshot, to which details can then be added. Each returns NULL, or
  * a phrase that says why the bytes were refused. Want of memory also sets `failed`.

@@ -66,7 +66,9 @@ typedef struct arc_dbg_table_header {
     X(stats.events[ARC_EVENT_WEAK_LOAD])                                                           \
     X(stats.events[ARC_EVENT_WEAK_INVALIDATION])                                                   \
     X(stats.events[ARC_EVENT_DEFERRED])                                                            \
-    X(no_lines)
+    X(no_lines)                                                                                    \
+    X(taken)                                                                                       \
+    X(resident)
 
 #define ARC_DBG_TALLY_WORDS(X, tally) X(stats.tally.objects) X(stats.tally.sites)
 

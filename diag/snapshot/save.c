@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef bool mover(int descriptor, const void *bytes, size_t size);
@@ -70,24 +71,20 @@ bool arc_dbg_save(const arc_dbg_snapshot *self, const char *path) {
     return false;
 }
 
-void arc_dbg_add_details(arc_dbg_snapshot *self, arc_dbg_source *source) {
-    for (uint32_t i = 0; i < self->objects.count && !self->failed; i++) {
-        unsigned flags = self->objects.items[i].flags;
-        self->objects.items[i].flags &= ~(unsigned)(ARC_DBG_IS_DESCRIBABLE | ARC_DBG_IS_TRACED);
-        if (flags & ARC_DBG_IS_DESCRIBABLE)
-            source->add_label(source, i);
-        if (flags & ARC_DBG_IS_TRACED)
-            source->add_history(source, i);
-    }
-    /* After the histories, which add sites. */
-    for (uint32_t i = 0; i < self->sites.count && !self->failed; i++)
-        if (!self->sites.items[i].resolved)
-            source->add_frames(source, i);
-    for (uint32_t i = 0; source->add_symbol && i < self->holders.count && !self->failed; i++) {
-        arc_dbg_holder_row *row = &self->holders.items[i];
-        if (i && row->address == row[-1].address && !row->symbol)
-            row->symbol = row[-1].symbol;
-        else if (row->address && !row->symbol)
-            source->add_symbol(source, i);
-    }
+void arc_dbg_note_process(arc_dbg_snapshot *self, const char *statm) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    self->summary.taken = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    int file = open(statm, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    char text[128] = "";
+    char *next = text;
+    uint64_t pages[3] = {0}; /* all; resident; resident and of a file */
+    if (read(file, text, sizeof text - 1) > 0)
+        for (size_t i = 0; i < sizeof pages / sizeof *pages; i++)
+            pages[i] = strtoull(next, &next, 10);
+    close(file);
+    if (pages[1] > pages[2])
+        self->summary.resident = (pages[1] - pages[2]) * (uint64_t)sysconf(_SC_PAGESIZE);
 }

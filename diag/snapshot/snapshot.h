@@ -132,6 +132,8 @@ typedef struct arc_dbg_extra_row {
 typedef struct arc_dbg_summary {
     arc_dbg_stats stats;
     uint64_t fork_serial; /* objects up to this one were inherited from a parent process */
+    uint64_t taken;       /* nanoseconds since 1970, or 0 if unknown */
+    uint64_t resident;    /* bytes in RAM that belong to no file, or 0 if unknown */
     int32_t pid;
     uint32_t subject; /* the object that the capture was asked about, or ARC_DBG_NONE */
     bool release;     /* of the Release library: a serial is an address, and a site only a type */

@@ -38,6 +38,9 @@ const char *arc_dbg_demangle(arc_dbg_symbols *self, const char *symbol) {
     if (!whole)
         return symbol;
     const char *end = strrchr(whole, ')');
+    /* In a variable's name, such as "open()::cache", the parentheses are part of a scope. */
+    if (end && strstr(end, "::"))
+        end = NULL;
     for (int open = 1; end && end > whole && open > 0;) {
         end--;
         open += (*end == ')') - (*end == '(');

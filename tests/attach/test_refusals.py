@@ -46,6 +46,19 @@ class Refusals(Case):
         self.assert_refused(self.start(str(BUILT / "attach_older")).pid, "an older arcrt")
         self.assert_refused(self.start(str(BUILT / "attach_newer")).pid, "a newer arcrt")
 
+    def test_arc_leaks_itself_is_not_taken_for_a_runtime(self):
+        wrapper = self.start(ARC_LEAKS, "--output", "report", "--", RELEASE)
+        self.addCleanup(wrapper.wait)
+        self.addCleanup(wrapper.terminate)
+        self.assert_refused(wrapper.pid, "is arc-leaks", f"pgrep -P {wrapper.pid}")
+
+    def test_a_bad_earlier_snapshot_is_refused_before_the_process_is_stopped(self):
+        pid = self.start(RELEASE).pid
+        self.until_asleep(pid)
+        wakings = status_of(pid, "voluntary_ctxt_switches")
+        self.assertEqual(self.arc_leaks("--pid", pid, "--since", "absent").returncode, 2)
+        self.assertEqual(status_of(pid, "voluntary_ctxt_switches"), wakings)
+
     def test_a_seccomp_filter(self):
         self.assert_refused(self.start(RELEASE, "filter").pid, "seccomp", "arc_diag_snapshot")
 

@@ -159,6 +159,54 @@ START_TEST(a_reference_on_a_stack_does_not_change_a_path)
     ck_assert_has(text, "0x4658 (global) → Secret: 1 object");
 }
 
+START_TEST(an_array_with_no_symbol_is_one_holder_in_both_snapshots)
+{
+    arc_dbg_snapshot *heaps[2];
+    for (int time = 0; time < 2; time++) {
+        hold("", add_object("Config"));
+        hold("", add_object("Config"));
+        for (int i = 0; i < (time ? 200 : 3); i++)
+            hold("", add_object("Bucket"));
+        heaps[time] = finish_heap();
+    }
+    const char *text = report_on(heaps[1], plain, ARC_FORMAT_TEXT);
+    ck_assert_has(text, "   0x4010..0x4648 (global) → Bucket: 200 objects");
+    ck_assert_has(text, "   0x4008 (global) → Config: 1 object");
+    text = report_on(heaps[1], (arc_dbg_request){.earlier = heaps[0]}, ARC_FORMAT_TEXT);
+    ck_assert_has(text, "   0x4010..0x4648 (global) → Bucket: +197 objects");
+}
+
+START_TEST(the_verdict_counts_what_only_looks_over_retained)
+{
+    for (int leaks = 0; leaks < 2; leaks++) {
+        uint32_t config = hold("config", add_object("Config"));
+        if (leaks)
+            lose(add_object("Request"));
+        arc_dbg_snapshot *heap = finish_heap();
+        heap->objects.items[config].references = 9;
+        heap->holders.items[0].pointers = 1;
+        ck_assert_has(report_on(heap, plain, ARC_FORMAT_TEXT),
+                      leaks ? "leaked, 1 finding; 1 other finding looks over-retained\n"
+                            : "no lost object; 1 finding looks over-retained\n");
+    }
+}
+
+START_TEST(resident_memory_is_shown_as_far_as_it_is_known)
+{
+    add_server(3, 0);
+    arc_dbg_request since = {.earlier = finish_heap()};
+    add_server(3, 0);
+    arc_dbg_snapshot *now = finish_heap();
+    ck_assert_lacks(report_on(now, since, ARC_FORMAT_TEXT), "Resident");
+    now->summary.resident = 50 << 20;
+    ck_assert_has(report_on(now, since, ARC_FORMAT_TEXT), "\nResident: 50 MiB in the whole");
+    ck_assert_lacks(report_on(now, since, ARC_FORMAT_JSON), "resident_bytes_growth");
+    since.earlier->summary.resident = 20 << 20;
+    ck_assert_has(report_on(now, since, ARC_FORMAT_TEXT), "\nResident: 50 MiB (+30 MiB) in");
+    ck_assert_has(report_on(now, since, ARC_FORMAT_JSON),
+                  "\"resident_bytes\": 52428800, \"resident_bytes_growth\": 31457280,");
+}
+
 START_TEST(cycles_and_lost_objects_are_leaks_and_take_nothing_that_is_in_use)
 {
     uint32_t request = lose(add_object("Request"));
@@ -291,6 +339,9 @@ Suite *usage_suite(void) {
     tcase_add_test(all, a_chain_of_two_types_collapses);
     tcase_add_test(all, a_table_within_a_table_keeps_its_own_path);
     tcase_add_test(all, a_reference_on_a_stack_does_not_change_a_path);
+    tcase_add_test(all, an_array_with_no_symbol_is_one_holder_in_both_snapshots);
+    tcase_add_test(all, the_verdict_counts_what_only_looks_over_retained);
+    tcase_add_test(all, resident_memory_is_shown_as_far_as_it_is_known);
     tcase_add_test(all, cycles_and_lost_objects_are_leaks_and_take_nothing_that_is_in_use);
     tcase_add_test(all, any_heap_fits_a_screen_and_every_byte_is_listed_once);
     tcase_add_test(all, growth_is_by_path_and_type_with_the_stacks_of_new_objects);

@@ -5,6 +5,7 @@
 
 #include <err.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,7 +141,23 @@ static bool has_old_runtime(const search *self, const module *from, const ElfW(P
     return false;
 }
 
+/* `arc-leaks -- program &` leaves the id of arc-leaks in $!, and not that of the program. */
+static void refuse_arc_leaks(int pid) {
+    char path[64];
+    char name[sizeof "arc-leaks\n" + 1] = "";
+    (void)snprintf(path, sizeof path, "/proc/%d/comm", pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    bool same = fgets(name, sizeof name, file) && strcmp(name, "arc-leaks\n") == 0;
+    (void)fclose(file);
+    if (same)
+        refuse("process %d is arc-leaks; give the id of the program that it runs: pgrep -P %d", pid,
+               pid);
+}
+
 static _Noreturn void refuse_without_note(const search *self) {
+    refuse_arc_leaks(self->process->pid);
     module next;
     for (size_t i = 0; i < self->list->count; i++) {
         if (!read_module(self, &self->list->items[i], &next))

@@ -38,6 +38,11 @@ class Whole(Case):
             self.assertEqual(seen[0], seen[1], seed)
             self.assertTrue(seen[0][1] and seen[0][2], seen)
 
+    def test_the_process_has_more_resident_memory_than_objects(self):
+        for profile in PROFILES:
+            usage = self.take(profile, "graph", 1)["usage"]
+            self.assertGreater(usage["resident_bytes"], usage["bytes"], profile)
+
     def test_release_names_every_kind_of_edge(self):
         names = ",".join(",".join(signatures(self.take("release", "graph", seed)))
                          for seed in range(1, 5))
