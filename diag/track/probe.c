@@ -4,6 +4,13 @@
 
 #include <string.h>
 
+bool arc_dbg_probe_is_static(arc_os_probe *probe, const void *address) {
+    arc_header header = {0};
+    return arc_os_probe_read(probe, &header, address, sizeof header) && arc_dbg_is_static(&header);
+}
+
+/* Release has this file for its snapshots, but not arc_os_segment_of. */
+#if ARC_DEBUG
 enum {
     RECENT_STATICS = 256
 };
@@ -11,11 +18,6 @@ enum {
 /* Atomic: the addresses of static objects that were seen lately, inverted so that a leak checker
  * does not follow them. */
 static uintptr_t recent_statics[RECENT_STATICS];
-
-bool arc_dbg_probe_is_static(arc_os_probe *probe, const void *address) {
-    arc_header header = {0};
-    return arc_os_probe_read(probe, &header, address, sizeof header) && arc_dbg_is_static(&header);
-}
 
 bool arc_dbg_points_to_static(const arc_header *address) {
     uintptr_t *recent = &recent_statics[(uintptr_t)address / sizeof *address % RECENT_STATICS];
@@ -28,6 +30,7 @@ bool arc_dbg_points_to_static(const arc_header *address) {
         __atomic_store_n(recent, ~(uintptr_t)address, __ATOMIC_RELAXED);
     return found;
 }
+#endif
 
 size_t arc_dbg_readable_slots(arc_os_probe *probe, const arc_impl_slot *first, size_t count) {
     size_t readable = 0;
