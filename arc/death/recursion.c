@@ -124,7 +124,10 @@ ARC_INLINE void release_table(arc_header *object, unsigned room) {
     for (size_t index = 0; index < type->field_count; index++) {
         arc_span span = arc_span_of(object, &type->fields[index]);
         if (ARC_UNLIKELY(arc_span_is_compound(span))) {
-            arc_release_spans_from(object, index, room);
+            if (has_buffers)
+                arc_release_spans_from(object, index, room);
+            else
+                arc_release_members_from(object, index, room);
             return;
         }
         for (size_t i = 0; i < arc_strong_count(span); i++)

@@ -5,11 +5,13 @@
 #ifndef ARC_DEATH_STEPS_H
 #define ARC_DEATH_STEPS_H
 
+#include "arc/base/compact.h"
 #include "arc/death/death.h"
 #include "arc/death/hooks.h"
 #include "arc/heap/heap.h"
 #include "arc/object/buffers.h"
 #include "arc/object/count.h"
+#include "arc/object/cursor.h"
 
 /* A dying object's progress is in its info. The mask keeps the slots that are still to be released;
  * for a TABLE shape, those bits hold the number of the current span. */
@@ -123,7 +125,15 @@ ARC_INLINE arc_outcome arc_release_tabled(arc_position *at, uint32_t *info, arc_
     arc_header *object = at->object;
     for (arc_span span; (span = arc_span_at(object, object->type, *info & ARC_IMPL_MASK)).field;
          ++*info, at->element = 0) {
-        if (ARC_UNLIKELY(arc_span_is_compound(span))) {
+        if (arc_span_is_compound(span)) {
+            arc_slot only;
+            if (!pace && !ARC_COMPACT && arc_only_slot(object, span.field, &only)) {
+                *next = at->element ? NULL : arc_slot_take(only);
+                if (*next && arc_drop(*next))
+                    return ARC_CHILD_DIES;
+                *next = NULL;
+                continue;
+            }
             /* A copy, so that the drain's own can stay in registers. */
             arc_pace allowed = pace ? *pace : (arc_pace){0};
             arc_stop stop = arc_release_compound(*at, span.field, pace ? &allowed : NULL);

@@ -228,3 +228,16 @@ void arc_release_spans_from(arc_header *object, size_t index, unsigned room) {
     else
         arc_free_outer_buffers(object);
 }
+
+void arc_release_members_from(arc_header *object, size_t index, unsigned room) {
+    for (const arc_type *type = object->type; index < type->field_count; index++) {
+        arc_slot slot;
+        if (!arc_only_slot(object, &type->fields[index], &slot)) {
+            arc_release_spans_from(object, index, room);
+            return;
+        }
+        arc_header *child = arc_slot_take(slot);
+        if (child)
+            release(child, room);
+    }
+}

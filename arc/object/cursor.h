@@ -58,6 +58,20 @@ ARC_INLINE arc_header *arc_slot_take(arc_slot slot) {
     return object;
 }
 
+/* Most fields of a language's cells and variables are one slot: a member, or a member's tagged
+ * union or box. They need no cursor. False for any other field. */
+ARC_INLINE bool arc_only_slot(const void *holder, const arc_field *field, arc_slot *slot) {
+    if (arc_embeds_one(field) && arc_layout_of(field, 0)->field_count == 1) {
+        holder = arc_member(holder, field->offset);
+        field = arc_layout_of(field, 0)->fields;
+    }
+    arc_traits traits = arc_traits_of(field);
+    if (traits.place != ARC_IN_MEMBER || traits.holding == ARC_HOLDS_VALUES)
+        return false;
+    *slot = arc_slot_at(holder, field, arc_member(holder, field->offset));
+    return true;
+}
+
 /* ---- Moving ---- */
 
 typedef struct arc_frame {

@@ -17,7 +17,7 @@ typedef enum taking {
     MOVING
 } taking;
 
-static void require_layout(const arc_type *layout) {
+ARC_INLINE void require_layout(const arc_type *layout) {
     if (ARC_UNLIKELY(!layout))
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "a value was given with a NULL layout");
     if (ARC_DEBUG)
@@ -43,11 +43,16 @@ static void require_copyable(const arc_type *layout) {
                   "a %s has a buffer, so it can be moved but not copied", arc_type_name(layout));
 }
 
+ARC_INLINE void hold_only_child(const arc_type *layout, const void *value) {
+    arc_header *child = only_child(layout, value);
+    if (child)
+        arc_hold(child, ARC_BY_SLOT);
+}
+
 static void hold_children(const arc_type *layout, const void *value) {
     arc_header *child = NULL;
     if (is_one_slot(layout)) {
-        if ((child = only_child(layout, value)))
-            arc_hold(child, ARC_BY_SLOT);
+        hold_only_child(layout, value);
         return;
     }
     ARC_EACH_SLOT (cursor, value, layout->fields, layout->field_count)
@@ -55,25 +60,48 @@ static void hold_children(const arc_type *layout, const void *value) {
             arc_hold(child, ARC_BY_SLOT);
 }
 
+/* A box or a tagged union has one or two words, which are moved with no call. */
+ARC_INLINE void move_value(const arc_type *layout, void *to, const void *from) {
+    if (layout->size == 16)
+        memmove(to, from, 16);
+    else if (layout->size == 8)
+        memmove(to, from, 8);
+    else
+        memmove(to, from, layout->size);
+}
+
+ARC_INLINE void zero_value(const arc_type *layout, void *value) {
+    if (layout->size == 16)
+        memset(value, 0, 16);
+    else if (layout->size == 8)
+        memset(value, 0, 8);
+    else
+        memset(value, 0, layout->size);
+}
+
 void arc_layout_copy(const arc_type *layout, void *to, const void *from) {
     ARC_ENTRY();
     require_layout(layout);
-    require_copyable(layout);
-    hold_children(layout, from);
-    memmove(to, from, layout->size);
+    if (ARC_LIKELY(is_one_slot(layout))) {
+        hold_only_child(layout, from);
+    } else {
+        require_copyable(layout);
+        hold_children(layout, from);
+    }
+    move_value(layout, to, from);
 }
 
 /* Puts `from`, or zeros for NULL, in place of the value at `to`. */
 ARC_INLINE void overwrite(const arc_type *layout, void *to, void *from, taking how) {
     if (!from) {
-        memset(to, 0, layout->size);
+        zero_value(layout, to);
         return;
     }
     if (how == RETAINING)
         hold_children(layout, from);
-    memmove(to, from, layout->size);
+    move_value(layout, to, from);
     if (how == MOVING)
-        memset(from, 0, layout->size);
+        zero_value(layout, from);
 }
 
 static _Noreturn void raise_no_memory(const arc_type *layout) {

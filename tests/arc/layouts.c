@@ -283,6 +283,49 @@ START_TEST(nested_maps_die_in_constant_stack)
 }
 END_TEST
 
+/* A language's list cell: every field is one slot, except the last. */
+typedef struct Cons {
+    arc_header arc;
+    Value head;
+    Word box;
+    Value tail;
+    Slot note;
+} Cons;
+
+static ARC_TYPE(Cons, ARC_FIELDS(ARC_EMBEDDED(Cons, head, Value), ARC_EMBEDDED(Cons, box, Word),
+                                 ARC_STRONG_WHEN(Cons, tail.as.object, tail.tag, TEXT, TABLE),
+                                 ARC_EMBEDDED(Cons, note, Slot)));
+
+/* The last cell of `length` dies as "abcd", and then the first as "z". */
+static void *release_cells(void *length) {
+    Cons *cell = arc_new(Cons);
+    cell->head = holding(leaf('a'));
+    cell->box = boxed(0xFFFC, leaf('b'));
+    cell->tail = holding(leaf('c'));
+    cell->note.value = holding(leaf('d'));
+    ARC_AUTO Node *survivor = leaf(0);
+    for (size_t i = 1; i < *(size_t *)length; i++) {
+        Cons *outer = arc_new(Cons);
+        outer->head = i % 3 ? (Value){HANDLE, {.object = WILD}} : holding(cell);
+        outer->box = i % 2 ? boxed(0xFFFB, WILD) : boxed(0xFFFD, arc_retain(survivor));
+        outer->tail = i % 3 ? holding(cell) : (Value){NUMBER, {.object = WILD}};
+        cell = outer;
+    }
+    cell->note.key = leaf('z');
+    arc_release(cell);
+    require(arc_is_unique(survivor));
+    return NULL;
+}
+
+START_TEST(tagged_cells_die_in_order_at_any_depth)
+{
+    run_on_small_stack(release_cells, &(size_t){4});
+    ck_assert_journal("abcdz");
+    run_on_small_stack(release_cells, &(size_t){1000 + scaled(100000)});
+    ck_assert_journal("abcdz");
+}
+END_TEST
+
 static void look_at_map(Node *self) {
     const Slot *slots = ((const Map *)self->context)->slots;
     require(!slots[0].key && slots[0].value.tag == TEXT && !slots[0].value.as.object);
@@ -496,6 +539,7 @@ END_TEST
 SUITE("layouts", values_are_released_in_order_however_their_holder_ends,
       every_pair_of_kinds_in_a_layout_is_released,
       a_drain_takes_a_step_for_each_slot_even_of_an_empty_table, nested_maps_die_in_constant_stack,
+      tagged_cells_die_in_order_at_any_depth,
       a_hook_reads_tags_as_they_were_and_null_in_released_words,
       teardown_follows_a_buffer_that_a_finalizer_moves,
       buffers_inside_values_go_to_the_hook_after_all_elements,
