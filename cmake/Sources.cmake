@@ -38,7 +38,8 @@ arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND
     diag/capture/owned.c diag/capture/pairs.c diag/capture/scan.c diag/capture/whole.c
     diag/capture/entry.c
     diag/snapshot/load.c diag/snapshot/damage.c diag/run/snapshot.c)
-foreach(name IN ITEMS attach copy guard malloc_heap malloc_musl memory stop room survey variables)
+foreach(name IN ITEMS attach channel copy guard malloc_heap malloc_musl memory stop room survey
+                      variables)
   arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/inspect/${name}.c)
 endforeach()
 

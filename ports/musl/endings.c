@@ -1,12 +1,14 @@
-/* usage: endings held|freed|aborts|destructor|ids STATUS
+/* usage: endings held|freed|aborts|destructor|ids|spawns|blocks STATUS
  *
  * The parts of Debug's exit report that depend on the C library. main returns STATUS. */
 #include <arcrt.h>
 
 #include <pthread.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -46,6 +48,33 @@ static void *wait_for_ever(void *unused) {
     return unused;
 }
 
+/* musl holds the lock of SIGABRT's disposition throughout a posix_spawn. */
+static void *spawn_for_ever(void *unused) {
+    for (pid_t child = 0;; waitpid(child, NULL, 0))
+        if (posix_spawn(&child, "/bin/true", NULL, NULL, (char *[]){"true", NULL}, NULL) != 0)
+            return unused;
+}
+
+static bool checks_while_spawning(const char *program) {
+    char path[4096];
+    (void)snprintf(path, sizeof path, "%s.arcsnap", program);
+    ARC_AUTO Hostile *hostile = arc_new(Hostile);
+    pthread_t thread;
+    bool looked = pthread_create(&thread, NULL, spawn_for_ever, NULL) == 0;
+    for (int i = 0; looked && i < 30; i++)
+        looked = arc_diag_snapshot(path);
+    return looked;
+}
+
+/* The flush at exit fills standard output, a pipe, and then waits for its reader. */
+static void leave_too_much_output(void) {
+    static char buffer[1 << 20];
+    (void)arc_new(Item);
+    FILE *stream = fdopen(STDOUT_FILENO, "w"); /* stdout itself is flushed before the report */
+    if (stream && setvbuf(stream, buffer, _IOFBF, sizeof buffer) == 0)
+        (void)fprintf(stream, "%900000s", "");
+}
+
 __attribute__((destructor)) static void release_late(void) {
     arc_release(for_destructor);
 }
@@ -66,6 +95,10 @@ int main(int count, char **arguments) {
         (void)arc_new(Hostile);
     if (strcmp(ending, "destructor") == 0)
         for_destructor = arc_new(Item);
+    if (strcmp(ending, "spawns") == 0 && !checks_while_spawning(arguments[0]))
+        return 3;
+    if (strcmp(ending, "blocks") == 0)
+        leave_too_much_output();
     if (strcmp(ending, "ids") == 0 &&
         (pthread_create(&thread, NULL, wait_for_ever, NULL) != 0 || setuid(getuid()) != 0))
         return 3;

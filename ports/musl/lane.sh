@@ -34,6 +34,18 @@ musl_ends() {
     [[ $status == "$1" && $output == 'done' && $(<"$musl_work/report") =~ $2 ]]
 }
 
+# musl_dies_of SIGNAL: while exit waits to flush, the signal ends the program and all that it started.
+musl_dies_of() (
+    exec {output}< <(ARC_OPTIONS=exitcode=23 exec "$musl_work/endings" blocks 0)
+    read -r -N 100 -u "$output" && kill "-$1" $! || exit
+    # Reading earlier would let the flush go on.
+    for _ in {1..200}; do
+        [[ $(cat /proc/$!/stat) == *') '[^Z]* ]] || break
+        sleep 0.1
+    done
+    (($(wc -c <&"$output") < 800000))
+)
+
 # musl_as_user KIND [FLAG...]
 musl_as_user() {
     step "musl $1: compile" musl_compile app "$root/tests/package/user/app.c" arcrt "${@:2}" &&
@@ -46,6 +58,9 @@ musl_as_user() {
     succeeds "musl $1: abort in a hook ends only the copy" musl_ends 23 'Hostile@main' aborts 0
     succeeds "musl $1: the report follows destructors" musl_ends 0 '^$' destructor 0
     succeeds "musl $1: setuid with threads" musl_ends 0 '^$' ids 0
+    succeeds "musl $1: a copy is read while a thread spawns" musl_ends 0 '^$' spawns 0
+    succeeds "musl $1: SIGTERM ends an exit that waits" musl_dies_of TERM
+    succeeds "musl $1: SIGKILL leaves nothing behind" musl_dies_of KILL
 }
 
 # The stand-in for Check must fail each kind of test that should fail.

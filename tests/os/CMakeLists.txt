@@ -27,3 +27,7 @@ function(add_plugin name frame_size)
 endfunction()
 add_plugin(SMALL_PLUGIN 1024)
 add_plugin(LARGE_PLUGIN 3072)
+
+arcrt_add_suite(os_channel SOURCES channel.c ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/channel.c
+                PROFILES release LABELS native)
+target_include_directories(os_channel_objects PRIVATE ${PROJECT_SOURCE_DIR})

@@ -1,4 +1,4 @@
-/* Making the frozen copy, and talking to it. A raw clone with no exit signal is a fork that runs no
+/* Making the frozen copy. A raw clone with no exit signal is a fork that runs no
  * handler and that `wait` does not see. Its memory is of one instant even if the other threads run:
  * each waits at its first write to a page that has been copied. */
 #include "arc/os/freeze.h"
@@ -146,29 +146,6 @@ uint64_t arc_os_copy_end(arc_os_copy *copy) {
     }
     *copy = (arc_os_copy){0};
     return note;
-}
-
-bool arc_os_send(int descriptor, const void *bytes, size_t size) {
-    for (size_t done = 0; done < size;) {
-        const char *next = (const char *)bytes + done;
-        long sent = ARC_SYSTEM(sendto, descriptor, next, size - done, MSG_NOSIGNAL);
-        if (sent == -ENOTSOCK)
-            sent = ARC_SYSTEM(write, descriptor, next, size - done);
-        if (sent <= 0 && sent != -EINTR)
-            return false;
-        done += sent > 0 ? (size_t)sent : 0;
-    }
-    return true;
-}
-
-bool arc_os_receive(int descriptor, void *bytes, size_t size) {
-    for (size_t done = 0; done < size;) {
-        long got = ARC_SYSTEM(read, descriptor, (char *)bytes + done, size - done);
-        if (got <= 0 && got != -EINTR)
-            return false;
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return true;
 }
 
 void *arc_os_scratch_new(size_t size) {

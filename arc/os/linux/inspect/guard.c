@@ -80,8 +80,12 @@ static void set_up(void) {
         ARC_SYSTEM(sigaltstack, &stack);
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigaddset(&action.sa_mask, SIGALRM);
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
-        arc_libc_sigaction(signals[i], &action, NULL);
+    arc_libc_sigaction(signals[0], &action, NULL);
+    /* The kernel copies that to the rest. For SIGABRT, musl would take a lock. */
+    uint64_t as_kernel_has_it[4] = {0};
+    ARC_SYSTEM(rt_sigaction, signals[0], NULL, as_kernel_has_it, sizeof(uint64_t));
+    for (size_t i = 1; i < sizeof signals / sizeof *signals; i++)
+        ARC_SYSTEM(rt_sigaction, signals[i], as_kernel_has_it, NULL, sizeof(uint64_t));
     unblock_signals();
     set_tick(SLOW_TICK_MICROSECONDS);
     guard.ready = true;

@@ -168,7 +168,7 @@ static bool waits_in_libc(const surveyor *self, const arc_os_thread *thread) {
 /* glibc keeps the stack of a thread that has ended. On x86 the thread's record is at the top,
  * and starts with its own address. Returns that, or 0 if no stack ends at `top`. */
 static uintptr_t thread_record(uintptr_t top) {
-#if defined(__x86_64__) || defined(__i386__) && !ARC_MUSL
+#if (defined(__x86_64__) || defined(__i386__)) && !ARC_MUSL
     for (uintptr_t at = top - THREAD_RECORD_SIZE; at < top; at += 64)
         if (((const uintptr_t *)at)[0] == at && ((const uintptr_t *)at)[2] == at)
             return at;

@@ -44,13 +44,18 @@ static unsigned delays;
 action_setter arc_musl_sigaction __asm__("__sigaction") __attribute__((weak));
 __attribute__((used)) static __typeof__(posix_spawn) *const brings_sigaction = posix_spawn;
 
-/* If musl comes before Debug, nothing is behind Debug, and the first definition is musl's. */
+/* If musl comes before Debug, nothing is behind Debug, and the first definition is musl's. It is
+ * found at start-up, because dlsym may take locks, which a frozen copy must not. */
+static action_setter *find_sigaction(void) {
+    if (arc_musl_sigaction)
+        return arc_musl_sigaction;
+    if (!arc_behind(&next_sigaction, "sigaction"))
+        __atomic_store_n(&next_sigaction, dlsym(RTLD_DEFAULT, "sigaction"), __ATOMIC_RELAXED);
+    return (action_setter *)__atomic_load_n(&next_sigaction, __ATOMIC_RELAXED);
+}
+
 int arc_libc_sigaction(int number, const struct sigaction *action, struct sigaction *before) {
-    action_setter *next = arc_musl_sigaction
-                              ? arc_musl_sigaction
-                              : (action_setter *)arc_behind(&next_sigaction, "sigaction");
-    return (next ? next : (action_setter *)dlsym(RTLD_DEFAULT, "sigaction"))(number, action,
-                                                                             before);
+    return find_sigaction()(number, action, before);
 }
 #endif
 
@@ -328,6 +333,7 @@ static bool is_in_front;
 __attribute__((constructor(101))) static void note_order(void) {
     void *first = dlsym(RTLD_DEFAULT, "sigaction");
 #if ARC_MUSL
+    find_sigaction();
     arc_os_module module;
     is_in_front = arc_os_module_at((uintptr_t)first, &module) && module.start != arc_libc_address();
 #else
