@@ -4,8 +4,11 @@
 #ifndef WEAK_GARBAGE_H
 #define WEAK_GARBAGE_H
 
+#include "arc/death/death.h"
 #include "arc/death/hooks.h"
 #include "weak/survey.h"
+
+#include <arcrt/inline/cxx.h>
 
 typedef struct arc_garbage {
     arc_roll first;  /* those that were candidates; the survey's rolls follow */
@@ -29,6 +32,7 @@ void arc_garbage_require_unreferenced(const arc_header *object);
 
 ARC_INLINE void arc_garbage_finalize(arc_header *object) {
     ARC_DEBUG_CALL(disturbed(object));
+    arc_set_info(object, arc_info(object) | ARC_IMPL_COLLECTED);
     arc_call_hooks(ARC_HOOK_FINALIZE, object);
 }
 

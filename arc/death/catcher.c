@@ -97,7 +97,7 @@ static arc_catcher *near(arc_catchers *set, uintptr_t address) {
 
 /* A hook with a large frame releases from further down. A context of the fiber's own shows that it
  * is the same stack. Without one, the deaths recurse until half of the thread's stack is used. */
-static arc_catcher *find_catcher(void) {
+static arc_catcher *find_any_catcher(void) {
     arc_catchers *set = &arc_here()->catchers;
     if (ARC_LIKELY(!set->count))
         return NULL;
@@ -106,7 +106,17 @@ static arc_catcher *find_catcher(void) {
     if (!found && set->newest_frame > here &&
         (arc_this_thread()->context || arc_thread_stack_is_half_used(here)))
         found = near(set, set->newest_frame);
+    return found;
+}
+
+static arc_catcher *find_catcher(void) {
+    arc_catcher *found = find_any_catcher();
     return found && !found->paused ? found : NULL;
+}
+
+arc_queue *arc_catcher_queue_even_if_paused(void) {
+    arc_catcher *catcher = find_any_catcher();
+    return catcher ? &catcher->caught : NULL;
 }
 
 arc_queue *arc_catcher_queue(void) {

@@ -1,6 +1,7 @@
 /* The library's part of arcrt.hpp. */
 #include "arc/base/fault.h"
-#include "arc/death/death.h"
+#include "arc/death/catcher.h"
+#include "arc/death/drain.h"
 #include "arc/death/hooks.h"
 
 #include <arcrt/inline/cxx.h>
@@ -15,19 +16,41 @@ __attribute__((used)) ARC_THREAD_LOCAL const void *arc_impl_birth_place;
 __attribute__((used)) ARC_THREAD_LOCAL const arc_header *arc_impl_birth_header;
 const bool arc_impl_checks_stores = ARC_DEBUG;
 
-/* What the destructor releases waits until it has returned. So does what those destructors release,
- * since the scope stays open while it drains. */
-static ARC_NOINLINE void destruct_in_scope(void *object, void (*destructor)(void *)) {
-    arc_defer_scope scope = arc_defer_begin();
+static ARC_NOINLINE arc_queue destruct_catching(void *object, void (*destructor)(void *)) {
+    arc_context *context = arc_here();
+    arc_catcher *catcher = arc_catcher_begin(__builtin_frame_address(0));
     destructor(object);
-    arc_defer_end(scope);
+    return catcher ? arc_catcher_end(context, catcher) : (arc_queue){NULL, NULL};
+}
+
+/* What the destructor releases waits until it has returned. The outermost such call then runs those
+ * deaths under a catcher, to whose queue the destructors among them add their own. A defer scope
+ * would also hold up the releases of other fibers, whenever a destructor yields. */
+static ARC_NOINLINE void destruct_deeply(void *object, void (*destructor)(void *)) {
+    arc_queue caught = destruct_catching(object, destructor);
+    if (!caught.first)
+        return;
+    arc_queue *queue = arc_catcher_queue_even_if_paused();
+    if (queue) {
+        arc_queue_append(queue, caught);
+        return;
+    }
+    arc_context *context = arc_here();
+    arc_catcher *catcher = arc_catcher_begin(__builtin_frame_address(0));
+    if (!catcher) {
+        arc_drain(&caught, SIZE_MAX);
+        return;
+    }
+    queue = arc_catcher_queue();
+    arc_queue_append(queue, caught);
+    arc_drain(queue, SIZE_MAX);
+    arc_catcher_end(context, catcher);
 }
 
 void arc_impl_destruct(void *object, void (*destructor)(void *)) {
-    arc_set_info(object, arc_info(object) | ARC_IMPL_DESTRUCTED);
     arc_context *context = arc_here();
     if (ARC_UNLIKELY(++context->open_clears > MAX_NESTED_DESTRUCTORS) && !context->scopes)
-        destruct_in_scope(object, destructor);
+        destruct_deeply(object, destructor);
     else
         destructor(object);
     /* Looked up again, in case the destructor has come back on another thread. */
@@ -37,6 +60,7 @@ void arc_impl_destruct(void *object, void (*destructor)(void *)) {
 
 void arc_impl_raise(arc_fault_kind kind, const arc_type *type, const char *before,
                     const char *after) {
+    ARC_ENTRY();
     arc_raise(kind, type, "%s%s%s", before, type ? arc_type_name(type) : "", after);
 }
 

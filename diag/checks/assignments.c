@@ -53,8 +53,11 @@ void arc_debug_assigned(const void *slot, const void *target, bool strong) {
     arc_dbg_peek_end();
     if (!owner) {
         arc_dbg_thread *self = arc_dbg_thread_here();
-        if (self)
+        if (self) {
             self->hidden_loose_slot = arc_dbg_hide(slot);
+            self->hidden_loose_word = arc_dbg_hide(*(const arc_impl_slot *)slot);
+            self->hidden_loose_target = arc_dbg_hide(target);
+        }
     } else if (arc_shared(owner) && !arc_info_is_dying(arc_info(owner))) {
         refuse_private_member(owner, slot, target);
     } else if (strong && !owner->type->traverse) {
@@ -62,17 +65,17 @@ void arc_debug_assigned(const void *slot, const void *target, bool strong) {
     }
 }
 
-/* Other threads may be changing the words, which are therefore only compared. */
-static bool points_near(const arc_impl_slot *words, size_t count, uintptr_t slot, size_t reach) {
-    uintptr_t last = UINTPTR_MAX;
-    for (size_t i = 0; i < count; i++) {
-        uintptr_t word = (uintptr_t)__atomic_load_n(&words[i], __ATOMIC_RELAXED);
-        /* A vector starts with the two ends of its elements. */
-        if (slot - word < reach || word - slot <= reach ||
-            (i == 1 && count == 3 && last <= slot && slot < word))
+/* Other threads may be changing the word, which is therefore only compared. */
+static uintptr_t peek_word(const arc_impl_slot *word) {
+    return (uintptr_t)__atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+static bool points_around(const arc_impl_slot *words, size_t count, uintptr_t slot, size_t reach) {
+    if (!reach)
+        return peek_word(&words[0]) <= slot && slot < peek_word(&words[1]);
+    for (size_t i = 0; i < count; i++)
+        if (slot - peek_word(&words[i]) < reach)
             return true;
-        last = word;
-    }
     return false;
 }
 
@@ -82,12 +85,15 @@ const void *arc_debug_loose_slot(const arc_header *owner, const void *member, si
     if (!self || !self->hidden_loose_slot)
         return NULL;
     const void *slot = arc_dbg_unhide(self->hidden_loose_slot);
+    const arc_header *target = arc_dbg_unhide(self->hidden_loose_target);
     arc_dbg_peek_begin();
     arc_tools_peek_begin();
-    bool near = arc_dbg_find_in_heap(owner) && arc_shared(owner) &&
-                !arc_info_is_dying(arc_info(owner)) &&
-                points_near(member, size / sizeof(void *), (uintptr_t)slot, reach);
+    bool inside = arc_dbg_find_in_heap(owner) && arc_shared(owner) &&
+                  !arc_info_is_dying(arc_info(owner)) && arc_dbg_find_in_heap(target) &&
+                  !arc_shared(target) &&
+                  points_around(member, size / sizeof(void *), (uintptr_t)slot, reach) &&
+                  peek_word(slot) == (uintptr_t)arc_dbg_unhide(self->hidden_loose_word);
     arc_tools_peek_end();
     arc_dbg_peek_end();
-    return near ? slot : NULL;
+    return inside ? slot : NULL;
 }

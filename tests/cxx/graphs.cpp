@@ -226,18 +226,12 @@ START_TEST(debug_faults_at_a_private_store_into_a_shared_object)
     expect_private_edge([] { hub()->many[3] = arc::make<Hub>(); }, "a member of Hub");
     expect_private_edge([] { hub()->set.insert(arc::make<Hub>()); }, "Hub.set");
     expect_private_edge([] { hub()->deque.push_back(arc::make<Hub>()); }, "Hub.deque");
+    expect_private_edge([] { hub()->deque.push_front(arc::make<Hub>()); }, "Hub.deque");
+    expect_private_edge([] { hub()->queue.push(arc::make<Hub>()); }, "Hub.queue");
     expect_private_edge([] { hub()->list.emplace_back(arc::make<Hub>()); }, "Hub.list");
     expect_private_edge([] { hub()->table["a"].second = arc::make<Hub>(); }, "Hub.table");
 }
 END_TEST
-
-struct Announced : Person {
-    Announced() : Person("Announced") {
-        children.push_back(fresh());
-        arc::publish(arc::ref(this));
-    }
-};
-ARC_CLASS(Announced);
 
 void *count_children(void *handle) {
     auto owner = arc::retain<Person>(handle);
@@ -255,7 +249,8 @@ START_TEST(a_safe_store_publishes_only_for_a_shared_owner)
     arc::store(owner, owner->partner, fresh());
     ck_assert(!arc::is_shared(owner->partner));
 
-    owner = arc::make<Announced>();
+    owner->children.push_back(fresh());
+    arc::publish(owner);
     ck_assert(arc::is_shared(owner->children[0]));
     arc::store(owner, owner->partner, fresh());
     arc::store(owner.get(), owner->parent, parent);

@@ -10,8 +10,8 @@
 ARC_API __thread const void *arc_impl_birth_place ARC_IMPL_TLS_MODEL;
 ARC_API __thread const arc_header *arc_impl_birth_header ARC_IMPL_TLS_MODEL;
 
-/* In the info of a dying object: its destructor has begun. */
-#define ARC_IMPL_DESTRUCTED 0x01000000U
+/* In the info of a dying object: it is a collector's garbage, and its finalizers have begun. */
+#define ARC_IMPL_COLLECTED 0x01000000U
 
 /* For a finalize hook that releases what its object holds. Calls `destructor`, in such a way that a
  * chain of these takes constant stack. */
@@ -33,8 +33,10 @@ ARC_API const bool arc_impl_checks_stores;
 ARC_API bool arc_impl_check_store(const void *slot, const void *target, bool strong)
     __attribute__((cold, pure, nothrow));
 
-/* That loose slot, if `owner` is a live shared object and the `size` bytes of its `member` point
- * to within `reach` bytes of the slot, or to either side of it. Otherwise NULL. */
+/* That loose slot, if it still has its private target, `owner` is a live shared object, and the
+ * slot lies in memory that the `size` bytes of `member` point to. Each word there may point to a
+ * node of `reach` bytes; or `reach` is 0, and the two words are the ends of an array. Otherwise
+ * NULL. */
 ARC_API const void *arc_impl_loose_slot(const void *owner, const void *member, size_t size,
                                         size_t reach) __attribute__((cold));
 

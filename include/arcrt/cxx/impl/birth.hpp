@@ -50,18 +50,16 @@ __attribute__((noinline, cold)) inline void abandon(arc_header *header) noexcept
     arc_impl_release(header);
 }
 
-struct publisher {
-    template <class T>
-    void strong(ref<T> &value) {
-        (arc_publish)(value.handle());
-    }
-    template <class T>
-    void observer(const weak<T> &value) {
-        (arc_publish)(arc_impl_private_target(&value.handle().bits));
-    }
-    template <class Container>
-    void walked(Container &) {}
-};
+// Publication cannot see the members of an unfinished object, and afterwards other threads may be
+// changing them, so there is no safe time to publish them.
+__attribute__((noinline, cold)) inline void finish_slowly(const arc_header *image, arc_header *own,
+                                                          const arc_header *header) noexcept {
+    if (!own->type)
+        hand_over(image, own);
+    if (arc_impl_count(header) & ARC_IMPL_SHARED)
+        arc_impl_raise(ARC_FAULT_BAD_ARGUMENT, header->type, "the constructor of ",
+                       " published its own object: publish it after arc::make has returned");
+}
 
 template <class T, uint32_t hooks>
 inline constexpr arc_header first_header = {
@@ -120,7 +118,7 @@ class birth {
                              ? header->count == first_count
                              : arc_impl_count(header) == first_count;
         if (!ARC_IMPL_LIKELY(untouched && (start_of<T> == 0 || own()->type)))
-            finish_slowly(image, own(), block);
+            finish_slowly(image, own(), header);
         end_detour();
         return std::exchange(block, nullptr);
     }
@@ -136,18 +134,6 @@ class birth {
     [[nodiscard]] ARC_IMPL_ALWAYS arc_header *own() const noexcept {
         return reinterpret_cast<arc_header *>(static_cast<char *>(block) + start_of<T> +
                                               base_offset<T>);
-    }
-
-    // A constructor that published `this` could not publish all of the members with it.
-    __attribute__((noinline, cold)) static void
-    finish_slowly(const arc_header *first, arc_header *base, void *header) noexcept {
-        if (!base->type)
-            hand_over(first, base);
-        [[maybe_unused]] publisher all;
-        if (arc_impl_count(header) & ARC_IMPL_SHARED)
-            std::apply(
-                [&](auto... each) { (impl::walk_member(instance_at<T>(header), each, all), ...); },
-                members_of<T>);
     }
 
     detour &saved;

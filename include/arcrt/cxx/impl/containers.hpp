@@ -1,8 +1,9 @@
 // Not API: Debug's check for a private object in a container of a shared one.
 //
 // An element cannot know whose container it is in, so the library only remembers its address. The
-// expression's `->` knows the object. Other threads may be changing the object's other containers,
-// so only one that points at the element is walked.
+// expression's `->` knows the object. Other threads may be changing the object's containers, and
+// the expression may hold no lock. So a container is walked only to confirm a fault: when its own
+// pointers, as libstdc++ lays them out, already show that the element is in it.
 #ifndef ARCRT_CXX_IMPL_CONTAINERS_HPP
 #define ARCRT_CXX_IMPL_CONTAINERS_HPP
 
@@ -26,13 +27,49 @@ struct slot_finder {
     void walked(Container &) {}
 };
 
-// How far from a container's own pointers its newest element can be: a node's links and value.
-template <class M, class = void>
-inline constexpr size_t reach_of = 8 * sizeof(void *);
+template <class M, template <class> class Nested, class = void>
+inline constexpr bool has = false;
+template <class M, template <class> class Nested>
+inline constexpr bool has<M, Nested, std::void_t<Nested<M>>> = true;
+
 template <class M>
-inline constexpr size_t
-    reach_of<M, std::void_t<typename M::value_type>> = 4 * sizeof(void *) +
-                                                       sizeof(typename M::value_type);
+using of_adaptor = typename M::container_type;
+template <class M>
+using of_container = typename M::allocator_type;
+template <class M>
+using of_tree = typename M::key_compare;
+template <class M>
+using of_vector = decltype(std::declval<M &>().capacity());
+template <class M>
+using of_deque = decltype(std::declval<M &>().shrink_to_fit());
+template <class M>
+using of_list = decltype(std::declval<M &>().pop_back());
+
+// The thread's loose slot, if it is in the M at `start`.
+template <class M>
+const void *loose_slot_in(const void *header, const char *start) noexcept {
+    constexpr size_t word = sizeof(void *);
+    if constexpr (has_struct<M> || !(has<M, of_adaptor> || has<M, of_container>)) {
+        return nullptr;
+    } else if constexpr (!has<M, of_container>) {
+        return loose_slot_in<typename M::container_type>(header, start);
+    } else if constexpr (has<M, of_vector>) {
+        constexpr size_t skipped = sizeof(M) == 4 * word ? word : 0; // an allocator with state
+        return sizeof(M) < 2 * word ? nullptr
+                                    : arc_impl_loose_slot(header, start + skipped, 2 * word, 0);
+    } else if constexpr (has<M, of_deque>) {
+        // It ends with two iterators, whose middle words are the ends of its first and last blocks.
+        if (sizeof(M) < 8 * word)
+            return nullptr;
+        const char *end = start + sizeof(M);
+        const void *slot = arc_impl_loose_slot(header, end - 7 * word, 2 * word, 0);
+        return slot ? slot : arc_impl_loose_slot(header, end - 3 * word, 2 * word, 0);
+    } else {
+        constexpr size_t links = has<M, of_tree> ? 4 : has<M, of_list> ? 2 : 1;
+        return arc_impl_loose_slot(header, start, sizeof(M),
+                                   links * word + sizeof(typename M::value_type));
+    }
+}
 
 template <class T>
 __attribute__((cold, noinline)) void refuse_private_elements(const void *header,
@@ -40,7 +77,7 @@ __attribute__((cold, noinline)) void refuse_private_elements(const void *header,
     each_indirect<T>([&](auto which) {
         using M = typename decltype(which)::type;
         const char *start = reinterpret_cast<const char *>(instance) + which.offset;
-        slot_finder finder{arc_impl_loose_slot(header, start, sizeof(M), reach_of<M>)};
+        slot_finder finder{loose_slot_in<std::remove_cv_t<M>>(header, start)};
         if (finder.slot)
             impl::walk_member(instance, which, finder);
         if (!finder.target || arc_is_shared(finder.target))

@@ -91,25 +91,32 @@ struct strong_visitor {
     void walked(Container &) {}
 };
 
+inline bool is_collected(const void *header) noexcept {
+    constexpr uint32_t collected = ARC_IMPL_DYING | ARC_IMPL_COLLECTED;
+    uint32_t info = __atomic_load_n(&arc_impl_header(header)->info, __ATOMIC_RELAXED);
+    return (info & (collected | ARC_IMPL_OBSERVED)) == collected;
+}
+
 // When a cycle is collected, some destructor has to come after that of an object which it holds.
-struct destructed_dropper : strong_visitor {
+struct collected_dropper : strong_visitor {
     template <class T>
     void strong(ref<T> &value) {
-        constexpr uint32_t destructed = ARC_IMPL_DYING | ARC_IMPL_DESTRUCTED;
-        if (value && (__atomic_load_n(&arc_impl_header(value.handle())->info, __ATOMIC_RELAXED) &
-                      (destructed | ARC_IMPL_OBSERVED)) == destructed)
+        if (value && is_collected(value.handle()))
             value.reset();
     }
 };
 
+// In an ordinary death nothing may read the members before the destructor does, which may first
+// have to stop a thread that uses them.
 template <class T>
 void destruct(void *header) noexcept {
     T *instance = instance_at<T>(header);
     if constexpr (tally_of<T>::indirect)
         *exists_flag<T>(header) = false;
-    [[maybe_unused]] destructed_dropper dropper;
-    std::apply([&](auto... each) { (impl::walk_member(instance, each, dropper), ...); },
-               members_of<T>);
+    [[maybe_unused]] collected_dropper dropper;
+    if (!ARC_IMPL_LIKELY(!is_collected(header)))
+        std::apply([&](auto... each) { (impl::walk_member(instance, each, dropper), ...); },
+                   members_of<T>);
     access::arc_impl_destroy(instance);
     if constexpr (tally_of<T>::slots != 0 || tally_of<T>::indirect)
         zero_body<size_of<T>>(header);

@@ -1,0 +1,155 @@
+// Objects that other threads use under locks of their own, and destructors that yield.
+#include "common.hpp"
+
+#include <atomic>
+#include <list>
+#include <mutex>
+
+#ifdef __GLIBC__
+#include <ucontext.h>
+#endif
+
+namespace {
+
+// Counts the walks of the runtime, each of which would race with a thread that changes the list.
+struct Watched : std::list<arc::ref<Person>> {
+    static inline std::atomic<int> walks{0};
+    iterator begin() {
+        walks++;
+        return list::begin();
+    }
+};
+
+struct Pool : arc::object {
+    std::mutex lock;
+    Watched jobs;
+    std::atomic<bool> stopping{false};
+    std::atomic<int> turns{0};
+    pthread_t worker{};
+    bool started = false;
+
+    // The worker has no count, so the destructor has to stop it.
+    void start() {
+        started = true;
+        worker = start_thread([](void *self) { return static_cast<Pool *>(self)->work(); }, this);
+        while (turns < 2)
+            sched_yield();
+    }
+    void *work() {
+        for (; !stopping; sched_yield(), turns++) {
+            const std::lock_guard<std::mutex> guard(lock);
+            jobs.push_back(jobs.front());
+            jobs.pop_front();
+        }
+        return nullptr;
+    }
+    size_t size() {
+        const std::lock_guard<std::mutex> guard(lock);
+        return jobs.size();
+    }
+    ~Pool() {
+        stopping = true;
+        if (started)
+            join_thread(worker);
+    }
+};
+ARC_CLASS(Pool, jobs);
+
+arc::ref<Pool> shared_pool() {
+    auto pool = arc::make<Pool>();
+    pool->jobs.push_back(arc::make<Person>("Job"));
+    arc::publish(pool);
+    ck_assert_int_eq(Watched::walks.exchange(0), 1);
+    return pool;
+}
+
+START_TEST(nothing_walks_a_container_before_the_destructor_has_stopped_its_worker)
+{
+    shared_pool()->start();
+    ck_assert_int_eq(Watched::walks, 0);
+    ck_assert_int_eq(Tracer::live, 0);
+}
+END_TEST
+
+START_TEST(a_call_through_a_reference_walks_no_container)
+{
+    auto pool = shared_pool();
+    ck_assert_uint_eq(pool->size(), 1);
+
+    // Neither does one after a private object has gone into the heap just beside an element.
+    std::list<arc::ref<Person>> neighbours;
+    for (int i = 0; i < 100; i++) {
+        pool->jobs.push_back(pool->jobs.front());
+        neighbours.push_back(arc::make<Person>("Private"));
+        pool->size();
+    }
+    ck_assert_int_eq(Watched::walks, 0);
+}
+END_TEST
+
+struct Announced : Person {
+    Announced() : Person("Announced") {
+        arc::publish(arc::ref(this));
+    }
+};
+ARC_CLASS(Announced);
+
+START_TEST(a_constructor_that_publishes_its_object_is_a_fault)
+{
+    expect_fault([] { arc::make<Announced>(); }, ARC_FAULT_BAD_ARGUMENT,
+                 "the constructor of Announced published its own object");
+}
+END_TEST
+
+// The sanitizers would have to be told of each switch, and musl has no makecontext.
+#if defined(__GLIBC__) && !defined(TEST_INSTRUMENTED)
+ucontext_t scheduler, fiber;
+bool finished;
+
+struct Yielding : arc::object {
+    arc::ref<Yielding> next;
+    Tracer tracer;
+    ~Yielding() {
+        swapcontext(&fiber, &scheduler);
+    }
+};
+ARC_CLASS(Yielding, next);
+
+void drop_a_chain() {
+    arc::ref<Yielding> head;
+    for (int i = 0; i < 100; i++) {
+        auto link = arc::make<Yielding>();
+        link->next = std::move(head);
+        head = std::move(link);
+    }
+    head.reset();
+    finished = true;
+}
+
+START_TEST(a_deep_destructor_that_yields_holds_up_no_other_fiber)
+{
+    std::vector<char> stack(1 << 20);
+    getcontext(&fiber);
+    fiber.uc_stack.ss_sp = stack.data();
+    fiber.uc_stack.ss_size = stack.size();
+    fiber.uc_link = &scheduler;
+    makecontext(&fiber, drop_a_chain, 0);
+    while (!finished) {
+        swapcontext(&scheduler, &fiber);
+        long before = Tracer::live;
+        arc::make<Person>("Temporary");
+        ck_assert_int_eq(Tracer::live, before);
+    }
+    ck_assert(Tracer::live == 0 && Tracer::made == 201);
+}
+END_TEST
+#define FIBER_TESTS , a_deep_destructor_that_yields_holds_up_no_other_fiber
+#else
+#define FIBER_TESTS
+#endif
+
+} // namespace
+
+SUITE("cxx concurrency", nothing_walks_a_container_before_the_destructor_has_stopped_its_worker,
+      a_call_through_a_reference_walks_no_container,
+      a_constructor_that_publishes_its_object_is_a_fault FIBER_TESTS)
