@@ -70,6 +70,19 @@ START_TEST(a_reference_does_what_a_shared_ptr_does)
 }
 END_TEST
 
+START_TEST(a_moved_weak_reference_is_empty)
+{
+    auto ann = arc::make<Person>("Ann");
+    arc::ref<Person>::weak_type watchers[2] = {ann};
+    watchers[1] = std::move(watchers[0]);
+    ck_assert(watchers[0].expired());
+    watchers[0] = arc::weak<Person>(std::move(watchers[1]));
+    ck_assert(watchers[1].expired());
+    const arc::weak<const Person> last = std::move(watchers[0]);
+    ck_assert(watchers[0].expired() && last.lock() == ann);
+}
+END_TEST
+
 struct Drawable {
     [[nodiscard]] virtual int draw() const = 0;
 
@@ -203,6 +216,37 @@ START_TEST(classes_may_be_nested_abstract_templates_or_aggregates)
 }
 END_TEST
 
+START_TEST(a_template_may_list_a_member_that_turns_out_plain)
+{
+    using Table = std::vector<std::pair<std::string, std::optional<const char *>>>;
+    ck_assert_uint_eq(arc::make<geometry::Box<Table>>(Table(3))->content.size(), 3);
+    static_assert(!arc::type_of<geometry::Box<Table>>()->traverse);
+}
+END_TEST
+
+} // namespace
+
+// Not in the unnamed namespace, whose names the casts never compare.
+template <class T>
+struct Tagged : arc::object {};
+template <class T>
+ARC_CLASS(Tagged<T>);
+
+arc::ref<void> tag_or_cast(const arc::ref<void> &made) {
+    if (!made) {
+        struct Local {};
+        return arc::make<Tagged<Local>>();
+    }
+    struct Local {};
+    return arc::dynamic_pointer_cast<Tagged<Local>>(made);
+}
+
+namespace {
+
+START_TEST(a_cast_tells_apart_classes_of_one_name)
+{ ck_assert(!tag_or_cast(tag_or_cast(nullptr))); }
+END_TEST
+
 START_TEST(a_copy_has_a_count_of_its_own)
 {
     auto ann = arc::make<Person>("Ann");
@@ -223,6 +267,8 @@ ARC_CLASS(Nest);
 
 START_TEST(an_instance_that_was_not_made_gives_no_reference)
 {
+    Widget local;
+    ck_assert(arc::weak(&local).expired());
     const char *text = "arc::make did not make";
     expect_fault([] { Widget().self(); }, ARC_FAULT_BAD_ARGUMENT, text);
     expect_fault([] { arc::make<Nest>()->inner.self(); }, ARC_FAULT_BAD_ARGUMENT, text);
@@ -400,6 +446,7 @@ END_TEST
 SUITE("cxx classes", a_destructor_sees_its_members_which_then_go_in_reverse,
       a_reference_does_what_a_shared_ptr_does, bases_and_interfaces_lead_to_one_object,
       classes_may_be_nested_abstract_templates_or_aggregates, a_copy_has_a_count_of_its_own,
-      an_instance_that_was_not_made_gives_no_reference,
+      a_moved_weak_reference_is_empty, a_template_may_list_a_member_that_turns_out_plain,
+      a_cast_tells_apart_classes_of_one_name, an_instance_that_was_not_made_gives_no_reference,
       a_constructor_may_use_this_make_objects_and_throw,
       only_a_destructor_with_no_effect_is_left_out, references_pass_to_and_from_c)

@@ -33,3 +33,13 @@ for compiler in "${compilers[@]}"; do
         holds err "error.*$reason"
     done
 done
+
+# A library from one compiler, and a program from another.
+if ((${#compilers[@]} > 1)); then
+    flags=(-std=c++17 -fvisibility=hidden)
+    with_flags arcrt "$(cxx_of "${compilers[0]}")" "${flags[@]}" -shared -fPIC \
+        "$sources/library.cpp" -o libshapes.so
+    with_flags arcrt "$(cxx_of "${compilers[1]}")" "${flags[@]}" "$sources/program.cpp" \
+        -L . -lshapes -o program
+    exits 0 ./program
+fi

@@ -37,7 +37,7 @@ bool admits(const ref<U> &from) noexcept {
         if constexpr (can_ask) {
             T *part = dynamic_cast<T *>(from.get());
             if (part && !is_counted<T>)
-                learn_interface(from.handle(), name_of<T>, part);
+                learn_interface(from.handle(), name_of<T>, identity_of<T>, part);
             return part != nullptr;
         }
 #else

@@ -10,6 +10,10 @@
 #include <memory>
 #include <utility>
 
+#ifdef __cpp_impl_three_way_comparison
+#include <compare>
+#endif
+
 namespace arc {
 namespace impl {
 
@@ -56,6 +60,9 @@ struct arrow {
 
 } // namespace impl
 
+template <class T>
+class ARC_IMPL_VISIBLE weak;
+
 // Owns one count of an object, or is null. It is one pointer, and that pointer is what C calls the
 // object. T is one of these, perhaps const:
 //
@@ -69,6 +76,7 @@ template <class T>
 class ARC_IMPL_VISIBLE ref {
   public:
     using element_type = T;
+    using weak_type = weak<T>;
 
     constexpr ref() noexcept = default;
     constexpr ref(std::nullptr_t) noexcept {}
@@ -213,6 +221,13 @@ ARC_IMPL_COMPARE(<=)
 ARC_IMPL_COMPARE(>)
 ARC_IMPL_COMPARE(>=)
 #undef ARC_IMPL_COMPARE
+
+#ifdef __cpp_impl_three_way_comparison
+template <class T, class U>
+std::strong_ordering operator<=>(const ref<T> &a, const ref<U> &b) noexcept {
+    return std::compare_three_way()(a.handle(), b.handle());
+}
+#endif
 
 template <class T>
 void swap(ref<T> &a, ref<T> &b) noexcept {

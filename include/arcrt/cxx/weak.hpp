@@ -22,10 +22,12 @@ class ARC_IMPL_VISIBLE weak {
         stored();
     }
 
-    // As for a ref. In a destructor, the result is empty.
+    // As for a ref. The result is empty in a destructor, and if arc::make did not make the
+    // instance.
     template <class U, impl::if_converts<U, T> = 0, impl::if_converts<U, const object> = 0>
-    explicit weak(U *instance) noexcept
-        : observer(arc_impl_weak_make(impl::convert<T, U>(impl::header_of(instance)))) {
+    explicit weak(U *instance) noexcept {
+        if (const object *base = instance; base && base->arc_impl_own.type)
+            observer = arc_impl_weak_make(impl::convert<T, U>(impl::header_of(base)));
         stored();
     }
 
@@ -45,6 +47,22 @@ class ARC_IMPL_VISIBLE weak {
             if constexpr (!impl::is_counted<T>)
                 (void)impl::convert<T, U>(other.lock().handle());
         stored();
+    }
+
+    // A move leaves its source empty, as that of a weak_ptr does.
+    ARC_IMPL_ALWAYS weak(weak &&other) noexcept : observer(std::exchange(other.observer, {})) {
+        stored();
+    }
+
+    template <class U, impl::if_converts<U, T> = 0>
+    weak(weak<U> &&other) noexcept : weak(std::as_const(other)) {
+        other.reset();
+    }
+
+    ARC_IMPL_ALWAYS weak &operator=(weak &&other) noexcept {
+        observer = std::exchange(other.observer, {});
+        stored();
+        return *this;
     }
 
     // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it copies a word

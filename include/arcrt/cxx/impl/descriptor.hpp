@@ -11,12 +11,18 @@
 
 namespace arc::impl {
 
+// Each executable and shared library has its own.
+__attribute__((visibility("hidden"))) inline constexpr char this_module = 0;
+
 struct family_type : arc_type {
     std::string_view full_name;
+    const std::type_info *identity;
+    const char *home; // the module that has this descriptor
 };
 
-constexpr family_type make_family(const char *name, const arc_type *base, std::string_view full) {
-    family_type family{{}, full};
+constexpr family_type make_family(const char *name, const arc_type *base, std::string_view full,
+                                  const std::type_info *identity = nullptr) {
+    family_type family{{}, full, identity, &this_module};
     family.name = name;
     family.size = sizeof(arc_header);
     family.base = base;
@@ -26,12 +32,21 @@ constexpr family_type make_family(const char *name, const arc_type *base, std::s
 template <class T>
 inline constexpr family_type family_of = make_family(class_listing<T>.name,
                                                      &family_of<typename listed_base<T>::type>,
-                                                     name_of<T>);
+                                                     name_of<T>, identity_of<T>);
 template <>
 inline constexpr family_type family_of<object> = make_family("arc::object", nullptr, "arc::object");
 
-// A shared library that hides its symbols has descriptors of its own, so names are compared too.
-// Those of unnamed namespaces say nothing.
+// Whether two descriptors are of one class. They can be only in different modules, one of which
+// hides its symbols.
+inline bool are_twins(const family_type &a, const family_type &b) noexcept {
+    if (a.home == b.home)
+        return false;
+    for (const char *unnamed : {"{anonymous}", "(anonymous namespace)"})
+        if (a.full_name.find(unnamed) != std::string_view::npos)
+            return false;
+    return a.identity && b.identity ? *a.identity == *b.identity : a.full_name == b.full_name;
+}
+
 inline bool is_in_family(const void *header, const family_type &family) noexcept {
     const arc_type *exact = static_cast<const arc_header *>(header)->type;
     const arc_type *root = exact;
@@ -40,12 +55,10 @@ inline bool is_in_family(const void *header, const family_type &family) noexcept
             break;
     if (root == &family)
         return true;
-    if (!root->name || root->name != family_of<object>.full_name ||
-        family.full_name.find("{anonymous}") != std::string_view::npos ||
-        family.full_name.find("(anonymous namespace)") != std::string_view::npos)
+    if (!root->name || root->name != family_of<object>.full_name)
         return false;
     for (const arc_type *level = exact->base; level; level = level->base)
-        if (static_cast<const family_type *>(level)->full_name == family.full_name)
+        if (are_twins(*static_cast<const family_type *>(level), family))
             return true;
     return false;
 }

@@ -15,12 +15,12 @@ namespace arc {
 
 // A class with private constructors or a private destructor says `friend arc::access;`.
 class access {
+    // Asking whether T(arguments...) compiles would not do: in C++20 that initializes an
+    // aggregate's first base from the first argument.
     template <class T, class... Arguments>
-    static auto takes(int)
-        -> decltype(::new (static_cast<void *>(nullptr)) T(std::declval<Arguments>()...),
-                    std::true_type());
-    template <class T, class... Arguments>
-    static std::false_type takes(...);
+    static constexpr bool takes_members = std::is_aggregate_v<T> && sizeof...(Arguments) != 0 &&
+                                          !(sizeof...(Arguments) == 1 &&
+                                            (std::is_convertible_v<Arguments, const T &> && ...));
 
   public:
 #pragma GCC diagnostic push
@@ -28,7 +28,7 @@ class access {
 #pragma GCC diagnostic ignored "-Wmissing-braces"
     template <class T, class... Arguments>
     static ARC_IMPL_ALWAYS void arc_impl_construct(void *place, Arguments &&...arguments) {
-        if constexpr (std::is_aggregate_v<T> && !decltype(takes<T, Arguments...>(0))::value)
+        if constexpr (takes_members<T, Arguments...>)
             ::new (place) T{{}, std::forward<Arguments>(arguments)...};
         else
             ::new (place) T(std::forward<Arguments>(arguments)...);

@@ -11,12 +11,13 @@
 
 #include <string_view>
 #include <type_traits>
+#include <typeinfo>
 
 namespace arc::impl {
 
 struct interface_entry {
     const interface_entry *next;
-    std::string_view name;
+    std::string_view name, mangled_name;
     size_t offset; // from the header
 };
 
@@ -32,7 +33,8 @@ struct class_type : arc_type {
 template <class T>
 inline constexpr bool is_counted = std::is_base_of_v<object, T>;
 
-// The same in every file and shared library, which a descriptor's address need not be.
+// The same in every file and shared library from one compiler, which a descriptor's address need
+// not be. Local classes and lambdas may share one.
 template <class T>
 constexpr std::string_view full_name() {
     std::string_view whole = __PRETTY_FUNCTION__;
@@ -40,6 +42,21 @@ constexpr std::string_view full_name() {
     size_t end = whole.find(';', start);
     return whole.substr(start, (end == std::string_view::npos ? whole.size() - 1 : end) - start);
 }
+
+template <class T>
+inline constexpr std::string_view name_of = full_name<std::remove_cv_t<T>>();
+
+// Where there is RTTI, this is exact, and the same from gcc and clang. T's own may be out of reach
+// in another library.
+template <class T>
+struct tag {};
+template <class T>
+inline constexpr const std::type_info *identity_of =
+#ifdef __cpp_rtti
+    &typeid(tag<std::remove_cv_t<T>>);
+#else
+    nullptr;
+#endif
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
@@ -66,9 +83,21 @@ inline const interface_entry *find_interface(const void *header, std::string_vie
     return entry;
 }
 
-// The entries last as long as the process. Each has its own copy of the name, which may have come
+// For an interface that code from another compiler has learnt, under another spelling.
+__attribute__((noinline, cold)) inline const interface_entry *
+find_foreign_interface(const void *header, const std::type_info *identity) noexcept {
+    const interface_entry *entry = __atomic_load_n(class_of(header).interfaces, __ATOMIC_ACQUIRE);
+    for (; entry && identity; entry = entry->next)
+        if (entry->mangled_name == identity->name())
+            return entry;
+    arc_impl_raise(ARC_FAULT_BAD_TYPE, &class_of(header), "no reference to this interface of a ",
+                   " was made from its class, or another compiler made it and one had no RTTI");
+}
+
+// The entries last as long as the process. Each has its own copy of the names, which may have come
 // from a library that is later unloaded.
-inline void learn_interface(const void *header, std::string_view name, const void *part) noexcept {
+inline void learn_interface(const void *header, std::string_view name,
+                            const std::type_info *identity, const void *part) noexcept {
     auto offset =
         static_cast<size_t>(static_cast<const char *>(part) - static_cast<const char *>(header));
     const class_type &type = class_of(header);
@@ -78,18 +107,18 @@ inline void learn_interface(const void *header, std::string_view name, const voi
                            " has one interface twice, and an arc::ref cannot tell the two apart");
         return;
     }
-    auto *entry = static_cast<interface_entry *>(malloc(sizeof(interface_entry) + name.size()));
+    std::string_view mangled = identity ? identity->name() : "";
+    auto *entry = static_cast<interface_entry *>(
+        malloc(sizeof(interface_entry) + name.size() + mangled.size()));
     if (!entry)
         arc_impl_raise(ARC_FAULT_OUT_OF_MEMORY, &type, "out of memory for an interface of ", "");
     char *text = reinterpret_cast<char *>(entry + 1);
-    *entry = {nullptr, {text, name.copy(text, name.size())}, offset};
+    char *more = text + name.copy(text, name.size());
+    *entry = {nullptr, {text, name.size()}, {more, mangled.copy(more, mangled.size())}, offset};
     while (!__atomic_compare_exchange_n(type.interfaces, &entry->next, entry, true,
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
     }
 }
-
-template <class T>
-inline constexpr std::string_view name_of = full_name<std::remove_cv_t<T>>();
 
 // The T of the object with this header, which is not null.
 template <class T>
@@ -98,8 +127,10 @@ ARC_IMPL_ALWAYS T *locate(void *header) noexcept {
     if constexpr (std::is_void_v<T>) {
         return header;
     } else if constexpr (!is_counted<T>) {
-        if constexpr (std::is_polymorphic_v<T>)
-            bytes += find_interface(header, name_of<T>)->offset;
+        if constexpr (std::is_polymorphic_v<T>) {
+            const interface_entry *entry = find_interface(header, name_of<T>);
+            bytes += (entry ? entry : find_foreign_interface(header, identity_of<T>))->offset;
+        }
         return reinterpret_cast<T *>(bytes);
     } else if constexpr (std::is_final_v<T>) {
         return reinterpret_cast<T *>(bytes + start_of<T>);
@@ -142,7 +173,8 @@ ARC_IMPL_ALWAYS void *convert(void *header) noexcept {
                          !std::is_same_v<std::remove_cv_t<To>, std::remove_cv_t<From>>) {
         if constexpr (std::is_polymorphic_v<To> && !is_counted<To>) {
             if (header)
-                learn_interface(header, name_of<To>, static_cast<To *>(locate<From>(header)));
+                learn_interface(header, name_of<To>, identity_of<To>,
+                                static_cast<To *>(locate<From>(header)));
         } else {
             static_assert(is_counted<To> || !(is_counted<From> || std::is_polymorphic_v<From>),
                           "an arc::ref to a base needs that base to derive from arc::object, or "

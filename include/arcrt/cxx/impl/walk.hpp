@@ -1,7 +1,7 @@
 // Not API: finding the references in a member of any type.
 //
-// walker<M> says whether an M can hold `strong` references, or `any`, and its `walk` shows them to
-// a visitor:
+// walker<M> says whether an M can hold `strong` references, or `any`, or is `plain` and certainly
+// has none. Its `walk` shows them to a visitor:
 //
 //     strong(ref &), observer(const weak &)   for each reference
 //     walked(container &)                     after the elements of one that holds strong ones
@@ -17,15 +17,24 @@
 
 namespace arc::impl {
 
+// A pointer to a class may own it, and an incomplete type may be anything.
+template <class M, class = void>
+inline constexpr bool is_plain_data = false;
+template <class M>
+inline constexpr bool is_plain_data<M, std::enable_if_t<sizeof(M) != 0>> =
+    std::is_pointer_v<M> ? std::is_arithmetic_v<std::remove_pointer_t<M>>
+                         : std::is_trivially_copyable_v<M>;
+
 template <class M, class = void>
 struct walker {
-    static constexpr bool strong = false, any = false;
+    static constexpr bool strong = false, any = false, plain = is_plain_data<M>;
 };
 
 template <class... Parts>
 struct made_of {
     static constexpr bool strong = (walker<std::remove_cv_t<Parts>>::strong || ...);
     static constexpr bool any = (walker<std::remove_cv_t<Parts>>::any || ...);
+    static constexpr bool plain = (walker<std::remove_cv_t<Parts>>::plain && ...);
 };
 
 // Keys and const members are emptied too, when their object is torn down.
@@ -42,17 +51,10 @@ void walk_member(const void *holder, member<M> which, Visitor &visitor) {
 }
 
 template <class M>
-struct is_text : std::false_type {};
-template <class... Arguments>
-struct is_text<std::basic_string<Arguments...>> : std::true_type {};
-
-template <class M>
 constexpr bool require_understood(member<M>) {
-    using Plain = std::remove_cv_t<M>;
-    static_assert(made_of<M>::any || is_text<Plain>::value ||
-                      (std::is_trivially_copyable_v<Plain> && !std::is_pointer_v<Plain>),
-                  "arcrt finds no arc::ref or arc::weak in this listed member: if it is a struct "
-                  "of yours, describe it with ARC_STRUCT");
+    static_assert(made_of<M>::any || made_of<M>::plain,
+                  "arcrt finds no arc::ref or arc::weak in this listed member: describe a struct "
+                  "of yours with ARC_STRUCT, and hold an incomplete one (a pimpl) by an arc::ref");
     return true;
 }
 
@@ -63,7 +65,7 @@ constexpr bool require_understood(const std::tuple<Members...> &) {
 
 template <class T>
 struct walker<ref<T>> {
-    static constexpr bool strong = true, any = true;
+    static constexpr bool strong = true, any = true, plain = false;
     template <class Visitor>
     static void walk(ref<T> &value, Visitor &visitor) {
         visitor.strong(value);
@@ -72,7 +74,7 @@ struct walker<ref<T>> {
 
 template <class T>
 struct walker<weak<T>> {
-    static constexpr bool strong = false, any = true;
+    static constexpr bool strong = false, any = true, plain = false;
     template <class Visitor>
     static void walk(weak<T> &value, Visitor &visitor) {
         visitor.observer(value);
@@ -82,7 +84,7 @@ struct walker<weak<T>> {
 // A struct may hold itself through a container, so its members are not asked.
 template <class M>
 struct walker<M, std::enable_if_t<has_struct<M>>> {
-    static constexpr bool strong = true, any = true;
+    static constexpr bool strong = true, any = true, plain = false;
     template <class Visitor>
     static void walk(M &value, Visitor &visitor) {
         static_assert(require_understood(struct_listing<M>.members));

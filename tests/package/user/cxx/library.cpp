@@ -9,3 +9,7 @@ arc::ref<Shape> library_square() {
 int library_area(const arc::ref<Measurable> &shape) {
     return shape->area();
 }
+
+arc::ref<Scaled<long>> library_ruler() {
+    return arc::make<Ruler<long>>();
+}
