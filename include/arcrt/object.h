@@ -126,7 +126,7 @@ ARC_API void *arc_make_immortal(const void *object);
  * across synchronization. Counts stay plain. Not needed once the old thread has ended. */
 ARC_API void arc_adopt(const void *object);
 
-#define arc_publish(p) ARC_IMPL_AS(p, arc_publish((const void *)(p)))
+#define arc_publish(p) ARC_IMPL_AS(p, (ARC_IMPL_CHECK_HANDLE(p), arc_publish((const void *)(p))))
 #define arc_make_immortal(p) ARC_IMPL_AS(p, arc_make_immortal(p))
 
 /* ---- Asking ---- (NULL gives 0, NULL or false) */

@@ -184,7 +184,8 @@ ARC_API void arc_type_prepare(arc_type *type);
 ARC_API void arc_visit(arc_visitor *visitor, const void *child, const char *name);
 ARC_API void arc_visit_weak(arc_visitor *visitor, const arc_weak *slot, const char *name);
 ARC_API void arc_visit_unowned(arc_visitor *visitor, const arc_unowned *slot, const char *name);
-#define arc_visit(visitor, child, name) arc_visit(visitor, (const void *)(child), name)
+#define arc_visit(visitor, child, name)                                                            \
+    (ARC_IMPL_CHECK_HANDLE(child), arc_visit(visitor, (const void *)(child), name))
 
 /* Calls `visit` for each strong edge from `object` to an object: those of its table in order, then
  * those that traverse hooks report, and last the one to its type's owner, named "(owner)". `child`

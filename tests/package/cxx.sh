@@ -28,9 +28,14 @@ for compiler in "${compilers[@]}"; do
     exits 0 ./program
     exits 0 "$prefix/bin/arc-leaks" -- ./program
 
+    exits 0 "$cxx" "${flags[@]}" -I "$prefix/include" -fsyntax-only "$sources/refused.cpp"
     exits 1 "$cxx" -std=c++17 -I "$prefix/include" -fsyntax-only -DREFUSED "$sources/refused.cpp"
     sed -n 's|.*// refused: ||p' "$sources/refused.cpp" | while read -r reason; do
         holds err "error.*$reason"
+    done
+    holds err 'require_understood.*Pimpl::Hidden'
+    for type in Bare Wide Again; do
+        holds err "require_handle.*\\b$type ?\\*"
     done
 done
 

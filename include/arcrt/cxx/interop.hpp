@@ -6,6 +6,32 @@
 #include <arcrt/cxx/impl/descriptor.hpp>
 
 namespace arc {
+namespace impl {
+
+// Whether P points to a counted instance, or to an interface of one. It may be incomplete.
+template <class P, class = void>
+inline constexpr bool points_to_instance = false;
+template <class T>
+inline constexpr bool
+    points_to_instance<T *, std::enable_if_t<std::is_class_v<T> && sizeof(T) != 0>> =
+        is_counted<T> || std::is_polymorphic_v<T>;
+
+template <class... Arguments>
+using if_any_instance = std::enable_if_t<(points_to_instance<Arguments> || ...), int>;
+
+template <class P>
+void require_handle(const P & /*object*/) noexcept {
+    static_assert(!points_to_instance<P>,
+                  "C takes the handle of a ref, not the address of an instance");
+}
+
+// Whether U is a base of the class T that does not derive from arc::object.
+template <class T, class U>
+inline constexpr bool is_side_base =
+    std::is_class_v<U> &&std::is_convertible_v<T *, const U *>
+        &&std::is_convertible_v<T *, const object *> && !std::is_convertible_v<U *, const object *>;
+
+} // namespace impl
 
 // A reference from a handle, which may be null. `adopt` takes over the caller's count, and `retain`
 // adds one. It is the caller's word that the object is a T; to ask, make a ref<void> and cast that.
@@ -49,6 +75,12 @@ ref<T> retain(U *pointer) noexcept {
     return arc::retain<U>(pointer);
 }
 
+// Nor is a pointer to another of its bases: cast that to the class first.
+template <class T, class U, std::enable_if_t<impl::is_side_base<T, U>, int> = 0>
+ref<T> adopt(U *cast_to_the_class_first) = delete;
+template <class T, class U, std::enable_if_t<impl::is_side_base<T, U>, int> = 0>
+ref<T> retain(U *cast_to_the_class_first) = delete;
+
 // What arc_type_of gives for an object that was made as a T. It is not for arc_alloc.
 template <class T>
 constexpr const arc_type *type_of() noexcept {
@@ -66,26 +98,43 @@ constexpr const arc_type *family_of() noexcept {
 } // namespace arc
 
 // The C calls take any pointer, so these keep `arc_retain(ann.get())` from compiling.
-#define ARC_IMPL_WANTS_HANDLE(function)                                                            \
-    template <class T, class... Rest, arc::impl::if_converts<T, const arc::object> = 0>            \
-    void(function)(T * pass_the_handle_of_a_ref_instead, Rest...) = delete
-ARC_IMPL_WANTS_HANDLE(arc_impl_retain);
-ARC_IMPL_WANTS_HANDLE(arc_impl_release);
-ARC_IMPL_WANTS_HANDLE(arc_impl_retain_shared);
-ARC_IMPL_WANTS_HANDLE(arc_impl_release_shared);
-ARC_IMPL_WANTS_HANDLE(arc_impl_type_of);
-ARC_IMPL_WANTS_HANDLE(arc_impl_is_unique);
-ARC_IMPL_WANTS_HANDLE(arc_impl_weak_make);
-ARC_IMPL_WANTS_HANDLE(arc_count);
-ARC_IMPL_WANTS_HANDLE(arc_is_a);
-ARC_IMPL_WANTS_HANDLE(arc_is_shared);
-ARC_IMPL_WANTS_HANDLE(arc_teardown);
-ARC_IMPL_WANTS_HANDLE(arc_make_immortal);
-ARC_IMPL_WANTS_HANDLE(arc_adopt);
-ARC_IMPL_WANTS_HANDLE(arc_each_edge);
-#undef ARC_IMPL_WANTS_HANDLE
+#undef ARC_IMPL_CHECK_HANDLE
+#define ARC_IMPL_CHECK_HANDLE(...) (false ? ::arc::impl::require_handle(__VA_ARGS__) : void())
 
-template <class T, arc::impl::if_converts<T, const arc::object> = 0>
-void arc_collector_add(arc_collector *, T *pass_the_handle_of_a_ref_instead) = delete;
+#define ARC_IMPL_WANTS_HANDLES(function)                                                           \
+    template <class... Arguments, arc::impl::if_any_instance<Arguments...> = 0>                    \
+    void(function)(Arguments... pass_the_handle_of_a_ref_instead) = delete
+ARC_IMPL_WANTS_HANDLES(arc_impl_retain);
+ARC_IMPL_WANTS_HANDLES(arc_impl_release);
+ARC_IMPL_WANTS_HANDLES(arc_impl_retain_shared);
+ARC_IMPL_WANTS_HANDLES(arc_impl_release_shared);
+ARC_IMPL_WANTS_HANDLES(arc_impl_type_of);
+ARC_IMPL_WANTS_HANDLES(arc_impl_is_unique);
+ARC_IMPL_WANTS_HANDLES(arc_impl_store);
+ARC_IMPL_WANTS_HANDLES(arc_impl_weak_make);
+ARC_IMPL_WANTS_HANDLES(arc_impl_weak_store);
+ARC_IMPL_WANTS_HANDLES(arc_impl_unowned_store);
+ARC_IMPL_WANTS_HANDLES(arc_unowned_make);
+ARC_IMPL_WANTS_HANDLES(arc_unowned_store_at);
+ARC_IMPL_WANTS_HANDLES(arc_count);
+ARC_IMPL_WANTS_HANDLES(arc_is_a);
+ARC_IMPL_WANTS_HANDLES(arc_is_shared);
+ARC_IMPL_WANTS_HANDLES(arc_teardown);
+ARC_IMPL_WANTS_HANDLES(arc_make_immortal);
+ARC_IMPL_WANTS_HANDLES(arc_adopt);
+ARC_IMPL_WANTS_HANDLES(arc_atomic_store);
+ARC_IMPL_WANTS_HANDLES(arc_atomic_exchange);
+ARC_IMPL_WANTS_HANDLES(arc_atomic_compare_exchange);
+ARC_IMPL_WANTS_HANDLES(arc_collector_add);
+ARC_IMPL_WANTS_HANDLES(arc_weak_map_set);
+ARC_IMPL_WANTS_HANDLES(arc_weak_map_get);
+ARC_IMPL_WANTS_HANDLES(arc_weak_map_remove);
+#undef ARC_IMPL_WANTS_HANDLES
+
+// The last argument of these is the caller's own, and may be anything.
+template <class T, class... Rest, arc::impl::if_any_instance<T> = 0>
+void(arc_each_edge)(T pass_the_handle_of_a_ref_instead, Rest...) = delete;
+template <class T, class... Rest, arc::impl::if_any_instance<T> = 0>
+void(arc_on_death)(T pass_the_handle_of_a_ref_instead, Rest...) = delete;
 
 #endif

@@ -126,6 +126,7 @@ ARC_IMPL_INLINE void arc_impl_store(const void *owner, void *slot, const void *v
  * evaluating it may grow the buffer that the slot is in. */
 #define ARC_IMPL_STORE(owner, slot, value, retain)                                                 \
     __extension__({                                                                                \
+        ARC_IMPL_CHECK_HANDLE(value);                                                              \
         __typeof__(*(slot)) arc_impl_value = (value);                                              \
         ARC_IMPL_ASSERT(ARC_IMPL_SIZE(arc_impl_value) == sizeof(void *), "a slot is one word");    \
         arc_impl_store(owner, slot, (const void *)arc_impl_value, retain);                         \

@@ -69,6 +69,10 @@ typename arc_impl_null<T>::pointer arc_impl_decayed(T value, decltype(nullptr) n
 #define ARC_IMPL_AS(like, call) __extension__({ (ARC_IMPL_TYPEOF(like))(call); })
 #endif
 
+/* For a macro that casts an object's type away. arcrt.hpp redefines it, to refuse the address of a
+ * C++ instance. The argument is not evaluated. */
+#define ARC_IMPL_CHECK_HANDLE(...) ((void)0)
+
 /* Follows a call that Debug takes a stack in. A tail call would drop the user's frame from it. */
 #define ARC_IMPL_KEEP_FRAME() __asm__ __volatile__("")
 

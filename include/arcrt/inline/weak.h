@@ -147,6 +147,7 @@ ARC_IMPL_INLINE void *arc_impl_unowned_load(const arc_unowned *slot, const char 
 #define ARC_IMPL_OBSERVE(store, type, owner, field, target)                                        \
     __extension__({                                                                                \
         ARC_IMPL_VAR arc_impl_observer = (owner);                                                  \
+        ARC_IMPL_CHECK_HANDLE(target);                                                             \
         const void *arc_impl_target = (target);                                                    \
         (void)ARC_IMPL_CHECK_TYPE(arc_impl_observer->field, type);                                 \
         store(arc_impl_observer, &arc_impl_observer->field, arc_impl_target);                      \
