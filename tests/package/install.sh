@@ -18,7 +18,7 @@ if grep -rIF -e "$work/first" -e "$ARCRT_BUILD/" -e "$ARCRT_SOURCE/" "$prefix"; 
     fail "an installed file names the source, the build or the first prefix"
 fi
 readelf --dynamic "$prefix"/bin/* "$libdir"/*.so >dynamic
-lacks dynamic 'R(UN)?PATH.*[[:]/'
+lacks dynamic 'R(UN)?PATH.*[:[]/'
 
 # Only the suites' own build of the runtime asserts its invariants.
 for library in libarcrt{,-debug}.{so,a}; do
