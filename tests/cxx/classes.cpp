@@ -144,7 +144,7 @@ START_TEST(bases_and_interfaces_lead_to_one_object)
     ck_assert(!arc::dynamic_pointer_cast<Button>(std::move(widget->next)) && widget->next);
     ck_assert(!arc::dynamic_pointer_cast<Person>(arc::ref<void>(widget)));
 #ifdef __cpp_rtti
-    ck_assert(arc::dynamic_pointer_cast<Named>(drawable)->name() == "OK");
+    ck_assert(arc::dynamic_pointer_cast<Named>(drawable).get() == button.get());
 #endif
     button = nullptr;
     widget = nullptr;

@@ -26,6 +26,7 @@ class ARC_IMPL_VISIBLE object {
   public:
     object() noexcept {
         if (ARC_IMPL_LIKELY(ARC_IMPL_BIRTH(arc_impl_birth_place) == this)) {
+            // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it is set with the place
             arc_impl_own = *ARC_IMPL_BIRTH(arc_impl_birth_header);
             ARC_IMPL_BIRTH(arc_impl_birth_place) = nullptr;
         } else {

@@ -172,8 +172,14 @@ template <class... Cases>
 struct walker<std::variant<Cases...>> : made_of<Cases...> {
     template <class Visitor>
     static void walk(std::variant<Cases...> &variant, Visitor &visitor) {
-        if (!variant.valueless_by_exception())
-            std::visit([&](auto &held) { impl::walk(held, visitor); }, variant);
+        walk_cases(variant, visitor, std::index_sequence_for<Cases...>());
+    }
+
+    template <class Visitor, size_t... index>
+    static void walk_cases(std::variant<Cases...> &variant, Visitor &visitor,
+                           std::index_sequence<index...> /*all*/) {
+        ((variant.index() == index ? impl::walk(*std::get_if<index>(&variant), visitor) : void()),
+         ...);
     }
 };
 
