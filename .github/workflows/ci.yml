@@ -12,7 +12,7 @@ jobs:
   check:
     name: ${{ matrix.step }}
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     container: debian:12
     strategy:
       fail-fast: false
