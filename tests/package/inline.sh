@@ -26,8 +26,11 @@ typedef struct Text { arc_header arc; char bytes[]; } Text;
 ARC_DECLARE(Text);
 void attempt(jmp_buf escape, void (*use)(void *), size_t size) {
     Text *empty = arc_new(Text), *sized = arc_new_flex(Text, bytes, size);
+    Text *any = arc_alloc(&Text_arc_type, size), *raw = arc_alloc_unzeroed(&Text_arc_type, size);
     if (!setjmp(escape))
         use(arc_new(Text));
+    use(any);
+    use(raw);
     use(empty);
     use(sized);
 }

@@ -134,7 +134,7 @@ ARC_IMPL_INLINE void *arc_impl_pop(size_t size) {
  * setjmp that longjmp might clobber it. */
 ARC_IMPL_INLINE void *arc_impl_joined(void *object) {
 #ifndef __clang__
-    __asm__("" : "+r"(object));
+    __asm__ __volatile__("" : "+r"(object));
 #endif
     return object;
 }
@@ -164,8 +164,20 @@ ARC_IMPL_INLINE void *arc_impl_new(const arc_type *type, uintptr_t stamp, size_t
                                : arc_impl_framed(otherwise(type, size)));
 }
 
-/* An object of `size` bytes, whose type has `least`. With `unzeroed`, the bytes between the two may
- * be left as they were. */
+/* Makes a block an object of `size` bytes, whose type has `least`. With `unzeroed`, the bytes
+ * between the two may be left as they were. */
+ARC_IMPL_INLINE void *arc_impl_format_longer(char *block, const arc_type *type, uintptr_t stamp,
+                                             size_t least, size_t size, bool unzeroed) {
+    size_t rounded = arc_impl_round(size);
+    stamp += (rounded - arc_impl_round(least)) / ARC_IMPL_GRAIN << ARC_IMPL_LIST_SHIFT;
+    stamp |= size > least ? ARC_IMPL_LONGER : 0;
+    if (!unzeroed || !ARC_IMPL_LIKELY(!(stamp & ARC_IMPL_TABLE)))
+        return arc_impl_format_stamped(block, rounded, type, stamp);
+    __builtin_memset(block + rounded - ARC_IMPL_GRAIN, 0, ARC_IMPL_GRAIN);
+    return arc_impl_format_stamped(block, arc_impl_round(least), type, stamp);
+}
+
+/* A new object of that kind. */
 ARC_IMPL_INLINE void *arc_impl_new_longer(const arc_type *type, uintptr_t stamp, size_t least,
                                           size_t size, bool unzeroed, arc_impl_maker *otherwise) {
     /* The other two tests imply the first, but gcc does not see that and would warn. */
@@ -173,26 +185,19 @@ ARC_IMPL_INLINE void *arc_impl_new_longer(const arc_type *type, uintptr_t stamp,
                 ARC_IMPL_LIKELY(arc_impl_stamp_fits(stamp, least)) &&
                 ARC_IMPL_LIKELY(size - least <= ARC_IMPL_SMALL_MAX - least);
     char *block = fits ? (char *)arc_impl_pop(size) : NULL;
-    if (!ARC_IMPL_LIKELY(block))
-        return arc_impl_joined(arc_impl_framed(otherwise(type, size)));
-    size_t rounded = arc_impl_round(size);
-    stamp += (rounded - arc_impl_round(least)) / ARC_IMPL_GRAIN << ARC_IMPL_LIST_SHIFT;
-    stamp |= size > least ? ARC_IMPL_LONGER : 0;
-    if (!unzeroed || !ARC_IMPL_LIKELY(!(stamp & ARC_IMPL_TABLE)))
-        return arc_impl_joined(arc_impl_format_stamped(block, rounded, type, stamp));
-    __builtin_memset(block + rounded - ARC_IMPL_GRAIN, 0, ARC_IMPL_GRAIN);
-    return arc_impl_joined(arc_impl_format_stamped(block, arc_impl_round(least), type, stamp));
+    return arc_impl_joined(ARC_IMPL_LIKELY(block)
+                               ? arc_impl_format_longer(block, type, stamp, least, size, unzeroed)
+                               : arc_impl_framed(otherwise(type, size)));
 }
 
 /* The same for any descriptor, or NULL. */
 ARC_IMPL_INLINE void *arc_impl_alloc(const arc_type *type, size_t size, bool unzeroed,
                                      arc_impl_maker *otherwise) {
-    if (!ARC_IMPL_LIKELY(type))
-        return arc_impl_framed(otherwise(type, size));
-    uintptr_t stamp = arc_impl_stamp(type);
-    if (ARC_IMPL_LIKELY(size == type->size))
-        return arc_impl_new(type, stamp, size, otherwise);
-    return arc_impl_new_longer(type, stamp, type->size, size, unzeroed, otherwise);
+    return arc_impl_joined(!ARC_IMPL_LIKELY(type) ? arc_impl_framed(otherwise(type, size))
+                           : ARC_IMPL_LIKELY(size == type->size)
+                               ? arc_impl_new(type, arc_impl_stamp(type), size, otherwise)
+                               : arc_impl_new_longer(type, arc_impl_stamp(type), type->size, size,
+                                                     unzeroed, otherwise));
 }
 
 /* SIZE_MAX on overflow, which allocation refuses. */

@@ -59,7 +59,7 @@ uintptr_t arc_impl_cell_of;
 
 /* The attribute changes nothing. It is a mark that ARC_IMPL_STAMP looks for. */
 #if __GNUC__ >= 9 && !defined(__clang__) && !defined(__cplusplus)
-#define ARC_IMPL_MARKS_DECLARATIONS 1
+#define ARC_IMPL_MARKS_DECLARATIONS
 #define ARC_IMPL_DECLARED __attribute__((__nocommon__))
 #else
 #define ARC_IMPL_DECLARED
