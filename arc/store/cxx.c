@@ -60,8 +60,13 @@ void arc_impl_destruct(void *object, void (*destructor)(void *)) {
 
 void arc_impl_raise(arc_fault_kind kind, const arc_type *type, const char *before,
                     const char *after) {
-    ARC_ENTRY();
     arc_raise(kind, type, "%s%s%s", before, type ? arc_type_name(type) : "", after);
+}
+
+void arc_impl_raise_about(arc_fault_kind kind, const void *object, const char *before,
+                          const char *after) {
+    ARC_ENTRY();
+    arc_raise_about(kind, object, "%s%s%s", before, arc_name_of(object), after);
 }
 
 bool arc_impl_check_store(const void *slot, const void *target, bool strong) {

@@ -99,6 +99,37 @@ START_TEST(teardown_and_the_collector_free_cycles_through_containers)
 }
 END_TEST
 
+struct Log : arc::object {
+    Log() : while_unfinished(extra_size_of(this)) {}
+    static size_t extra_size_of(Log *log) {
+        const arc::ref<Log> self(log);
+        return arc_type_of(self.handle())->extra_size(self.handle());
+    }
+    size_t while_unfinished;
+    std::string title = "short";
+    std::optional<std::list<std::pair<int, std::variant<int, std::string>>>> lines;
+    std::queue<double> samples;
+    std::unique_ptr<Route> route;
+    std::string unlisted = std::string(5000, 'x');
+};
+ARC_CLASS(Log, title, lines, samples, route);
+
+START_TEST(listed_strings_and_containers_count_towards_an_objects_size)
+{
+    auto log = arc::make<Log>();
+    ck_assert(log->while_unfinished == 0 && Log::extra_size_of(log.get()) == 0);
+    log->title.reserve(1000);
+    log->samples.push(1);
+    log->route = std::make_unique<Route>();
+    log->route->detours.reserve(10);
+    size_t expected = log->title.capacity() + sizeof(double) + 11 * sizeof(Route);
+    ck_assert_uint_eq(Log::extra_size_of(log.get()), expected);
+    log->lines.emplace().emplace_back(1, std::string(3000, 'x'));
+    expected += 2 * sizeof(void *) + sizeof(log->lines->front()) + 3000;
+    ck_assert_uint_eq(Log::extra_size_of(log.get()), expected);
+}
+END_TEST
+
 struct Spouse : Person {
     static inline std::string seen; // NOLINT(cert-err58-cpp)
     using Person::Person;
@@ -197,7 +228,9 @@ arc::ref<Person> shared() {
 }
 
 void expect_private_edge(void (*action)(), const char *where) {
-    ck_assert_contains(expect_fault(action, ARC_FAULT_PRIVATE_EDGE, "a private "), where);
+    const char *message = expect_fault(action, ARC_FAULT_PRIVATE_EDGE, "a private ");
+    ck_assert_contains(message, where);
+    ck_assert_contains(message, "made in ");
 }
 
 START_TEST(debug_faults_at_a_private_store_into_a_shared_object)
@@ -267,6 +300,7 @@ END_TEST
 
 SUITE("cxx graphs", every_container_is_seen_and_named,
       teardown_and_the_collector_free_cycles_through_containers,
+      listed_strings_and_containers_count_towards_an_objects_size,
       a_destructor_in_a_cycle_never_sees_a_destroyed_member, long_chains_die_in_constant_stack,
       destructors_wait_in_a_defer_scope, debug_faults_at_a_private_store_into_a_shared_object,
       a_safe_store_publishes_only_for_a_shared_owner)

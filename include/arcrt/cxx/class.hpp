@@ -14,8 +14,8 @@
 //
 // A member is a ref, a weak, a struct that has an ARC_STRUCT, or any nesting of those in arrays,
 // the standard containers and their adaptors, optional, pair, tuple, variant and unique_ptr. Plain
-// data, strings and containers of those are accepted and ignored, for the sake of templates. Any
-// other member does not compile. There may be 32.
+// data, strings and containers of those are accepted too, and reports count the memory that any
+// listed member owns. Any other member does not compile. There may be 32.
 #define ARC_CLASS(...) ARC_IMPL_CLASS(__VA_ARGS__, ARC_IMPL_PADDING)
 
 // The same for a struct that is held by value and does not derive from arc::object. It lists its

@@ -21,6 +21,10 @@ ARC_API void arc_impl_destruct(void *object, void (*destructor)(void *object));
 ARC_API void arc_impl_raise(arc_fault_kind kind, const arc_type *type, const char *before,
                             const char *after) __attribute__((noreturn, cold));
 
+/* The same with the name of an object's type. Debug adds the stack, and where it was made. */
+ARC_API void arc_impl_raise_about(arc_fault_kind kind, const void *object, const char *before,
+                                  const char *after) __attribute__((noreturn, cold));
+
 /* True in Debug. The two calls below check nothing in Release. */
 ARC_API const bool arc_impl_checks_stores;
 

@@ -44,8 +44,8 @@ __attribute__((noinline, cold)) inline void abandon(arc_header *header) noexcept
     if (arc_count(header) != 1)
         arc_defer_drain(SIZE_MAX);
     if (arc_count(header) != 1)
-        arc_impl_raise(ARC_FAULT_RESURRECTION, type, "the constructor of ",
-                       " threw, but a strong reference to the object remains");
+        arc_impl_raise_about(ARC_FAULT_RESURRECTION, header, "the constructor of ",
+                             " threw, but a strong reference to the object remains");
     header->type = &unfinished;
     arc_impl_release(header);
 }
@@ -57,8 +57,8 @@ __attribute__((noinline, cold)) inline void finish_slowly(const arc_header *imag
     if (!own->type)
         hand_over(image, own);
     if (arc_impl_count(header) & ARC_IMPL_SHARED)
-        arc_impl_raise(ARC_FAULT_BAD_ARGUMENT, header->type, "the constructor of ",
-                       " published its own object: publish it after arc::make has returned");
+        arc_impl_raise_about(ARC_FAULT_BAD_ARGUMENT, header, "the constructor of ",
+                             " published its own object: publish it after arc::make has returned");
 }
 
 template <class T, uint32_t hooks>
@@ -81,7 +81,7 @@ class birth {
                 ARC_IMPL_LIKELY(silent) ? &first_header<T, 0> : &first_header<T, ARC_IMPL_HOOKS>;
             if constexpr (start_of<T> != 0)
                 *arc_impl_header(block) = *image;
-            if constexpr (tally_of<T>::slots != 0 || tally_of<T>::indirect)
+            if constexpr (tally_of<T>::slots != 0 || tally_of<T>::flagged)
                 zero_body<size_of<T>>(block);
         } else {
             block = begin_detour(saved, &exact_of<T>.value, silent);
@@ -110,7 +110,7 @@ class birth {
     }
 
     ARC_IMPL_ALWAYS void *finish() noexcept {
-        if constexpr (tally_of<T>::indirect)
+        if constexpr (tally_of<T>::flagged)
             *exists_flag<T>(block) = true;
         // The compiler can tell if an inlined constructor has left the header alone.
         const arc_header *header = arc_impl_header(block);

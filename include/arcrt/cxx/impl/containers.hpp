@@ -7,6 +7,7 @@
 #ifndef ARCRT_CXX_IMPL_CONTAINERS_HPP
 #define ARCRT_CXX_IMPL_CONTAINERS_HPP
 
+#include <arcrt/cxx/impl/kinds.hpp>
 #include <arcrt/cxx/impl/table.hpp>
 
 namespace arc::impl {
@@ -26,24 +27,6 @@ struct slot_finder {
     template <class Container>
     void walked(Container &) {}
 };
-
-template <class M, template <class> class Nested, class = void>
-inline constexpr bool has = false;
-template <class M, template <class> class Nested>
-inline constexpr bool has<M, Nested, std::void_t<Nested<M>>> = true;
-
-template <class M>
-using of_adaptor = typename M::container_type;
-template <class M>
-using of_container = typename M::allocator_type;
-template <class M>
-using of_tree = typename M::key_compare;
-template <class M>
-using of_vector = decltype(std::declval<M &>().capacity());
-template <class M>
-using of_deque = decltype(std::declval<M &>().shrink_to_fit());
-template <class M>
-using of_list = decltype(std::declval<M &>().pop_back());
 
 // The thread's loose slot, if it is in the M at `start`.
 template <class M>
@@ -65,29 +48,32 @@ const void *loose_slot_in(const void *header, const char *start) noexcept {
         const void *slot = arc_impl_loose_slot(header, end - 7 * word, 2 * word, 0);
         return slot ? slot : arc_impl_loose_slot(header, end - 3 * word, 2 * word, 0);
     } else {
-        constexpr size_t links = has<M, of_tree> ? 4 : has<M, of_list> ? 2 : 1;
-        return arc_impl_loose_slot(header, start, sizeof(M),
-                                   links * word + sizeof(typename M::value_type));
+        return arc_impl_loose_slot(header, start, sizeof(M), node_size<M>);
     }
 }
 
 template <class T>
 __attribute__((cold, noinline)) void refuse_private_elements(const void *header,
                                                              const T *instance) noexcept {
+    const void *target = nullptr;
+    const char *name = nullptr;
     each_indirect<T>([&](auto which) {
         using M = typename decltype(which)::type;
         const char *start = reinterpret_cast<const char *>(instance) + which.offset;
         slot_finder finder{loose_slot_in<std::remove_cv_t<M>>(header, start)};
         if (finder.slot)
             impl::walk_member(instance, which, finder);
-        if (!finder.target || arc_is_shared(finder.target))
-            return;
-        char rest[512];
-        (void)snprintf(rest, sizeof rest,
-                       " was put in %s.%s of a shared object: arc::publish it first",
-                       class_of(header).name, which.name);
-        arc_impl_raise(ARC_FAULT_PRIVATE_EDGE, arc_impl_type_of(finder.target), "a private ", rest);
+        if (finder.target) {
+            target = finder.target;
+            name = which.name;
+        }
     });
+    if (!target || arc_is_shared(target))
+        return;
+    char rest[512];
+    (void)snprintf(rest, sizeof rest, " was put in %s.%s of a shared object: arc::publish it first",
+                   class_of(header).name, name);
+    arc_impl_raise_about(ARC_FAULT_PRIVATE_EDGE, target, "a private ", rest);
 }
 
 template <class T>

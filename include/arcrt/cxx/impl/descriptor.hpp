@@ -86,6 +86,8 @@ constexpr auto make_exact() {
         type.traverse = traverse<T>;
         type.clear = clear<T>;
     }
+    if constexpr (tally_of<T>::owns)
+        type.extra_size = extra_size<T>;
     placed.value.displacement = start_of<T> + base_offset<T>;
     placed.value.interfaces = &interfaces_of<T>;
     return placed;

@@ -1,12 +1,12 @@
 // Not API: the hooks of a class.
 //
 // The finalize hook runs the whole destructor, which releases the members in C++'s order, and then
-// zeroes the instance so that the later steps of death find nothing. A class with indirect members
-// has a byte after the instance, which is set while those members exist.
+// zeroes the instance so that the later steps of death find nothing. A class whose other hooks
+// read its members has a byte after the instance, which is set while those members exist.
 #ifndef ARCRT_CXX_IMPL_HOOKS_HPP
 #define ARCRT_CXX_IMPL_HOOKS_HPP
 
-#include <arcrt/cxx/impl/table.hpp>
+#include <arcrt/cxx/impl/extra.hpp>
 
 #include <new>
 #include <vector>
@@ -44,7 +44,7 @@ class access {
 namespace impl {
 
 template <class T>
-inline constexpr size_t size_of = start_of<T> + sizeof(T) + tally_of<T>::indirect;
+inline constexpr size_t size_of = start_of<T> + sizeof(T) + tally_of<T>::flagged;
 
 template <class T>
 ARC_IMPL_ALWAYS T *instance_at(const void *header) noexcept {
@@ -111,7 +111,7 @@ struct collected_dropper : strong_visitor {
 template <class T>
 void destruct(void *header) noexcept {
     T *instance = instance_at<T>(header);
-    if constexpr (tally_of<T>::indirect)
+    if constexpr (tally_of<T>::flagged)
         *exists_flag<T>(header) = false;
     [[maybe_unused]] collected_dropper dropper;
     if (!ARC_IMPL_LIKELY(!is_collected(header)))
@@ -152,6 +152,12 @@ void traverse(const void *header, arc_visitor *visitor) noexcept {
         reporter each{visitor, which.name};
         impl::walk_member(instance_at<T>(header), which, each);
     });
+}
+
+template <class T>
+size_t extra_size(const void *header) noexcept {
+    return *exists_flag<T>(header) ? impl::owned_by_members(instance_at<T>(header), members_of<T>)
+                                   : 0;
 }
 
 // Nothing is released until every member is empty, since a destructor may change the containers.

@@ -28,12 +28,18 @@ inline constexpr size_t slots_in = direct_count<std::remove_cv_t<M>>;
 template <class M>
 inline constexpr bool is_indirect = made_of<M>::any &&slots_in<M> == 0;
 
+// Whether an M may own memory other than objects.
+template <class M>
+inline constexpr bool may_own = slots_in<M> == 0 && !std::is_trivially_destructible_v<M>;
+
 template <class Members>
 struct tally;
 template <class... M>
 struct tally<const std::tuple<member<M>...>> {
     static constexpr size_t slots = (slots_in<M> + ... + 0);
     static constexpr bool indirect = (is_indirect<M> || ...);
+    static constexpr bool owns = (may_own<M> || ...);
+    static constexpr bool flagged = indirect || owns; // see hooks.hpp
 };
 
 template <class T>
