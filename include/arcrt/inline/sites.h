@@ -9,8 +9,13 @@
 
 #if defined(__wasm__) && !defined(ARC_NO_SITES)
 
+#include <arcrt/atomic.h>
 #include <arcrt/collector.h>
+#include <arcrt/context.h>
+#include <arcrt/defer.h>
+#include <arcrt/notice.h>
 #include <arcrt/tiers.h>
+#include <arcrt/value.h>
 #include <arcrt/weak.h>
 #include <arcrt/weak_map.h>
 
@@ -103,6 +108,12 @@ ARC_IMPL_TOLD_COUNT(arc_weak, weak_make, return arc_impl_weak_make(word))
 ARC_IMPL_TOLD(void, store, !owner || !arc_impl_is_plain(owner),
               arc_impl_store(owner, slot, value, retain), const void *owner, void *slot,
               const void *value, bool retain)
+ARC_IMPL_TOLD(void, weak_store, !owner || !arc_impl_is_plain(owner),
+              arc_impl_weak_store(owner, slot, target), const void *owner, arc_weak *slot,
+              const void *target)
+ARC_IMPL_TOLD(void, unowned_store, !owner || !arc_impl_is_plain(owner),
+              arc_impl_unowned_store(owner, slot, target), const void *owner, arc_unowned *slot,
+              const void *target)
 ARC_IMPL_TOLD(void *, weak_load, true, return arc_impl_weak_load(slot), const arc_weak *slot)
 ARC_IMPL_TOLD(void *, unowned_load, true, return arc_impl_unowned_load(slot, file, line),
               const arc_unowned *slot, const char *file, int line)
@@ -116,8 +127,104 @@ ARC_IMPL_TOLD(void *, unowned_load, true, return arc_impl_unowned_load(slot, fil
 #define arc_impl_release_for_reuse(...) ARC_IMPL_TELL(release_for_reuse, __VA_ARGS__)
 #define arc_impl_weak_make(...) ARC_IMPL_TELL(weak_make, __VA_ARGS__)
 #define arc_impl_store(...) ARC_IMPL_TELL(store, __VA_ARGS__)
+#define arc_impl_weak_store(...) ARC_IMPL_TELL(weak_store, __VA_ARGS__)
+#define arc_impl_unowned_store(...) ARC_IMPL_TELL(unowned_store, __VA_ARGS__)
+#define arc_unowned_store_at(...) ARC_IMPL_TELL(unowned_store, __VA_ARGS__)
 #define arc_impl_weak_load(...) ARC_IMPL_TELL(weak_load, __VA_ARGS__)
 #define arc_impl_unowned_load(...) ARC_IMPL_TELL(unowned_load, __VA_ARGS__)
+
+/* ---- Other calls that can count, end a life or fault ---- */
+
+ARC_IMPL_TOLD(void, free, true, arc_free(object), void *object)
+ARC_IMPL_TOLD(void, teardown, true, arc_teardown(object), void *object)
+ARC_IMPL_TOLD(void *, publish, true, return (arc_publish)(object), const void *object)
+ARC_IMPL_TOLD(void *, make_immortal, true, return (arc_make_immortal)(object), const void *object)
+ARC_IMPL_TOLD(void, adopt, true, arc_adopt(object), const void *object)
+ARC_IMPL_TOLD(size_t, count, true, return arc_count(object), const void *object)
+ARC_IMPL_TOLD(void *, local_begin, true, return arc_local_begin(memory, type), void *memory,
+              const arc_type *type)
+ARC_IMPL_TOLD(void, local_end, true, arc_local_end(object), void *object)
+ARC_IMPL_TOLD(arc_region *, region_begin, true, return arc_region_begin(flags), unsigned flags)
+ARC_IMPL_TOLD(void, region_end, true, arc_region_end(region), arc_region *region)
+ARC_IMPL_TOLD(void, reuse_discard, true, arc_reuse_discard(token), arc_reuse token)
+ARC_IMPL_TOLD(void *, resize_flex_move, true,
+              return arc_resize_flex_move(object, offset, element_size, n), void *object,
+              size_t offset, size_t element_size, size_t n)
+ARC_IMPL_TOLD(bool, defer_drain, true, return arc_defer_drain(budget), size_t budget)
+ARC_IMPL_TOLD(void, defer_end, true, arc_defer_end(scope), arc_defer_scope scope)
+ARC_IMPL_TOLD(void, context_free, true, arc_context_free(context), arc_context *context)
+ARC_IMPL_TOLD(void *, atomic_load, true, return arc_atomic_load(slot), const arc_atomic *slot)
+ARC_IMPL_TOLD(void, atomic_store, true, arc_atomic_store(slot, value), arc_atomic *slot,
+              const void *value)
+ARC_IMPL_TOLD(void *, atomic_exchange, true, return arc_atomic_exchange(slot, value),
+              arc_atomic *slot, const void *value)
+ARC_IMPL_TOLD(bool, atomic_compare_exchange, true,
+              return arc_atomic_compare_exchange(slot, expected, desired), arc_atomic *slot,
+              const void *expected, const void *desired)
+ARC_IMPL_TOLD(arc_borrow, atomic_borrow, true, return arc_atomic_borrow(slot),
+              const arc_atomic *slot)
+ARC_IMPL_TOLD(void, borrow_end, true, arc_borrow_end(borrow), arc_borrow *borrow)
+ARC_IMPL_TOLD(void, layout_copy, true, arc_layout_copy(layout, to, from), const arc_type *layout,
+              void *to, const void *from)
+ARC_IMPL_TOLD(void, layout_store, true, arc_layout_store(layout, owner, to, from),
+              const arc_type *layout, const void *owner, void *to, const void *from)
+ARC_IMPL_TOLD(void, layout_store_move, true, arc_layout_store_move(layout, owner, to, from),
+              const arc_type *layout, const void *owner, void *to, void *from)
+ARC_IMPL_TOLD(void, layout_drop, true, arc_layout_drop(layout, owner, to), const arc_type *layout,
+              const void *owner, void *to)
+ARC_IMPL_TOLD(arc_unowned, unowned_make, true, return arc_unowned_make(target), const void *target)
+ARC_IMPL_TOLD(void, collector_add, true, arc_collector_add(collector, object),
+              arc_collector *collector, const void *object)
+ARC_IMPL_TOLD(size_t, collect, true, return arc_collect(collector), arc_collector *collector)
+ARC_IMPL_TOLD(size_t, collect_if_due, true, return arc_collect_if_due(collector),
+              arc_collector *collector)
+ARC_IMPL_TOLD(void, weak_map_set, true, arc_weak_map_set(map, key, value), arc_weak_map *map,
+              const void *key, const void *value)
+ARC_IMPL_TOLD(void *, weak_map_get, true, return arc_weak_map_get(map, key),
+              const arc_weak_map *map, const void *key)
+ARC_IMPL_TOLD(bool, weak_map_remove, true, return arc_weak_map_remove(map, key), arc_weak_map *map,
+              const void *key)
+ARC_IMPL_TOLD(size_t, weak_map_count, true, return arc_weak_map_count(map), const arc_weak_map *map)
+ARC_IMPL_TOLD(arc_notice, on_death, true, return arc_on_death(object, callback, context),
+              const void *object, void (*callback)(void *), void *context)
+
+#undef arc_publish
+#undef arc_make_immortal
+#define arc_publish(p)                                                                             \
+    ARC_IMPL_AS(p, (ARC_IMPL_CHECK_HANDLE(p), ARC_IMPL_TELL(publish, (const void *)(p))))
+#define arc_make_immortal(p) ARC_IMPL_AS(p, ARC_IMPL_TELL(make_immortal, p))
+#define arc_free(...) ARC_IMPL_TELL(free, __VA_ARGS__)
+#define arc_teardown(...) ARC_IMPL_TELL(teardown, __VA_ARGS__)
+#define arc_adopt(...) ARC_IMPL_TELL(adopt, __VA_ARGS__)
+#define arc_count(...) ARC_IMPL_TELL(count, __VA_ARGS__)
+#define arc_local_begin(...) ARC_IMPL_TELL(local_begin, __VA_ARGS__)
+#define arc_local_end(...) ARC_IMPL_TELL(local_end, __VA_ARGS__)
+#define arc_region_begin(...) ARC_IMPL_TELL(region_begin, __VA_ARGS__)
+#define arc_region_end(...) ARC_IMPL_TELL(region_end, __VA_ARGS__)
+#define arc_reuse_discard(...) ARC_IMPL_TELL(reuse_discard, __VA_ARGS__)
+#define arc_resize_flex_move(...) ARC_IMPL_TELL(resize_flex_move, __VA_ARGS__)
+#define arc_defer_drain(...) ARC_IMPL_TELL(defer_drain, __VA_ARGS__)
+#define arc_defer_end(...) ARC_IMPL_TELL(defer_end, __VA_ARGS__)
+#define arc_context_free(...) ARC_IMPL_TELL(context_free, __VA_ARGS__)
+#define arc_atomic_load(...) ARC_IMPL_TELL(atomic_load, __VA_ARGS__)
+#define arc_atomic_store(...) ARC_IMPL_TELL(atomic_store, __VA_ARGS__)
+#define arc_atomic_exchange(...) ARC_IMPL_TELL(atomic_exchange, __VA_ARGS__)
+#define arc_atomic_compare_exchange(...) ARC_IMPL_TELL(atomic_compare_exchange, __VA_ARGS__)
+#define arc_atomic_borrow(...) ARC_IMPL_TELL(atomic_borrow, __VA_ARGS__)
+#define arc_borrow_end(...) ARC_IMPL_TELL(borrow_end, __VA_ARGS__)
+#define arc_layout_copy(...) ARC_IMPL_TELL(layout_copy, __VA_ARGS__)
+#define arc_layout_store(...) ARC_IMPL_TELL(layout_store, __VA_ARGS__)
+#define arc_layout_store_move(...) ARC_IMPL_TELL(layout_store_move, __VA_ARGS__)
+#define arc_layout_drop(...) ARC_IMPL_TELL(layout_drop, __VA_ARGS__)
+#define arc_unowned_make(...) ARC_IMPL_TELL(unowned_make, __VA_ARGS__)
+#define arc_collector_add(...) ARC_IMPL_TELL(collector_add, __VA_ARGS__)
+#define arc_collect(...) ARC_IMPL_TELL(collect, __VA_ARGS__)
+#define arc_collect_if_due(...) ARC_IMPL_TELL(collect_if_due, __VA_ARGS__)
+#define arc_weak_map_set(...) ARC_IMPL_TELL(weak_map_set, __VA_ARGS__)
+#define arc_weak_map_get(...) ARC_IMPL_TELL(weak_map_get, __VA_ARGS__)
+#define arc_weak_map_remove(...) ARC_IMPL_TELL(weak_map_remove, __VA_ARGS__)
+#define arc_weak_map_count(...) ARC_IMPL_TELL(weak_map_count, __VA_ARGS__)
+#define arc_on_death(...) ARC_IMPL_TELL(on_death, __VA_ARGS__)
 
 #endif
 

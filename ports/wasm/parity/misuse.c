@@ -73,9 +73,11 @@ static void release_in_a_finalizer(void) {
     arc_release(arc_new(Spendthrift));
 }
 
+/* Not ARC_LOCAL, since on WebAssembly the end of a scope has no site. */
 static void outlive_a_local(void) {
-    ARC_LOCAL(Leaf, local);
-    kept = arc_retain(local);
+    Leaf storage;
+    kept = arc_retain(arc_local_begin(&storage, &Leaf_arc_type));
+    arc_local_end(kept);
 }
 
 static void outlive_a_region(void) {

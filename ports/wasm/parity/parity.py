@@ -24,6 +24,8 @@ INTERPRETER = ROOT / "examples/interpreter"
 SEEDS = os.environ.get("PARITY_SEEDS", "205")  # as many as the model test has
 DEBUG_SEEDS = os.environ.get("PARITY_SEEDS", "12")
 TRAPPED = 134
+# Addresses, thread ids and PTRDIFF_MAX. A module's addresses can be as short as a set of flags.
+VARYING = re.compile(r"(?<!flags )0x[0-9a-f]+|(?<=tid )\d+|\b(2147483647|9223372036854775807)\b")
 
 SOURCES: dict[str, list[str | Path]] = {
     "seeds": [HERE / "seeds.c", ROOT / "tests/arc/oracle.c", ROOT / "tests/support/support.c",
@@ -86,8 +88,7 @@ def transcript(program: Path, statuses: tuple[int, ...], *arguments: str) -> Ite
         if line.startswith("RuntimeError"):  # the engine's account of the abort
             break
         if line and not re.match(r" +from ", line):
-            # Addresses differ, and so does PTRDIFF_MAX.
-            yield re.sub(r"0x[0-9a-f]{5,}|\b(2147483647|9223372036854775807)\b", "...", line)
+            yield VARYING.sub("...", line)
 
 
 def record(directory: Path, name: str) -> Iterator[str]:
