@@ -2,7 +2,10 @@
 #include "arc/death/steps.h"
 #include "arc/object/cursor.h"
 
-arc_stop arc_release_compound(arc_position at, const arc_field *field, arc_pace *pace) {
+/* In the two files a compiler could inline this, and each nested hook would then have a cursor on
+ * the stack. */
+ARC_NOINLINE arc_stop arc_release_compound(arc_position at, const arc_field *field,
+                                           arc_pace *pace) {
     arc_cursor cursor;
     arc_cursor_resume(&cursor, at.object, field, at.element / 2);
     for (bool more = at.element % 2 == 0 || arc_cursor_next(&cursor); more;
