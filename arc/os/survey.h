@@ -24,7 +24,7 @@ typedef struct arc_os_extent {
     uintptr_t end;
     int thread;
     uint8_t use;
-    bool marked; /* for the survey's user */
+    bool marked; /* a block that is scanned already: as a root, or by the survey's user */
 } arc_os_extent;
 
 typedef struct arc_os_extents {

@@ -208,12 +208,30 @@ static bool was_joined(const surveyor *self, uintptr_t record, uintptr_t end) {
     return false;
 }
 
-/* Returns whether the mapping is a stack that the system or glibc made. Any other, such as a
+/* musl's record of a thread is in the top page of its stack. The kernel often joins that stack to
+ * pages of malloc's, which may have the first thread's record. */
+static bool add_musl_stack(surveyor *self, const mapping *area) {
+    for (size_t i = 0; i <= self->threads->other_count; i++) {
+        const arc_os_thread *thread = thread_at(self, i);
+        uintptr_t top = (thread->storage / ARC_OS_LEAST_PAGE + 1) * ARC_OS_LEAST_PAGE;
+        if (!contains(area, thread->storage) || !describes_stack(thread->storage, area, top))
+            continue;
+        bool is_on_it = thread->stack >= area->start && thread->stack < top;
+        add_root(self, is_on_it ? thread->stack : area->start, top, ARC_OS_STACK, thread->id);
+        arc_survey_anonymous(self->survey, top, area->end, false);
+        return true;
+    }
+    return false;
+}
+
+/* Returns whether the mapping is a stack that the system or libc made. Any other, such as a
  * coroutine's, is a block that a register points into. */
 static bool add_stack(surveyor *self, const mapping *area) {
     bool is_first = strcmp(area->name, "[stack]") == 0;
     if (!is_first && !area->after_guard)
         return false;
+    if (ARC_MUSL && !is_first && add_musl_stack(self, area))
+        return true;
     const arc_os_thread *owner = NULL;
     size_t users = 0;
     for (size_t i = 0; i <= self->threads->other_count; i++) {
@@ -278,10 +296,13 @@ static void add_mapping(surveyor *self, mapping area) {
 
 /* The first thread's thread-local storage is not on its stack, but in some block. */
 static void add_thread_locals(surveyor *self, const arc_os_thread *thread) {
-    const arc_os_extent *block = arc_os_block_at(self->survey, thread->storage);
+    arc_os_extent *block = arc_os_block_at(self->survey, thread->storage);
     if (!block)
         return;
     size_t reach = self->thread_local_size + THREAD_RECORD_SIZE;
+    /* musl has it from malloc. The stack points into it, but does not hold what it holds. */
+    block->marked = block->use == ARC_OS_MALLOC && thread->storage - block->start <= reach &&
+                    block->end - thread->storage <= reach;
     add_root(self, thread->storage - block->start > reach ? thread->storage - reach : block->start,
              block->end - thread->storage > reach ? thread->storage + reach : block->end,
              ARC_OS_THREAD_LOCALS, thread->id);
