@@ -109,5 +109,8 @@ function(arcrt_add_suite name)
     add_test(NAME ${name}.${profile} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
              $<TARGET_FILE:${name}_${profile}>)
     set_tests_properties(${name}.${profile} PROPERTIES LABELS "${labels}")
+    if(ARCRT_WASI) # see ports/wasm/suites/run.mjs
+      set_tests_properties(${name}.${profile} PROPERTIES SKIP_RETURN_CODE 77)
+    endif()
   endforeach()
 endfunction()

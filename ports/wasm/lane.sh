@@ -114,6 +114,15 @@ wasm_compare() {
     PARITY_PLANT=leak is_caught "wasm: a planted leak" '^> leak: cycle Node.left,' wasm_agrees debug leaks
 }
 
+# wasm_most_ran: a stand-in in lacking.h could otherwise skip every test unnoticed.
+wasm_most_ran() {
+    local record=$builds/wasm/Testing/Temporary/LastTest.log ran skipped
+    ran=$(grep -c '^passed ' "$record")
+    skipped=$(grep -c '^skipped ' "$record")
+    succeeds "wasm: $ran tests ran and $skipped were skipped, under a quarter" \
+        test $((3 * skipped)) -lt "$ran"
+}
+
 lane_wasm() {
     rm -rf "$wasm_work"
     mkdir -p "$wasm_work"
@@ -133,4 +142,5 @@ lane_wasm() {
     wasm_limits
     wasm_compare
     run_suites wasm none 50
+    wasm_most_ran
 }

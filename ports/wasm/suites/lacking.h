@@ -9,9 +9,11 @@
 #include <time.h>
 #include <unistd.h>
 
-/* run.mjs knows this status. The arguments only count as used. */
+/* run.mjs knows this status. The arguments only count as used. A test may have redirected stderr.
+ */
 static inline intptr_t lacks(const char *what, ...) {
-    (void)fprintf(stderr, "WASI has no %s\n", what);
+    (void)printf("WASI has no %s\n", what);
+    (void)fflush(stdout);
     _Exit(77);
 }
 

@@ -2,6 +2,7 @@
 // usage: run.mjs SUITE
 // Runs each test of a suite in an instance of its own, as Check would in a process. A test is
 // skipped if it comes to something that WASI lacks (lacking.h), or if skipped.txt names it.
+// A suite whose tests are all skipped is skipped too, and does not pass.
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { start } from '../host.mjs';
@@ -66,10 +67,12 @@ for (const line of fs.readFileSync(new URL('skipped.txt', import.meta.url), 'utf
 const [listed, names] = run({ CK_LIST: '1' });
 const tests = names.split('\n').filter(name => name);
 let failed = listed !== 0 || tests.length === 0;
+let passed = 0;
 for (const name of tests) {
     const [status, output] = skipped.has(name) ? [LACKING, skipped.get(name)] : run({ CK_RUN_TEST: name });
     if (status === 0) {
         console.log(`passed ${name}`);
+        passed++;
     } else if (status === LACKING) {
         console.log(`skipped ${name}: ${output.trim().split('\n').pop()}`);
     } else {
@@ -77,4 +80,4 @@ for (const name of tests) {
         failed = true;
     }
 }
-process.exit(failed ? 1 : 0);
+process.exit(failed ? 1 : passed ? 0 : LACKING);
