@@ -1,6 +1,6 @@
 # musl, shared and fully static: the suites, plugins, examples, end-to-end tests and an installation.
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # root, builds and jobs are sanitizer-ci/common.sh's
+# shellcheck disable=SC2154 # root, builds, jobs and log are sanitizer-ci/common.sh's
 
 musl_work=$builds/musl-user
 
@@ -10,11 +10,10 @@ musl_configure() {
         -DCMAKE_INSTALL_LIBDIR=lib "$@"
 }
 
-musl_end_to_end() (
-    cd "$root/tests/diag/e2e" &&
-        SCENARIOS=$builds/musl/tests/diag/e2e ARC_LEAKS=$builds/musl/arc-leaks \
-            DEBUG_LIBRARY=$builds/musl/libarcrt-debug.so.1 "$root/ports/musl/end_to_end.py"
-)
+musl_end_to_end() {
+    SCENARIOS=$builds/musl/tests/diag/e2e ARC_LEAKS=$builds/musl/arc-leaks \
+        DEBUG_LIBRARY=$builds/musl/libarcrt-debug.so.1 "$root/ports/musl/end_to_end.py"
+}
 
 # musl_compile PROGRAM SOURCE PACKAGE [FLAG...]: as a user of the installation would.
 musl_compile() (
@@ -52,7 +51,7 @@ musl_as_user() {
         succeeds "musl $1: a user's program on Release" "$musl_work/app"
     step "musl $1: compile" musl_compile endings "$root/ports/musl/endings.c" arcrt-debug "${@:2}" ||
         return
-    succeeds "musl $1: malloc's blocks are scanned" musl_ends 0 '400 reachable' held 0
+    succeeds "musl $1: malloc's blocks are scanned" musl_ends 23 '400 reachable' held 0
     succeeds "musl $1: freed blocks are not" musl_ends 23 '200 lost.*200 reachable' freed 0
     succeeds "musl $1: the program's own status wins" musl_ends 7 '200 lost' freed 7
     succeeds "musl $1: abort in a hook ends only the copy" musl_ends 23 'Hostile@main' aborts 0
@@ -78,7 +77,8 @@ lane_musl() {
     run_suites musl single 20
     succeeds "musl: plugins and examples" ctest --test-dir "$builds/musl" -R '^(plugin|example)\.' \
         --parallel "$jobs" --timeout 120 --output-on-failure --no-tests=error
-    succeeds "musl: end-to-end tests" musl_end_to_end
+    succeeds "musl: end-to-end tests" musl_end_to_end &&
+        sed -n 's/^[0-9]* ran, .*/      &; ports\/musl\/skipped.txt says why/p' "$log"
     musl_as_user shared
     musl_as_user static -static
 

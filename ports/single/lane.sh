@@ -29,17 +29,21 @@ single_is_hunted() (
         timeout 120 "$service/hunt.py" "service-$1" "$builds/single/arc-leaks"
 )
 
-# single_suites NAME [CMAKE OPTION...]
+# single_suites NAME [CMAKE OPTION...]: all but those of 1.0's headers, and the one that requires
+# the assertions, which the two files are compiled without.
 single_suites() {
     configure "$1" -DARCRT_TEST_SINGLE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O2 "${@:2}" || return
     local names
     names=$(ctest --test-dir "$builds/$1" -N -L '^single$' 2>&1 | sed -n 's/^ *Test *#[0-9]*: //p' |
-        grep -v '^compat_' | paste -s -d '|')
+        grep -Ev '^(compat_|invariants)' | paste -s -d '|')
     run_suites "$1" none 20 "^($names)\$"
 }
 
 lane_single() {
     local warnings=(-Wall -Wextra -Werror)
+    # Debian's gcc-multilib would link <asm/...> into place, but it conflicts with the cross compiler
+    # that sanitizer-ci needs.
+    local m32=(-m32 -idirafter /usr/include/x86_64-linux-gnu)
     single_suites single
     single_suites single-musl -DCMAKE_C_COMPILER=musl-gcc
     single_suites single-wasm --toolchain "$root/cmake/wasm32-wasi.cmake"
@@ -54,14 +58,14 @@ lane_single() {
     succeeds "single: cc -O2" single_runs cc cc -O2
     succeeds "single: clang -O2" single_runs clang clang -O2
     succeeds "single: musl-gcc -O2" single_runs musl musl-gcc -O2
-    succeeds "single: cc -m32 -O2" single_runs i386 cc -m32 -O2
+    succeeds "single: cc -m32 -O2" single_runs i386 cc "${m32[@]}" -O2
     succeeds "single: clang --target=wasm32-wasi -O2" single_runs wasm clang --target=wasm32-wasi -O2
 
     succeeds "single: C99, musl, static" single_runs c99 musl-gcc -static -std=c99 "${warnings[@]}"
     succeeds "single: C99, WASI" single_runs c99.wasm clang --target=wasm32-wasi -std=c99 "${warnings[@]}"
-    succeeds "single: C11, 32 bits" single_runs c11 clang -m32 -std=c11 "${warnings[@]}"
+    succeeds "single: C11, 32 bits" single_runs c11 clang "${m32[@]}" -std=c11 "${warnings[@]}"
     succeeds "single: C17" single_runs c17 gcc -std=c17 "${warnings[@]}"
     succeeds "single: a shared library" single_as_library gcc
-    succeeds "single: arc-leaks --pid, with gcc's LTO" single_is_hunted gcc -O2 -flto -s
+    succeeds "single: arc-leaks --pid, with gcc's LTO" single_is_hunted gcc -O2 -flto=auto -Wl,--gc-sections
     succeeds "single: arc-leaks --pid, with clang's LTO" single_is_hunted clang -O2 -flto -fuse-ld=lld
 }

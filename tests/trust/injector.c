@@ -55,13 +55,18 @@ static bool fails(void) {
     return true;
 }
 
-/* The names are in CMakeLists.txt too. Weak: not every build has every one. */
+/* The names are in CMakeLists.txt too. */
 #define WRAP(result, name, failure, parameters, arguments)                                         \
-    result real_##name parameters __asm__("__real_" #name) __attribute__((weak));                  \
+    result real_##name parameters __asm__("__real_" #name);                                        \
     result wrap_##name parameters __asm__("__wrap_" #name);                                        \
     result wrap_##name parameters {                                                                \
         return fails() ? (failure) : real_##name arguments;                                        \
     }
+
+/* Not every build has jemalloc. The others are not weak, or a static link would leave them out. */
+void *real_mallocx(size_t size, int flags) __asm__("__real_mallocx") __attribute__((weak));
+void *real_rallocx(void *old, size_t size, int flags) __asm__("__real_rallocx")
+    __attribute__((weak));
 
 WRAP(void *, malloc, NULL, (size_t size), (size))
 WRAP(void *, calloc, NULL, (size_t count, size_t size), (count, size))

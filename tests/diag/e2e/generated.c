@@ -16,7 +16,7 @@ typedef struct Thing {
     arc_header arc;
     void *child;
     void *borrowed;
-    void *spare[2];
+    char spare[32 - 2 * sizeof(void *)];
 } Thing;
 
 static const arc_field fields[] = {{"child", ARC_FIELD_STRONG, .offset = offsetof(Thing, child)}};

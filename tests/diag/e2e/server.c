@@ -162,13 +162,19 @@ static void drop_root(void) {
 }
 
 static void close_all(void) {
+#ifdef __GLIBC__
     closefrom(0);
+#else
+    for (int descriptor = getdtablesize(); descriptor-- > 0;)
+        close(descriptor);
+#endif
 }
 
+/* Waits until its ancestors are gone. musl forks twice, and the one between leads the session. */
 static void daemonize(void) {
     int parent = getpid();
     require(daemon(1, 1) == 0);
-    while (getppid() == parent)
+    while (kill(parent, 0) == 0 || getppid() == getsid(0))
         usleep(1000);
 }
 
@@ -289,11 +295,15 @@ static void handle_once(void) {
     require(action.sa_handler == on_signal_once && !(action.sa_flags & SA_SIGINFO));
 }
 
-/* This is `signal` in strict ISO C. */
+/* This is `signal` in strict ISO C. musl has only the one `signal`. */
 static void handle_as_iso_c(void) {
+#ifdef __GLIBC__
     require(__sysv_signal(SIGTERM, on_signal_once) == SIG_DFL);
     require(signal(SIGTERM, SIG_IGN) == on_signal_once);
     require(__sysv_signal(SIGTERM, on_signal_once) == SIG_IGN);
+#else
+    handle_once();
+#endif
 }
 
 #define STEP(name)                                                                                 \
