@@ -33,6 +33,30 @@ static void write_in(arc_diag_format format, const arc_dbg_report *report, bool 
         arc_dbg_write_text(report, color, out);
 }
 
+/* Not open_memstream: musl's drops what it has no memory for, and reports no error. */
+typedef struct draft {
+    char *text;
+    size_t size;
+    size_t capacity;
+    bool failed;
+} draft;
+
+static ssize_t add_to_draft(void *context, const char *more, size_t size) {
+    draft *self = context;
+    if (!self->failed && size > self->capacity - self->size) {
+        self->capacity = 2 * (self->size + size);
+        char *larger =
+            self->capacity > self->size + size ? realloc(self->text, self->capacity) : NULL;
+        self->failed = !larger;
+        self->text = larger ? larger : self->text;
+    }
+    if (!self->failed && size) {
+        memcpy(self->text + self->size, more, size);
+        self->size += size;
+    }
+    return (ssize_t)size;
+}
+
 /* In one piece if there is memory: stderr has no buffer, and other processes may share it. The
  * viewers' formats are too large for that. */
 void arc_dbg_write(const arc_dbg_report *report, arc_diag_format format, arc_dbg_color color,
@@ -46,17 +70,15 @@ void arc_dbg_write(const arc_dbg_report *report, arc_diag_format format, arc_dbg
         return;
     }
     bool colored = arc_dbg_wants_color(color, out);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&text, &size);
+    draft whole = {0};
+    FILE *memory = fopencookie(&whole, "w", (cookie_io_functions_t){.write = add_to_draft});
     if (memory)
         write_in(format, report, colored, memory);
-    bool whole = memory && !ferror(memory);
-    if (memory && fclose(memory) == 0 && whole && text)
-        (void)fwrite(text, 1, size, out);
+    if (memory && fclose(memory) == 0 && !whole.failed && whole.text)
+        (void)fwrite(whole.text, 1, whole.size, out);
     else
         write_in(format, report, colored, out);
-    free(text);
+    free(whole.text);
 }
 
 bool arc_dbg_wants_color(arc_dbg_color color, FILE *out) {
