@@ -393,6 +393,8 @@ void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
     const char *limits = arc_dbg_platform_limits();
     if (number && limits)
         (void)fprintf(out, "\narcrt: %s\n", limits);
+    if (number && report->no_lines)
+        (void)fputs("\narcrt: no files or lines: the Debug library was built without libdw\n", out);
     if (report->suppressions.count && (any || report->has_stats))
         put_suppressions(&self, report);
     if (report->has_stats)
