@@ -39,7 +39,29 @@ single_suites() {
     run_suites "$1" none 20 "^($names)\$"
 }
 
+# single_start NAME COMMAND...: each command compiles arcrt.c on one core, so several run at once.
+single_start() {
+    local record=$single_work/check-${#single_names[@]}
+    single_names+=("$1")
+    while (($(jobs -pr | wc -l) >= jobs)); do wait -n; done
+    { "${@:2}" >"$record.log" 2>&1 && : >"$record.passed"; } &
+}
+
+single_has_passed() {
+    cat "$single_work/check-$1.log"
+    [[ -e $single_work/check-$1.passed ]]
+}
+
+single_finish() {
+    local number
+    wait
+    for number in "${!single_names[@]}"; do
+        succeeds "${single_names[number]}" single_has_passed "$number"
+    done
+}
+
 lane_single() {
+    local single_names=()
     local warnings=(-Wall -Wextra -Werror)
     # Debian's gcc-multilib would link <asm/...> into place, but it conflicts with the cross compiler
     # that sanitizer-ci needs.
@@ -55,17 +77,18 @@ lane_single() {
     cp "$single_work"/prefix/share/arcrt/single/arcrt.[ch] "$single_work"
     sed 's/<arcrt.h>/"arcrt.h"/' "$root/tests/package/user/every_macro.c" >"$single_work/app.c"
 
-    succeeds "single: cc -O2" single_runs cc cc -O2
-    succeeds "single: clang -O2" single_runs clang clang -O2
-    succeeds "single: musl-gcc -O2" single_runs musl musl-gcc -O2
-    succeeds "single: cc -m32 -O2" single_runs i386 cc "${m32[@]}" -O2
-    succeeds "single: clang --target=wasm32-wasi -O2" single_runs wasm clang --target=wasm32-wasi -O2
+    single_start "single: cc -O2" single_runs cc cc -O2
+    single_start "single: clang -O2" single_runs clang clang -O2
+    single_start "single: musl-gcc -O2" single_runs musl musl-gcc -O2
+    single_start "single: cc -m32 -O2" single_runs i386 cc "${m32[@]}" -O2
+    single_start "single: clang --target=wasm32-wasi -O2" single_runs wasm clang --target=wasm32-wasi -O2
 
-    succeeds "single: C99, musl, static" single_runs c99 musl-gcc -static -std=c99 "${warnings[@]}"
-    succeeds "single: C99, WASI" single_runs c99.wasm clang --target=wasm32-wasi -std=c99 "${warnings[@]}"
-    succeeds "single: C11, 32 bits" single_runs c11 clang "${m32[@]}" -std=c11 "${warnings[@]}"
-    succeeds "single: C17" single_runs c17 gcc -std=c17 "${warnings[@]}"
-    succeeds "single: a shared library" single_as_library gcc
-    succeeds "single: arc-leaks --pid, with gcc's LTO" single_is_hunted gcc -O2 -flto=auto -Wl,--gc-sections
-    succeeds "single: arc-leaks --pid, with clang's LTO" single_is_hunted clang -O2 -flto -fuse-ld=lld
+    single_start "single: C99, musl, static" single_runs c99 musl-gcc -static -std=c99 "${warnings[@]}"
+    single_start "single: C99, WASI" single_runs c99.wasm clang --target=wasm32-wasi -std=c99 "${warnings[@]}"
+    single_start "single: C11, 32 bits" single_runs c11 clang "${m32[@]}" -std=c11 "${warnings[@]}"
+    single_start "single: C17" single_runs c17 gcc -std=c17 "${warnings[@]}"
+    single_start "single: a shared library" single_as_library gcc
+    single_start "single: arc-leaks --pid, with gcc's LTO" single_is_hunted gcc -O2 -flto=auto -Wl,--gc-sections
+    single_start "single: arc-leaks --pid, with clang's LTO" single_is_hunted clang -O2 -flto -fuse-ld=lld
+    single_finish
 }
