@@ -19,6 +19,7 @@ void arc_call_any_hook(arc_hook hook, const arc_type *level, arc_header *object)
 
 ARC_INLINE void arc_call_hook(arc_hook hook, const arc_type *level, arc_header *object) {
     /* With no death waiting, there is no catcher to mind. */
+    /* NOLINTNEXTLINE(misc-redundant-expression): they differ in other builds */
     if (!ARC_DEBUG && !ARC_OS_SMALL_STACK && hook == ARC_HOOK_FINALIZE &&
         ARC_LIKELY(!arc_impl_self()->waiting))
         level->finalize(object);

@@ -288,7 +288,7 @@ void arc_impl_destroy(const void *pointer) {
     if (ARC_UNLIKELY(arc_heap_tick()))
         tick_and_destroy(object);
     else if (ARC_DEBUG || ARC_UNLIKELY(arc_impl_self()->waiting))
-        destroy_or_defer(object);
+        destroy_or_defer(object); /* NOLINT(bugprone-branch-clone): the order is for speed */
     else if (ARC_LIKELY(object->info == arc_impl_list_bits(BOX_SIZE)))
         arc_block_give_to(object, BOX_SIZE / ARC_IMPL_GRAIN);
     else if (ARC_LIKELY(!(object->info & ~ARC_PLAIN_INFO)) && is_leaf(object, object->info))

@@ -159,6 +159,7 @@ ARC_INLINE gatherer *gatherer_for(const plan *self) {
 
 ARC_INLINE void release_gathered(const plan *self, char **list, char **end, unsigned room) {
     for (; list != end; list++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): set up to `end` */
         size_t number = (uintptr_t)*list % sizeof(void *);
         arc_impl_slot *slot = (arc_impl_slot *)(*list - number);
         uintptr_t word = (uintptr_t)*slot;

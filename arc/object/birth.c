@@ -25,6 +25,7 @@ ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
 #define STAMP_UNSETTLED 1U
 
 ARC_INLINE bool is_prepared(const arc_type *type) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a NULL type has faulted by now */
     return type->arc_impl_home == (const char *)type + 1;
 }
 
@@ -152,7 +153,9 @@ static ARC_NOINLINE __attribute__((flatten)) void *alloc_any(const arc_type *typ
  * type with an owner. */
 void *(arc_alloc)(const arc_type *type, size_t size) {
     ARC_ENTRY();
-    uintptr_t stamp = !ARC_DEBUG && !ARC_COMPACT && ARC_LIKELY(type) ? arc_impl_read_cell(type) : 0;
+    if (ARC_DEBUG || ARC_UNLIKELY(!type) || ARC_COMPACT)
+        return alloc_any(type, size);
+    uintptr_t stamp = arc_impl_read_cell(type);
     bool owned = (stamp & (STAMP_OWNED | ARC_IMPL_STAMP_SHARED)) == STAMP_OWNED;
     stamp -= owned ? STAMP_OWNED : 0;
     if (ARC_UNLIKELY(!arc_impl_stamp_fits(stamp, size) || size != type->size))
