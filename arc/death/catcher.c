@@ -15,7 +15,7 @@ struct arc_catcher {
     uintptr_t frame;
     uintptr_t outer_frame; /* the context's newest before it */
     arc_queue caught;
-    bool paused;
+    unsigned pauses; /* the hooks that are open inside it, and are not to be caught */
 };
 
 /* Thousands of fibers may be suspended in clear hooks, so the catchers are hashed by frame. */
@@ -109,25 +109,20 @@ static arc_catcher *find_any_catcher(void) {
     return found;
 }
 
-static arc_catcher *find_catcher(void) {
-    arc_catcher *found = find_any_catcher();
-    return found && !found->paused ? found : NULL;
-}
-
-arc_queue *arc_catcher_queue_even_if_paused(void) {
+arc_queue *arc_catcher_queue_of_destructor(void) {
     arc_catcher *catcher = find_any_catcher();
-    return catcher ? &catcher->caught : NULL;
+    return catcher && catcher->pauses <= 1 ? &catcher->caught : NULL;
 }
 
 arc_queue *arc_catcher_queue(void) {
-    arc_catcher *catcher = find_catcher();
-    return catcher ? &catcher->caught : NULL;
+    arc_catcher *catcher = find_any_catcher();
+    return catcher && !catcher->pauses ? &catcher->caught : NULL;
 }
 
 uintptr_t arc_catcher_pause(void) {
-    arc_catcher *catcher = find_catcher();
+    arc_catcher *catcher = find_any_catcher();
     if (catcher)
-        catcher->paused = true;
+        catcher->pauses++;
     return catcher ? catcher->frame : 0;
 }
 
@@ -135,5 +130,5 @@ uintptr_t arc_catcher_pause(void) {
 void arc_catcher_resume(uintptr_t frame) {
     arc_catcher *catcher = frame ? near(&arc_here()->catchers, frame) : NULL;
     if (catcher && catcher->frame == frame)
-        catcher->paused = false;
+        catcher->pauses -= catcher->pauses > 0;
 }

@@ -22,8 +22,9 @@ arc_queue arc_catcher_end(arc_context *context, arc_catcher *catcher);
 /* Where the caller's deaths go, or NULL if no catcher takes them. */
 arc_queue *arc_catcher_queue(void);
 
-/* The same for a C++ destructor, which is a finalize hook but releases as a clear hook does. */
-arc_queue *arc_catcher_queue_even_if_paused(void);
+/* The same for a C++ destructor, which is a finalize hook but releases as a clear hook does. Its
+ * own pause does not count, but that of a hook around it does. */
+arc_queue *arc_catcher_queue_of_destructor(void);
 
 /* Between these, no catcher takes the caller's deaths. The first returns a frame, or 0. */
 uintptr_t arc_catcher_pause(void);

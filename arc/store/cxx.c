@@ -30,7 +30,7 @@ static ARC_NOINLINE void destruct_deeply(void *object, void (*destructor)(void *
     arc_queue caught = destruct_catching(object, destructor);
     if (!caught.first)
         return;
-    arc_queue *queue = arc_catcher_queue_even_if_paused();
+    arc_queue *queue = arc_catcher_queue_of_destructor();
     if (queue) {
         arc_queue_append(queue, caught);
         return;

@@ -2,13 +2,14 @@
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
 #include "arc/os/tools.h"
+#include "arc/os/tracking.h"
 #include "diag/support/map.h"
 #include "diag/track/threads.h"
 #include "diag/track/unlisted.h"
 
-/* How far before a slot the start of its object is looked for. */
 enum {
-    FARTHEST_MEMBER = 1 << 16
+    FARTHEST_MEMBER = 1 << 16, /* how far before a slot the start of its object is looked for */
+    SETTLING_NAPS = 250
 };
 
 /* While peeking. The live heap object that `slot` is inside, or NULL. */
@@ -71,16 +72,18 @@ static uintptr_t peek_word(const arc_impl_slot *word) {
 }
 
 static bool points_around(const arc_impl_slot *words, size_t count, uintptr_t slot, size_t reach) {
-    if (!reach)
-        return peek_word(&words[0]) <= slot && slot < peek_word(&words[1]);
+    if (!reach) {
+        uintptr_t start = peek_word(&words[0]);
+        return start && start <= slot && slot < peek_word(&words[1]);
+    }
     for (size_t i = 0; i < count; i++)
         if (slot - peek_word(&words[i]) < reach)
             return true;
     return false;
 }
 
-const void *arc_debug_loose_slot(const arc_header *owner, const void *member, size_t size,
-                                 size_t reach) {
+static const void *loose_slot(const arc_header *owner, const void *member, size_t size,
+                              size_t reach) {
     const arc_dbg_thread *self = arc_dbg_self;
     if (!self || !self->hidden_loose_slot)
         return NULL;
@@ -96,4 +99,17 @@ const void *arc_debug_loose_slot(const arc_header *owner, const void *member, si
     arc_tools_peek_end();
     arc_dbg_peek_end();
     return inside ? slot : NULL;
+}
+
+/* A thread that is moving an array has changed one of its ends before the other, and any slot may
+ * seem to lie between them. So the ends must stay as they are while that thread has time to go on.
+ */
+const void *arc_debug_loose_slot(const arc_header *owner, const void *member, size_t size,
+                                 size_t reach) {
+    const void *slot = loose_slot(owner, member, size, reach);
+    for (unsigned naps = 0; slot && !reach && naps < SETTLING_NAPS; naps++) {
+        arc_os_nap();
+        slot = loose_slot(owner, member, size, reach);
+    }
+    return slot;
 }

@@ -87,6 +87,50 @@ START_TEST(a_call_through_a_reference_walks_no_container)
 }
 END_TEST
 
+// Stands for a vector that another thread is moving, one pointer at a time.
+struct Moving : std::vector<arc::ref<Person>> {
+    static inline std::atomic<int> walks{0};
+    iterator begin() {
+        walks++;
+        return vector::begin();
+    }
+    void set_ends(uintptr_t start, uintptr_t finish) {
+        auto *words = reinterpret_cast<volatile std::atomic<uintptr_t> *>(this);
+        words[0] = start;
+        words[1] = finish;
+    }
+};
+
+struct Mover : arc::object {
+    Moving parts;
+    std::atomic<int> calls{0};
+};
+ARC_CLASS(Mover, parts);
+
+void *finish_the_move(void *self) {
+    while (!static_cast<Mover *>(self)->calls)
+        sched_yield();
+    static_cast<Mover *>(self)->parts.set_ends(0, 0);
+    return nullptr;
+}
+
+START_TEST(a_vector_that_is_half_moved_is_not_walked)
+{
+    auto mover = arc::publish(arc::make<Mover>());
+    Moving::walks = 0;
+    for (uintptr_t start : {0, 8}) {
+        std::vector<arc::ref<Person>> mine;
+        mover.get()->calls = 0;
+        mover.get()->parts.set_ends(start, UINTPTR_MAX);
+        pthread_t other = start_thread(finish_the_move, mover.get());
+        mine.push_back(arc::make<Person>("Private"));
+        mover->calls++;
+        join_thread(other);
+    }
+    ck_assert_int_eq(Moving::walks, 0);
+}
+END_TEST
+
 struct Announced : Person {
     Announced() : Person("Announced") {
         arc::publish(arc::ref(this));
@@ -151,5 +195,5 @@ END_TEST
 } // namespace
 
 SUITE("cxx concurrency", nothing_walks_a_container_before_the_destructor_has_stopped_its_worker,
-      a_call_through_a_reference_walks_no_container,
+      a_call_through_a_reference_walks_no_container, a_vector_that_is_half_moved_is_not_walked,
       a_constructor_that_publishes_its_object_is_a_fault FIBER_TESTS)

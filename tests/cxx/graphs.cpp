@@ -208,6 +208,28 @@ START_TEST(long_chains_die_in_constant_stack)
 { run_on_small_stack(drop_chains, nullptr); }
 END_TEST
 
+struct Finalized {
+    arc_header arc;
+};
+
+void drop_a_short_chain(void * /*self*/) {
+    long before = Tracer::live;
+    chain_of(vector, 3);
+    ck_assert_int_eq(Tracer::live, before);
+}
+
+ARC_TYPE(Finalized, .finalize = drop_a_short_chain);
+
+START_TEST(a_c_finalizers_releases_complete_below_deep_destructors)
+{
+    arc::ref<void> head = arc::adopt<void>(arc_new(Finalized));
+    for (int i = 0; i < 40; i++)
+        head = link(vector, std::move(head));
+    head.reset();
+    ck_assert(Tracer::live == 0 && Tracer::made == 44);
+}
+END_TEST
+
 START_TEST(destructors_wait_in_a_defer_scope)
 {
     arc_defer_scope scope = arc_defer_begin();
@@ -302,5 +324,6 @@ SUITE("cxx graphs", every_container_is_seen_and_named,
       teardown_and_the_collector_free_cycles_through_containers,
       listed_strings_and_containers_count_towards_an_objects_size,
       a_destructor_in_a_cycle_never_sees_a_destroyed_member, long_chains_die_in_constant_stack,
-      destructors_wait_in_a_defer_scope, debug_faults_at_a_private_store_into_a_shared_object,
+      a_c_finalizers_releases_complete_below_deep_destructors, destructors_wait_in_a_defer_scope,
+      debug_faults_at_a_private_store_into_a_shared_object,
       a_safe_store_publishes_only_for_a_shared_owner)

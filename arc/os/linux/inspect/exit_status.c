@@ -29,7 +29,8 @@ void arc_os_change_exit_status(int status) {
 
 static int finish_exit(void *parent) {
     ARC_SYSTEM(prctl, PR_SET_PDEATHSIG, SIGKILL);
-    if (ARC_SYSTEM(getppid, 0) != (long)parent)
+    long found = ARC_SYSTEM(getppid, 0); /* 0 from inside a new namespace of process ids */
+    if (found && found != (long)parent)
         ARC_SYSTEM(exit_group, 1);
     ARC_SYSTEM(rt_sigprocmask, SIG_SETMASK, &program_mask, NULL, sizeof program_mask);
     _longjmp(rest_of_exit, 1);

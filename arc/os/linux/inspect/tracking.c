@@ -2,6 +2,7 @@
 
 #include "arc/os/inspect.h"
 #include "arc/os/linux/inspect/loader.h"
+#include "arc/os/linux/inspect/machine.h"
 #include "arc/os/tools.h"
 
 #include <errno.h>
@@ -53,4 +54,8 @@ arc_os_segment arc_os_segment_of(const void *address) {
             found = ARC_OS_PROGRAM_VARIABLES;
     }
     return found;
+}
+
+void arc_os_nap(void) {
+    ARC_SYSTEM(nanosleep, &(arc_system_time){.fraction = 1000000});
 }
