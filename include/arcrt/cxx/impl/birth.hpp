@@ -50,44 +50,73 @@ __attribute__((noinline, cold)) inline void abandon(arc_header *header) noexcept
     arc_impl_release(header);
 }
 
+// The count that a birth expects its constructor to leave. No object has the second.
+enum expected_count : uint32_t {
+    born_inline = 1,
+    born_by_detour = 0xFFFFFFFF
+};
+
+// Ends a birth whose constructor has returned or thrown. `image` is the class's first header.
+inline void end_birth(expected_count how, const detour &saved, const arc_header *image,
+                      arc_header *own) noexcept {
+    if (ARC_IMPL_BIRTH(arc_impl_birth_place) == own || !own->type)
+        hand_over(how == born_inline ? image : &saved.header, own);
+    if (how == born_inline)
+        return;
+    ARC_IMPL_BIRTH(arc_impl_birth_place) = saved.outer_place;
+    ARC_IMPL_BIRTH(arc_impl_birth_header) = saved.outer_header;
+}
+
 // Publication cannot see the members of an unfinished object, and afterwards other threads may be
 // changing them, so there is no safe time to publish them.
-__attribute__((noinline, cold)) inline void finish_slowly(const arc_header *image, arc_header *own,
+__attribute__((noinline, cold)) inline void finish_slowly(expected_count how, const detour &saved,
+                                                          const arc_header *image, arc_header *own,
                                                           const arc_header *header) noexcept {
-    if (!own->type)
-        hand_over(image, own);
+    end_birth(how, saved, image, own);
     if (arc_impl_count(header) & ARC_IMPL_SHARED)
         arc_impl_raise_about(ARC_FAULT_BAD_ARGUMENT, header, "the constructor of ",
                              " published its own object: publish it after arc::make has returned");
 }
 
-template <class T, uint32_t hooks>
-inline constexpr arc_header first_header = {
+// The header of a new instance. It is right from the start, and quicker once start-up has found
+// that the class is silent.
+template <class T>
+inline arc_header first_header = {
     &exact_of<T>.value, 1,
-    table_of<T>.shape() | hooks |
+    table_of<T>.shape() | ARC_IMPL_HOOKS |
         static_cast<uint32_t>((size_of<T> + ARC_IMPL_GRAIN - 1) / ARC_IMPL_GRAIN
                               << ARC_IMPL_LIST_SHIFT)};
+
+template <class T>
+bool drop_hooks_if_silent() noexcept {
+    if (is_silent<T>())
+        __atomic_fetch_and(&first_header<T>.info, ~ARC_IMPL_HOOKS, __ATOMIC_RELAXED);
+    return true;
+}
+
+template <class T>
+inline const bool is_probed_at_start_up = drop_hooks_if_silent<T>();
 
 template <class T>
 class birth {
   public:
     ARC_IMPL_ALWAYS explicit birth(detour &room) : saved(room) {
-        const bool silent = is_silent<T>();
+        if constexpr (may_be_silent<T>)
+            (void)&is_probed_at_start_up<T>;
         if constexpr (size_of<T> <= ARC_IMPL_SMALL_MAX)
             if (ARC_IMPL_LIKELY(!ARC_IMPL_BIRTH(arc_impl_birth_place)))
                 block = arc_impl_pop(size_of<T>);
+        const arc_header *image = &first_header<T>;
         if (ARC_IMPL_LIKELY(block)) {
-            image =
-                ARC_IMPL_LIKELY(silent) ? &first_header<T, 0> : &first_header<T, ARC_IMPL_HOOKS>;
             if constexpr (start_of<T> != 0)
                 *arc_impl_header(block) = *image;
             if constexpr (tally_of<T>::slots != 0 || tally_of<T>::flagged)
                 zero_body<size_of<T>>(block);
         } else {
-            block = begin_detour(saved, &exact_of<T>.value, silent);
+            block = begin_detour(saved, &exact_of<T>.value, is_silent<T>());
             image = &saved.header;
+            how = born_by_detour;
         }
-        first_count = image->count;
         ARC_IMPL_BIRTH(arc_impl_birth_place) = own();
         ARC_IMPL_BIRTH(arc_impl_birth_header) = image;
     }
@@ -99,9 +128,7 @@ class birth {
         if (!block)
             return;
         __asm__ __volatile__("" : : "r"(block) : "memory");
-        if (ARC_IMPL_BIRTH(arc_impl_birth_place) == own() || !own()->type)
-            hand_over(image, own());
-        end_detour();
+        end_birth(how, saved, &first_header<T>, own());
         abandon(arc_impl_header(block));
     }
 
@@ -112,25 +139,13 @@ class birth {
     ARC_IMPL_ALWAYS void *finish() noexcept {
         if constexpr (tally_of<T>::flagged)
             *exists_flag<T>(block) = true;
-        // The compiler can tell if an inlined constructor has left the header alone.
         const arc_header *header = arc_impl_header(block);
-        bool untouched = __builtin_constant_p(header->count == first_count)
-                             ? header->count == first_count
-                             : arc_impl_count(header) == first_count;
-        if (!ARC_IMPL_LIKELY(untouched && (start_of<T> == 0 || own()->type)))
-            finish_slowly(image, own(), header);
-        end_detour();
+        if (!ARC_IMPL_LIKELY(arc_impl_count(header) == how && (start_of<T> == 0 || own()->type)))
+            finish_slowly(how, saved, &first_header<T>, own(), header);
         return std::exchange(block, nullptr);
     }
 
   private:
-    ARC_IMPL_ALWAYS void end_detour() const noexcept {
-        if (ARC_IMPL_LIKELY(image != &saved.header))
-            return;
-        ARC_IMPL_BIRTH(arc_impl_birth_place) = saved.outer_place;
-        ARC_IMPL_BIRTH(arc_impl_birth_header) = saved.outer_header;
-    }
-
     [[nodiscard]] ARC_IMPL_ALWAYS arc_header *own() const noexcept {
         return reinterpret_cast<arc_header *>(static_cast<char *>(block) + start_of<T> +
                                               base_offset<T>);
@@ -138,8 +153,7 @@ class birth {
 
     detour &saved;
     void *block = nullptr;
-    const arc_header *image = nullptr;
-    uint32_t first_count = 0;
+    expected_count how = born_inline;
 };
 
 } // namespace arc::impl

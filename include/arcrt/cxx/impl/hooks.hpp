@@ -74,11 +74,15 @@ static __attribute__((flatten)) void probe() {
     access::arc_impl_destroy(reinterpret_cast<T *>(address + start_of<T>));
 }
 
+template <class T>
+inline constexpr bool may_be_silent = can_probe && !tally_of<T>::indirect &&
+                                      size_of<T> < probe_page &&
+                                      !(table_of<T>.shape() & ARC_IMPL_TABLE);
+
 // Whether the destructor need not be called: see probe.hpp.
 template <class T>
 ARC_IMPL_ALWAYS bool is_silent() noexcept {
-    if constexpr (can_probe && !tally_of<T>::indirect && size_of<T> < probe_page &&
-                  !(table_of<T>.shape() & ARC_IMPL_TABLE))
+    if constexpr (may_be_silent<T>)
         return returns_at_once(probe<T>);
     else
         return false;
