@@ -197,7 +197,17 @@ static ARC_NOINLINE void destroy_any(arc_header *object, unsigned room) {
         clear_and_finish(object, room);
 }
 
-/* A small object with a mask, whose type has one level and at most a finalizer and an owner. */
+/* As those of a C++ class are, and many of a C type. */
+ARC_INLINE bool bases_are_bare(const arc_type *type) {
+    for (const arc_type *level = type->base; ARC_UNLIKELY(level); level = level->base)
+        if ((uintptr_t)level->finalize | (uintptr_t)level->clear | (uintptr_t)level->reclaim |
+            (uintptr_t)level->owner)
+            return false;
+    return true;
+}
+
+/* A small object with a mask, whose type has at most a finalizer and an owner, and whose bases have
+ * neither. */
 static ARC_NOINLINE void destroy_simple(arc_header *object, unsigned room) {
     object->info |= ARC_IMPL_DYING;
     if (object->type->finalize)
@@ -210,7 +220,7 @@ static ARC_NOINLINE void destroy_simple(arc_header *object, unsigned room) {
  * have to be kept from a catcher. */
 static ARC_NOINLINE void destroy_other(arc_header *object, unsigned room) {
     const arc_type *type = object->type;
-    if ((object->info & ~ARC_PLAIN_INFO) == ARC_IMPL_HOOKS && ARC_LIKELY(!type->base) &&
+    if ((object->info & ~ARC_PLAIN_INFO) == ARC_IMPL_HOOKS && ARC_LIKELY(bases_are_bare(type)) &&
         ARC_LIKELY(!clears_or_reclaims(type)) && ARC_LIKELY(room) &&
         ARC_LIKELY(!arc_impl_self()->waiting))
         destroy_simple(object, (unsigned)arc_min(room, LEVELS) - 1);

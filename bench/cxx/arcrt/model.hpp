@@ -22,6 +22,13 @@ bool is_unique(const Ptr<T> &pointer) {
     return pointer.unique();
 }
 
+// As in the C workloads.
+template <class T>
+Ptr<T> constant(Ptr<T> pointer) {
+    arc_make_immortal(pointer.handle());
+    return pointer;
+}
+
 // The words follow the header, in one block. That takes a C type.
 struct BlobHeader {
     arc_header arc;

@@ -75,9 +75,9 @@ static __attribute__((flatten)) void probe() {
 }
 
 template <class T>
-inline constexpr bool may_be_silent = can_probe && !tally_of<T>::indirect &&
-                                      size_of<T> < probe_page &&
-                                      !(table_of<T>.shape() & ARC_IMPL_TABLE);
+inline constexpr bool may_be_silent =
+    can_probe && !tally_of<T>::indirect && size_of<T> < probe_page &&
+    !(table_of<T>.shape() & ARC_IMPL_TABLE);
 
 // Whether the destructor need not be called: see probe.hpp.
 template <class T>
