@@ -11,4 +11,9 @@ void offer_sharing(); // needs weak references and thread-safe counts
 void offer_realistic();
 void offer_functional();
 
+// For a model that is not told of edges: a declaration that does nothing, and may be a template's.
+#define NO_EDGES(...) NO_EDGES_AT(__LINE__)
+#define NO_EDGES_AT(line) NO_EDGES_NAMED(line)
+#define NO_EDGES_NAMED(line) using NoEdges##line = void
+
 #endif

@@ -21,7 +21,7 @@ struct CountedBase : Counted<CountedBase> {
     virtual ~CountedBase() = default;
 };
 
-#define EDGES(...) void ignore_edges()
+#define EDGES NO_EDGES
 
 template <class T, class... Arguments>
 Ptr<T> make(Arguments &&...arguments) {

@@ -15,7 +15,7 @@ template <class T>
 struct Counted {};
 struct CountedBase {};
 
-#define EDGES(...) void ignore_edges()
+#define EDGES NO_EDGES
 
 template <class T, class... Arguments>
 Ptr<T> make(Arguments &&...arguments) {
