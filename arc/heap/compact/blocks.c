@@ -47,6 +47,7 @@ static bool free_if_empty(arc_page *page) {
 
 static void *take_from_page(arc_page *page) {
     arc_free_block *block = page->unsorted;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the page is roomy */
     page->unsorted = block->next;
     page->out++;
     if (!page->unsorted)

@@ -78,6 +78,7 @@ static void outlive_a_local(void) {
     Leaf storage;
     kept = arc_retain(arc_local_begin(&storage, &Leaf_arc_type));
     arc_local_end(kept);
+    kept = NULL;
 }
 
 static void outlive_a_region(void) {
