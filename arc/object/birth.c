@@ -115,6 +115,7 @@ void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary s
     arc_header *object = block.memory;
     uint32_t mode = summary.shared ? arc_shared_mode() : ARC_BORN_MODE;
     uint32_t references = tier == ARC_TIER_REGION ? 2 : 1;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a NULL type has faulted by now */
     uint32_t longer = size > type->size ? ARC_IMPL_LONGER : 0;
     uint32_t list = block.storage == ARC_IMPL_SMALL ? arc_impl_list_bits(size) : 0;
     *object = (arc_header){type, mode | references, block.storage | longer | list | summary.shape};
@@ -153,6 +154,7 @@ static ARC_NOINLINE __attribute__((flatten)) void *alloc_any(const arc_type *typ
  * type with an owner. */
 void *(arc_alloc)(const arc_type *type, size_t size) {
     ARC_ENTRY();
+    /* NOLINTNEXTLINE(misc-redundant-expression): they differ in other builds */
     if (ARC_DEBUG || ARC_UNLIKELY(!type) || ARC_COMPACT)
         return alloc_any(type, size);
     uintptr_t stamp = arc_impl_read_cell(type);

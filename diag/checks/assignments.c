@@ -95,6 +95,7 @@ static const void *loose_slot(const arc_header *owner, const void *member, size_
                   !arc_info_is_dying(arc_info(owner)) && arc_dbg_find_in_heap(target) &&
                   !arc_shared(target) &&
                   points_around(member, size / sizeof(void *), (uintptr_t)slot, reach) &&
+                  arc_os_is_readable(slot) &&
                   peek_word(slot) == (uintptr_t)arc_dbg_unhide(self->hidden_loose_word);
     arc_tools_peek_end();
     arc_dbg_peek_end();

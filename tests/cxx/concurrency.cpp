@@ -4,6 +4,7 @@
 #include <atomic>
 #include <list>
 #include <mutex>
+#include <sys/mman.h>
 
 #ifdef __GLIBC__
 #include <ucontext.h>
@@ -131,6 +132,22 @@ START_TEST(a_vector_that_is_half_moved_is_not_walked)
 }
 END_TEST
 
+START_TEST(a_slot_whose_memory_is_gone_is_not_read)
+{
+    auto mover = arc::publish(arc::make<Mover>());
+    auto person = arc::make<Person>("Private");
+    Moving::walks = 0;
+    void *page = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    std::destroy_at(new (page) arc::ref<Person>(person));
+    ck_assert_int_eq(mprotect(page, 4096, PROT_NONE), 0);
+    mover.get()->parts.set_ends(8, UINTPTR_MAX);
+    mover->calls++;
+    mover.get()->parts.set_ends(0, 0);
+    munmap(page, 4096);
+    ck_assert_int_eq(Moving::walks, 0);
+}
+END_TEST
+
 struct Announced : Person {
     Announced() : Person("Announced") {
         arc::publish(arc::ref(this));
@@ -187,7 +204,52 @@ START_TEST(a_deep_destructor_that_yields_holds_up_no_other_fiber)
     ck_assert(Tracer::live == 0 && Tracer::made == 201);
 }
 END_TEST
-#define FIBER_TESTS , a_deep_destructor_that_yields_holds_up_no_other_fiber
+
+int run_fiber() {
+    return swapcontext(&scheduler, &fiber);
+}
+
+struct Numbered : arc::object {
+    explicit Numbered(int /*number*/) {}
+};
+ARC_CLASS(Numbered);
+
+struct Interrupted : Numbered {
+    Interrupted() : Numbered(run_fiber()) {}
+    explicit Interrupted(arc::ref<Interrupted> &other) : Numbered(0) {
+        other = arc::ref(this);
+        run_fiber();
+    }
+};
+ARC_CLASS(Interrupted);
+
+struct Interrupter : arc::object {
+    char room[200] = {};
+    Interrupter() {
+        swapcontext(&fiber, &scheduler);
+    }
+};
+ARC_CLASS(Interrupter);
+
+// The fiber's birth starts inside the first object's, and ends inside that of its block's next.
+START_TEST(births_on_two_fibers_may_interleave)
+{
+    std::vector<char> stack(1 << 20);
+    getcontext(&fiber);
+    fiber.uc_stack.ss_sp = stack.data();
+    fiber.uc_stack.ss_size = stack.size();
+    fiber.uc_link = &scheduler;
+    makecontext(
+        &fiber, [] { arc::make<Interrupter>(); }, 0);
+    arc::make<Numbered>(0);
+    arc::make<Interrupted>();
+    arc::ref<Interrupted> other;
+    auto second = arc::make<Interrupted>(other);
+    ck_assert_int_eq(second.use_count(), 2);
+}
+END_TEST
+#define FIBER_TESTS                                                                                \
+    , a_deep_destructor_that_yields_holds_up_no_other_fiber, births_on_two_fibers_may_interleave
 #else
 #define FIBER_TESTS
 #endif
@@ -196,4 +258,5 @@ END_TEST
 
 SUITE("cxx concurrency", nothing_walks_a_container_before_the_destructor_has_stopped_its_worker,
       a_call_through_a_reference_walks_no_container, a_vector_that_is_half_moved_is_not_walked,
+      a_slot_whose_memory_is_gone_is_not_read,
       a_constructor_that_publishes_its_object_is_a_fault FIBER_TESTS)

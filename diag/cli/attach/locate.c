@@ -183,6 +183,7 @@ static const runtime *choose(const search *self, const char *wanted) {
             chosen = next;
     if (!chosen)
         refuse("process %d has no arcrt in a file whose path contains \"%s\"; it has one in %s",
+               /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): one has been found */
                self->process->pid, wanted, self->found->module);
     if (chosen->protocol != ARC_ATTACH_PROTOCOL)
         refuse("process %d uses a newer arcrt, in %s; use the arc-leaks that came with it",

@@ -42,7 +42,8 @@ static void *in_block(void *pointer) {
     return (void *)block;
 }
 
-/* Prints the object's number if it is leaked. */
+/* Prints the object's number if it is leaked.
+ * NOLINTBEGIN(clang-analyzer-unix.Malloc): the leaks are the point */
 __attribute__((noinline)) static void place(int number, unsigned fate, void *volatile *on_stack) {
     Thing *thing = make(number);
     thing->borrowed = thing;
@@ -65,6 +66,7 @@ __attribute__((noinline)) static void place(int number, unsigned fate, void *vol
             free(globals[number] = in_block(thing));
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* Both tools take a stale pointer on a stack for a live one. */
 __attribute__((noinline)) static void scrub(void) {

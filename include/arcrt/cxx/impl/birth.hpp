@@ -57,9 +57,10 @@ enum expected_count : uint32_t {
 };
 
 // Ends a birth whose constructor has returned or thrown. `image` is the class's first header.
+// After a return, only a null type shows that it was not taken: a fiber may restore a stale place.
 inline void end_birth(expected_count how, const detour &saved, const arc_header *image,
-                      arc_header *own) noexcept {
-    if (ARC_IMPL_BIRTH(arc_impl_birth_place) == own || !own->type)
+                      arc_header *own, bool threw) noexcept {
+    if ((threw && ARC_IMPL_BIRTH(arc_impl_birth_place) == own) || !own->type)
         hand_over(how == born_inline ? image : &saved.header, own);
     if (how == born_inline)
         return;
@@ -72,7 +73,7 @@ inline void end_birth(expected_count how, const detour &saved, const arc_header 
 __attribute__((noinline, cold)) inline void finish_slowly(expected_count how, const detour &saved,
                                                           const arc_header *image, arc_header *own,
                                                           const arc_header *header) noexcept {
-    end_birth(how, saved, image, own);
+    end_birth(how, saved, image, own, false);
     if (arc_impl_count(header) & ARC_IMPL_SHARED)
         arc_impl_raise_about(ARC_FAULT_BAD_ARGUMENT, header, "the constructor of ",
                              " published its own object: publish it after arc::make has returned");
@@ -128,7 +129,7 @@ class birth {
         if (!block)
             return;
         __asm__ __volatile__("" : : "r"(block) : "memory");
-        end_birth(how, saved, &first_header<T>, own());
+        end_birth(how, saved, &first_header<T>, own(), true);
         abandon(arc_impl_header(block));
     }
 

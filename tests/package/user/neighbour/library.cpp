@@ -25,14 +25,14 @@ void library_run(void (*callback)()) {
     while (many.size() < 1000)
         many.push_back(std::make_unique<Wide>());
     try {
-        auto unwound = guard();
+        [[maybe_unused]] auto unwound = guard();
         throw std::runtime_error(many.back()->text);
     } catch (const std::runtime_error &error) {
         if (error.what() != many.front()->text)
             std::abort();
     }
     std::thread sleeper([guard] {
-        auto unwound = guard();
+        [[maybe_unused]] auto unwound = guard();
         for (;;)
             pause();
     });
