@@ -28,6 +28,7 @@ endfunction()
 add_plugin(SMALL_PLUGIN 1024)
 add_plugin(LARGE_PLUGIN 3072)
 
+# TSan holds a signal's handler back during a raw system call.
 arcrt_add_suite(os_channel SOURCES channel.c ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/channel.c
-                PROFILES release LABELS native)
+                PROFILES release LABELS native uninstrumented)
 target_include_directories(os_channel_objects PRIVATE ${PROJECT_SOURCE_DIR})

@@ -20,6 +20,10 @@ bool arc_os_probe_read(arc_os_probe *probe, void *to, const void *from, size_t s
     return true;
 }
 
+bool arc_os_is_readable(const void *address) {
+    return (uintptr_t)address / WASM_PAGE < __builtin_wasm_memory_size(0);
+}
+
 void arc_os_poison(const void *start, size_t size) {
     (void)start;
     (void)size;
