@@ -189,6 +189,8 @@ int main(int argc, char **argv) {
     for (int i = 0; busy && i < 3; i++)
         pthread_create(&(pthread_t){0}, NULL, churn, NULL);
     if (busy)
+        kept = arc_new(Link); /* something to judge, even before the threads have begun */
+    if (busy)
         leak_nodes();
     else if (strcmp(scene, "graph") == 0)
         graph();

@@ -72,6 +72,23 @@ static void thread(void) {
     pthread_barrier_wait(&started);
 }
 
+/* Only a handler that returns ends a pause. The kernel also ends an epoll_wait when it wakes the
+ * thread for a signal that another thread then takes. */
+static void *pause_once(void *unused) {
+    pthread_barrier_wait(&started);
+    pause();
+    warn("woken");
+    _exit(EXIT_FAILURE);
+    return unused;
+}
+
+static void thread_pauses(void) {
+    pthread_t id;
+    pthread_barrier_init(&started, NULL, 2);
+    require(pthread_create(&id, NULL, pause_once, NULL) == 0);
+    pthread_barrier_wait(&started);
+}
+
 static void make_cycle(void (*before_reading)(void)) {
     ARC_AUTO Table *table = arc_new(Table);
     table->entry = arc_retain(table);
@@ -312,6 +329,7 @@ static const struct {
     const char *name;
     void (*take)(void);
 } steps[] = {STEP(thread),
+             STEP(thread_pauses),
              STEP(cycle),
              STEP(bad_hooks),
              STEP(lose),

@@ -98,16 +98,18 @@ class Endings(Server):
         for step in "handle_once", "handle_as_iso_c":
             self.assertEqual(self.end_by(signal.SIGTERM, "cycle", "cycle", step), "handled")
 
-    def assert_reports_and_dies(self, *steps):
+    def assert_reports_and_dies(self, *steps, says=CYCLE):
         result = self.launch(SERVER, *steps)
         self.assertEqual(result.returncode, -signal.SIGTERM, result.stderr)
-        self.assertIn(CYCLE, result.stderr)
+        self.assertIn(says, result.stderr)
         self.assertNotIn("woken", result.stderr)
 
     def test_signals_during_a_report_neither_cut_it_short_nor_wake_a_thread(self):
         self.assert_reports_and_dies("cycle", "signal_during_report")
-        self.assert_reports_and_dies("thread", "cycle", "signal_during_report")
-        self.assert_reports_and_dies("thread", "cycle", "signal_during_report", "thread_kills")
+        self.assert_reports_and_dies("thread_pauses", "cycle", "signal_during_report")
+        # A thread that is busy with signals may have stale pointers to the cycles.
+        self.assert_reports_and_dies("thread_pauses", "cycle", "signal_during_report",
+                                     "thread_kills", says="arcrt: ")
 
     def test_a_thread_that_signals_its_own_process_does_not_go_on(self):
         self.assert_reports_and_dies("cycle", "cycle", "thread_kills")
