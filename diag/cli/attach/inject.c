@@ -100,6 +100,7 @@ injection inject(const target_process *process, tracee *one, const system_call *
     pass_mailbox(&general, address);
     /* A filter may have come since the threads were checked. */
     if (thread_status(id, "Seccomp:", 10) || !runtime_is_there(process) ||
+        !read_memory(process->memory, address, &box, sizeof box) || is_in_use(&box) ||
         ptrace(PTRACE_SETOPTIONS, id, 0L, (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE)) ||
         ptrace(PTRACE_GETSIGMASK, id, sizeof blocked, &blocked) != 0 ||
         !fill_mailbox(&box, one, blocked) ||

@@ -42,9 +42,13 @@ enum {
     DIRECTION_FLAG = 0x400
 };
 
+bool is_in_use(const mailbox *box) {
+    return box->in_use != 0;
+}
+
 /* The stub returns past the place where the kernel restarts a call, so that is done here. */
 bool fill_mailbox(mailbox *box, const tracee *one, uint64_t blocked) {
-    *box = (mailbox){one->state.general, blocked};
+    *box = (mailbox){one->state.general, blocked, 0};
     long error = -result_of_system_call(&box->general);
     if (one->thread.in_system_call &&
         ((error >= FIRST_RESTART && error <= LAST_RESTART) || error == CONTINUE)) {
@@ -129,6 +133,12 @@ static bool add_sve(int id, unsigned char *record, size_t room) {
     memcpy(record, &sve, size);
     memcpy(record, &header, sizeof header);
     return true;
+}
+
+/* Here one system call restores the mask and the registers. */
+bool is_in_use(const mailbox *box) {
+    (void)box;
+    return false;
 }
 
 /* Here the kernel has already stepped back to a call that it will restart. */

@@ -16,6 +16,7 @@ typedef struct system_call {
 typedef struct mailbox {
     registers general;
     uint64_t blocked;
+    uint64_t in_use;
 } mailbox;
 #else
 typedef struct mailbox {
@@ -26,6 +27,9 @@ typedef struct mailbox {
 
 bool get_registers(int id, registers *general);
 bool set_registers(int id, const registers *general);
+
+/* Whether a thread that a killed arc-leaks left in the stub has yet to read the mailbox. */
+bool is_in_use(const mailbox *box);
 
 /* False if the mailbox cannot hold the thread's state. */
 bool fill_mailbox(mailbox *box, const tracee *one, uint64_t blocked);

@@ -2,8 +2,11 @@
  *
  * arc-leaks takes a thread out of the stub as soon as the system call is done. The rest of the stub
  * runs only if arc-leaks is killed first: it takes the thread's registers and signal mask from the
- * mailbox, and goes back to where the thread was. It writes nothing, not even to the stack, but
- * on 32-bit x86 the one word that a call would. */
+ * mailbox, and goes back to where the thread was. It writes nothing to the stack, but on 32-bit x86
+ * the one word that a call would.
+ *
+ * On x86 a handler may run once the mask is back, before the registers are. The stub marks the
+ * mailbox as *in use* for that time, so that the next arc-leaks leaves it alone. */
 #include "arc/os/attach.h"
 
 #include "arc/os/linux/inspect/machine.h"
@@ -21,7 +24,7 @@
 /* clang-format off */
 #if defined(__x86_64__)
 
-/* The mailbox is a user_regs_struct, and then the mask. No instruction here changes the flags. */
+/* The mailbox is a user_regs_struct, the mask, and the mark. No instruction here changes the flags. */
 __asm__(".pushsection .text.arc_attach, \"ax\", %progbits\n"
         LABEL(arc_attach_clone)
         "   syscall\n"
@@ -30,7 +33,8 @@ __asm__(".pushsection .text.arc_attach, \"ax\", %progbits\n"
         "   jmp 1f\n"
         LABEL(arc_attach_call)
         "   syscall\n"
-        "1: mov $" NUMBER(SYS_rt_sigprocmask) ", %eax\n"
+        "1: movl $1, arc_attach_mailbox+224(%rip)\n"
+        "   mov $" NUMBER(SYS_rt_sigprocmask) ", %eax\n"
         "   mov $" NUMBER(SIG_SETMASK) ", %edi\n"
         "   lea arc_attach_mailbox+216(%rip), %rsi\n"
         "   mov $0, %edx\n"
@@ -45,13 +49,14 @@ __asm__(".pushsection .text.arc_attach, \"ax\", %progbits\n"
         "   mov arc_attach_mailbox+96(%rip), %rdx\n"
         "   mov arc_attach_mailbox+104(%rip), %rsi\n"
         "   mov arc_attach_mailbox+112(%rip), %rdi\n"
+        "   movl $0, arc_attach_mailbox+224(%rip)\n"
         "   notrack jmp *arc_attach_mailbox+128(%rip)\n"
         "2: mov $" NUMBER(SYS_exit_group) ", %eax\n"
         "   syscall\n"
         LABEL(arc_attach_stub_end)
         ".popsection");
 
-#define MAILBOX_SIZE 224
+#define MAILBOX_SIZE 232
 
 #elif defined(__i386__)
 
@@ -64,7 +69,8 @@ __asm__(".pushsection .text.arc_attach, \"ax\", %progbits\n"
         "   jmp 1f\n"
         LABEL(arc_attach_call)
         "   int $0x80\n"
-        "1: mov $" NUMBER(SYS_rt_sigprocmask) ", %eax\n"
+        "1: movl $1, 76(%ebp)\n"
+        "   mov $" NUMBER(SYS_rt_sigprocmask) ", %eax\n"
         "   mov $" NUMBER(SIG_SETMASK) ", %ebx\n"
         "   lea 68(%ebp), %ecx\n"
         "   mov $0, %edx\n"
@@ -77,6 +83,7 @@ __asm__(".pushsection .text.arc_attach, \"ax\", %progbits\n"
         "   mov 12(%ebp), %esi\n"
         "   mov 16(%ebp), %edi\n"
         "   mov 24(%ebp), %eax\n"
+        "   movl $0, 76(%ebp)\n"
         "   mov 20(%ebp), %ebp\n"
         "   ret\n"
         "2: mov $" NUMBER(SYS_exit_group) ", %eax\n"
@@ -84,7 +91,7 @@ __asm__(".pushsection .text.arc_attach, \"ax\", %progbits\n"
         LABEL(arc_attach_stub_end)
         ".popsection");
 
-#define MAILBOX_SIZE 76
+#define MAILBOX_SIZE 84
 
 #else
 
