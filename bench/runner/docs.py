@@ -15,7 +15,8 @@ CHART = "performance.svg"
 SECTIONS = {"limits": "Core workloads", "realistic": "Realistic workloads",
             "functional": "Functional programs", "readers": "Readers of one `arc_atomic`",
             "types": "Hooks, owners and types born shared", "idioms": "Idioms and huge pages",
-            "tiers": "Regions, reuse and drains", "debug": "The Debug library", "memory": "Memory",
+            "tiers": "Regions, reuse and drains", "layouts": "Described maps",
+            "debug": "The Debug library", "memory": "Memory",
             "patterns": "Resident memory and the live set", "collector": "The cycle collector",
             "snapshots": "Snapshots", "fibers": "Fibers", "cxx": "C++ over C"}
 RACES = [case for case in CASES.values() if case.record]
