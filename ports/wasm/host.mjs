@@ -1,6 +1,10 @@
 // Starts a module under Node's WASI. This works with Node 18 and later.
 import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
+
+// Node aborts if it collects garbage inside one of WASI's fast calls.
+setFlagsFromString('--no-turbo-fast-api-calls');
 
 // Loading node:wasi would warn, on the module's own stderr, that it is experimental.
 process.removeAllListeners('warning');
