@@ -246,6 +246,7 @@ START_TEST(births_on_two_fibers_may_interleave)
     arc::ref<Interrupted> other;
     auto second = arc::make<Interrupted>(other);
     ck_assert_int_eq(second.use_count(), 2);
+    ck_assert_ptr_null(arc_impl_birth_place);
 }
 END_TEST
 #define FIBER_TESTS                                                                                \

@@ -92,8 +92,10 @@ static injection make_copy(const target_process *process, tracees *set) {
     }
     if (failure.thread)
         refuse_stuck(process, failure.thread);
-    refuse("no thread of process %d could make a copy. If the process is stopped, continue it",
-           process->pid);
+    refuse(
+        "no thread of process %d could make a copy. If the process is stopped, continue it. If an "
+        "earlier arc-leaks was killed, a signal handler that began then has not returned",
+        process->pid);
 }
 
 static bool reap_through(const target_process *process, int id, long copy) {

@@ -6,7 +6,8 @@
  * the one word that a call would.
  *
  * On x86 a handler may run once the mask is back, before the registers are. The stub marks the
- * mailbox as *in use* for that time, so that the next arc-leaks leaves it alone. */
+ * mailbox as *in use* for that time, so that the next arc-leaks leaves it alone. The mark is
+ * cleared one instruction before the last read, which no handler is likely to come between. */
 #include "arc/os/attach.h"
 
 #include "arc/os/linux/inspect/machine.h"

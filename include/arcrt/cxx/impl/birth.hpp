@@ -15,7 +15,12 @@ struct detour {
     arc_header header;
     const void *outer_place;
     const arc_header *outer_header;
+    unsigned missed_before;
 };
+
+// How many of this thread's births have ended with their place taken over by another fiber's. That
+// fiber must not put back a place that it saved before then.
+ARC_IMPL_VISIBLE inline thread_local unsigned missed_births = 0;
 
 // Debug's objects, whose count has a mode bit, keep their hooks.
 __attribute__((noinline, cold)) inline void *begin_detour(detour &saved, const arc_type *type,
@@ -23,7 +28,8 @@ __attribute__((noinline, cold)) inline void *begin_detour(detour &saved, const a
     auto *header = static_cast<arc_header *>((arc_alloc)(type, type->size));
     if (silent && header->count == 1)
         header->info &= ~ARC_IMPL_HOOKS;
-    saved = {*header, ARC_IMPL_BIRTH(arc_impl_birth_place), ARC_IMPL_BIRTH(arc_impl_birth_header)};
+    saved = {*header, ARC_IMPL_BIRTH(arc_impl_birth_place), ARC_IMPL_BIRTH(arc_impl_birth_header),
+             missed_births};
     return header;
 }
 
@@ -57,14 +63,17 @@ enum expected_count : uint32_t {
 };
 
 // Ends a birth whose constructor has returned or thrown. `image` is the class's first header.
-// After a return, only a null type shows that it was not taken: a fiber may restore a stale place.
-inline void end_birth(expected_count how, const detour &saved, const arc_header *image,
-                      arc_header *own, bool threw) noexcept {
-    if ((threw && ARC_IMPL_BIRTH(arc_impl_birth_place) == own) || !own->type)
+__attribute__((noinline, cold)) inline void end_birth(expected_count how, const detour &saved,
+                                                      const arc_header *image, arc_header *own,
+                                                      bool threw) noexcept {
+    bool waiting = ARC_IMPL_BIRTH(arc_impl_birth_place) == own;
+    missed_births += !waiting && !own->type;
+    if ((threw && waiting) || !own->type)
         hand_over(how == born_inline ? image : &saved.header, own);
     if (how == born_inline)
         return;
-    ARC_IMPL_BIRTH(arc_impl_birth_place) = saved.outer_place;
+    ARC_IMPL_BIRTH(arc_impl_birth_place) =
+        missed_births == saved.missed_before ? saved.outer_place : nullptr;
     ARC_IMPL_BIRTH(arc_impl_birth_header) = saved.outer_header;
 }
 
