@@ -112,11 +112,14 @@ static void start_watchdog(void) {
                    (arc_system_time){.seconds = WATCHDOG_SECONDS}, &watchdog);
 }
 
-/* Returns if a report is under way already. Its thread then ends the process. */
-static void report_and_die(const arc_os_thread *caller, bool at_work) {
+/* Returns if a report is under way already. Its thread then ends the process. `deferred` has the
+ * signal that is being handled, if any. Only the reporting thread lets that in again, for the
+ * watchdog: if every handler did, a storm of signals would nest them until a stack ran out. */
+static void report_and_die(const arc_os_thread *caller, bool at_work, uint64_t deferred) {
     start_watchdog();
     if (!claim_report())
         return;
+    ARC_SYSTEM(rt_sigprocmask, SIG_UNBLOCK, &deferred, NULL, sizeof deferred);
     make_report(caller, at_work);
     die_of(__atomic_load_n(&ending_signal, __ATOMIC_RELAXED));
 }
@@ -169,7 +172,7 @@ static void on_termination(int number, siginfo_t *cause, void *context) {
                    send_later(number, (arc_system_time){.fraction = DELAY_NANOSECONDS}, NULL);
     arc_os_thread thread = thread_of(context, waiting);
     if (!delayed) {
-        report_and_die(&thread, !waiting && !own);
+        report_and_die(&thread, !waiting && !own, UINT64_C(1) << (number - 1));
         if ((waiting || own) && !runtime_is_busy())
             hold_until_the_end();
     }
@@ -178,7 +181,7 @@ static void on_termination(int number, siginfo_t *cause, void *context) {
 
 static void finish(const arc_os_thread *caller, void *unused) {
     (void)unused;
-    report_and_die(caller, false);
+    report_and_die(caller, false, 0);
     for (;;)
         pause();
 }
@@ -199,8 +202,7 @@ void arc_os_end_exit_report(void) {
     arc_os_finish_termination();
 }
 
-static const struct sigaction ours = {.sa_sigaction = on_termination,
-                                      .sa_flags = SA_SIGINFO | SA_NODEFER};
+static const struct sigaction ours = {.sa_sigaction = on_termination, .sa_flags = SA_SIGINFO};
 
 /* The system drops a signal to process 1 that has the default disposition. */
 static bool is_caught(int number) {
