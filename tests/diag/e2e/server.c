@@ -272,13 +272,16 @@ static void fiber_idles(void) {
     on_small_stack(idle);
 }
 
-/* The hook runs in the copy, whose parent is making the report. */
+static pid_t reporter;
+
+/* The hook runs in the copy, while the original process is making the report. */
 static void send_many_signals(void) {
     for (int i = 0; i < 600; i++)
-        (void)kill(getppid(), SIGTERM);
+        (void)kill(reporter, SIGTERM);
 }
 
 static void signal_during_report(void) {
+    reporter = getpid();
     make_cycle(send_many_signals);
 }
 
