@@ -167,6 +167,15 @@ END_TEST
 ucontext_t scheduler, fiber;
 bool finished;
 
+void prepare_fiber(void (*work)()) {
+    static std::vector<char> stack(1 << 20);
+    getcontext(&fiber);
+    fiber.uc_stack.ss_sp = stack.data();
+    fiber.uc_stack.ss_size = stack.size();
+    fiber.uc_link = &scheduler;
+    makecontext(&fiber, work, 0);
+}
+
 struct Yielding : arc::object {
     arc::ref<Yielding> next;
     Tracer tracer;
@@ -189,12 +198,7 @@ void drop_a_chain() {
 
 START_TEST(a_deep_destructor_that_yields_holds_up_no_other_fiber)
 {
-    std::vector<char> stack(1 << 20);
-    getcontext(&fiber);
-    fiber.uc_stack.ss_sp = stack.data();
-    fiber.uc_stack.ss_size = stack.size();
-    fiber.uc_link = &scheduler;
-    makecontext(&fiber, drop_a_chain, 0);
+    prepare_fiber(drop_a_chain);
     while (!finished) {
         swapcontext(&scheduler, &fiber);
         long before = Tracer::live;
@@ -234,13 +238,7 @@ ARC_CLASS(Interrupter);
 // The fiber's birth starts inside the first object's, and ends inside that of its block's next.
 START_TEST(births_on_two_fibers_may_interleave)
 {
-    std::vector<char> stack(1 << 20);
-    getcontext(&fiber);
-    fiber.uc_stack.ss_sp = stack.data();
-    fiber.uc_stack.ss_size = stack.size();
-    fiber.uc_link = &scheduler;
-    makecontext(
-        &fiber, [] { arc::make<Interrupter>(); }, 0);
+    prepare_fiber([] { arc::make<Interrupter>(); });
     arc::make<Numbered>(0);
     arc::make<Interrupted>();
     arc::ref<Interrupted> other;

@@ -65,11 +65,15 @@ static void *hold_and_wait(void *unused) {
     return unused;
 }
 
-static void thread(void) {
+static void start_and_await(void *(*work)(void *)) {
     pthread_t id;
     pthread_barrier_init(&started, NULL, 2);
-    require(pthread_create(&id, NULL, hold_and_wait, NULL) == 0);
+    require(pthread_create(&id, NULL, work, NULL) == 0);
     pthread_barrier_wait(&started);
+}
+
+static void thread(void) {
+    start_and_await(hold_and_wait);
 }
 
 /* Only a handler that returns ends a pause. The kernel also ends an epoll_wait when it wakes the
@@ -83,10 +87,7 @@ static void *pause_once(void *unused) {
 }
 
 static void thread_pauses(void) {
-    pthread_t id;
-    pthread_barrier_init(&started, NULL, 2);
-    require(pthread_create(&id, NULL, pause_once, NULL) == 0);
-    pthread_barrier_wait(&started);
+    start_and_await(pause_once);
 }
 
 static void make_cycle(void (*before_reading)(void)) {
