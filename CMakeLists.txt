@@ -38,7 +38,7 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()
   include(cmake/Testing.cmake)
   set(tested tests/os tests/arc tests/weak tests/diag tests/clang tests/trust
-             tests/fibers tests/attach tests/compat tests/cxx tests/package examples)
+             tests/fibers tests/attach tests/cxx tests/package examples)
   if(ARCRT_WASI)
     include(ports/wasm/suites/Suites.cmake)
   endif()

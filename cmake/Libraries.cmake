@@ -7,7 +7,7 @@ if(ARCRT_SANITIZE)
   add_compile_options(-fsanitize=${ARCRT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ARCRT_SANITIZE})
   # TSan calls this file's sigaction while it starts, before instrumented code can run.
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/termination.c
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/diag/os/linux/termination.c
                               PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()
 

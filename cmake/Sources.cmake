@@ -16,50 +16,49 @@ endfunction()
 # ---- Every platform ----
 
 set(common_release "")
-arcrt_sources(common_release APPEND arc/*/*.c weak/*.c diag/run/unavailable.c)
+arcrt_sources(common_release APPEND arc/*/*.c weak/*/*.c diag/run/unavailable.c)
 set(common_debug "")
-arcrt_sources(common_debug APPEND arc/*/*.c weak/*.c diag/*/*.c)
+arcrt_sources(common_debug APPEND arc/*/*.c weak/*/*.c diag/*/*.c)
 arcrt_sources(common_debug REMOVE_ITEM diag/cli/*.c diag/run/unavailable.c diag/run/foreign.c
-              diag/capture/release_set.c)
+              diag/capture/release_set.c diag/capture/each_block.c diag/capture/each_object.c)
 
 # ---- Linux ----
 
 set(ARCRT_LINUX_DEBUG_SOURCES ${common_debug})
-arcrt_sources(ARCRT_LINUX_DEBUG_SOURCES APPEND arc/os/linux/*.c arc/os/linux/inspect/*.c)
+arcrt_sources(ARCRT_LINUX_DEBUG_SOURCES APPEND arc/os/linux/*.c diag/os/linux/*.c)
 
 set(ARCRT_LINUX_RELEASE_SOURCES ${common_release})
 arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/*.c diag/run/foreign.c)
 
 # What a snapshot needs, and so Release has too. None of it runs until a snapshot is asked for.
 arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND
-    diag/capture/release_set.c
+    diag/capture/release_set.c diag/capture/each_block.c diag/capture/each_object.c
     diag/support/arena.c diag/support/map.c diag/snapshot/snapshot.c diag/snapshot/save.c
     diag/track/probe.c diag/capture/capture.c diag/capture/directory.c diag/capture/frozen.c
     diag/capture/owned.c diag/capture/pairs.c diag/capture/scan.c diag/capture/whole.c
     diag/capture/entry.c
     diag/snapshot/load.c diag/snapshot/damage.c diag/run/snapshot.c)
-foreach(name IN ITEMS attach channel copy guard malloc_heap malloc_musl memory stop room survey
+foreach(name IN ITEMS attach channel copy guard malloc_heap malloc_musl memory stop room roots
                       variables)
-  arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/inspect/${name}.c)
+  arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND diag/os/linux/${name}.c)
 endforeach()
 
 # ---- WASI ----
 
 set(ARCRT_WASI_RELEASE_SOURCES ${common_release})
-arcrt_sources(ARCRT_WASI_RELEASE_SOURCES APPEND arc/os/wasi/*.c)
+arcrt_sources(ARCRT_WASI_RELEASE_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/no_snapshot.c)
 
 # Debug does without all that needs a frozen copy of the process, and is told its sites.
 set(ARCRT_WASI_DEBUG_SOURCES ${common_debug})
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES REMOVE_ITEM diag/symbols/*.c diag/run/snapshot.c
     diag/capture/entry.c diag/capture/frozen.c diag/capture/scan.c diag/capture/whole.c
     diag/snapshot/damage.c diag/snapshot/load.c diag/snapshot/save.c)
-arcrt_sources(ARCRT_WASI_DEBUG_SOURCES APPEND arc/os/wasi/*.c arc/os/wasi/inspect/*.c
+arcrt_sources(ARCRT_WASI_DEBUG_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/*.c
               diag/symbols/told/*.c)
 
-# The compact heap has no census.
+# WASI has a compact heap in place of the paged one.
 foreach(sources IN ITEMS ARCRT_WASI_RELEASE_SOURCES ARCRT_WASI_DEBUG_SOURCES)
-  arcrt_sources(${sources} REMOVE_ITEM arc/heap/arena.c arc/heap/atlas.c arc/heap/cache.c
-                arc/heap/census.c arc/heap/page.c arc/heap/pool.c arc/heap/reserve.c
-                arc/tiers/census.c)
+  arcrt_sources(${sources} REMOVE_ITEM arc/heap/arena.c arc/heap/area_map.c arc/heap/cache.c
+                arc/heap/page.c arc/heap/pool.c arc/heap/reserve.c)
   arcrt_sources(${sources} APPEND arc/heap/compact/*.c)
 endforeach()

@@ -1,6 +1,6 @@
 /* Step 3 of steps.h for a compound span. */
 #include "arc/death/steps.h"
-#include "arc/object/cursor.h"
+#include "arc/type/cursor.h"
 
 /* In the two files a compiler could inline this, and each nested hook would then have a cursor on
  * the stack. */

@@ -25,7 +25,7 @@
  *                 constant stack, and drain.c a few at a time.
  *   empty.c       steps 1 to 5 for an object whose storage the caller keeps (the stack, reuse).
  *                 A region takes step 1 for all of its objects, then 2, then 3 to 5 for each, then
- *                 6. So does a collection for its garbage (weak/garbage.c).
+ *                 6. So does a collection for its garbage (weak/collector/garbage.c).
  *                 Teardown is steps 3 and 5 on a live object.
  *
  * An object is *plain* if it is small, unobserved and without hooks, and the mask in its shape has

@@ -2,10 +2,10 @@
 
 #include "arc/death/death.h"
 #include "arc/death/hooks.h"
-#include "arc/object/buffers.h"
-#include "arc/object/cursor.h"
-#include "arc/object/marks.h"
+#include "arc/object/hazard_pointers.h"
 #include "arc/object/slot_lock.h"
+#include "arc/type/buffers.h"
+#include "arc/type/cursor.h"
 
 /* Takes the object out of a slot, and returns it or NULL. Other threads may be using a live
  * object's arc_atomic. */

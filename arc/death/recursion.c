@@ -10,8 +10,8 @@
 #include "arc/death/values.h"
 #include "arc/death/walk.h"
 #include "arc/heap/heap.h"
-#include "arc/object/buffers.h"
 #include "arc/object/count.h"
+#include "arc/type/buffers.h"
 
 /* A death may recurse PLAIN_LEVELS deep through plain objects, whose frames are small, and LEVELS
  * deep from the first other one. It may not recurse inside more than RECURSING_CLEARS clear hooks,

@@ -9,9 +9,9 @@
 #include "arc/death/death.h"
 #include "arc/death/hooks.h"
 #include "arc/heap/heap.h"
-#include "arc/object/buffers.h"
 #include "arc/object/count.h"
-#include "arc/object/cursor.h"
+#include "arc/type/buffers.h"
+#include "arc/type/cursor.h"
 
 /* A dying object's progress is in its info. The mask keeps the slots that are still to be released;
  * for a TABLE shape, those bits hold the number of the current span. */

@@ -1,6 +1,6 @@
 #include "arc/death/trail.h"
 
-#include "arc/object/cursor.h"
+#include "arc/type/cursor.h"
 
 enum {
     PER_RECORD = ARC_WINDOW / 2

@@ -9,8 +9,8 @@
 
 #include "arc/death/death.h"
 #include "arc/heap/heap.h"
-#include "arc/object/buffers.h"
-#include "arc/object/cursor.h"
+#include "arc/type/buffers.h"
+#include "arc/type/cursor.h"
 
 enum {
     MOST_PROBES = sizeof(void *) == 8 ? 6 : 4, /* a probe's number fits below a word's address */

@@ -1,6 +1,6 @@
 #include "arc/heap/pool.h"
 
-#include "arc/heap/atlas.h"
+#include "arc/heap/area_map.h"
 #include "arc/heap/list.h"
 #include "arc/heap/reserve.h"
 #include "arc/heap/source.h"

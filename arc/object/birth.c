@@ -3,9 +3,9 @@
 #include "arc/base/compact.h"
 #include "arc/base/fault.h"
 #include "arc/object/count.h"
-#include "arc/object/flaws.h"
 #include "arc/object/region_marks.h"
 #include "arc/os/memory.h"
+#include "arc/type/flaws.h"
 
 bool arc_regions_own_types;
 

@@ -3,8 +3,8 @@
 #define ARC_OBJECT_BIRTH_H
 
 #include "arc/base/debug_seam.h"
-#include "arc/object/edges.h"
 #include "arc/object/storage.h"
+#include "arc/type/edges.h"
 
 /* The summary of a type that is about to get an instance. It publishes the owner of a shared type,
  * and so may fault: it comes before any storage is taken. */

@@ -18,7 +18,7 @@ ARC_INLINE void arc_allow_inline(void) {
 }
 
 /* While a collection looks at an object, its number has these bits and so reads as immortal (see
- * weak/survey.h). A stuck count stays below them. */
+ * weak/collector/trial_deletion.h). A stuck count stays below them. */
 #define ARC_TALLY 0x38000000U
 
 /* Makes a count stick for good, in the mode that it has. */

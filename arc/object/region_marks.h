@@ -1,4 +1,4 @@
-/* What the rest of the runtime notes for the sake of a region's end (see arc/tiers/region.c). */
+/* What the rest of the runtime notes for the sake of a region's end (see arc/region/region.c). */
 #ifndef ARC_OBJECT_REGION_MARKS_H
 #define ARC_OBJECT_REGION_MARKS_H
 

@@ -4,12 +4,12 @@
  * changing it. Of any other object, only the slots inside it are read. */
 #include "diag/capture/capture.h"
 
-#include "arc/object/cursor.h"
 #include "arc/os/tools.h"
+#include "arc/type/cursor.h"
 #include "diag/capture/owned.h"
 #include "diag/capture/pairs.h"
 #include "diag/capture/set.h"
-#include "weak/map.h"
+#include "weak/attached/map.h"
 
 /* How long a hook may run in the copy, and how long the hooks that fail may take in all before the
  * other objects of their types stay unread. In nanoseconds. */

@@ -3,8 +3,8 @@
 #ifndef ARC_DBG_CAPTURE_CAPTURE_H
 #define ARC_DBG_CAPTURE_CAPTURE_H
 
-#include "arc/os/freeze.h"
 #include "diag/capture/directory.h"
+#include "diag/os/freeze.h"
 #include "diag/snapshot/snapshot.h"
 #include "diag/track/probe.h"
 #include "diag/track/symbols.h"

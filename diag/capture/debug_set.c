@@ -1,6 +1,6 @@
 /* The live set as Debug has recorded it. */
-#include "arc/heap/census.h"
 #include "arc/heap/heap.h"
+#include "diag/capture/each_block.h"
 #include "diag/capture/set.h"
 #include "diag/track/areas.h"
 #include "diag/track/modules.h"

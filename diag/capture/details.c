@@ -1,7 +1,7 @@
 /* The details of a snapshot, taken from the live process when the analysis asks for them. */
 #include "diag/capture/capture.h"
 
-#include "arc/os/control.h"
+#include "diag/os/control.h"
 #include "diag/track/history.h"
 #include "diag/track/modules.h"
 

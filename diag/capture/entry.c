@@ -1,6 +1,6 @@
 /* Where `arc-leaks --pid` enters a frozen copy that it has made from outside. */
-#include "arc/os/attach.h"
 #include "diag/capture/whole.h"
+#include "diag/os/attach.h"
 
 void arc_dbg_attach_entry(arc_attach_request *request);
 

@@ -2,8 +2,8 @@
 #ifndef ARC_DBG_CAPTURE_FROZEN_H
 #define ARC_DBG_CAPTURE_FROZEN_H
 
-#include "arc/os/survey.h"
 #include "diag/capture/capture.h"
+#include "diag/os/roots.h"
 
 /* Fills an empty snapshot, and an empty survey if it can. False for want of memory. */
 bool arc_dbg_capture_in_copy(arc_dbg_captured *self, arc_os_threads threads, arc_os_survey *survey);

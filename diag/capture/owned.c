@@ -1,6 +1,6 @@
 #include "diag/capture/owned.h"
 
-#include "arc/object/buffers.h"
+#include "arc/type/buffers.h"
 
 #include <malloc.h>
 

@@ -5,9 +5,9 @@
  * An object's serial number is its address, its size is that of its block, and its site is its
  * type. Nothing says which thread may use it, so every object is foreign. */
 #include "arc/base/fault.h"
-#include "arc/heap/atlas.h"
-#include "arc/object/buffers.h"
-#include "arc/tiers/census.h"
+#include "arc/heap/area_map.h"
+#include "arc/type/buffers.h"
+#include "diag/capture/each_object.h"
 #include "diag/capture/set.h"
 
 #define UNKNOWN_TYPE "(unknown type)"

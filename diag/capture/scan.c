@@ -1,6 +1,6 @@
 #include "diag/capture/scan.h"
 
-#include "weak/map.h"
+#include "weak/attached/map.h"
 
 enum {
     WORD = sizeof(uintptr_t),

@@ -3,8 +3,8 @@
 #ifndef ARC_DBG_CAPTURE_SET_H
 #define ARC_DBG_CAPTURE_SET_H
 
-#include "arc/os/survey.h"
 #include "diag/capture/capture.h"
+#include "diag/os/roots.h"
 
 /* Adds each object's row, with no edges, and its address. False for want of memory. */
 bool arc_dbg_list_objects(arc_dbg_captured *self);

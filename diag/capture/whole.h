@@ -3,7 +3,7 @@
 #ifndef ARC_DBG_CAPTURE_WHOLE_H
 #define ARC_DBG_CAPTURE_WHOLE_H
 
-#include "arc/os/freeze.h"
+#include "diag/os/freeze.h"
 
 /* In a frozen copy that was made at any instant: writes a snapshot file to the descriptor, with no
  * malloc, stdio or lock. False for want of memory, if the write fails, or if !arc_dbg_can_snapshot.

@@ -2,7 +2,7 @@
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
 #include "arc/os/tools.h"
-#include "arc/os/tracking.h"
+#include "diag/os/tracking.h"
 #include "diag/support/map.h"
 #include "diag/track/threads.h"
 #include "diag/track/unlisted.h"

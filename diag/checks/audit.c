@@ -4,7 +4,7 @@
 #include "diag/checks/debts.h"
 #include "diag/checks/hooks.h"
 #include "diag/track/probe.h"
-#include "weak/map.h"
+#include "weak/attached/map.h"
 
 typedef struct arc_dbg_audit {
     arc_visitor visitor;

@@ -1,8 +1,8 @@
 #include "diag/checks/misuse.h"
 
 #include "arc/base/fault.h"
-#include "arc/object/cursor.h"
 #include "arc/os/tools.h"
+#include "arc/type/cursor.h"
 #include "diag/support/map.h"
 #include "diag/track/probe.h"
 #include "diag/track/quarantine.h"

@@ -1,7 +1,7 @@
 #include "diag/run/baselines.h"
 
-#include "arc/os/control.h"
-#include "arc/os/inspect.h"
+#include "diag/os/control.h"
+#include "diag/os/inspect.h"
 #include "diag/support/cli_protocol.h"
 #include "diag/support/stream.h"
 #include "diag/track/state.h"

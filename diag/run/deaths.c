@@ -2,7 +2,7 @@
 #include "arc/base/assert.h"
 #include "arc/base/fault.h"
 #include "arc/base/registry_seam.h"
-#include "arc/object/cursor.h"
+#include "arc/type/cursor.h"
 #include "diag/checks/audit.h"
 #include "diag/checks/hooks.h"
 #include "diag/checks/misuse.h"

@@ -2,8 +2,8 @@
 #ifndef ARC_DBG_RUN_EXAMINE_H
 #define ARC_DBG_RUN_EXAMINE_H
 
-#include "arc/os/freeze.h"
 #include "diag/analysis/analysis.h"
+#include "diag/os/freeze.h"
 
 /* All zero is the default. */
 typedef struct arc_dbg_setting {

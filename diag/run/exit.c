@@ -1,9 +1,9 @@
 #include "diag/run/exit.h"
 
 #include "arc/death/defer.h"
-#include "arc/os/inspect.h"
-#include "arc/os/server.h"
 #include "diag/checks/hooks.h"
+#include "diag/os/inspect.h"
+#include "diag/os/server.h"
 #include "diag/report/report.h"
 #include "diag/run/baselines.h"
 #include "diag/run/examine.h"

@@ -1,7 +1,7 @@
 #include "diag/run/files.h"
 
-#include "arc/os/inspect.h"
-#include "arc/os/server.h"
+#include "diag/os/inspect.h"
+#include "diag/os/server.h"
 #include "diag/support/cli_protocol.h"
 #include "diag/support/stream.h"
 #include "diag/track/state.h"

@@ -1,5 +1,5 @@
 /* The files that a report needs. After the program has dropped root or changed its root directory,
- * the keeper (arc/os/server.h) opens them. Each function gives a descriptor, or -1 and errno. */
+ * the keeper (diag/os/server.h) opens them. Each function gives a descriptor, or -1 and errno. */
 #ifndef ARC_DBG_RUN_FILES_H
 #define ARC_DBG_RUN_FILES_H
 

@@ -1,7 +1,7 @@
 #include "diag/run/handover.h"
 
-#include "arc/os/freeze.h"
-#include "arc/os/inspect.h"
+#include "diag/os/freeze.h"
+#include "diag/os/inspect.h"
 #include "diag/run/exit.h"
 #include "diag/run/files.h"
 #include "diag/support/cli_protocol.h"

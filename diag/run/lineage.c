@@ -1,7 +1,7 @@
 #include "diag/run/lineage.h"
 
-#include "arc/os/inspect.h"
-#include "arc/os/server.h"
+#include "diag/os/inspect.h"
+#include "diag/os/server.h"
 #include "diag/support/cli_protocol.h"
 #include "diag/track/state.h"
 

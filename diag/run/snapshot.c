@@ -1,8 +1,8 @@
 /* arc_diag_snapshot, in both profiles. The frozen copy sends the snapshot, and the caller saves it.
  */
-#include "arc/os/control.h"
 #include "arc/os/tools.h"
 #include "diag/capture/whole.h"
+#include "diag/os/control.h"
 #include "diag/snapshot/file.h"
 #include "diag/track/symbols.h"
 

@@ -1,6 +1,6 @@
 #include "diag/run/start.h"
 
-#include "arc/os/freeze.h"
+#include "diag/os/freeze.h"
 #include "diag/run/baselines.h"
 #include "diag/run/exit.h"
 #include "diag/run/handover.h"

@@ -3,7 +3,7 @@
 #ifndef ARC_DBG_TRACK_AREAS_H
 #define ARC_DBG_TRACK_AREAS_H
 
-#include "arc/os/inspect.h"
+#include "diag/os/inspect.h"
 
 /* Further areas are scanned, which can only make more objects reachable. */
 enum {

@@ -1,7 +1,7 @@
 #include "diag/track/lasting.h"
 
 #include "arc/base/debug_seam.h"
-#include "arc/os/tracking.h"
+#include "diag/os/tracking.h"
 
 enum {
     LINE = 64,

@@ -3,7 +3,7 @@
 #ifndef ARC_DBG_LIVE_H
 #define ARC_DBG_LIVE_H
 
-#include "arc/object/edges.h"
+#include "arc/type/edges.h"
 #include "diag/track/addresses.h"
 #include "diag/track/gates.h"
 #include "diag/track/stacks.h"

@@ -1,7 +1,7 @@
 #include "diag/track/modules.h"
 
-#include "arc/os/modules.h"
 #include "arc/os/tools.h"
+#include "diag/os/modules.h"
 #include "diag/track/lasting.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "diag/track/probe.h"
 
-#include "arc/os/tracking.h"
+#include "diag/os/tracking.h"
 
 #include <string.h>
 

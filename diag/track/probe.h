@@ -2,7 +2,7 @@
 #ifndef ARC_DBG_PROBE_H
 #define ARC_DBG_PROBE_H
 
-#include "arc/os/inspect.h"
+#include "diag/os/inspect.h"
 #include "diag/track/live.h"
 
 /* Whether an ARC_STATIC object is at the address. */

@@ -1,6 +1,6 @@
 #include "diag/track/serials.h"
 
-#include "arc/os/tracking.h"
+#include "diag/os/tracking.h"
 
 enum {
     BLOCK = 256,

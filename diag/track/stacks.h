@@ -2,7 +2,7 @@
 #ifndef ARC_DBG_STACKS_H
 #define ARC_DBG_STACKS_H
 
-#include "arc/os/told.h"
+#include "diag/os/told.h"
 #include "diag/support/options.h"
 #include "diag/track/lasting.h"
 #include "diag/track/threads.h"

@@ -1,7 +1,7 @@
 #include "diag/track/state.h"
 
-#include "arc/os/inspect.h"
 #include "arc/os/tools.h"
+#include "diag/os/inspect.h"
 #include "diag/track/stats.h"
 #include "diag/track/threads.h"
 

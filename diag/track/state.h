@@ -3,7 +3,7 @@
 #define ARC_DBG_STATE_H
 
 #include "arc/base/debug_seam.h"
-#include "arc/os/control.h"
+#include "diag/os/control.h"
 #include "diag/support/arena.h"
 #include "diag/support/options.h"
 #include "diag/track/gates.h"

@@ -1,6 +1,6 @@
 #include "diag/track/symbols.h"
 
-#include "arc/os/control.h"
+#include "diag/os/control.h"
 #include "diag/track/modules.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "diag/track/threads.h"
 
-#include "arc/os/inspect.h"
 #include "arc/os/process.h"
+#include "diag/os/inspect.h"
 #include "diag/track/gates.h"
 #include "diag/track/lasting.h"
 #include "diag/track/state.h"

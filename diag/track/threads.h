@@ -8,7 +8,7 @@
 
 #include "arc/base/debug_seam.h"
 #include "arc/base/thread.h"
-#include "arc/os/stack_memo.h"
+#include "diag/os/stack_memo.h"
 #include "diag/support/map.h"
 #include "diag/track/serials.h"
 

@@ -1,9 +1,9 @@
 #include "diag/track/types.h"
 
 #include "arc/base/fault.h"
-#include "arc/object/flaws.h"
 #include "arc/os/tools.h"
-#include "arc/os/tracking.h"
+#include "arc/type/flaws.h"
+#include "diag/os/tracking.h"
 #include "diag/support/map.h"
 #include "diag/track/lasting.h"
 #include "diag/track/state.h"

@@ -2,7 +2,7 @@
 #ifndef ARC_DBG_TYPES_H
 #define ARC_DBG_TYPES_H
 
-#include "arc/object/type.h"
+#include "arc/type/descriptor.h"
 
 typedef struct arc_dbg_type {
     const arc_type *original;

@@ -1,7 +1,7 @@
 #include "diag/track/unlisted.h"
 
-#include "arc/object/buffers.h"
 #include "arc/os/tools.h"
+#include "arc/type/buffers.h"
 #include "diag/support/map.h"
 #include "diag/track/state.h"
 

@@ -58,7 +58,7 @@ i386_word_sizes() {
 
 # clang warns of an atomic operation that it would leave to libatomic only as it generates code.
 i386_clang() {
-    printf '%s\n' "$root"/{arc/*,arc/os/linux,arc/os/linux/inspect,weak,diag/{capture,checks,run,track}}/*.c |
+    printf '%s\n' "$root"/{arc/*,arc/os/linux,diag/os/linux,weak/*,diag/{capture,checks,run,track}}/*.c |
         xargs -d '\n' -P "$jobs" -I {} clang -S -o /dev/null -Wall -Wextra -Werror -D_GNU_SOURCE \
             -DARC_DEBUG=1 -I"$root" -I"$root/include" {}
 }

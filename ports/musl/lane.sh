@@ -12,7 +12,7 @@ musl_configure() {
 
 musl_end_to_end() {
     SCENARIOS=$builds/musl/tests/diag/e2e ARC_LEAKS=$builds/musl/arc-leaks \
-        DEBUG_LIBRARY=$builds/musl/libarcrt-debug.so.1 "$root/ports/musl/end_to_end.py"
+        DEBUG_LIBRARY=$builds/musl/libarcrt-debug.so.2 "$root/ports/musl/end_to_end.py"
 }
 
 # musl_compile PROGRAM SOURCE PACKAGE [FLAG...]: as a user of the installation would.

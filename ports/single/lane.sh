@@ -29,13 +29,13 @@ single_is_hunted() (
         timeout 120 "$service/hunt.py" "service-$1" "$builds/single/arc-leaks"
 )
 
-# single_suites NAME [CMAKE OPTION...]: all but those of 1.0's headers, and the one that requires
+# single_suites NAME [CMAKE OPTION...]: all but the one that requires
 # the assertions, which the two files are compiled without.
 single_suites() {
     configure "$1" -DARCRT_TEST_SINGLE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O2 "${@:2}" || return
     local names
     names=$(ctest --test-dir "$builds/$1" -N -L '^single$' 2>&1 | sed -n 's/^ *Test *#[0-9]*: //p' |
-        grep -Ev '^(compat_|invariants)' | paste -s -d '|')
+        grep -Ev '^invariants' | paste -s -d '|')
     run_suites "$1" none 20 "^($names)\$"
 }
 

@@ -1,4 +1,4 @@
-/* Loads, stores and compare-exchanges of one arc_atomic: arc/store.c.
+/* Loads, stores and compare-exchanges of one arc_atomic: arc/values/atomic.c.
  *
  * No load retains a value that has died, each value dies once, and no finalizer, which may use
  * the slot itself, runs under the lock. */

@@ -1,4 +1,4 @@
-/* Borrowing from an arc_atomic (arc/object/marks.h). Two readers borrow, and a writer replaces the
+/* Borrowing from an arc_atomic (arc/object/hazard_pointers.h). Two readers borrow, and a writer replaces the
  * value twice. Objects are 1, 2 and 3, and each starts with the slot's reference.
  *
  * A reader never uses a dead object, and in the end every replaced object has died exactly once. */

@@ -1,5 +1,5 @@
 /* A registry entry is discarded and used again, while loads of its first target are still under
- * way: discard and populate in weak/supply.c, against resolve in weak/registry.c. A discard makes
+ * way: discard and populate in weak/registry/supply.c, against resolve in weak/registry/registry.c. A discard makes
  * the whole entry zero, its lock included.
  *
  * A load gives its own target or NULL, and touches no freed memory. */

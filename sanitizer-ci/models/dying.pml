@@ -1,4 +1,4 @@
-/* The dying state: arc_death_begin in arc/death.c and observe in weak/registry.c. The finalizer
+/* The dying state: arc_death_begin in arc/death.c and observe in weak/registry/registry.c. The finalizer
  * retains, releases and observes its object, while two threads load an older observer and another
  * takes over the registry entry.
  *

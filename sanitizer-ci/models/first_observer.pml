@@ -1,5 +1,5 @@
 /* Owners of a shared object observe it for the first time at once, while another asks whether it
- * is unique and lets go: observe and enrol in weak/registry.c, arc_is_unique and arc_drop in arc/.
+ * is unique and lets go: observe and enrol in weak/registry/registry.c, arc_is_unique and arc_drop in arc/.
  *
  * Death invalidates every observer, no entry is lost, and neither "unique" nor the release that
  * skips the decrement is chosen while a weak load could add an owner. */

@@ -1,5 +1,5 @@
 /* Retains and weak loads push a shared count over the limit while its owners let go: arc_hold in
- * arc/count.c and hold_unless_zero in weak/registry.c.
+ * arc/count.c and hold_unless_zero in weak/registry/registry.c.
  *
  * The count is exact until it sticks, never wraps, and is never stuck after it has reached zero. */
 #include "count_word.inc"

@@ -1,5 +1,5 @@
 /* Weak loads of a shared target against its last release, while its entry is recycled for another
- * object: resolve, hold_unless_zero and arc_registry_invalidate in weak/registry.c.
+ * object: resolve, hold_unless_zero and arc_registry_invalidate in weak/registry/registry.c.
  *
  * A load touches no freed memory and gives its own target or NULL, never an object after a NULL.
  * The target is finalized once. */

@@ -1,5 +1,5 @@
-/* A key and its map die at once on two threads: arc_ties_come_due in weak/ties.c, and
- * clear_weak_map in weak/map.c.
+/* A key and its map die at once on two threads: arc_ties_come_due in weak/attached/ties.c, and
+ * clear_weak_map in weak/attached/map.c.
  *
  * The value is released once, and neither the pair nor the map is used after it is freed. */
 #include "spin_lock.inc"

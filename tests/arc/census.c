@@ -1,7 +1,7 @@
 /* A census finds exactly the objects that are alive, whatever state the free memory is in. */
 #include "arc/fixtures.h"
 
-#include "arc/tiers/census.h"
+#include "diag/capture/each_object.h"
 
 enum {
     SLOTS = 4000,

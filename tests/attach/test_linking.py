@@ -34,7 +34,7 @@ class Linking(Case):
         self.assert_cycle_found(self.start(program, "cycle").pid)
 
     def test_a_plugins_library_that_has_since_been_replaced(self):
-        library = shutil.copy(LIBRARIES / "libarcrt.so.1", self.here)
+        library = shutil.copy(LIBRARIES / "libarcrt.so.2", self.here)
         plugin = self.build("plugin.so", "gcc -shared -fPIC -DPLUGIN", library)
         subject = self.start(HOST, plugin, LD_LIBRARY_PATH=str(self.here))
         os.remove(library)

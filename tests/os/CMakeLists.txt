@@ -1,9 +1,9 @@
 # The unwinder is not exported, so its suite is built from its sources.
-file(GLOB unwinder CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/unwind*.c
-     ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/loader.c
-     ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/memory.c
-     ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/tracking.c
-     ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/stack_memo.c)
+file(GLOB unwinder CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/diag/os/linux/unwind*.c
+     ${PROJECT_SOURCE_DIR}/diag/os/linux/loader.c
+     ${PROJECT_SOURCE_DIR}/diag/os/linux/memory.c
+     ${PROJECT_SOURCE_DIR}/diag/os/linux/tracking.c
+     ${PROJECT_SOURCE_DIR}/diag/os/linux/stack_memo.c)
 arcrt_add_suite(os_unwind SOURCES unwind.c ${unwinder} ${PROJECT_SOURCE_DIR}/arc/os/tools.c
                 PROFILES release LIBRARIES ${CMAKE_DL_LIBS} LABELS loads_plugins)
 target_include_directories(os_unwind_objects PRIVATE ${PROJECT_SOURCE_DIR})
@@ -29,6 +29,6 @@ add_plugin(SMALL_PLUGIN 1024)
 add_plugin(LARGE_PLUGIN 3072)
 
 # TSan holds a signal's handler back during a raw system call.
-arcrt_add_suite(os_channel SOURCES channel.c ${PROJECT_SOURCE_DIR}/arc/os/linux/inspect/channel.c
+arcrt_add_suite(os_channel SOURCES channel.c ${PROJECT_SOURCE_DIR}/diag/os/linux/channel.c
                 PROFILES release LABELS native uninstrumented)
 target_include_directories(os_channel_objects PRIVATE ${PROJECT_SOURCE_DIR})

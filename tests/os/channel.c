@@ -1,5 +1,5 @@
 /* Waiting for a frozen copy while the program gets signals. */
-#include "arc/os/freeze.h"
+#include "diag/os/freeze.h"
 #include "support/support.h"
 
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* The unwinder, against the compiler's own, and on stacks that the compiler's would crash on. */
-#include "arc/os/stack_memo.h"
 #include "arc/os/tools.h"
+#include "diag/os/stack_memo.h"
 #include "frames.h"
 #include "support/support.h"
 

@@ -29,7 +29,7 @@ inspect "${trusting[@]}" -ex "set exec-wrapper env LD_PRELOAD=$libdir/libarcrt-d
 
 echo "a stripped library"
 mkdir stripped
-strip -o stripped/libarcrt.so.1 "$libdir/libarcrt.so"
+strip -o stripped/libarcrt.so.2 "$libdir/libarcrt.so"
 LD_LIBRARY_PATH=$work/stripped inspect "${by_hand[@]}"
 
 echo "a core file"

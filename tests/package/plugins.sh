@@ -26,7 +26,7 @@ for profile in release debug; do
     with_flags $name cc -shared app.o -o plugin.so
     links shared plugin.so
     several 8
-    runs_as $profile python3 "$here/user/binding.py" "lib$name.so.1" ./plugin.so
+    runs_as $profile python3 "$here/user/binding.py" "lib$name.so.2" ./plugin.so
 
     pkg-config --variable=plugin_libs $name | xargs cc -shared app.o -Wl,-z,defs -o plugin.so
     links static plugin.so

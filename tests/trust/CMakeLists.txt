@@ -42,7 +42,7 @@ endif()
 # clang's sanitizer runtimes are static, so they too call the wrappers, before a thread is set up.
 set_source_files_properties(injector.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
-file(GLOB registry_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/weak/*.c
+file(GLOB registry_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/weak/*/*.c
      ${PROJECT_SOURCE_DIR}/arc/death/recursion.c)
 foreach(profile IN ITEMS release debug)
   add_static_suite(no_memory ${profile} SOURCES no_memory.c injector.c LABELS native

@@ -1,4 +1,4 @@
-/* Takes a snapshot of a running process. arc/os/attach.h has the protocol.
+/* Takes a snapshot of a running process. diag/os/attach.h has the protocol.
  *
  *   tracer.c    the whole procedure, in a process of its own
  *   target.c    what /proc says of the process, and the refusals that follow from it

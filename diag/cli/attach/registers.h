@@ -11,7 +11,7 @@ typedef struct system_call {
     long arguments[6];
 } system_call;
 
-/* What the stub needs to put a thread back; see arc/os/linux/inspect/attach.c. */
+/* What the stub needs to put a thread back; see diag/os/linux/attach.c. */
 #if defined(__x86_64__) || defined(__i386__)
 typedef struct mailbox {
     registers general;

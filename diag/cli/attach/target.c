@@ -1,8 +1,8 @@
 #include "diag/cli/attach/target.h"
 
-#include "arc/os/linux/inspect/traced.h"
 #include "diag/cli/attach/attach.h"
 #include "diag/cli/cli.h"
+#include "diag/os/linux/traced.h"
 
 #include <err.h>
 #include <stdarg.h>

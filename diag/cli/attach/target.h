@@ -2,7 +2,7 @@
 #ifndef ARC_DBG_CLI_ATTACH_TARGET_H
 #define ARC_DBG_CLI_ATTACH_TARGET_H
 
-#include "arc/os/attach.h"
+#include "diag/os/attach.h"
 
 #include <dirent.h>
 

@@ -6,8 +6,8 @@
 #ifndef ARC_DBG_CLI_ATTACH_THREADS_H
 #define ARC_DBG_CLI_ATTACH_THREADS_H
 
-#include "arc/os/linux/inspect/traced.h"
 #include "diag/cli/attach/target.h"
+#include "diag/os/linux/traced.h"
 
 #define MILLISECOND INT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)

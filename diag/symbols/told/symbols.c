@@ -1,7 +1,7 @@
-/* The symbolizer for a platform whose calls are told sites (arc/os/told.h). */
+/* The symbolizer for a platform whose calls are told sites (diag/os/told.h). */
 #include "diag/symbols/symbols.h"
 
-#include "arc/os/told.h"
+#include "diag/os/told.h"
 
 void arc_dbg_resolve_site(arc_dbg_symbols *self, arc_dbg_snapshot *snapshot, uint32_t site) {
     (void)self;

@@ -1,0 +1,45 @@
+/* The calls of <arcrt/context.h>. */
+#include "arc/base/debug_seam.h"
+#include "arc/base/fault.h"
+#include "arc/death/defer.h"
+#include "arc/region/region.h"
+
+arc_context *arc_context_new(void) {
+    arc_context *context = calloc(1, sizeof *context);
+    if (!context)
+        arc_raise(ARC_FAULT_OUT_OF_MEMORY, NULL, "out of memory for a context");
+    return context;
+}
+
+static void require_idle(const arc_context *context, const char *call) {
+    if (ARC_UNLIKELY(__atomic_load_n(&context->current, __ATOMIC_RELAXED)))
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
+                  "%s: the context is current on %s thread, which must switch away from it first",
+                  call, context == arc_here() ? "this" : "another");
+}
+
+arc_context *arc_context_switch(arc_context *next) {
+    if (next && next != arc_this_thread()->context)
+        require_idle(next, "arc_context_switch");
+    return arc_context_enter(next);
+}
+
+void arc_context_free(arc_context *context) {
+    ARC_ENTRY();
+    if (!context)
+        return;
+    require_idle(context, "arc_context_free");
+    if (context->open_clears || context->ending_region)
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
+                  "arc_context_free: the context's fiber is inside a hook, which must return");
+    arc_context *before = arc_context_enter(context);
+    while (context->region || context->scopes) {
+        if (context->region)
+            arc_region_end(context->region);
+        else
+            arc_defer_end((arc_defer_scope){0});
+    }
+    arc_context_enter(before);
+    ARC_DEBUG_CALL(context_ends(context));
+    free(context);
+}

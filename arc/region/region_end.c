@@ -1,0 +1,227 @@
+/* Ending a region: the steps of arc/death/death.h, each for all of its objects before the next.
+ * Once they are empty, any count above the region's own is a reference that has escaped. */
+#include "arc/base/fault.h"
+#include "arc/death/death.h"
+#include "arc/death/defer.h"
+#include "arc/death/empty.h"
+#include "arc/death/hooks.h"
+#include "arc/object/birth.h"
+#include "arc/object/region_marks.h"
+#include "arc/region/region.h"
+#include "arc/region/type_owners.h"
+
+typedef void action(arc_header *object, void *context);
+
+/* The size is read first: the action may release the last owner of the descriptor. */
+static void for_each_in(const arc_part *part, action *act, void *context) {
+    for (char *next = part->start; next < part->end;) {
+        arc_header *object = (arc_header *)next;
+        ARC_ASSERT(arc_storage(object) == ARC_IMPL_REGION);
+        next += arc_impl_round(object->type->size);
+        act(object, context);
+    }
+}
+
+static void for_each(const arc_region *region, action *act, void *context) {
+    for (const arc_part *part = region->first; part; part = part->next)
+        for_each_in(part, act, context);
+}
+
+static void find_referenced(arc_header *object, void *found) {
+    if (arc_number(object) != 1)
+        *(arc_header **)found = object;
+}
+
+static arc_header *any_referenced(const arc_region *region) {
+    arc_header *found = NULL;
+    for_each(region, find_referenced, &found);
+    return found;
+}
+
+typedef struct discount {
+    arc_visitor visitor;
+    uint32_t change;
+} discount;
+
+static void discount_edge(arc_visitor *visitor, arc_header *child, const char *name) {
+    (void)name;
+    if (arc_storage(child) == ARC_IMPL_REGION)
+        __atomic_store_n(&child->count, child->count + ((discount *)visitor)->change,
+                         __ATOMIC_RELAXED);
+}
+
+static void visit_edges(arc_header *object, void *visitor) {
+    arc_visit_edges(object, visitor);
+}
+
+/* An object that something outside the region refers to, or NULL. This takes the region's own edges
+ * off the counts, looks at what is left, and puts them back. */
+static const arc_header *referenced_from_outside(const arc_region *region) {
+    for_each(region, visit_edges, &(discount){{discount_edge, NULL}, UINT32_MAX});
+    const arc_header *referenced = any_referenced(region);
+    for_each(region, visit_edges, &(discount){{discount_edge, NULL}, 1});
+    return referenced;
+}
+
+/* Only the objects of a region that is ending are both in a region and dying. */
+static bool is_ending(const arc_header *object) {
+    return arc_storage(object) == ARC_IMPL_REGION && arc_info_is_dying(arc_info(object));
+}
+
+/* Emptying an owner may free parts of the descriptor, which the later passes read. An owner is
+ * older than its instances, so this pass has met it already. */
+static void begin_death(arc_header *object, void *unused) {
+    (void)unused;
+    const arc_header *owner = arc_type_owner(object->type);
+    if (owner && is_ending(owner))
+        arc_raise_about(ARC_FAULT_BAD_TYPE, object,
+                        "a %s is in the same region as its type's owner, which must outlast it",
+                        arc_name_of(object));
+    arc_death_begin(object);
+}
+
+typedef struct promise {
+    arc_visitor visitor;
+    const arc_header *source;
+} promise;
+
+static void check_edge(arc_visitor *visitor, arc_header *child, const char *name) {
+    const arc_header *source = ((promise *)visitor)->source;
+    ARC_DEBUG_CALL(touch(child, "the end of a region"));
+    if (!is_ending(child) && arc_number(child) < ARC_IMPL_BAND)
+        arc_raise_about(ARC_FAULT_BROKEN_PROMISE, source,
+                        "%s.%s leaves its closed region, for a %s", arc_name_of(source),
+                        name ? name : "(unnamed)", arc_name_of(child));
+}
+
+static void check_promise(arc_header *object, void *unused) {
+    (void)unused;
+    arc_visit_paths(object, &(promise){{check_edge, NULL}, object}.visitor);
+}
+
+/* A class keeps its buffers and what its clear hook frees for now. */
+static void empty_unless_class(arc_header *object, void *classes) {
+    if (arc_classes_include(classes, object))
+        arc_release_slots(object);
+    else
+        arc_empty(object);
+}
+
+static void empty_if_class(arc_header *object, void *classes) {
+    if (arc_classes_include(classes, object))
+        arc_empty(object);
+}
+
+static void finish(arc_header *object, void *unused) {
+    (void)unused;
+    ARC_DEBUG_CALL(gone(object));
+    arc_release_held(arc_type_owner(object->type));
+}
+
+static void release_edges(const arc_region *region, arc_classes *classes) {
+    for_each(region, empty_unless_class, classes);
+    if (classes->classes.count) {
+        arc_defer_drain(SIZE_MAX);
+        for_each(region, empty_if_class, classes);
+        arc_classes_release(classes);
+    }
+    /* An object outside that the region alone held may hold it in turn, and be waiting. */
+    if (any_referenced(region))
+        arc_defer_drain(SIZE_MAX);
+    const arc_header *escaped = any_referenced(region);
+    if (escaped)
+        arc_raise_about(ARC_FAULT_ESCAPE, escaped,
+                        "a %s is still referenced from outside at the end of its region",
+                        arc_name_of(escaped));
+    for_each(region, finish, NULL);
+}
+
+static void add_to_list(arc_header *object, void *list) {
+    arc_objects_add(list, object);
+}
+
+static arc_classes protect_classes(const arc_region *region) {
+    if (region->closed || !__atomic_load_n(&arc_regions_own_types, __ATOMIC_RELAXED) ||
+        !referenced_from_outside(region))
+        return (arc_classes){0};
+    arc_objects all = {0};
+    for_each(region, add_to_list, &all);
+    return arc_classes_protect(all);
+}
+
+/* Release takes a closed region's promise on trust. But when a hook ends it during the end of
+ * an inner one, the program had no say in whether that one's references have gone yet. */
+static void require_unreferenced(const arc_region *region) {
+    const arc_header *referenced = referenced_from_outside(region);
+    if (referenced)
+        arc_raise_about(ARC_FAULT_ESCAPE, referenced,
+                        "a %s is still referenced from outside at the end of its region, which a "
+                        "hook ended while an inner region was ending",
+                        arc_name_of(referenced));
+}
+
+static void take_off_the_stack(const arc_region *region) {
+    arc_region **link = &arc_here()->region;
+    while (*link != region)
+        link = &(*link)->outer;
+    *link = region->outer;
+}
+
+static void free_region(arc_region *region) {
+    for (arc_part *part = region->first, *next = NULL; part; part = next) {
+        next = part->next;
+        if (part->is_page)
+            arc_heap_give_page(arc_page_of(part->start));
+        else
+            arc_storage_free_large(part->start);
+        arc_record_free(part, sizeof *part);
+    }
+    arc_record_free(region, sizeof *region);
+}
+
+/* No hook runs until the region is off the stack, so none can end it a second time. */
+static void end(arc_region *region) {
+    arc_region_seal(region);
+    region->ending = true;
+    arc_classes classes = protect_classes(region);
+    take_off_the_stack(region);
+    region->bump.limit = 0;
+    uint64_t also_ending = arc_here()->ending_region;
+    arc_here()->ending_region = region->number;
+    if (arc_defer_has_work() && referenced_from_outside(region))
+        arc_defer_drain(SIZE_MAX);
+    if (region->closed && also_ending > region->number)
+        require_unreferenced(region);
+
+    bool releases = !region->closed || ARC_DEBUG;
+    for (const arc_part *part = region->first; part; part = part->next)
+        if (releases || !part->is_page || arc_page_of(part->start)->marked)
+            for_each_in(part, begin_death, NULL);
+    if (ARC_DEBUG && region->closed)
+        for_each(region, check_promise, NULL);
+    /* What a notice or a weak map has released may hold an object of the region, and be waiting. */
+    if (arc_fire_due_ties() && !releases && arc_defer_has_work() && referenced_from_outside(region))
+        arc_defer_drain(SIZE_MAX);
+    if (releases)
+        release_edges(region, &classes);
+    arc_here()->ending_region = also_ending;
+    free_region(region);
+}
+
+/* The innermost region that is to end with the one numbered `first`, or NULL if none is left. */
+static arc_region *next_to_end(uint64_t first, uint64_t last) {
+    arc_region *region = arc_here()->region;
+    while (region && region->number > last)
+        region = region->outer;
+    return region && region->number >= first ? region : NULL;
+}
+
+/* Hooks may end these regions themselves, or outer ones, and may begin others, which stay open. */
+void arc_region_end(arc_region *region) {
+    ARC_ENTRY();
+    arc_region_require_open(region, "arc_region_end");
+    uint64_t first = region->number;
+    uint64_t last = arc_here()->region->number;
+    while ((region = next_to_end(first, last)))
+        end(region);
+}

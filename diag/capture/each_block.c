@@ -1,0 +1,56 @@
+#include "diag/capture/each_block.h"
+
+#include "arc/heap/area_map.h"
+
+static bool is_block(const char *address) {
+    if (!arc_atlas_has_page(address))
+        return false;
+    const arc_page *page = arc_page_of(address);
+    return page->chunk.length == ARC_PAGE_DIVIDED && address >= (const char *)(page + 1) &&
+           (size_t)(address - (const char *)(page + 1)) % page->block_size == 0;
+}
+
+static void count_blocks(arc_heap_census *census, arc_page *page) {
+    const void *last_start = NULL; /* of a block in use: neighbours are often of one type */
+    char *block = (char *)(page + 1);
+    for (size_t i = 0; i < page->capacity; i++, block += page->block_size) {
+        if (page->free[i / 64] >> i % 64 & 1)
+            continue;
+        const void *start = ((arc_free_block *)block)->next;
+        if (!start || (start != last_start && is_block(start)))
+            continue;
+        last_start = start;
+        census->block(census, block, page->block_size);
+    }
+}
+
+static void count_chunk(arc_heap_census *census, arc_chunk *chunk, bool is_page) {
+    if (chunk->state != ARC_CHUNK_TAKEN || !chunk->length)
+        return;
+    if (!is_page)
+        census->block(census, chunk + 1, arc_min(chunk->length, chunk->size - sizeof *chunk));
+    else if (chunk->length == ARC_PAGE_DIVIDED)
+        count_blocks(census, (arc_page *)chunk);
+    else
+        census->page(census, (arc_page *)chunk);
+}
+
+static void count_area(arc_range area, bool has_pages, void *context) {
+    arc_heap_census *census = context;
+    for (size_t offset = 0; offset < area.size;) {
+        arc_chunk *chunk = (arc_chunk *)(area.start + offset);
+        if (chunk->size < ARC_FREE_HEADER || chunk->size > area.size - offset ||
+            chunk->size % (has_pages ? ARC_PAGE_SIZE : ARC_IMPL_GRAIN)) {
+            census->disturbed = true;
+            return;
+        }
+        count_chunk(census, chunk, has_pages);
+        offset += chunk->size;
+        if (chunk->last && offset < area.size)
+            census->disturbed = true;
+    }
+}
+
+void arc_heap_take_census(arc_heap_census *census) {
+    arc_atlas_each(count_area, census);
+}

@@ -1,0 +1,50 @@
+/* How the Debug library looks at its own process: at memory that may be unmapped, at the threads,
+ * and at the loaded modules. Release links only the probe. */
+#ifndef DIAG_OS_INSPECT_H
+#define DIAG_OS_INSPECT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A probe reads memory without the risk of a crash. All zero is ready for use. */
+typedef struct arc_os_probe {
+    bool refused; /* a sandbox or an emulator does not let the kernel copy */
+} arc_os_probe;
+
+/* No page is smaller. */
+#define ARC_OS_LEAST_PAGE ((size_t)4096)
+
+/* Copies at most ARC_OS_LEAST_PAGE bytes. False if they are unmapped, or poisoned by ASan. */
+bool arc_os_probe_read(arc_os_probe *probe, void *to, const void *from, size_t size);
+
+/* Has AddressSanitizer, if it is present, report any use of these bytes until they are freed. */
+void arc_os_poison(const void *start, size_t size);
+
+/* The ids by which the system and its debuggers know the caller. */
+int arc_os_process_id(void);
+int arc_os_thread_id(void);
+
+/* Whether the process has a thread besides the caller and a sanitizer's own; true if that cannot be
+ * found out. `forked` says that the process is a forked child. */
+bool arc_os_other_threads_exist(bool forked);
+
+/* Waits, for a bounded time, until each other thread that wants a processor has had one. Returns
+ * whether any wanted one. */
+bool arc_os_let_others_run(void);
+
+typedef struct arc_os_bounds {
+    uintptr_t low;
+    uintptr_t high;
+} arc_os_bounds;
+
+/* The calling thread's stack, or all of memory if that cannot be found out. */
+arc_os_bounds arc_os_stack_bounds(void);
+
+/* Whether the environment has the loader preload a library whose name contains `name`. */
+bool arc_os_is_preloaded(const char *name);
+
+/* Whether some loaded module is linked to a library whose name contains `name`. */
+bool arc_os_is_needed(const char *name);
+
+#endif

@@ -1,0 +1,387 @@
+/* Weak-keyed maps. Even a private map takes its lock, since a shared key may die on any thread.
+ *
+ * The table is probed linearly, and a removed pair leaves its key behind as a tombstone. So a
+ * removal moves nothing under a cursor, and each change is one store, which a fork cannot split.
+ * Model: sanitizer-ci/models/weak_map.pml. */
+#include "weak/attached/map.h"
+
+#include "arc/base/fault.h"
+#include "arc/death/empty.h"
+#include "arc/heap/heap.h"
+#include "arc/type/edges.h"
+
+enum {
+    FEWEST_CELLS = 8
+};
+
+typedef struct map_cell {
+    arc_disguised key; /* 0 if the cell was never used */
+    arc_pair *pair;
+} map_cell;
+
+typedef struct map_table {
+    arc_record_mark mark;
+    size_t capacity; /* a power of two */
+    size_t used;     /* cells with a key */
+    size_t count;    /* cells with a pair */
+    map_cell cells[];
+} map_table;
+
+struct arc_weak_map {
+    arc_header arc;
+    arc_spin lock;
+    bool ended;       /* its death has emptied it; other garbage may still reach it */
+    map_table *table; /* under the lock; NULL if there is none yet */
+};
+
+static arc_weak_map *lock_map(const arc_weak_map *constant) {
+    arc_weak_map *map = (arc_weak_map *)arc_impl_header(constant);
+    if (ARC_UNLIKELY(arc_lock_in_sight(&map->lock)) && map->table) {
+        map->table->count = 0;
+        for (size_t i = 0; i < map->table->capacity; i++)
+            map->table->count += map->table->cells[i].pair != NULL;
+    }
+    return map;
+}
+
+static void unlock_map(arc_weak_map *map) {
+    arc_unlock_in_sight(&map->lock);
+}
+
+static size_t map_table_size(size_t capacity) {
+    return sizeof(map_table) + capacity * sizeof(map_cell);
+}
+
+static void free_map_table(map_table *table) {
+    if (table)
+        arc_heap_deallocate(table, map_table_size(table->capacity));
+}
+
+/* The key's cell, or the unused one where it would go. An address that is used again finds its own
+ * tombstone, so no key is in two cells. */
+static map_cell *probe_for_key(map_table *table, arc_disguised key) {
+    size_t at = (size_t)((uint64_t)~key * UINT64_C(0x9E3779B97F4A7C15) >> 32);
+    for (;; at++) {
+        map_cell *cell = &table->cells[at & (table->capacity - 1)];
+        if (cell->key == key || !cell->key)
+            return cell;
+    }
+}
+
+static arc_pair *find_pair(const arc_weak_map *map, arc_disguised key) {
+    return map->table ? probe_for_key(map->table, key)->pair : NULL;
+}
+
+static void put_pair(map_table *table, arc_pair *pair) {
+    map_cell *cell = probe_for_key(table, pair->key);
+    table->used += !cell->key;
+    table->count++;
+    __atomic_store_n(&cell->key, pair->key, __ATOMIC_RELEASE);
+    __atomic_store_n(&cell->pair, pair, __ATOMIC_RELEASE);
+}
+
+static void take_pair(map_table *table, const arc_pair *pair) {
+    probe_for_key(table, pair->key)->pair = NULL;
+    table->count--;
+}
+
+static bool map_has_room(const arc_weak_map *map) {
+    return map->table && map->table->used < map->table->capacity / 4 * 3;
+}
+
+/* The capacity that the table should change to, or 0. */
+static size_t better_capacity(const arc_weak_map *map) {
+    size_t count = map->table ? map->table->count : 0;
+    if (map_has_room(map) && map->table->capacity / 16 <= count)
+        return 0;
+    size_t capacity = FEWEST_CELLS;
+    while (capacity < 2 * count)
+        capacity *= 2;
+    return capacity;
+}
+
+/* False for want of memory. */
+static bool rebuild_map_table(arc_weak_map *map, size_t capacity) {
+    map_table *table = arc_heap_allocate(map_table_size(capacity));
+    if (!table)
+        return false;
+    table->mark = ARC_RECORD_MARK;
+    table->capacity = capacity;
+    lock_map(map);
+    map_table *unwanted = table;
+    if (!map->table || 2 * map->table->count <= capacity) {
+        unwanted = map->table;
+        for (size_t i = 0; unwanted && i < unwanted->capacity; i++)
+            if (unwanted->cells[i].pair)
+                put_pair(table, unwanted->cells[i].pair);
+        __atomic_store_n(&map->table, table, __ATOMIC_RELEASE);
+    }
+    unlock_map(map);
+    free_map_table(unwanted);
+    return true;
+}
+
+bool arc_pair_leave_map(arc_pair *pair) {
+    arc_weak_map *map = lock_map(arc_undisguise(pair->map));
+    bool present = find_pair(map, pair->key) == pair;
+    if (present)
+        take_pair(map->table, pair);
+    unlock_map(map);
+    return present;
+}
+
+/* This takes the key's lock even if the key has died, since its death may still be looking at the
+ * pair and its map. */
+static void untie_pair(arc_pair *pair) {
+    if (!pair->tie.subject)
+        return;
+    if (arc_ties_lock(pair->tie.subject))
+        arc_tie_unlink(&pair->tie);
+    arc_ties_unlock(pair->tie.subject);
+}
+
+static void release_pair(arc_due *due) {
+    const void *value = ((arc_pair *)due)->value;
+    arc_record_free(due, sizeof(arc_pair));
+    arc_release_held(value);
+}
+
+/* Every pair leaves its key before any value's hooks can run a collection, which would follow it.
+ */
+static void clear_weak_map(void *self) {
+    for (;;) {
+        arc_weak_map *map = lock_map(self);
+        map_table *table = map->table;
+        map->table = NULL;
+        unlock_map(map);
+        if (!table && arc_info_is_dying(arc_info(self)))
+            map->ended = true;
+        if (!table)
+            return;
+        for (size_t i = 0; i < table->capacity; i++)
+            if (table->cells[i].pair)
+                untie_pair(table->cells[i].pair);
+        for (size_t i = 0; i < table->capacity; i++)
+            if (table->cells[i].pair)
+                release_pair(&table->cells[i].pair->tie.due);
+        free_map_table(table);
+        if (!arc_info_is_dying(arc_info(self)))
+            return;
+    }
+}
+
+static bool is_shared_value(const void *value) {
+    return arc_impl_is_object(value) && arc_shared(value);
+}
+
+bool arc_map_advance(const arc_weak_map *constant, arc_map_cursor *cursor, bool hold) {
+    arc_weak_map *map = lock_map(constant);
+    arc_pair *pair = NULL;
+    while (!pair && map->table && cursor->next < map->table->capacity)
+        pair = map->table->cells[cursor->next++].pair;
+    if (pair) {
+        cursor->pair = pair;
+        cursor->key.bits = pair->tie.subject;
+        cursor->key_address = arc_undisguise(pair->key);
+        cursor->value = pair->value;
+        cursor->value_is_object = arc_impl_is_object(pair->value);
+        cursor->shared = is_shared_value(pair->value);
+        if (hold && cursor->shared)
+            arc_hold_unless_zero(pair->value);
+    }
+    unlock_map(map);
+    return pair != NULL;
+}
+
+static void traverse_weak_map(const void *self, arc_visitor *visitor) {
+    for (arc_map_cursor at = {0}; arc_map_advance(self, &at, true);) {
+        if (at.shared)
+            ARC_DEBUG_CALL(counting(at.value, +1, ARC_BY_SLOT));
+        arc_visit_weak(visitor, &at.key, "key");
+        arc_visit(visitor, at.value, "value");
+        if (at.shared)
+            arc_release_held(at.value);
+    }
+}
+
+static size_t weak_map_extra_size(const void *self) {
+    arc_weak_map *map = lock_map(self);
+    const map_table *table = map->table;
+    size_t size = table ? map_table_size(table->capacity) + table->count * sizeof(arc_pair) : 0;
+    unlock_map(map);
+    return size;
+}
+
+const arc_type arc_weak_map_type = {.name = "arc_weak_map",
+                                    .size = sizeof(arc_weak_map),
+                                    .traverse = traverse_weak_map,
+                                    .clear = clear_weak_map,
+                                    .extra_size = weak_map_extra_size};
+
+arc_pair *arc_first_pair_of_key(uint32_t info) {
+    uint32_t index = info & ARC_IMPL_INDEX;
+    if (!(info & ARC_IMPL_OBSERVED) || arc_entry_shape(arc_impl_entry_at(index)) < ARC_TIED_SHAPE)
+        return NULL;
+    return (arc_pair *)arc_annex_at(index)->pairs;
+}
+
+void arc_registry_visit_values(uint32_t info, arc_visitor *visitor) {
+    for (const arc_pair *pair = arc_first_pair_of_key(info); pair;
+         pair = arc_next_pair_of_key(pair))
+        arc_visit(visitor, pair->value, "value");
+}
+
+arc_weak_map *(arc_weak_map_new)(void) {
+    ARC_ENTRY();
+    return arc_alloc(&arc_weak_map_type, sizeof(arc_weak_map));
+}
+
+/* Whether the key could be in the map. */
+static bool may_have_key(const arc_weak_map *map, const void *key, const char *call) {
+    if (!map || !arc_impl_is_object(key))
+        return false;
+    ARC_DEBUG_CALL(touch_as(&map->arc, &arc_weak_map_type, call));
+    ARC_DEBUG_CALL(touch(key, call));
+    return true;
+}
+
+/* While a pair is being added or removed, its key leads to the map but the map not to the pair. If
+ * a fork leaves it so, this reference keeps the child from freeing the map. Returns what to
+ * release. */
+static const arc_weak_map *hold_map_if_shared(arc_weak_map *map) {
+    if (!arc_shared(&map->arc))
+        return NULL;
+    arc_hold(&map->arc, ARC_BY_SLOT);
+    return map;
+}
+
+void *arc_weak_map_get(const arc_weak_map *constant, const void *key) {
+    ARC_ENTRY();
+    if (!may_have_key(constant, key, "arc_weak_map_get"))
+        return NULL;
+    arc_weak_map *map = lock_map(constant);
+    const arc_pair *pair = find_pair(map, arc_disguise(key));
+    void *value = pair ? pair->value : NULL;
+    bool shared = is_shared_value(value);
+    if (shared)
+        arc_hold_unless_zero(value);
+    unlock_map(map);
+    if (!shared)
+        return arc_impl_retain_tagged(value);
+    ARC_DEBUG_CALL(counting(value, +1, ARC_BY_CALLER));
+    return value;
+}
+
+bool arc_weak_map_remove(arc_weak_map *map, const void *key) {
+    ARC_ENTRY();
+    if (!may_have_key(map, key, "arc_weak_map_remove"))
+        return false;
+    const arc_weak_map *held = hold_map_if_shared(map);
+    arc_pair *pair = find_pair(lock_map(map), arc_disguise(key));
+    if (pair)
+        take_pair(map->table, pair);
+    size_t capacity = pair ? better_capacity(map) : 0;
+    unlock_map(map);
+    if (pair)
+        untie_pair(pair);
+    arc_release_held(held);
+    if (!pair)
+        return false;
+    /* Shrinking is optional, so failing to is no fault. */
+    if (capacity)
+        rebuild_map_table(map, capacity);
+    release_pair(&pair->tie.due);
+    return true;
+}
+
+size_t arc_weak_map_count(const arc_weak_map *constant) {
+    ARC_ENTRY();
+    if (!constant)
+        return 0;
+    ARC_DEBUG_CALL(touch_as(&constant->arc, &arc_weak_map_type, "arc_weak_map_count"));
+    arc_weak_map *map = lock_map(constant);
+    size_t count = map->table ? map->table->count : 0;
+    unlock_map(map);
+    return count;
+}
+
+/* False if another thread has added the key meanwhile, or has taken the room. */
+static bool insert_pair(arc_pair *pair) {
+    arc_weak_map *map = arc_undisguise(pair->map);
+    const arc_weak_map *held = hold_map_if_shared(map);
+    uint64_t subject = pair->tie.subject;
+    arc_annex *annex = subject ? arc_ties_lock(subject) : NULL;
+    lock_map(map);
+    bool inserts = map_has_room(map) && !find_pair(map, pair->key);
+    if (inserts && annex)
+        arc_tie_link(&pair->tie, &annex->pairs);
+    if (inserts)
+        put_pair(map->table, pair);
+    unlock_map(map);
+    if (subject)
+        arc_ties_unlock(subject);
+    arc_release_held(held);
+    return inserts;
+}
+
+/* Stores a value that has been given its reference. Returns what the caller must release: the value
+ * before, NULL, or with `*failed` set for want of memory, the new one. */
+static void *store_pair(arc_pair wanted, bool *failed) {
+    for (arc_weak_map *map = arc_undisguise(wanted.map);;) {
+        arc_pair *pair = find_pair(lock_map(map), wanted.key);
+        void *before = pair ? pair->value : NULL;
+        if (pair)
+            pair->value = wanted.value;
+        bool has_room = map_has_room(map);
+        size_t capacity = better_capacity(map);
+        unlock_map(map);
+        if (pair)
+            return before;
+        if (capacity && rebuild_map_table(map, capacity))
+            has_room = true;
+        pair = has_room ? arc_record_new(sizeof *pair) : NULL;
+        if (!pair) {
+            *failed = true;
+            return wanted.value;
+        }
+        *pair = wanted;
+        if (insert_pair(pair))
+            return NULL;
+        arc_record_free(pair, sizeof *pair);
+    }
+}
+
+void arc_weak_map_set(arc_weak_map *map, const void *pointer, const void *value) {
+    ARC_ENTRY();
+    arc_header *key = arc_impl_header(pointer);
+    if (!map)
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_weak_map_set in a NULL map");
+    if (key && !arc_impl_is_object(key))
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
+                  "arc_weak_map_set with the key %p, which is an immediate", pointer);
+    if (!may_have_key(map, key, "arc_weak_map_set") || map->ended ||
+        arc_info_is_dying(arc_info(key)))
+        return;
+    if (!value) {
+        arc_weak_map_remove(map, key);
+        return;
+    }
+    bool mortal = arc_number(key) < ARC_IMPL_BAND;
+    uint64_t subject = mortal ? arc_ties_prepare(key) : 0;
+    if (arc_shared(&map->arc) || (mortal && arc_shared(key)))
+        arc_publish(value);
+    if (arc_shared(&map->arc))
+        arc_publish(key);
+    if (arc_impl_is_object(value))
+        arc_hold(arc_impl_header(value), ARC_BY_SLOT);
+    bool failed = false;
+    arc_pair wanted = {{{NULL, release_pair}, NULL, subject},
+                       arc_disguise(map),
+                       arc_disguise(key),
+                       arc_impl_header(value),
+                       0};
+    arc_release_held(store_pair(wanted, &failed));
+    if (failed)
+        arc_raise(ARC_FAULT_OUT_OF_MEMORY, &arc_weak_map_type,
+                  "out of memory while adding a %s to an arc_weak_map", arc_name_of(key));
+}

@@ -1,0 +1,94 @@
+/* Death notices. A notice is a tie with a registry entry of its own, whose bits are the program's
+ * arc_notice. The call and a cancel each try to end that entry's generation, under its lock, and
+ * the one that does has won. So a stale arc_notice never leads to a freed record.
+ * Model: sanitizer-ci/models/notice.pml. */
+#include "arc/base/fault.h"
+#include "arc/heap/heap.h"
+#include "weak/attached/ties.h"
+
+typedef struct notice_record {
+    arc_tie tie;
+    uint64_t handle;
+    void (*callback)(void *context);
+    void *context;
+} notice_record;
+
+/* A record that has come due belongs to the due list, whoever wins. */
+static void call_notice(arc_due *due) {
+    notice_record notice = {.handle = ((notice_record *)due)->handle};
+    arc_impl_entry *entry = arc_bits_entry(notice.handle);
+    arc_lock_in_sight(&entry->lock);
+    bool wins = arc_bits_are_current(notice.handle);
+    if (wins) {
+        notice = *(notice_record *)due;
+        arc_entry_expire(entry);
+    }
+    arc_unlock_in_sight(&entry->lock);
+    arc_record_free(due, sizeof notice);
+    if (wins) {
+        arc_entry_recycle(arc_bits_index(notice.handle));
+        notice.callback(notice.context);
+    }
+}
+
+arc_notice arc_on_death(const void *object, void (*callback)(void *context), void *context) {
+    ARC_ENTRY();
+    arc_header *subject = arc_impl_header(object);
+    if (!callback)
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_on_death with a NULL callback");
+    if (!subject)
+        return (arc_notice){0};
+    if (!arc_impl_is_object(subject))
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_on_death of %p, which is an immediate",
+                  object);
+    ARC_DEBUG_CALL(touch(subject, "arc_on_death"));
+    if (arc_info(subject) == ARC_IMPL_STATIC)
+        return (arc_notice){0};
+    if (arc_info_is_dying(arc_info(subject))) {
+        callback(context);
+        return (arc_notice){0};
+    }
+
+    uint64_t bits = arc_ties_prepare(subject);
+    uint64_t handle = arc_registry_reserve(subject->type);
+    notice_record *record = arc_record_new(sizeof *record);
+    if (!record) {
+        arc_entry_recycle(arc_bits_index(handle));
+        arc_raise(ARC_FAULT_OUT_OF_MEMORY, subject->type, "out of memory for a notice on a %s",
+                  arc_name_of(subject));
+    }
+    /* LeakSanitizer does not look in the annex. */
+    arc_tools_keep(record);
+    *record = (notice_record){{{NULL, call_notice}, NULL, bits}, handle, callback, context};
+    arc_bits_entry(handle)->target = (arc_header *)(void *)record;
+    arc_tie_link(&record->tie, &arc_ties_lock(bits)->notices);
+    arc_ties_unlock(bits);
+    return (arc_notice){handle};
+}
+
+/* Under the notice's own lock. False if the record has come due. */
+static bool withdraw_notice(notice_record *record) {
+    bool listed = arc_ties_lock(record->tie.subject) != NULL;
+    if (listed)
+        arc_tie_unlink(&record->tie);
+    arc_ties_unlock(record->tie.subject);
+    return listed;
+}
+
+bool arc_notice_cancel(arc_notice notice) {
+    if (!notice.bits || !arc_bits_are_current(notice.bits))
+        return false;
+    arc_impl_entry *entry = arc_bits_entry(notice.bits);
+    arc_lock_in_sight(&entry->lock);
+    bool wins = arc_bits_are_current(notice.bits);
+    notice_record *record = wins ? (notice_record *)(void *)entry->target : NULL;
+    if (wins)
+        arc_entry_expire(entry);
+    bool withdrawn = wins && withdraw_notice(record);
+    arc_unlock_in_sight(&entry->lock);
+    if (withdrawn)
+        arc_record_free(record, sizeof *record);
+    if (wins)
+        arc_entry_recycle(arc_bits_index(notice.bits));
+    return wins;
+}
