@@ -1,36 +1,47 @@
-/* A context is the state that belongs to one flow of control: its defer scopes, its regions and the
- * hooks that it is inside. Each thread has one of its own, and a fiber may have another. */
+/* A context is the state that belongs to one flow of control: its defer scopes, its regions, its
+ * stack and the hooks that it is inside. Each thread has one of its own, and a fiber may have
+ * another. */
 #ifndef ARC_BASE_CONTEXT_H
 #define ARC_BASE_CONTEXT_H
 
 #include "arc/base/core.h"
 
-/* Deaths that wait, first to last. See arc/death/drain.h. */
+/* Deaths that wait, first to last. See arc/death/queue.h. */
 typedef struct arc_queue {
-    struct arc_waiter *first;
-    struct arc_waiter *last;
+    uintptr_t first;
+    uintptr_t last;
 } arc_queue;
 
-/* See arc/death/catcher.h. All zero is empty. */
-typedef struct arc_catchers {
-    struct arc_catcher **buckets; /* NULL while one is enough */
-    struct arc_catcher *only_bucket;
-    uintptr_t newest_frame;
-    uint32_t mask;
-    uint32_t count;
-} arc_catchers;
+/* The hooks that are open on one stack, and the deaths that wait for them to return. See
+ * arc/death/stack.h. */
+typedef struct arc_nest {
+    arc_queue waiting;
+    uintptr_t floor; /* where an unsized stack runs short; 0 while that does not apply */
+    uint32_t hooks;
+    bool draining; /* `waiting` is being run, and every release joins it */
+} arc_nest;
+
+/* The bounds of a context's stack. All zero if they are not known. */
+typedef struct arc_stack {
+    uintptr_t top;
+    uint32_t size;
+    uint32_t usable : 31; /* this many bytes below `top` are known to be there, and not short */
+    uint32_t may_grow : 1;
+} arc_stack;
 
 struct arc_context {
-    arc_queue deferred; /* what the scopes have put off */
-    size_t scopes;      /* how many defer scopes are open */
-    arc_region *region; /* the innermost open one */
+    arc_nest nest;
+    arc_stack stack;
+    struct arc_fiber_nests *fiber_nests; /* of fibers that have no context, or NULL for none */
+    arc_queue deferred;                  /* what the scopes have put off */
+    arc_region *region;                  /* the innermost open one */
     uint64_t regions_begun;
     uint64_t ending_region; /* the number of the one that is being ended, or 0 */
-    arc_catchers catchers;
-    uint32_t open_clears;  /* clear hooks that have been called and have not returned */
-    bool scopes_abandoned; /* the end of the thread or process ended its scopes */
-    bool current;          /* atomic: some thread has switched to it; never set in a thread's own */
-    void *debug;           /* Debug's own */
+    void *debug;            /* Debug's own */
+    uint32_t scopes;        /* how many defer scopes are open */
+    bool shares_nest;       /* for want of memory, those fibers use `nest` too */
+    bool scopes_abandoned;  /* the end of the thread or process ended its scopes */
+    bool current; /* atomic: some thread has switched to it; never set in a thread's own */
 };
 
 #endif

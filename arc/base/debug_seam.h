@@ -3,7 +3,7 @@
 #ifndef ARC_DEBUG_H
 #define ARC_DEBUG_H
 
-#include "arc/base/core.h"
+#include "arc/base/hook.h"
 
 #ifndef ARC_DEBUG
 #define ARC_DEBUG 0
@@ -43,12 +43,6 @@ typedef enum arc_event {
     ARC_EVENTS
 } arc_event;
 
-typedef enum arc_hook {
-    ARC_HOOK_FINALIZE,
-    ARC_HOOK_CLEAR,
-    ARC_HOOK_RECLAIM
-} arc_hook;
-
 /* Whose reference a count stands for: the caller's, or a slot's that the runtime manages. */
 typedef enum arc_holder {
     ARC_BY_CALLER,
@@ -82,7 +76,7 @@ void arc_debug_deallocate(void *storage);
 bool arc_debug_born(arc_header *object, size_t size, arc_tier tier);
 void arc_debug_dying(arc_header *object);
 void arc_debug_gone(arc_header *object);
-void arc_debug_call_hook(arc_hook hook, const arc_type *level, arc_header *object);
+void arc_debug_call_hook(arc_hook hook, const arc_type *level, arc_header *object, void *argument);
 
 /* The hooks of other garbage may have changed the edges of a dying object in a collection. */
 void arc_debug_disturbed(arc_header *object);

@@ -28,7 +28,6 @@ AT(arc_type, free_buffer, 12 * WORD);
 AT(arc_type, extra_size, 13 * WORD);
 AT(arc_type, arc_impl_home, 14 * WORD);
 AT(arc_type, arc_impl_cell, 15 * WORD);
-AT(arc_type, reserved, 12 * WORD);
 
 IS(sizeof(arc_field), 2 * WORD + 24);
 AT(arc_field, name, 0);

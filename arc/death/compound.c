@@ -2,10 +2,8 @@
 #include "arc/death/steps.h"
 #include "arc/type/cursor.h"
 
-/* In the two files a compiler could inline this, and each nested hook would then have a cursor on
- * the stack. */
-ARC_NOINLINE arc_stop arc_release_compound(arc_position at, const arc_field *field,
-                                           arc_pace *pace) {
+/* Never inlined, or each nested hook would have a cursor on the stack. */
+ARC_NOINLINE arc_stop arc_step_cursor(arc_position at, const arc_field *field, arc_pace *pace) {
     arc_cursor cursor;
     arc_cursor_resume(&cursor, at.object, field, at.element / 2);
     for (bool more = at.element % 2 == 0 || arc_cursor_next(&cursor); more;
@@ -16,8 +14,8 @@ ARC_NOINLINE arc_stop arc_release_compound(arc_position at, const arc_field *fie
             if (mark.exact)
                 return (arc_stop){NULL, 2 * mark.place};
         }
-        arc_header *child = arc_slot_take(arc_cursor_slot(&cursor));
-        if (child && arc_drop(child))
+        arc_header *child = arc_step_slot(arc_cursor_slot(&cursor));
+        if (child)
             return (arc_stop){child, 2 * arc_cursor_bookmark(&cursor).place};
     }
     return (arc_stop){NULL, ARC_PAST_THE_SPAN};

@@ -3,9 +3,8 @@
  *   1. begin      Its observers are invalidated, and it is marked as dying. It has a count of 1,
  *                 the runtime's, so that hooks may retain and release it in balance.
  *                 It leaves every weak map in which it is a key. No code of the program runs.
- *   2. finalize   Its ties fire: its notices are called, oldest first, and then the values that it
- *                 was the key of are released. Each tie counts as a clear hook, so a chain of them
- *                 takes constant stack (see hooks.c). Then the finalize hook of each level runs,
+ *   2. finalize   Its attachments fire: its notices are called, oldest first, and then the values
+ *                 that it was the key of are released. Then the finalize hook of each level runs,
  *                 derived first. Every field has its value.
  *   3. release    Each strong slot that holds an object, in table order, is set to NULL and then
  *                 released. A child that dies of it takes all of its steps before the next slot is
@@ -17,16 +16,14 @@
  *   6. finish     The storage is reclaimed, and last the owner of its type is released.
  *
  * So a hook that looks at a dying object finds NULL in the slots that step 3 has reached, and their
- * values in the rest. Each way of dying is a special case of this:
+ * values in the rest.
  *
- *   recursion.c   the steps as written, for the top levels of a graph
- *   values.c      its step 3 for embedded values
- *   steps.h       the same steps, able to stop between any two. walk.c runs them to the end in
- *                 constant stack, and drain.c a few at a time.
- *   empty.c       steps 1 to 5 for an object whose storage the caller keeps (the stack, reuse).
- *                 A region takes step 1 for all of its objects, then 2, then 3 to 5 for each, then
- *                 6. So does a collection for its garbage (weak/collector/garbage.c).
- *                 Teardown is steps 3 and 5 on a live object.
+ *   steps.h    is the machine that takes these steps, and can stop between any two. walk.c runs it
+ *              to the end of a graph, drain.c a few steps at a time, and empty.c for one object.
+ *   fast.h     is its special case for when nothing has to stop: the same steps, by recursion.
+ *   set.h      takes each step for a whole set of objects before the next.
+ *   hooks.h    makes every call of the program's code, under the rule of stack.h.
+ *   release.c  is where a death starts.
  *
  * An object is *plain* if it is small, unobserved and without hooks, and the mask in its shape has
  * all of its strong fields. Its death is only steps 3 and 6, and no code of the program runs. */
@@ -34,6 +31,8 @@
 #define ARC_DEATH_DEATH_H
 
 #include "arc/base/debug_seam.h"
+#include "arc/object/hazard_pointers.h"
+#include "arc/type/cursor.h"
 
 /* The bits that the info of a live, plain object may have, with no strong field and with any. */
 #define ARC_LEAF_INFO (ARC_IMPL_OBSERVES | ARC_IMPL_LONGER | ARC_IMPL_LIST)
@@ -47,13 +46,22 @@ ARC_INLINE void arc_set_info(arc_header *object, uint32_t info) {
         object->info = info;
 }
 
-/* Step 1. Returns the object's new info, which may have ARC_TIES_DUE. It has no LIST bits, since
- * steps.h keeps its progress there. */
+/* Step 1. Returns the object's new info, which may have ARC_ATTACHMENTS_DUE. It has no LIST bits,
+ * since steps.h keeps its progress there. */
 uint32_t arc_death_begin(arc_header *object);
 
 /* Step 1 for an object whose count has reached zero. Faults if a scope or a region still holds the
  * object, or it is dying already. */
 uint32_t arc_death_at_zero(arc_header *object);
+
+/* The first half of step 3 for one slot: empties it, and returns the object that it held or NULL.
+ */
+ARC_INLINE arc_header *arc_take_child(arc_slot slot) {
+    arc_header *child = arc_slot_take(slot);
+    if (ARC_UNLIKELY(slot.holding == ARC_HOLDS_ATOMIC) && child)
+        arc_hazards_pay(child);
+    return child;
+}
 
 /* Step 6. Returns the owner of the object's type if that must die next, and otherwise NULL. */
 arc_header *arc_death_finish(arc_header *object);

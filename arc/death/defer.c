@@ -2,30 +2,22 @@
 
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
-#include "arc/death/catcher.h"
 #include "arc/death/drain.h"
+#include "arc/death/stack.h"
 #include "arc/heap/reserve.h"
 #include "arc/os/process.h"
 
-bool arc_defer(arc_header *object) {
-    arc_context *context = arc_here();
-    arc_queue *queue = context->scopes ? &context->deferred : arc_catcher_queue();
-    if (context->scopes)
-        ARC_DEBUG_CALL(count_event(ARC_EVENT_DEFERRED));
-    if (queue)
-        arc_queue_add(queue, object);
-    return queue != NULL;
-}
-
 bool arc_defer_has_work(void) {
-    const arc_queue *caught = arc_catcher_queue();
-    return arc_here()->deferred.first || (caught && caught->first);
+    return arc_here()->deferred.first || arc_nest_with_work();
 }
 
 bool arc_defer_drain(size_t budget) {
     ARC_ENTRY();
-    arc_queue *caught = arc_catcher_queue();
-    arc_drain(caught && caught->first ? caught : &arc_here()->deferred, budget);
+    arc_nest *nest = arc_nest_with_work();
+    if (nest)
+        arc_nest_drain(nest, budget);
+    if (!nest || budget == SIZE_MAX)
+        arc_drain(&arc_here()->deferred, budget);
     return arc_defer_has_work();
 }
 
@@ -36,8 +28,8 @@ static void end_down_to(size_t depth) {
         context->scopes = 1;
         arc_drain(&context->deferred, SIZE_MAX);
     }
-    context->scopes = depth;
-    arc_update_waiting();
+    context->scopes = (uint32_t)depth;
+    arc_stack_update();
     if (depth == 0)
         arc_reserve_settle();
 }
@@ -49,13 +41,13 @@ static void end_scopes_with_thread(void) {
 
 arc_context *arc_context_enter(arc_context *next) {
     arc_thread_state *thread = arc_this_thread();
-    arc_context *before = thread->context;
+    arc_context *before = thread->context == &thread->own ? NULL : thread->context;
     if (before)
         __atomic_store_n(&before->current, false, __ATOMIC_RELAXED);
     if (next)
         __atomic_store_n(&next->current, true, __ATOMIC_RELAXED);
     thread->context = next;
-    arc_update_waiting();
+    arc_stack_update();
     if (ARC_UNLIKELY(!thread->ends_scopes))
         end_scopes_with_thread();
     return before;
@@ -70,7 +62,7 @@ static void abandon_scopes(void) {
 
 void arc_defer_end_all(void) {
     abandon_scopes();
-    if (arc_this_thread()->context) {
+    if (arc_here() != &arc_this_thread()->own) {
         arc_context_enter(NULL);
         abandon_scopes();
     }
@@ -97,7 +89,7 @@ arc_defer_scope arc_defer_begin(void) {
     end_scopes_with_thread();
     drain_at_exit();
     arc_defer_scope scope = {arc_here()->scopes++};
-    arc_update_waiting();
+    arc_stack_update();
     return scope;
 }
 

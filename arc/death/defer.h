@@ -1,12 +1,8 @@
-/* Defer scopes, and the choice of the queue that a death waits in. */
+/* Defer scopes, and the switch of contexts. */
 #ifndef ARC_DEATH_DEFER_H
 #define ARC_DEATH_DEFER_H
 
 #include "arc/base/core.h"
-
-/* Takes over an object whose last reference has gone, if its death must wait. Returns false, having
- * done nothing, if it need not. */
-bool arc_defer(arc_header *object);
 
 /* Whether arc_defer_drain would find something to do. */
 bool arc_defer_has_work(void);

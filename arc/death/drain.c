@@ -4,124 +4,140 @@
  * dies in the order that it would have had on the spot. */
 #include "arc/death/drain.h"
 
-#include "arc/death/catcher.h"
 #include "arc/death/steps.h"
 #include "arc/death/walk.h"
 
-typedef struct arc_waiter {
-    struct arc_waiter *next;
-    arc_position position;
-    uint32_t clears; /* how many caught clear hooks lie between the queue's first death and this */
-} arc_waiter;
-
-void arc_queue_append(arc_queue *queue, arc_queue more) {
-    if (!more.first)
-        return;
-    *(queue->first ? &queue->last->next : &queue->first) = more.first;
-    queue->last = more.last;
-}
-
-/* Nothing waits meanwhile, so that the object outlasts whatever its hooks release. */
-static ARC_NOINLINE void die_on_the_spot(arc_header *object) {
+/* Ends an object that has had step 1, when there is no memory to record its progress. */
+static ARC_NOINLINE void die_unrecorded(arc_header *object) {
     arc_context *context = arc_here();
     arc_queue deferred = context->deferred;
-    size_t scopes = context->scopes;
-    context->deferred.first = NULL;
+    uint32_t scopes = context->scopes;
+    context->deferred.first = 0;
     context->scopes = 0;
-    uintptr_t catcher = arc_catcher_pause();
-    arc_update_waiting();
-    arc_walk(object);
-    arc_catcher_resume(catcher);
+    arc_stack_update();
+    arc_nest *nest = arc_stack_room_here().short_nest;
+    arc_walk(object, nest && nest->draining ? &nest->waiting : NULL);
     arc_queue_append(&context->deferred, deferred);
     context->scopes += scopes;
-    arc_update_waiting();
+    arc_stack_update();
 }
 
-void arc_queue_add(arc_queue *queue, arc_header *object) {
+void arc_wait_in(arc_queue *queue, arc_header *object) {
     arc_death_at_zero(object);
     arc_waiter *waiter = arc_record_new(sizeof *waiter);
     if (ARC_UNLIKELY(!waiter)) {
-        die_on_the_spot(object);
-        return;
+        arc_nest *nest = arc_stack_room_here().short_nest;
+        if (!nest) {
+            die_unrecorded(object);
+            return;
+        }
+        queue = &nest->waiting;
     }
-    *waiter = (arc_waiter){NULL, {object, (uintptr_t)arc_take_due_ties()}, 0};
-    arc_queue_append(queue, (arc_queue){waiter, waiter});
+    if (ARC_UNLIKELY(object->info & ARC_ATTACHMENTS_DUE)) {
+        arc_set_info(object, object->info & ~ARC_ATTACHMENTS_DUE);
+        arc_queue_add_due(queue);
+    }
+    if (ARC_LIKELY(waiter)) {
+        waiter->position = (arc_position){object, 0};
+        arc_queue_add(queue, waiter, ARC_ENTRY_WAITER);
+    } else {
+        arc_queue_add(queue, object, ARC_ENTRY_BEGUN);
+    }
+    if (ARC_UNLIKELY(!arc_impl_self()->waiting))
+        arc_stack_update();
 }
 
-ARC_INLINE void put_first(arc_queue *queue, arc_waiter *waiter) {
-    waiter->next = queue->first;
-    queue->last = queue->first ? queue->last : waiter;
-    queue->first = waiter;
+/* Records that have served, which saves a visit to the heap for each child. */
+ARC_INLINE arc_waiter *take_spare(arc_waiter **spares) {
+    arc_waiter *spare = *spares;
+    if (!spare)
+        return arc_record_new(sizeof *spare);
+    *spares = (arc_waiter *)spare->next;
+    return spare;
 }
 
-ARC_INLINE arc_waiter *take_first(arc_queue *queue) {
-    arc_waiter *first = queue->first;
-    queue->first = first->next;
-    return first;
+ARC_INLINE void put_aside(arc_queue *rest, arc_waiter *waiter, arc_position at, uint32_t info) {
+    arc_set_info(at.object, info);
+    waiter->position = at;
+    arc_queue_put_first(rest, waiter);
 }
 
-/* Runs the deaths in `rest` until it is empty, the budget is spent, or a hook has released
- * something. Returns the `clears` of the last one that ran. */
-ARC_INLINE uint32_t run(arc_queue *rest, arc_pace *pace) {
-    arc_waiter *current = take_first(rest);
-    arc_waiter *spare = NULL; /* a list, which saves a visit to the heap for each child */
+/* Runs one death, and goes on into its children and its type's owner, until an object has ended or
+ * must stop. Those that are not done go to the front of `rest`. */
+ARC_INLINE void run_death(arc_waiter *current, arc_queue *rest, arc_waiter **spares,
+                          arc_pace *pace) {
     arc_position at = current->position;
     uint32_t info = at.object->info;
-    uint32_t clears = current->clears;
     for (;;) {
-        /* Past some depth a chain of clear hooks stops keeping its links, and so takes no memory.
-         */
-        pace->goes_first = clears >= ARC_MAX_NESTED_CLEARS;
         arc_header *next = NULL;
         arc_outcome outcome = arc_advance(&at, &info, &next, pace);
-        if (outcome == ARC_CHILD_DIES || outcome == ARC_PAUSED) {
-            info = next ? arc_pass_slot(&at, info) : info;
-            arc_set_info(at.object, info);
-            current->position = at;
-            current->clears = clears;
-            put_first(rest, current);
-            if (!next)
-                break;
-            current = spare ? spare : arc_record_new(sizeof *current);
-            spare = spare ? spare->next : NULL;
-        } else if (outcome == ARC_DONE) {
-            current->next = spare;
-            spare = current;
-            if (!rest->first || pace->released->first)
-                break;
+        if (outcome == ARC_CHILD_DIES) {
+            info = arc_pass_slot(&at, info);
+            put_aside(rest, current, at, info);
+            current = take_spare(spares);
+        } else if (outcome == ARC_PAUSED || !arc_take_step(pace)) {
+            put_aside(rest, current, at, info);
+            return;
+        } else if (!(next = arc_finish(at.object, info))) {
+            current->next = (uintptr_t)*spares;
+            *spares = current;
+            return;
         }
-        if (next) {
-            at = (arc_position){next, 0};
-            info = arc_begin_next(next);
-            if (ARC_LIKELY(current))
-                continue;
+        at = (arc_position){next, 0};
+        info = arc_begin_next(next);
+        if (ARC_UNLIKELY(!current)) {
             arc_set_info(next, info);
-            die_on_the_spot(next);
+            die_unrecorded(next);
+            return;
         }
-        current = take_first(rest);
-        at = current->position;
-        info = at.object->info;
-        clears = current->clears;
+        if (ARC_UNLIKELY(info & ARC_ATTACHMENTS_DUE)) {
+            put_aside(rest, current, at, info & ~ARC_ATTACHMENTS_DUE);
+            arc_queue_add_due(pace->released);
+            return;
+        }
     }
-    for (arc_waiter *next = NULL; spare; spare = next) {
-        next = spare->next;
-        arc_record_free(spare, sizeof *spare);
+}
+
+/* One step for an entry that is no waiter. */
+static ARC_NOINLINE void run_other_entry(uintptr_t entry, arc_queue *rest) {
+    void *pointer = arc_entry_pointer(entry);
+    if (arc_entry_kind_of(entry) == ARC_ENTRY_ATTACHMENT) {
+        arc_fire(pointer);
+    } else if (arc_entry_kind_of(entry) == ARC_ENTRY_EMPTIED) {
+        arc_header *owner = arc_death_finish(pointer);
+        if (owner)
+            arc_impl_destroy(owner);
+    } else {
+        arc_waiter *waiter = arc_record_new(sizeof *waiter);
+        if (waiter)
+            put_aside(rest, waiter, (arc_position){pointer, 0}, arc_info(pointer));
+        else
+            die_unrecorded(pointer);
     }
-    return clears;
 }
 
 void arc_drain(arc_queue *queue, size_t budget) {
-    arc_context *context = arc_here();
-    arc_pace pace = {budget, queue, queue != &context->deferred, false};
+    const arc_context *context = arc_here();
+    arc_pace pace = {budget, queue};
+    arc_waiter *spares = NULL;
     while (pace.budget > 0 && queue->first) {
         arc_queue rest = *queue;
-        queue->first = NULL;
-        uint32_t clears = run(&rest, &pace);
-        for (arc_waiter *caught = queue->first; pace.catches && caught; caught = caught->next)
-            caught->clears = clears + (clears < ARC_MAX_NESTED_CLEARS);
+        queue->first = 0;
+        while (pace.budget > 0 && rest.first && !queue->first) {
+            if (ARC_LIKELY(arc_entry_kind_of(rest.first) == ARC_ENTRY_WAITER)) {
+                arc_waiter *first = arc_entry_pointer(rest.first);
+                rest.first = first->next;
+                run_death(first, &rest, &spares, &pace);
+            } else {
+                pace.budget--;
+                run_other_entry(arc_queue_take(&rest), &rest);
+            }
+        }
         arc_queue_append(queue, rest);
         /* A hook may have ended the last scope, after which nothing may be left waiting. */
-        if (!pace.catches && context->scopes == 0)
+        if (queue == &context->deferred && context->scopes == 0)
             pace.budget = SIZE_MAX;
     }
+    while (spares)
+        arc_record_free(take_spare(&spares), sizeof *spares);
 }

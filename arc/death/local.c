@@ -2,6 +2,7 @@
 #include "arc/base/fault.h"
 #include "arc/death/death.h"
 #include "arc/death/empty.h"
+#include "arc/death/release.h"
 #include "arc/type/descriptor.h"
 
 void arc_local_end(void *pointer) {

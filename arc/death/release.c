@@ -1,12 +1,71 @@
-/* The exported releases, and the counts of objects that are known to be shared: whatever the inline
- * code leaves to the library. */
-#include "arc/base/fault.h"
-#include "arc/object/count.h"
+/* Where a death starts: the releases that inline code leaves to the library. */
+#include "arc/death/release.h"
 
-void(arc_release)(const void *object) {
+#include "arc/base/fault.h"
+#include "arc/death/drain.h"
+#include "arc/death/fast.h"
+#include "arc/death/stack.h"
+
+bool arc_death_would_wait(void) {
+    return arc_here()->scopes || arc_stack_room_here().short_nest;
+}
+
+static ARC_NOINLINE void start_death_slowly(arc_header *object) {
+    arc_context *context = arc_here();
+    if (context->scopes) {
+        ARC_DEBUG_CALL(count_event(ARC_EVENT_DEFERRED));
+        arc_wait_in(&context->deferred, object);
+        return;
+    }
+    arc_stack_room room = arc_stack_room_here();
+    if (room.short_nest)
+        arc_wait_in(&room.short_nest->waiting, object);
+    else
+        arc_kill(object, room.limit);
+}
+
+static ARC_NOINLINE void tick_and_start_death(arc_header *object) {
+    arc_heap_tick_slow();
+    start_death_slowly(object);
+}
+
+/* The object's number is 1, or else it is observed. */
+ARC_INLINE void start_death(arc_header *object) {
+    uintptr_t limit = arc_stack_pointer() - ARC_RECURSION_BYTES;
+    if (ARC_UNLIKELY(arc_heap_tick()))
+        tick_and_start_death(object);
+    else if (ARC_COMPACT || ARC_UNLIKELY(limit < arc_near_thread()->release_floor))
+        start_death_slowly(object);
+    else
+        arc_kill(object, limit);
+}
+
+void arc_impl_destroy(const void *pointer) {
     ARC_ENTRY();
-    arc_header *header = arc_impl_header(object);
-    if (header && (ARC_DEBUG ? arc_drop_checked(header, ARC_BY_CALLER) : arc_drop(header)))
+    arc_header *object = arc_impl_header(pointer);
+    ARC_DEBUG_CALL(touch(object, "release"));
+    if (ARC_UNLIKELY(arc_impl_count(object) == ARC_IMPL_SHARED))
+        arc_restore_count(object);
+    start_death(object);
+}
+
+static ARC_NOINLINE void release_any(arc_header *object) {
+    if (ARC_DEBUG ? arc_drop_checked(object, ARC_BY_CALLER) : arc_drop(object))
+        arc_impl_destroy(object);
+}
+
+void(arc_release)(const void *pointer) {
+    ARC_ENTRY();
+    arc_header *object = arc_impl_header(pointer);
+    if (ARC_UNLIKELY(!object))
+        return;
+    /* Debug checks the pointer before anything reads through it. */
+    uint32_t count = ARC_DEBUG ? 0 : __atomic_load_n(&object->count, __ATOMIC_ACQUIRE);
+    if (ARC_LIKELY(count == 1) || arc_is_last_shared(object, count))
+        start_death(object);
+    else if (!ARC_LIKELY(arc_impl_in_range(count, ARC_IMPL_SHARED + 1)))
+        release_any(object);
+    else if (__atomic_fetch_sub(&object->count, 1, __ATOMIC_ACQ_REL) == ARC_IMPL_SHARED + 1)
         arc_impl_destroy(object);
 }
 

@@ -2,6 +2,8 @@
 #include "arc/base/fault.h"
 #include "arc/death/death.h"
 #include "arc/death/empty.h"
+#include "arc/death/release.h"
+#include "arc/death/stack.h"
 #include "arc/object/birth.h"
 
 arc_reuse(arc_release_for_reuse)(const void *pointer) {
@@ -10,12 +12,15 @@ arc_reuse(arc_release_for_reuse)(const void *pointer) {
     if (!object || !arc_drop_checked(object, ARC_BY_CALLER))
         return (arc_reuse){NULL};
     const arc_type *type = object->type;
-    if (arc_impl_self()->waiting || arc_storage(object) > ARC_IMPL_LARGE ||
+    if (arc_death_would_wait() || arc_storage(object) > ARC_IMPL_LARGE ||
         arc_info_is_dying(object->info) || arc_reclaiming_level(type)) {
         arc_impl_destroy(object);
         return (arc_reuse){NULL};
     }
     arc_dismantle(object);
+    /* If the stack ran short just now, its children are waiting, and may read it. */
+    if (arc_nest_with_work())
+        arc_defer_drain(SIZE_MAX);
     arc_require_unreferenced(object);
     ARC_DEBUG_CALL(gone(object));
     /* The storage of a long flexible array would be wasted on a small object, so nothing fits. */

@@ -11,9 +11,8 @@
 
 #include "arc/death/steps.h"
 
-/* Each of ARC_MAX_NESTED_CLEARS hooks may have a walk, and a small stack must hold them all. */
 enum {
-    ARC_WINDOW = ARC_OS_SMALL_STACK ? 22 : 30
+    ARC_WINDOW = 22
 };
 
 typedef struct arc_trail {

@@ -22,15 +22,15 @@ ARC_INLINE arc_header *take_way_back(arc_header *object, void *value) {
 }
 
 /* While every object on the way down is silent, no code of the program runs, so nothing can read
- * their slots. Each then keeps the way back in the slot that it has just emptied, and the walk
- * takes no memory however long the chain.
+ * their slots. Each then keeps the way back in the slot that it has just emptied, which is pointer
+ * reversal (Schorr and Waite, 1967), and the walk takes no memory however long the chain.
  *
  * Returns NULL when the silent `object` is gone. If a child that is not silent dies first, the way
  * back is moved to the trail, and that child is returned after its step 1. */
 static arc_header *walk_silently(arc_trail *trail, arc_header *object, uint32_t info) {
     for (arc_header *parent = NULL;;) {
         arc_header *child = NULL;
-        if (arc_release_masked(object, &info, &child, NULL) == ARC_CHILD_DIES) {
+        if (arc_step_mask(object, &info, &child, NULL) == ARC_CHILD_DIES) {
             leave_way_back(object, info, parent);
             parent = object;
             object = child;
@@ -42,10 +42,7 @@ static arc_header *walk_silently(arc_trail *trail, arc_header *object, uint32_t 
             arc_trail_push_chain(trail, object, child);
             return child;
         }
-        if (ARC_LIKELY(!(info & ARC_IMPL_STORAGE)))
-            arc_block_give(object);
-        else
-            arc_death_finish(object);
+        arc_finish(object, info);
         if (!parent)
             return NULL;
         object = parent;
@@ -54,7 +51,7 @@ static arc_header *walk_silently(arc_trail *trail, arc_header *object, uint32_t 
     }
 }
 
-void arc_walk(arc_header *object) {
+void arc_walk(arc_header *object, arc_queue *waiting) {
     arc_trail trail;
     trail.older = NULL;
     trail.count = trail.folded = 0;
@@ -62,13 +59,22 @@ void arc_walk(arc_header *object) {
     uint32_t info = object->info;
     for (;;) {
         arc_header *next = NULL;
-        if (is_silent(info)) {
+        if (is_silent(info) && ARC_LIKELY(!waiting)) {
             next = walk_silently(&trail, at.object, info);
             info = next ? next->info : 0;
         } else {
+            if (ARC_UNLIKELY(info & ARC_ATTACHMENTS_DUE)) {
+                info &= ~ARC_ATTACHMENTS_DUE;
+                arc_fire_all_due();
+            }
             if (arc_advance(&at, &info, &next, NULL) == ARC_CHILD_DIES) {
                 arc_set_info(at.object, info);
                 arc_trail_push(&trail, at);
+            } else if (ARC_UNLIKELY(waiting) && waiting->first) {
+                arc_set_info(at.object, info);
+                arc_queue_add(waiting, at.object, ARC_ENTRY_EMPTIED);
+            } else {
+                next = arc_finish(at.object, info);
             }
             info = next ? arc_begin_next(next) : 0;
         }

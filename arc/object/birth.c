@@ -4,7 +4,6 @@
 #include "arc/base/fault.h"
 #include "arc/object/count.h"
 #include "arc/object/region_marks.h"
-#include "arc/os/memory.h"
 #include "arc/type/flaws.h"
 
 bool arc_regions_own_types;
@@ -21,8 +20,6 @@ ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
  * every operation must bring to the library. */
 #define STAMP_OWNED 0x1000000U
 #define STAMP_CHECKED 0x2000000U
-/* In place of a stamp: there is none to keep, since a table may change. */
-#define STAMP_UNSETTLED 1U
 
 ARC_INLINE bool is_prepared(const arc_type *type) {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a NULL type has faulted by now */
@@ -34,13 +31,6 @@ static bool is_constant(const arc_type *type) {
     while (type && type->arc_impl_home == type)
         type = type->base;
     return !type;
-}
-
-static bool has_writable_table(const arc_type *type) {
-    for (; type; type = type->base)
-        if (type->field_count && arc_os_may_change(type->fields))
-            return true;
-    return false;
 }
 
 /* Too slow for every allocation, so it is done only on the way to filling a cell. */
@@ -70,27 +60,28 @@ static ARC_NOINLINE arc_summary summarize_and_remember(const arc_type *type, siz
     if (!type)
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
     arc_summary summary = arc_summarize(type, size);
-    if (!ARC_DEBUG && is_constant(type) && !arc_impl_read_cell(type)) {
-        check_layouts(type);
-        uintptr_t stamp = has_writable_table(type) ? STAMP_UNSETTLED : stamp_of(type, summary);
-        __atomic_store_n(type->arc_impl_cell, stamp, __ATOMIC_RELAXED);
+    if (is_constant(type) && !arc_impl_read_cell(type)) {
+        /* Debug's own check of the tables follows, and says more. */
+        if (!ARC_DEBUG)
+            check_layouts(type);
+        __atomic_store_n(type->arc_impl_cell, stamp_of(type, summary), __ATOMIC_RELAXED);
     }
     return summary;
 }
 
-/* Debug reads the descriptor each time, and so finds one that was changed after it was prepared. */
+/* Debug reads the descriptor each time, and so finds one that no longer matches its stamp. */
 ARC_INLINE arc_summary prepare(const arc_type *type, size_t size) {
     uintptr_t known = !ARC_DEBUG && ARC_LIKELY(type) ? arc_impl_read_cell(type) : 0;
     arc_summary summary = {known & ARC_IMPL_SHAPE,
                            known & ARC_IMPL_STAMP_SHARED ? ARC_TYPE_SHARED : 0, NULL};
-    if (ARC_UNLIKELY(known <= STAMP_UNSETTLED || size < type->size))
+    if (ARC_UNLIKELY(!known || size < type->size))
         summary = summarize_and_remember(type, size);
     else if (known & STAMP_OWNED)
         summary.owner = arc_type_owner(type);
-    if (ARC_DEBUG && is_prepared(type) && arc_impl_read_cell(type) != stamp_of(type, summary))
-        arc_raise(ARC_FAULT_BAD_TYPE, type,
-                  "type %s was changed after arc_type_prepare: call that again",
-                  arc_type_name(type));
+    if (ARC_DEBUG && (known = arc_impl_read_cell(type)) && known != stamp_of(type, summary))
+        arc_raise(ARC_FAULT_BAD_TYPE, type, "type %s was changed after %s", arc_type_name(type),
+                  is_prepared(type) ? "arc_type_prepare: call that again"
+                                    : "its first instance: the table of an ARC_TYPE must not be");
     if (ARC_UNLIKELY(summary.shared && summary.owner))
         arc_publish(summary.owner);
     return summary;

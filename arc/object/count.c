@@ -22,7 +22,7 @@ void arc_hold(arc_header *object, arc_holder holder) {
     uint32_t number = count & ARC_IMPL_NUMBER;
     ARC_ASSERT(!ARC_DEBUG || count & ARC_IMPL_CHECKED || arc_storage(object) == ARC_IMPL_STATIC);
     if (number >= ARC_IMPL_BAND) {
-        ARC_ASSERT(is_well_inside_the_band(number));
+        ARC_ASSERT(is_well_inside_the_band(number) || arc_info_is_dying(arc_info(object)));
         return;
     }
     if (number >= ARC_IMPL_LIMIT)
@@ -38,7 +38,7 @@ bool arc_drop_checked(arc_header *object, arc_holder holder) {
     uint32_t count = arc_impl_count(object);
     uint32_t number = count & ARC_IMPL_NUMBER;
     if (number >= ARC_IMPL_BAND) {
-        ARC_ASSERT(is_well_inside_the_band(number));
+        ARC_ASSERT(is_well_inside_the_band(number) || arc_info_is_dying(arc_info(object)));
         return false;
     }
     if (number == 0)
@@ -60,9 +60,15 @@ bool arc_drop_checked(arc_header *object, arc_holder holder) {
 
 void *(arc_retain)(const void *object) {
     ARC_ENTRY();
-    if (object)
-        arc_hold(arc_impl_header(object), ARC_BY_CALLER);
-    return arc_impl_header(object);
+    arc_header *header = arc_impl_header(object);
+    if (ARC_UNLIKELY(!header))
+        return NULL;
+    /* Relaxed: the caller's own reference keeps the object alive. */
+    if (!ARC_DEBUG && ARC_LIKELY(arc_impl_in_range(arc_impl_count(header), ARC_IMPL_SHARED + 1)))
+        __atomic_fetch_add(&header->count, 1, __ATOMIC_RELAXED);
+    else
+        arc_hold(header, ARC_BY_CALLER);
+    return header;
 }
 
 void *(arc_retain_tagged)(const void *word) {
@@ -102,7 +108,7 @@ bool(arc_is_unique)(const void *object) {
         return false;
     ARC_DEBUG_CALL(touch(header, "arc_is_unique"));
     /* Acquire: the caller goes on to write what other owners read. "Observed" is read after the
-     * count, for the reason given in arc_drop. */
+     * count, for the reason given at arc_is_last_shared. */
     uint32_t number = __atomic_load_n(&header->count, __ATOMIC_ACQUIRE) & ARC_IMPL_NUMBER;
     uint32_t info = arc_info(header);
     if (number != 1U + ((info & ARC_IMPL_STORAGE) == ARC_IMPL_REGION) ||

@@ -37,7 +37,14 @@ ARC_INLINE void arc_restore_count(arc_header *object) {
  * object; its number is 0 or 1 until it does. */
 bool arc_drop_checked(arc_header *object, arc_holder holder);
 
-/* The same for a reference that a slot held. */
+/* Whether `count`, which was loaded with acquire, shows the only reference to a shared object. With
+ * no observer either, nobody can add one. An observer made by an owner that has since let go shows
+ * only if it is looked for after the count. */
+ARC_INLINE bool arc_is_last_shared(const arc_header *object, uint32_t count) {
+    return count == ARC_IMPL_SHARED + 1 && !(arc_info(object) & ARC_IMPL_OBSERVED);
+}
+
+/* As arc_drop_checked, for a reference that a slot held. */
 ARC_INLINE bool arc_drop(arc_header *object) {
     if (ARC_DEBUG)
         return arc_drop_checked(object, ARC_BY_SLOT);
@@ -49,11 +56,7 @@ ARC_INLINE bool arc_drop(arc_header *object) {
         object->count = count - 1;
         return false;
     }
-    /* With no other owner and no observer, nobody can add one. An observer made by an owner that
-     * has since let go shows only if it is looked for after the count. */
-    if (count == ARC_IMPL_SHARED + 1 && !(arc_info(object) & ARC_IMPL_OBSERVED))
-        return true;
-    return arc_drop_checked(object, ARC_BY_SLOT);
+    return arc_is_last_shared(object, count) || arc_drop_checked(object, ARC_BY_SLOT);
 }
 
 #endif

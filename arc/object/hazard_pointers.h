@@ -1,8 +1,9 @@
-/* Borrowing from an arc_atomic. A reader does not count the object, but writes its address in a
- * *mark* of its own, and then checks that the slot still holds it. A writer that has taken an
- * object out of a slot looks through all marks, and *pays* each that names the object: it adds a
- * reference and tags the mark, and the reader releases that reference when it is done. Nobody
- * waits.
+/* Borrowing from an arc_atomic, with hazard pointers (Michael, 2004). A reader does not count the
+ * object, but writes its address in a hazard pointer of its own, and then checks that the slot
+ * still holds it. Whoever takes an object out of a slot looks through all hazard pointers, and
+ * *pays* each that names the object: it adds a reference and tags the pointer, and the reader
+ * releases that reference when it is done. So nobody waits, and there is no list of retired
+ * objects.
  *
  * Each side writes and then reads the other's word, all in sequentially consistent order, so at
  * least one of them sees the other. Model: sanitizer-ci/models/borrow.pml. */
@@ -12,14 +13,14 @@
 #include "arc/base/core.h"
 
 /* Zero while it is not in use. Atomic. */
-typedef uintptr_t arc_mark;
-#define ARC_MARK_PAID 1U
+typedef uintptr_t arc_hazard;
+#define ARC_HAZARD_PAID 1U
 
-/* A mark of the calling thread's that is not in use, or NULL. */
-arc_mark *arc_mark_find(void);
+/* A hazard pointer of the calling thread's that is not in use, or NULL. */
+arc_hazard *arc_hazard_find(void);
 
-/* The caller has replaced `object` in a slot, in sequentially consistent order, and still has the
- * slot's reference. */
-void arc_marks_pay(arc_header *object);
+/* The caller has the reference that a slot held to `object`. It has replaced the slot's value in
+ * sequentially consistent order, or the slot is in a dying object, which no reader can reach. */
+void arc_hazards_pay(arc_header *object);
 
 #endif

@@ -27,10 +27,6 @@ void arc_os_offer(void *start, size_t size);
 /* How many of these pages take room. All, if that is unknown. */
 size_t arc_os_count_resident(void *start, size_t size);
 
-/* Whether a program of 1.0 could change this aligned word. It could wherever memory is writable,
- * but only with glibc: other C libraries may leave constants that hold pointers writable too. */
-bool arc_os_may_change(const void *word);
-
 /* Asks for huge pages in that memory. */
 #define ARC_HUGE_PAGE ((size_t)2 << 20)
 void arc_os_prefer_huge_pages(void *start, size_t size);

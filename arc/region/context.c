@@ -2,6 +2,7 @@
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
 #include "arc/death/defer.h"
+#include "arc/death/stack.h"
 #include "arc/region/region.h"
 
 arc_context *arc_context_new(void) {
@@ -24,12 +25,25 @@ arc_context *arc_context_switch(arc_context *next) {
     return arc_context_enter(next);
 }
 
+void arc_context_set_stack(arc_context *context, const void *lowest, size_t size) {
+    if (!context || !lowest || size == 0 || size > UINTPTR_MAX - (uintptr_t)lowest)
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
+                  "arc_context_set_stack needs a context, the stack's lowest address and its size");
+    if (context != arc_here())
+        require_idle(context, "arc_context_set_stack");
+    if (context->nest.hooks || context->fiber_nests)
+        arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
+                  "arc_context_set_stack: the context's fiber is inside a hook");
+    context->stack = arc_stack_of((uintptr_t)lowest + size, size);
+    arc_stack_update();
+}
+
 void arc_context_free(arc_context *context) {
     ARC_ENTRY();
     if (!context)
         return;
     require_idle(context, "arc_context_free");
-    if (context->open_clears || context->ending_region)
+    if (context->nest.hooks || context->fiber_nests || context->ending_region)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
                   "arc_context_free: the context's fiber is inside a hook, which must return");
     arc_context *before = arc_context_enter(context);

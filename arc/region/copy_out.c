@@ -4,8 +4,8 @@
  * copies, their buffers and their registry entries. Filling the copies in then cannot fail. */
 #include "arc/base/fault.h"
 #include "arc/base/registry_seam.h"
-#include "arc/heap/heap.h"
 #include "arc/object/count.h"
+#include "arc/object/region_marks.h"
 #include "arc/region/address_map.h"
 #include "arc/region/region.h"
 #include "arc/type/buffers.h"
@@ -15,7 +15,7 @@
 
 typedef struct copier {
     arc_buffer_visitor visitor;
-    arc_address_map parts;   /* of the region, by page_key or the address of the one object */
+    arc_region *region;
     arc_address_map copies;  /* by their originals, in the order found */
     arc_address_map buffers; /* the blocks for the copies, by those of the originals */
     bool failed;             /* for want of memory */
@@ -27,22 +27,22 @@ typedef struct copier {
     ARC_EACH_SPAN (cursor##_span, object, (object)->type)                                          \
         ARC_EACH_SLOT (cursor, object, cursor##_span.field, 1)
 
-/* Odd, so that it is never the address of an object. */
-static const void *page_key(const void *address) {
-    return (const char *)arc_page_of(address) + 1;
+/* Each part is indexed once, for all the copies that are made from its region. */
+static bool index_unpaged(arc_region *region) {
+    for (const arc_part *part = region->last_indexed ? region->last_indexed->next : region->first;
+         part; region->last_indexed = part, part = part->next)
+        if (!part->is_page && !arc_address_map_add(&region->unpaged, part->start))
+            return false;
+    return true;
 }
 
-static void note_parts(copier *self, const arc_region *region) {
-    for (const arc_part *part = region->first; part && !self->failed; part = part->next) {
-        const void *key = part->is_page ? page_key(part->start) : part->start;
-        self->failed = !arc_address_map_add(&self->parts, key);
-    }
-}
-
-static bool is_inside(const copier *self, const arc_header *object) {
-    return arc_storage(object) == ARC_IMPL_REGION &&
-           (arc_address_map_find(&self->parts, object) ||
-            arc_address_map_find(&self->parts, page_key(object)));
+static bool is_inside(copier *self, const arc_header *object) {
+    if (arc_storage(object) != ARC_IMPL_REGION)
+        return false;
+    if (arc_region_uses_page(object->type->size))
+        return ((const arc_part *)arc_page_of(object)->holder)->region == self->region;
+    self->failed |= !index_unpaged(self->region);
+    return arc_address_map_find(&self->region->unpaged, object) != NULL;
 }
 
 /* The copy of an original, or NULL for any other object. */
@@ -67,7 +67,7 @@ static void find_buffer(arc_buffer_visitor *visitor, arc_impl_slot *member, size
 }
 
 /* What keeps an original from being copied, or NULL. */
-static const char *copy_obstacle(const copier *self, const arc_type *type, bool has_buffer) {
+static const char *copy_obstacle(copier *self, const arc_type *type, bool has_buffer) {
     const arc_header *owner = arc_type_owner(type);
     for (const arc_type *level = type; level; level = level->base)
         if (level->traverse || level->clear)
@@ -166,7 +166,6 @@ static void finish_copying(copier *self) {
         (arc_release)(self->copies.pairs[i].value);
     for (size_t i = 0; self->failed && i < self->buffers.count; i++)
         free(self->buffers.pairs[i].value);
-    arc_address_map_free(&self->parts);
     arc_address_map_free(&self->copies);
     arc_address_map_free(&self->buffers);
 }
@@ -176,8 +175,7 @@ void *(arc_region_copy_out)(arc_region *region, const void *object) {
     arc_region_require_open(region, "arc_region_copy_out");
     if (!arc_impl_is_object(object))
         return arc_impl_header(object);
-    copier self = {0};
-    note_parts(&self, region);
+    copier self = {.region = region};
     find_originals(&self, object);
     allocate(&self);
     register_observed(&self);

@@ -3,8 +3,10 @@
 #define ARC_REGION_REGION_H
 
 #include "arc/base/thread.h"
+#include "arc/region/address_map.h"
 
-/* Objects laid end to end in a page, or one object in storage of its own. */
+/* Objects laid end to end in a page, whose holder is the part; or one object in storage of its own.
+ */
 typedef struct arc_part {
     struct arc_part *next;
     char *start;
@@ -18,6 +20,9 @@ struct arc_region {
     arc_region *outer;
     arc_part *first;
     arc_part *last;
+    /* For copy_out.c: the objects that are not in pages, of the parts as far as `last_indexed`. */
+    arc_address_map unpaged;
+    const arc_part *last_indexed;
     uint64_t number; /* greater than that of any region begun before it in its context */
     bool closed;
     bool ending;

@@ -1,19 +1,16 @@
-/* Ending a region: the steps of arc/death/death.h, each for all of its objects before the next.
- * Once they are empty, any count above the region's own is a reference that has escaped. */
+/* Ending a region, whose objects die as a set (arc/death/set.h). */
 #include "arc/base/fault.h"
 #include "arc/death/death.h"
 #include "arc/death/defer.h"
-#include "arc/death/empty.h"
 #include "arc/death/hooks.h"
+#include "arc/death/set.h"
 #include "arc/object/birth.h"
 #include "arc/object/region_marks.h"
 #include "arc/region/region.h"
 #include "arc/region/type_owners.h"
 
-typedef void action(arc_header *object, void *context);
-
 /* The size is read first: the action may release the last owner of the descriptor. */
-static void for_each_in(const arc_part *part, action *act, void *context) {
+static void for_each_in(const arc_part *part, arc_member_action *act, void *context) {
     for (char *next = part->start; next < part->end;) {
         arc_header *object = (arc_header *)next;
         ARC_ASSERT(arc_storage(object) == ARC_IMPL_REGION);
@@ -22,7 +19,7 @@ static void for_each_in(const arc_part *part, action *act, void *context) {
     }
 }
 
-static void for_each(const arc_region *region, action *act, void *context) {
+static void for_each(const arc_region *region, arc_member_action *act, void *context) {
     for (const arc_part *part = region->first; part; part = part->next)
         for_each_in(part, act, context);
 }
@@ -99,54 +96,42 @@ static void check_promise(arc_header *object, void *unused) {
     arc_visit_paths(object, &(promise){{check_edge, NULL}, object}.visitor);
 }
 
-/* A class keeps its buffers and what its clear hook frees for now. */
-static void empty_unless_class(arc_header *object, void *classes) {
-    if (arc_classes_include(classes, object))
-        arc_release_slots(object);
-    else
-        arc_empty(object);
+typedef struct region_set {
+    arc_set set;
+    const arc_region *region;
+    arc_type_owners *owners;
+} region_set;
+
+static void each_in_region(const arc_set *set, arc_member_action *act, void *context) {
+    for_each(((const region_set *)set)->region, act, context);
 }
 
-static void empty_if_class(arc_header *object, void *classes) {
-    if (arc_classes_include(classes, object))
-        arc_empty(object);
+static void unpin(const arc_set *set) {
+    arc_type_owners_release(((const region_set *)set)->owners);
 }
 
-static void finish(arc_header *object, void *unused) {
-    (void)unused;
-    ARC_DEBUG_CALL(gone(object));
-    arc_release_held(arc_type_owner(object->type));
-}
-
-static void release_edges(const arc_region *region, arc_classes *classes) {
-    for_each(region, empty_unless_class, classes);
-    if (classes->classes.count) {
-        arc_defer_drain(SIZE_MAX);
-        for_each(region, empty_if_class, classes);
-        arc_classes_release(classes);
-    }
-    /* An object outside that the region alone held may hold it in turn, and be waiting. */
-    if (any_referenced(region))
-        arc_defer_drain(SIZE_MAX);
-    const arc_header *escaped = any_referenced(region);
-    if (escaped)
-        arc_raise_about(ARC_FAULT_ESCAPE, escaped,
-                        "a %s is still referenced from outside at the end of its region",
-                        arc_name_of(escaped));
-    for_each(region, finish, NULL);
+static bool owns_heap_instances(const arc_set *set, const arc_header *member) {
+    return arc_type_owners_include(((const region_set *)set)->owners, member);
 }
 
 static void add_to_list(arc_header *object, void *list) {
     arc_objects_add(list, object);
 }
 
-static arc_classes protect_classes(const arc_region *region) {
+/* If the region has owners of types whose instances will die with it, those go in a later wave. */
+static void protect_type_owners(region_set *members) {
+    const arc_region *region = members->region;
     if (region->closed || !__atomic_load_n(&arc_regions_own_types, __ATOMIC_RELAXED) ||
         !referenced_from_outside(region))
-        return (arc_classes){0};
+        return;
     arc_objects all = {0};
     for_each(region, add_to_list, &all);
-    return arc_classes_protect(all);
+    *members->owners = arc_type_owners_protect(all);
+    if (members->owners->owners.count &&
+        !arc_set_rank(&members->set, all.count, owns_heap_instances)) {
+        arc_type_owners_release(members->owners);
+        arc_raise(ARC_FAULT_OUT_OF_MEMORY, NULL, "out of memory while ending a region");
+    }
 }
 
 /* Release takes a closed region's promise on trust. But when a hook ends it during the end of
@@ -176,6 +161,7 @@ static void free_region(arc_region *region) {
             arc_storage_free_large(part->start);
         arc_record_free(part, sizeof *part);
     }
+    arc_address_map_free(&region->unpaged);
     arc_record_free(region, sizeof *region);
 }
 
@@ -183,7 +169,9 @@ static void free_region(arc_region *region) {
 static void end(arc_region *region) {
     arc_region_seal(region);
     region->ending = true;
-    arc_classes classes = protect_classes(region);
+    region_set members = {
+        {.each = each_in_region, .emptied = unpin}, region, &(arc_type_owners){.owners.count = 0}};
+    protect_type_owners(&members);
     take_off_the_stack(region);
     region->bump.limit = 0;
     uint64_t also_ending = arc_here()->ending_region;
@@ -199,11 +187,11 @@ static void end(arc_region *region) {
             for_each_in(part, begin_death, NULL);
     if (ARC_DEBUG && region->closed)
         for_each(region, check_promise, NULL);
-    /* What a notice or a weak map has released may hold an object of the region, and be waiting. */
-    if (arc_fire_due_ties() && !releases && arc_defer_has_work() && referenced_from_outside(region))
-        arc_defer_drain(SIZE_MAX);
+    /* What a notice or a weak map releases may hold an object of the region, and be waiting. */
     if (releases)
-        release_edges(region, &classes);
+        arc_set_kill(&members.set);
+    else if (arc_fire_all_due() && arc_defer_has_work() && referenced_from_outside(region))
+        arc_defer_drain(SIZE_MAX);
     arc_here()->ending_region = also_ending;
     free_region(region);
 }

@@ -1,19 +1,19 @@
-/* This searches what a region's objects reach for instances of its classes (see classes.h). Only
- * private objects can lead to one, since a shared one would have published its class.
+/* This searches what a region's objects reach for instances of its owners' types (see the header).
+ * Only private objects can lead to one, since a shared one would have published its type's owner.
  * As in publication, the SHARED bit marks those that the search has found. It is taken off each one
  * that turns out to lead to an instance, so whatever looks shared in the end leads to none. */
 #include "arc/region/type_owners.h"
 
 #include "arc/base/fault.h"
-#include "arc/death/empty.h"
+#include "arc/death/release.h"
 #include "arc/type/edges.h"
 
-typedef struct class_search {
+typedef struct owner_search {
     arc_visitor visitor;
     arc_objects found; /* the region's objects, and then the private ones that they reach */
-    arc_classes result;
+    arc_type_owners result;
     bool leads;
-} class_search;
+} owner_search;
 
 void arc_objects_add(arc_objects *list, arc_header *object) {
     if (list->count == list->capacity) {
@@ -35,9 +35,9 @@ static void set_mark(arc_header *object, uint32_t mark) {
     __atomic_store_n(&object->count, (object->count & ~ARC_IMPL_SHARED) | mark, __ATOMIC_RELAXED);
 }
 
-static void find_class(arc_visitor *visitor, arc_header *child, const char *name) {
+static void find_private(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)name;
-    class_search *self = (class_search *)visitor;
+    owner_search *self = (owner_search *)visitor;
     if (!is_unmarked(child))
         return;
     arc_objects_add(&self->found, child);
@@ -47,32 +47,32 @@ static void find_class(arc_visitor *visitor, arc_header *child, const char *name
 
 static void note_leading(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)name;
-    ((class_search *)visitor)->leads |= is_unmarked(child);
+    ((owner_search *)visitor)->leads |= is_unmarked(child);
 }
 
 static void note_for_pinning(arc_visitor *visitor, arc_header *child, const char *name) {
     (void)name;
     if (arc_shared(child))
-        arc_objects_add(&((class_search *)visitor)->result.pinned, child);
+        arc_objects_add(&((owner_search *)visitor)->result.pinned, child);
 }
 
-/* Adds the owners of the object's type and of its bases that are in a region, unless `classes` is
+/* Adds the owners of the object's type and of its bases that are in a region, unless `owners` is
  * NULL. Returns whether there is any. */
-static bool find_classes(const arc_header *object, arc_objects *classes) {
+static bool find_region_owners(const arc_header *object, arc_objects *owners) {
     bool any = false;
     for (const arc_type *level = object->type; level; level = level->base) {
         if (!level->owner || arc_storage(level->owner) != ARC_IMPL_REGION)
             continue;
         any = true;
-        if (classes)
-            arc_objects_add(classes, level->owner);
+        if (owners)
+            arc_objects_add(owners, level->owner);
     }
     return any;
 }
 
 /* Unmarks the objects from `first` on that lead to an unmarked one. The passes go back and forth,
  * so that a chain in either direction takes one. */
-static void spread_classes(class_search *self, size_t first) {
+static void spread_leads(owner_search *self, size_t first) {
     self->visitor.strong = note_leading;
     for (bool changed = true, backwards = true; changed; backwards = !backwards) {
         changed = false;
@@ -111,38 +111,38 @@ static int by_address(const void *first, const void *second) {
 }
 
 /* Returns an instance that cannot die safely, or NULL. */
-static const arc_header *choose_pins(class_search *self, size_t first) {
+static const arc_header *choose_pins(owner_search *self, size_t first) {
     const arc_header *unsafe = NULL;
-    spread_classes(self, first);
+    spread_leads(self, first);
     self->visitor.strong = note_for_pinning;
     for (size_t i = 0; i < self->found.count; i++) {
         const arc_header *object = self->found.items[i];
         if (!arc_shared(object))
             arc_visit_edges(object, &self->visitor);
-        if (i >= first && find_classes(object, NULL) && outlives_a_base(object))
+        if (i >= first && find_region_owners(object, NULL) && outlives_a_base(object))
             unsafe = object;
     }
     return unsafe;
 }
 
-arc_classes arc_classes_protect(arc_objects region_objects) {
-    class_search self = {.visitor = {find_class, NULL}, .found = region_objects};
-    arc_objects *classes = &self.result.classes;
+arc_type_owners arc_type_owners_protect(arc_objects region_objects) {
+    owner_search self = {.visitor = {find_private, NULL}, .found = region_objects};
+    arc_objects *owners = &self.result.owners;
     arc_objects *pinned = &self.result.pinned;
     size_t first = region_objects.count;
     for (size_t i = 0; i < self.found.count && !self.found.failed; i++)
         arc_visit_edges(self.found.items[i], &self.visitor);
     for (size_t i = first; i < self.found.count; i++)
-        if (find_classes(self.found.items[i], classes))
+        if (find_region_owners(self.found.items[i], owners))
             set_mark(self.found.items[i], 0);
-    const arc_header *unsafe = classes->count ? choose_pins(&self, first) : NULL;
+    const arc_header *unsafe = owners->count ? choose_pins(&self, first) : NULL;
     for (size_t i = first; i < self.found.count; i++)
         set_mark(self.found.items[i], 0);
     free(self.found.items);
 
-    bool failed = self.found.failed || classes->failed || pinned->failed;
+    bool failed = self.found.failed || owners->failed || pinned->failed;
     if (failed || unsafe) {
-        free(classes->items);
+        free(owners->items);
         free(pinned->items);
         if (failed)
             arc_raise(ARC_FAULT_OUT_OF_MEMORY, NULL, "out of memory while ending a region");
@@ -151,21 +151,21 @@ arc_classes arc_classes_protect(arc_objects region_objects) {
                         "it before the region of its own type's owner ends",
                         arc_name_of(unsafe));
     }
-    if (classes->items)
-        qsort(classes->items, classes->count, sizeof(void *), by_address);
+    if (owners->items)
+        qsort(owners->items, owners->count, sizeof(void *), by_address);
     for (size_t i = 0; i < pinned->count; i++)
         arc_hold(pinned->items[i], ARC_BY_SLOT);
     return self.result;
 }
 
-bool arc_classes_include(const arc_classes *self, const arc_header *object) {
-    return self->classes.items &&
-           bsearch(&object, self->classes.items, self->classes.count, sizeof(void *), by_address);
+bool arc_type_owners_include(const arc_type_owners *self, const arc_header *object) {
+    return self->owners.items &&
+           bsearch(&object, self->owners.items, self->owners.count, sizeof(void *), by_address);
 }
 
-void arc_classes_release(arc_classes *self) {
+void arc_type_owners_release(arc_type_owners *self) {
     for (size_t i = 0; i < self->pinned.count; i++)
         arc_release_held(self->pinned.items[i]);
     free(self->pinned.items);
-    free(self->classes.items);
+    free(self->owners.items);
 }

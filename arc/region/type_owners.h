@@ -1,9 +1,9 @@
-/* Ending a region that has a *class* in it: an object that owns a type.
+/* Ending a region that has the owner of a type in it.
  *
  * An instance on the heap may be held only by the region, and so die during its end. The instance's
- * descriptor must last until then, but may be in anything that the class holds or frees. So before
+ * descriptor must last until then, but may be in anything that the owner holds or frees. So before
  * the region is emptied, whatever does not lead to an instance is *pinned* by an extra reference,
- * and the classes are emptied last. */
+ * and the owners are emptied last. */
 #ifndef ARC_REGION_TYPE_OWNERS_H
 #define ARC_REGION_TYPE_OWNERS_H
 
@@ -19,18 +19,18 @@ typedef struct arc_objects {
 void arc_objects_add(arc_objects *list, arc_header *object);
 
 /* All zero if there is nothing to protect. */
-typedef struct arc_classes {
-    arc_objects classes; /* in address order */
+typedef struct arc_type_owners {
+    arc_objects owners; /* in address order */
     arc_objects pinned;
-} arc_classes;
+} arc_type_owners;
 
 /* Finds the instances that a region's objects reach, and pins the rest. It frees the list. It
  * faults, having changed nothing, for want of memory or if no order of deaths is safe. */
-arc_classes arc_classes_protect(arc_objects region_objects);
+arc_type_owners arc_type_owners_protect(arc_objects region_objects);
 
-bool arc_classes_include(const arc_classes *self, const arc_header *object);
+bool arc_type_owners_include(const arc_type_owners *self, const arc_header *object);
 
 /* Releases the pinned objects. */
-void arc_classes_release(arc_classes *self);
+void arc_type_owners_release(arc_type_owners *self);
 
 #endif

@@ -8,6 +8,10 @@
 bool arc_field_has_buffer(const arc_field *field);
 bool arc_layout_has_buffer(const arc_type *layout);
 
+/* The layout of a field's values if they have buffers of their own, and otherwise NULL. The field
+ * is inside `depth` layouts. */
+const arc_type *arc_layout_with_buffers(const arc_field *field, size_t depth);
+
 /* The most derived level that has a free_buffer hook, or NULL. */
 ARC_INLINE const arc_type *arc_buffer_freeing_level(const arc_type *type) {
     while (type && !type->free_buffer)
@@ -27,14 +31,5 @@ struct arc_buffer_visitor {
 
 /* `type` is the holder's descriptor or layout, or Debug's copy of it. */
 void arc_visit_buffers(const void *holder, const arc_type *type, arc_buffer_visitor *visitor);
-
-/* Frees the buffers of a dying object whose elements are all released, and zeroes their lengths. */
-void arc_free_buffers(arc_header *object);
-
-/* The same, sooner, for an object whose values are known to have no buffers. */
-void arc_free_outer_buffers(arc_header *object);
-
-/* The same for a value of `owner`, which may be NULL. */
-void arc_free_buffers_in(arc_header *owner, const arc_type *layout, void *value);
 
 #endif

@@ -1,5 +1,5 @@
 /* arc_atomic: a strong slot under a lock (see arc/object/slot_lock.h). */
-#include "arc/death/empty.h"
+#include "arc/death/release.h"
 #include "arc/object/hazard_pointers.h"
 #include "arc/object/slot_lock.h"
 
@@ -25,7 +25,7 @@ static bool swap(arc_atomic *slot, const void *const *expected, const void *valu
     }
     arc_spin_unlock(lock);
     if (stores && arc_impl_is_object(*old))
-        arc_marks_pay(*old);
+        arc_hazards_pay(*old);
     return stores;
 }
 
@@ -50,23 +50,23 @@ bool arc_atomic_compare_exchange(arc_atomic *slot, const void *expected, const v
     return stored;
 }
 
-/* Returns whether a writer had paid the mark. */
-static bool clear_mark(arc_mark *mark) {
-    return __atomic_exchange_n(mark, 0, __ATOMIC_ACQ_REL) & ARC_MARK_PAID;
+/* Returns whether a writer had paid it. */
+static bool clear_hazard(arc_hazard *hazard) {
+    return __atomic_exchange_n(hazard, 0, __ATOMIC_ACQ_REL) & ARC_HAZARD_PAID;
 }
 
 arc_borrow arc_atomic_borrow(const arc_atomic *slot) {
     ARC_ENTRY();
-    arc_mark *mark = arc_mark_find();
-    void *value = mark ? __atomic_load_n(&slot->value, __ATOMIC_ACQUIRE) : NULL;
+    arc_hazard *hazard = arc_hazard_find();
+    void *value = hazard ? __atomic_load_n(&slot->value, __ATOMIC_ACQUIRE) : NULL;
     if (ARC_LIKELY(arc_impl_is_object(value))) {
-        __atomic_store_n(mark, (arc_mark)value, __ATOMIC_SEQ_CST);
+        __atomic_store_n(hazard, (arc_hazard)value, __ATOMIC_SEQ_CST);
         if (ARC_LIKELY(__atomic_load_n(&slot->value, __ATOMIC_SEQ_CST) == value))
-            return (arc_borrow){value, mark};
+            return (arc_borrow){value, hazard};
         /* What was paid for may be another object at that address, from another slot. */
-        if (clear_mark(mark))
+        if (clear_hazard(hazard))
             arc_release_held(value);
-    } else if (mark) {
+    } else if (hazard) {
         return (arc_borrow){value, NULL};
     }
     return (arc_borrow){arc_atomic_load(slot), NULL};
@@ -75,7 +75,7 @@ arc_borrow arc_atomic_borrow(const arc_atomic *slot) {
 void arc_borrow_end(arc_borrow *borrow) {
     ARC_ENTRY();
     void *value = arc_impl_take(&borrow->value);
-    arc_mark *mark = arc_impl_take(&borrow->arc_impl_mark);
-    if (!mark || ARC_UNLIKELY(clear_mark(mark)))
+    arc_hazard *hazard = arc_impl_take(&borrow->arc_impl_hazard);
+    if (!hazard || ARC_UNLIKELY(clear_hazard(hazard)))
         arc_release_tagged(value);
 }

@@ -2,9 +2,11 @@
  * to the end of its capacity, so growing within the capacity takes no work. */
 #include "arc/base/fault.h"
 #include "arc/base/registry_seam.h"
-#include "arc/death/empty.h"
+#include "arc/death/free_buffers.h"
+#include "arc/death/release.h"
 #include "arc/object/birth.h"
 #include "arc/type/buffers.h"
+#include "arc/values/teardown.h"
 
 static void drop_values(arc_header *object, arc_span span, size_t first) {
     const arc_type *layout = arc_layout_of(span.field, 0);

@@ -1,5 +1,5 @@
 /* The stores into strong slots that the inline code leaves to the library. */
-#include "arc/death/empty.h"
+#include "arc/death/release.h"
 #include "arc/object/publish.h"
 
 static void store_strong(const arc_header *owner, void *slot, const void *value, bool moved) {

@@ -1,11 +1,13 @@
 /* Copying, overwriting and dropping embedded values. */
 #include "arc/base/fault.h"
-#include "arc/death/empty.h"
+#include "arc/death/free_buffers.h"
+#include "arc/death/release.h"
 #include "arc/heap/large.h"
 #include "arc/object/publish.h"
 #include "arc/type/buffers.h"
 #include "arc/type/cursor.h"
 #include "arc/type/flaws.h"
+#include "arc/values/teardown.h"
 
 /* A value of up to this many words is set aside on the stack. */
 enum {

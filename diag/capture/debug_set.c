@@ -29,7 +29,8 @@ static bool is_foreign(const arc_dbg_captured *self, const arc_header *object,
     if (self->options.any_instant)
         return true;
     bool mine = !arc_shared(object) &&
-                __atomic_load_n(&record->thread, __ATOMIC_RELAXED) == arc_dbg_my_number();
+                arc_dbg_number_of(__atomic_load_n(&record->thread, __ATOMIC_RELAXED)) ==
+                    arc_dbg_number_of(arc_dbg_my_number());
     bool stranded = arc_dbg_stranded_serial && record->serial <= arc_dbg_stranded_serial &&
                     !self->options.quiescent;
     return !mine && (self->options.others_run || stranded);

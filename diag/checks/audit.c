@@ -280,7 +280,7 @@ static void run_finalize(const arc_type *level, arc_header *object) {
         for (size_t i = sizeof(arc_header) / sizeof(void *); i < self->word_count; i++)
             self->words[i] = ((const arc_impl_slot *)object)[i];
     }
-    bool followed = arc_dbg_run_hook(ARC_HOOK_FINALIZE, level, object, self);
+    bool followed = arc_dbg_run_hook(ARC_HOOK_FINALIZE, level, object, NULL, self);
     if (self) {
         note_return(self, followed);
         compare_words(self);
@@ -369,7 +369,7 @@ static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
     if (record && others_read(object->type, level))
         arc_dbg_set_flag(record, ARC_DBG_TORN_DOWN, true);
     if (!self) {
-        arc_dbg_run_hook(ARC_HOOK_CLEAR, level, object, NULL);
+        arc_dbg_run_hook(ARC_HOOK_CLEAR, level, object, NULL, NULL);
         return;
     }
     self->level = level;
@@ -380,7 +380,7 @@ static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
     self->debts.expected = 0;
     if (!starts_teardown)
         excuse_changed_children(self);
-    note_return(self, arc_dbg_run_hook(ARC_HOOK_CLEAR, level, object, self));
+    note_return(self, arc_dbg_run_hook(ARC_HOOK_CLEAR, level, object, NULL, self));
     settle(self);
     if (may_traverse_again(self, dying))
         traverse(self, level, refuse_remaining);
@@ -390,11 +390,11 @@ static ARC_NOINLINE void run_clear(const arc_type *level, arc_header *object) {
         discard(self);
 }
 
-void arc_debug_call_hook(arc_hook hook, const arc_type *level, arc_header *object) {
+void arc_debug_call_hook(arc_hook hook, const arc_type *level, arc_header *object, void *argument) {
     if (hook == ARC_HOOK_CLEAR)
         run_clear(level, object);
     else if (hook == ARC_HOOK_FINALIZE)
         run_finalize(level, object);
     else
-        arc_dbg_run_hook(hook, level, object, NULL);
+        arc_dbg_run_hook(hook, level, object, argument, NULL);
 }

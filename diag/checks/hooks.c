@@ -18,12 +18,12 @@ enum {
 };
 
 static _Noreturn void refuse_left_hook(arc_dbg_context *context, arc_dbg_open_hook left) {
-    static const char *const names[] = {"finalize", "clear", "reclaim"};
+    static const char *const names[] = {"finalize", "clear", "reclaim", "free_buffer", "callback"};
     context->hook = context->suspended = (arc_dbg_open_hook){0};
 #define LEFT "the %s hook of %s did not return: a longjmp, an exception or a thread exit left it"
-    if (left.hook == ARC_HOOK_RECLAIM)
+    if (left.hook == ARC_HOOK_RECLAIM || left.hook == ARC_HOOK_ATTACHMENT)
         arc_raise(ARC_FAULT_BAD_HOOK, left.level, LEFT, names[left.hook],
-                  arc_type_name(left.level));
+                  left.level ? arc_type_name(left.level) : "a death notice");
     arc_raise_about(ARC_FAULT_BAD_HOOK, left.object, LEFT, names[left.hook],
                     arc_type_name(left.level));
 }
@@ -85,7 +85,7 @@ static void locate_call(arc_dbg_context *context, const void *frame) {
 
 /* Copies into the entry what each count would otherwise have to look up. */
 ARC_INLINE void describe_entry(const arc_dbg_context *context) {
-    arc_dbg_entered.number = context ? context->number : 0;
+    arc_dbg_entered.number = arc_dbg_user_in(context);
     arc_dbg_entered.plain = context && !context->hook.frame && !arc_dbg_settings.stats;
 }
 
@@ -167,7 +167,7 @@ static ARC_NOINLINE bool finish(const call *self, const void *frame) {
 }
 
 ARC_NOINLINE bool arc_dbg_run_hook(arc_hook hook, const arc_type *level, arc_header *object,
-                                   struct arc_dbg_audit *audit) {
+                                   void *argument, struct arc_dbg_audit *audit) {
     const void *frame = __builtin_frame_address(0);
     call self;
     self.context = arc_dbg_context_here();
@@ -179,11 +179,6 @@ ARC_NOINLINE bool arc_dbg_run_hook(arc_hook hook, const arc_type *level, arc_hea
                                                  hook,  self.interruptions};
     }
     arc_dbg_entered = (arc_dbg_entry){0};
-    if (hook == ARC_HOOK_FINALIZE)
-        level->finalize(object);
-    else if (hook == ARC_HOOK_CLEAR)
-        level->clear(object);
-    else
-        level->reclaim(object);
+    arc_invoke(hook, level, object, argument);
     return finish(&self, frame);
 }

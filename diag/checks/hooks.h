@@ -13,7 +13,7 @@ ARC_INLINE const arc_dbg_open_hook *arc_dbg_hook_here(void) {
 
 /* Calls a hook, and faults if an inner hook did not return. `audit` may be NULL. Returns false if
  * the audit may have missed some of the hook's calls, because the hook yielded to another fiber. */
-bool arc_dbg_run_hook(arc_hook hook, const arc_type *level, arc_header *object,
+bool arc_dbg_run_hook(arc_hook hook, const arc_type *level, arc_header *object, void *argument,
                       struct arc_dbg_audit *audit);
 
 /* Each faults if a hook was left. One that called exit, or is suspended on a fiber, was not. */

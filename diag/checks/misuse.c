@@ -95,19 +95,26 @@ static void find_shared_holder(arc_header *object, arc_dbg_record *record, void 
     }
 }
 
-static void name_context(uint32_t number, char *text, size_t size) {
+static void name_context(uint32_t user, char *text, size_t size) {
+    uint32_t number = arc_dbg_number_of(user);
     int tid = arc_dbg_thread_tid(number);
     if (tid)
         (void)snprintf(text, size, "thread %u (tid %d)", number, tid);
     else
-        (void)snprintf(text, size, "context %u", number);
+        (void)snprintf(text, size, "context %u%s", number,
+                       user == arc_dbg_my_number() ? "" : ", on another thread");
+}
+
+/* 0 for want of memory. */
+static uint32_t enrol_user(void) {
+    return arc_dbg_thread_here() ? arc_dbg_user_in(arc_dbg_context_here()) : 0;
 }
 
 /* Inside a gate, so that no capture is reading the object's buffers on its old thread's behalf. */
 static void make_mine(arc_dbg_record *record) {
-    const arc_dbg_context *context = arc_dbg_context_here();
+    uint32_t me = enrol_user();
     arc_dbg_gate *gate = arc_dbg_enter_gate();
-    __atomic_store_n(&record->thread, context ? context->number : ARC_DBG_NOBODY, __ATOMIC_RELAXED);
+    __atomic_store_n(&record->thread, me ? me : ARC_DBG_NOBODY, __ATOMIC_RELAXED);
     arc_dbg_leave_gate(gate);
 }
 
@@ -121,7 +128,6 @@ static ARC_NOINLINE _Noreturn void refuse_foreign(const arc_header *object, uint
     arc_dbg_unlock();
     char names[2][48];
     char threads[128];
-    arc_dbg_context_here();
     name_context(arc_dbg_my_number(), names[0], sizeof names[0]);
     name_context(owner, names[1], sizeof names[1]);
     (void)snprintf(threads, sizeof threads, "by %s, but it belongs to %s", names[0], names[1]);
@@ -153,12 +159,14 @@ arc_dbg_record *arc_dbg_require_live_slowly(const arc_header *object, const char
     if (!record || arc_shared(object))
         return record;
     uint32_t owner = __atomic_load_n(&record->thread, __ATOMIC_RELAXED);
-    if (owner == arc_dbg_my_number())
+    uint32_t me = enrol_user();
+    if (owner == me || !me)
         return record;
-    if (!arc_dbg_thread_has_ended(owner))
+    if (!arc_dbg_is_near_user(owner) && !arc_dbg_thread_has_ended(owner)) {
         arc_dbg_notice_fork();
-    if (!arc_dbg_thread_has_ended(owner))
-        refuse_foreign(object, owner, action);
+        if (!arc_dbg_thread_has_ended(owner))
+            refuse_foreign(object, owner, action);
+    }
     make_mine(record);
     return record;
 }

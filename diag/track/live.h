@@ -17,14 +17,14 @@ typedef struct arc_dbg_record {
     uint8_t flags;    /* atomic */
     uint16_t version; /* atomic: changes with each retain, release and store of it */
     uint32_t site;
-    uint32_t thread;     /* atomic: the number of the context that may use a private object */
+    uint32_t thread;     /* atomic: the last user of a private object (see threads.h) */
     uint32_t death_site; /* atomic */
     uint32_t node;       /* the object's index in the latest snapshot */
 } arc_dbg_record;
 
 _Static_assert(sizeof(arc_dbg_record) == 32, "objects stay 16-byte aligned");
 
-/* Two values of `thread` that are no context's number. */
+/* Two values of `thread` that are no user. */
 #define ARC_DBG_NOBODY (UINT32_MAX - 1) /* any thread may take the object over */
 #define ARC_DBG_VACANT UINT32_MAX       /* the storage holds no object */
 

@@ -6,10 +6,11 @@
 #include "diag/track/lasting.h"
 #include "diag/track/state.h"
 
-/* A bit for each number says whether it is in use. The numbers start again after 2^28, which bounds
- * the bits at 32 MiB in a process that makes a context for each request. */
+/* A bit for each number says whether it is in use. The numbers start again after 2^25, which bounds
+ * the bits at 4 MiB in a process that makes a context for each request. */
 enum {
-    NUMBERS = 1 << 28,
+    NUMBERS = ARC_DBG_NUMBERS,
+    TAGS = 127, /* the next would make a user that has another meaning */
     BLOCK_BITS = 1 << 18
 };
 
@@ -49,8 +50,21 @@ static void give_up_number(uint32_t number) {
     __atomic_fetch_and(word_of(number), ~bit_of(number), __ATOMIC_RELAXED);
 }
 
-bool arc_dbg_thread_has_ended(uint32_t number) {
-    const arc_atomic_u64 *word = number < NUMBERS ? word_of(number) : NULL;
+bool arc_dbg_is_near_user(uint32_t user) {
+    uint32_t me = arc_dbg_my_number();
+    uint32_t number = arc_dbg_number_of(user);
+    if (!me || user / NUMBERS >= TAGS)
+        return false;
+    if (number == arc_dbg_number_of(me) || number == arc_dbg_self->own.number)
+        return true;
+    /* Another thread's own context is never near, even if the tags are the same. */
+    return user - number == arc_dbg_self->tag &&
+           (__atomic_load_n(&threads_made, __ATOMIC_RELAXED) < TAGS || !arc_dbg_thread_tid(number));
+}
+
+bool arc_dbg_thread_has_ended(uint32_t user) {
+    uint32_t number = arc_dbg_number_of(user);
+    const arc_atomic_u64 *word = user / NUMBERS < TAGS ? word_of(number) : NULL;
     return !word || !(__atomic_load_n(word, __ATOMIC_RELAXED) & bit_of(number));
 }
 
@@ -64,6 +78,7 @@ static bool begin(arc_dbg_context *context) {
 
 static void list_thread(arc_dbg_thread *thread) {
     thread->ordinal = __atomic_add_fetch(&threads_made, 1, __ATOMIC_RELAXED);
+    thread->tag = thread->ordinal % TAGS * NUMBERS;
     thread->next = __atomic_load_n(&all_threads, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(&all_threads, &thread->next, thread, true, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))

@@ -1,8 +1,9 @@
 /* Debug's state for each thread and for each context (arc/base/context.h). Thread-local storage
  * holds only a pointer to it. It comes from pools, so a stale pointer to it can still be read.
  *
- * Each context has a number, by which a record says whose a private object is. A thread's number is
- * that of its own context. */
+ * Each context has a number, and a thread's is that of its own context. A private object's record
+ * names its last *user*: a context's number, and above it a tag for the thread that the context was
+ * on. The same context may use it next on any thread, and so may any context on the same thread. */
 #ifndef ARC_DBG_THREADS_H
 #define ARC_DBG_THREADS_H
 
@@ -57,6 +58,7 @@ typedef struct arc_dbg_thread {
 
     struct arc_dbg_thread *next; /* in the list of all, unused ones included */
     uint32_t ordinal;            /* its place in that list, from 1 */
+    uint32_t tag;                /* shifted, as in a user; threads 127 places apart share one */
     int process, tid;            /* atomic */
 
     arc_stack_memo memo; /* last, since much of it may never be touched */
@@ -78,11 +80,23 @@ ARC_INLINE arc_dbg_context *arc_dbg_context_here(void) {
     return ARC_LIKELY(context) ? context : arc_dbg_enrol_context();
 }
 
-/* The current context's number, or 0 if it has none yet. */
-ARC_INLINE uint32_t arc_dbg_my_number(void) {
-    const arc_dbg_context *context = arc_here()->debug;
-    return context ? context->number : 0;
+#define ARC_DBG_NUMBERS (1U << 25)
+
+ARC_INLINE uint32_t arc_dbg_number_of(uint32_t user) {
+    return user % ARC_DBG_NUMBERS;
 }
+
+/* The user that a context is on this thread, or 0 if either has no state yet. */
+ARC_INLINE uint32_t arc_dbg_user_in(const arc_dbg_context *context) {
+    return context && arc_dbg_self ? context->number | arc_dbg_self->tag : 0;
+}
+
+ARC_INLINE uint32_t arc_dbg_my_number(void) {
+    return arc_dbg_user_in(arc_here()->debug);
+}
+
+/* Whether that user is the current context, or was on this thread. */
+bool arc_dbg_is_near_user(uint32_t user);
 
 /* These give the state back. Its audits must have been discarded. */
 void arc_dbg_retire_thread(void);
@@ -90,8 +104,8 @@ void arc_dbg_retire_context(arc_context *context);
 
 arc_dbg_thread *arc_dbg_first_thread(void);
 
-/* Whether the thread with this number has ended, or the context has been freed. */
-bool arc_dbg_thread_has_ended(uint32_t number);
+/* Whether the user is a thread that has ended, or a context that has been freed. */
+bool arc_dbg_thread_has_ended(uint32_t user);
 
 /* The system's id of the running thread with this number, or 0 if the number is no thread's. */
 int arc_dbg_thread_tid(uint32_t number);

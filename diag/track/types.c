@@ -62,7 +62,7 @@ static const char *type_flaw(const arc_type *type) {
     if (type->flags & ~(uint64_t)(ARC_TYPE_SHARED | ARC_TYPE_ALLOW_CYCLE))
         return "has unknown flags";
     if (type->arc_impl_cell && type->arc_impl_home == NULL)
-        return "has reserved words that are not zero";
+        return "has last two words that are not zero";
     return NULL;
 }
 

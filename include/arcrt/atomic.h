@@ -25,12 +25,12 @@ ARC_API bool arc_atomic_compare_exchange(arc_atomic *slot, const void *expected,
 /* A read that is in progress. Only `value` is for the program. */
 typedef struct arc_borrow {
     void *value;
-    void *arc_impl_mark;
+    void *arc_impl_hazard;
 } arc_borrow;
 
 /* Reads the current value without counting it, so that readers write to no memory that they share.
  * The value lives until arc_borrow_end, even if it is replaced meanwhile; retain it to keep it
- * longer. The slot must outlive the borrow. A thread's borrows past its seventh at once are
+ * longer. The slot need only last for the call. A thread's borrows past its seventh at once are
  * counted, as all are in Debug. Once any thread has borrowed, a store looks at a cache line for
  * each that has.
  */

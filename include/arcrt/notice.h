@@ -15,8 +15,7 @@ typedef struct arc_notice {
  * are invalidated, before its finalizer, and with no lock held. An object's notices run oldest
  * first. In a defer scope they wait with the object, and each is one step of a drain.
  *
- * A callback is a hook: it may use the whole API, and must return. Its releases complete before it
- * returns, unless it is inside 64 other callbacks or clear hooks.
+ * A callback is a hook: it may use the whole API, and must return.
  *
  * For NULL or an ARC_STATIC object, the result is empty and there is no call. For a dying object
  * the call is made at once. No memory is a fault. A pending notice counts towards the limit on

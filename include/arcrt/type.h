@@ -3,7 +3,6 @@
 #define ARCRT_TYPE_H
 
 #include <arcrt/inline/language.h>
-#include <arcrt/inline/reserved.h>
 
 #include <stdio.h>
 
@@ -72,7 +71,8 @@ typedef struct arc_visitor arc_visitor;
  * It must not change or go away while an instance lives; `owner` can see to that. Debug
  * checks that it is well formed.
  *
- * Every hook is optional, and must return: no longjmp, exception or thread exit may leave one.
+ * Every hook is optional, and must return: no longjmp, exception or thread exit may leave one. What
+ * a hook releases dies at once, unless the stack is short (arcrt/context.h) or a scope is open.
  * With a `base`, the base's fields come first and its flags apply; traverse, finalize and clear
  * run for each level, derived first; of the owner and the other hooks, the most derived counts. */
 struct arc_type {
@@ -95,10 +95,10 @@ struct arc_type {
     /* Runs once, at count zero, after observers are invalidated and before any field is released.
      * It may use the whole API, but a reference to `self` that outlives it is a fault. An owner
      * that is dying with it may be read through a plain pointer, but not changed or kept: the
-     * slots that it has released are NULL, and the others have their values. (With no memory
-     * left, a distant owner's slot may still point to its dying child.) That does not hold where
-     * the owner goes first: a stack or region owner that ends in a defer scope, and one whose
-     * `clear` is more than 64 hooks deep. */
+     * slots that it has released are NULL, and the others have their values. That does not hold
+     * for a stack or region owner whose children wait, in a defer scope or on a short stack. With
+     * no memory left, a distant owner's slot may still point to its dying child; and on a short
+     * stack as well, an owner may have gone on as far as its clear hook. */
     void (*finalize)(void *self) ARC_IMPL_ZERO;
 
     /* Empties, then releases, exactly the strong edges that this level's `traverse` reports.
@@ -110,9 +110,6 @@ struct arc_type {
 
     /* Writes a short label for leak reports, as snprintf would. It has no side effects. */
     void (*describe)(const void *self, char *buffer, size_t size) ARC_IMPL_ZERO;
-
-    /* `reserved` is 1.0's name for the four words that follow. */
-    ARC_IMPL_RESERVED_BEGIN
 
     /* Frees the block of a buffer field, in place of free. It runs once for each buffer that
      * is not NULL, after the elements of all of them are released and before any length is zeroed.
@@ -126,21 +123,13 @@ struct arc_type {
     /* ARC_TYPE and arc_type_prepare fill these in. Otherwise they are zero. */
     const void *arc_impl_home ARC_IMPL_ZERO;
     uintptr_t *arc_impl_cell ARC_IMPL_ZERO;
-
-    ARC_IMPL_RESERVED_END
 };
 
 /* ARC_TYPE(T, initializers...) defines `const arc_type T_arc_type` for the struct T, whose first
  * member is `arc_header arc`. The designated initializers may be left out; C++ wants them in the
- * members' order. `static ARC_TYPE(...)` keeps the descriptor to its file. A table of the
- * program's own may change between instances with glibc, and elsewhere must not.
- *
- * With clang, define ARC_THREAD_LOCAL_TYPES before the include if an ARC_TYPE at file scope is
- * thread-local. Other files then allocate this file's types by a call.
- *
- * With g++, define ARC_NO_MEMBER_TYPES before the include if no ARC_TYPE is a member of a class.
- * Other files can then allocate these types with no call, as they can with C and with clang++.
- * No ARC_TYPE of that file may be thread-local. */
+ * members' order. `static ARC_TYPE(...)` keeps the descriptor to its file. It is neither
+ * thread-local nor a member of a class. A table of the program's own must not change once the type
+ * has had an instance; Debug checks that. */
 #define ARC_TYPE(...) ARC_IMPL_TYPE(__VA_ARGS__, )
 
 /* ARC_SUBTYPE(T, Base, initializers...) does the same for a struct that starts with a Base. */

@@ -43,7 +43,7 @@ endif()
 set_source_files_properties(injector.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 file(GLOB registry_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/weak/*/*.c
-     ${PROJECT_SOURCE_DIR}/arc/death/recursion.c)
+     ${PROJECT_SOURCE_DIR}/arc/death/fast.c)
 foreach(profile IN ITEMS release debug)
   add_static_suite(no_memory ${profile} SOURCES no_memory.c injector.c LABELS native
                    WRAP malloc calloc realloc reallocarray aligned_alloc mallocx rallocx strdup mmap

@@ -6,7 +6,7 @@
 #include "weak/attached/map.h"
 
 #include "arc/base/fault.h"
-#include "arc/death/empty.h"
+#include "arc/death/release.h"
 #include "arc/heap/heap.h"
 #include "arc/type/edges.h"
 
@@ -31,6 +31,7 @@ struct arc_weak_map {
     arc_header arc;
     arc_spin lock;
     bool ended;       /* its death has emptied it; other garbage may still reach it */
+    uint32_t cursors; /* under the lock: how many are on their way through the table */
     map_table *table; /* under the lock; NULL if there is none yet */
 };
 
@@ -100,8 +101,9 @@ static size_t better_capacity(const arc_weak_map *map) {
     return capacity;
 }
 
-/* False for want of memory. */
-static bool rebuild_map_table(arc_weak_map *map, size_t capacity) {
+/* False for want of memory. A key's death may come at any time and on any thread, so unlike a
+ * `user` of the map, it leaves the table alone while a cursor is in it. */
+static bool rebuild_map_table(arc_weak_map *map, size_t capacity, bool user) {
     map_table *table = arc_heap_allocate(map_table_size(capacity));
     if (!table)
         return false;
@@ -109,7 +111,7 @@ static bool rebuild_map_table(arc_weak_map *map, size_t capacity) {
     table->capacity = capacity;
     lock_map(map);
     map_table *unwanted = table;
-    if (!map->table || 2 * map->table->count <= capacity) {
+    if (map->table ? 2 * map->table->count <= capacity && (user || !map->cursors) : user) {
         unwanted = map->table;
         for (size_t i = 0; unwanted && i < unwanted->capacity; i++)
             if (unwanted->cells[i].pair)
@@ -121,8 +123,16 @@ static bool rebuild_map_table(arc_weak_map *map, size_t capacity) {
     return true;
 }
 
+/* The table shrinks first: the map's death waits for the key's lock only while it has the pair. */
 bool arc_pair_leave_map(arc_pair *pair) {
     arc_weak_map *map = lock_map(arc_undisguise(pair->map));
+    if (map->table && map->table->capacity / 16 > map->table->count && !map->cursors &&
+        find_pair(map, pair->key) == pair) {
+        size_t capacity = better_capacity(map);
+        unlock_map(map);
+        rebuild_map_table(map, capacity, false);
+        lock_map(map);
+    }
     bool present = find_pair(map, pair->key) == pair;
     if (present)
         take_pair(map->table, pair);
@@ -177,6 +187,7 @@ static bool is_shared_value(const void *value) {
 bool arc_map_advance(const arc_weak_map *constant, arc_map_cursor *cursor, bool hold) {
     arc_weak_map *map = lock_map(constant);
     arc_pair *pair = NULL;
+    map->cursors += cursor->next == 0;
     while (!pair && map->table && cursor->next < map->table->capacity)
         pair = map->table->cells[cursor->next++].pair;
     if (pair) {
@@ -188,6 +199,8 @@ bool arc_map_advance(const arc_weak_map *constant, arc_map_cursor *cursor, bool 
         cursor->shared = is_shared_value(pair->value);
         if (hold && cursor->shared)
             arc_hold_unless_zero(pair->value);
+    } else {
+        map->cursors--;
     }
     unlock_map(map);
     return pair != NULL;
@@ -289,7 +302,7 @@ bool arc_weak_map_remove(arc_weak_map *map, const void *key) {
         return false;
     /* Shrinking is optional, so failing to is no fault. */
     if (capacity)
-        rebuild_map_table(map, capacity);
+        rebuild_map_table(map, capacity, true);
     release_pair(&pair->tie.due);
     return true;
 }
@@ -337,7 +350,7 @@ static void *store_pair(arc_pair wanted, bool *failed) {
         unlock_map(map);
         if (pair)
             return before;
-        if (capacity && rebuild_map_table(map, capacity))
+        if (capacity && rebuild_map_table(map, capacity, true))
             has_room = true;
         pair = has_room ? arc_record_new(sizeof *pair) : NULL;
         if (!pair) {

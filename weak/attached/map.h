@@ -53,7 +53,8 @@ typedef struct arc_map_cursor {
     bool shared; /* the value is a shared object, which another thread may release at any time */
 } arc_map_cursor;
 
-/* Moves to the next pair, or returns false. With `hold`, a shared value is given a reference. */
+/* Moves to the next pair, or returns false. With `hold`, a shared value is given a reference.
+ * A cursor must be moved to the end. */
 bool arc_map_advance(const arc_weak_map *map, arc_map_cursor *cursor, bool hold);
 
 #endif

@@ -3,6 +3,7 @@
  * the one that does has won. So a stale arc_notice never leads to a freed record.
  * Model: sanitizer-ci/models/notice.pml. */
 #include "arc/base/fault.h"
+#include "arc/death/hooks.h"
 #include "arc/heap/heap.h"
 #include "weak/attached/ties.h"
 
@@ -31,6 +32,10 @@ static void call_notice(arc_due *due) {
     }
 }
 
+static void call_at_once(arc_due *due) {
+    ((notice_record *)due)->callback(((notice_record *)due)->context);
+}
+
 arc_notice arc_on_death(const void *object, void (*callback)(void *context), void *context) {
     ARC_ENTRY();
     arc_header *subject = arc_impl_header(object);
@@ -45,7 +50,7 @@ arc_notice arc_on_death(const void *object, void (*callback)(void *context), voi
     if (arc_info(subject) == ARC_IMPL_STATIC)
         return (arc_notice){0};
     if (arc_info_is_dying(arc_info(subject))) {
-        callback(context);
+        arc_fire(&(notice_record){{{NULL, call_at_once}, NULL, 0}, 0, callback, context}.tie.due);
         return (arc_notice){0};
     }
 

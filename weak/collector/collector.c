@@ -5,7 +5,7 @@
  * a budget in proportion to what was allocated meanwhile. A *full* one has none, and waits until
  * the heap, or the old candidates, have grown by as much as the last full one left. */
 #include "arc/base/fault.h"
-#include "arc/death/empty.h"
+#include "arc/death/release.h"
 #include "arc/heap/usage.h"
 #include "arc/object/publish.h"
 #include "weak/collector/garbage.h"
@@ -111,8 +111,8 @@ static void plan_next_collection(arc_collector *collector, const arc_survey *sur
     collector->promoted = 0;
 }
 
-/* Leaves tallies on the garbage alone. Returns the order that it must die in, if it needs one. */
-static struct arc_doomed *find_garbage(arc_survey *survey) {
+/* Leaves tallies on the garbage alone. */
+static arc_garbage find_garbage(arc_survey *survey) {
     arc_survey_count(survey);
     if (!survey->failed)
         arc_survey_sweep(survey);
@@ -123,17 +123,13 @@ static struct arc_doomed *find_garbage(arc_survey *survey) {
                         "a collection found more edges to a %s than it has references: a field "
                         "was not retained, or a traverse hook reports an edge that is not held",
                         arc_name_of(survey->overcounted));
-    return arc_garbage_order(survey);
+    return arc_garbage_of(survey);
 }
 
-static void free_garbage(arc_collector *collector, arc_survey *survey, struct arc_doomed *order) {
-    arc_garbage garbage = arc_garbage_begin(survey, &collector->candidates);
-    collector->promoted += survey->candidates->old - survey->first;
-    arc_fire_due_ties();
-    if (order)
-        arc_garbage_end_in_order(order, survey->tallies);
-    else
-        arc_garbage_end(&garbage);
+static void free_garbage(arc_collector *collector, arc_garbage *garbage) {
+    arc_garbage_begin(garbage, &collector->candidates);
+    collector->promoted += garbage->survey->candidates->old - garbage->survey->first;
+    arc_set_kill(&garbage->set);
     arc_candidates_take_back(&collector->candidates, arc_shared(&collector->arc));
 }
 
@@ -147,9 +143,9 @@ static ARC_NOINLINE size_t run_collection(arc_collector *collector, size_t budge
                          .first = budget == SIZE_MAX ? 0 : candidates->block->old,
                          .budget = budget,
                          .threads_stopped = collector->threads_stopped};
-    struct arc_doomed *order = find_garbage(&survey);
+    arc_garbage garbage = find_garbage(&survey);
     if (survey.tallies) {
-        free_garbage(collector, &survey, order);
+        free_garbage(collector, &garbage);
     } else if (!survey.failed) {
         survey.candidates->old = survey.candidates->count;
         collector->promoted += survey.candidates->old - survey.first;

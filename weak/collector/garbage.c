@@ -1,9 +1,8 @@
 #include "weak/collector/garbage.h"
 
 #include "arc/death/death.h"
-#include "arc/death/empty.h"
+#include "arc/death/release.h"
 #include "arc/object/storage.h"
-#include "arc/type/buffers.h"
 #include "weak/registry/supply.h"
 
 /* Step 1, and returns the new info. The entry of a private object with no ties goes into `freed`,
@@ -50,7 +49,8 @@ ARC_INLINE uint32_t take_garbage_object(const arc_survey *survey, arc_header *ob
     return info;
 }
 
-ARC_INLINE arc_garbage take_garbage(arc_survey *survey, arc_candidates *candidates, bool at_once) {
+ARC_INLINE void take_garbage(arc_garbage *garbage, arc_candidates *candidates, bool at_once) {
+    arc_survey *survey = garbage->survey;
     arc_batch freed = {0, 0};
     uint32_t shapes = 0;
     uint64_t *items = survey->candidates->items;
@@ -81,87 +81,59 @@ ARC_INLINE arc_garbage take_garbage(arc_survey *survey, arc_candidates *candidat
     arc_registry_settle();
     size_t count = survey->candidates->count - kept;
     arc_roll first = {survey->found, arc_candidates_lend(candidates, count), count};
-    return at_once ? (arc_garbage){0} : (arc_garbage){first, shapes};
+    garbage->first = at_once ? (arc_roll){0} : first;
+    garbage->set.may_have_finalizers = shapes & ARC_IMPL_HOOKS;
 }
 
-arc_garbage arc_garbage_begin(arc_survey *survey, arc_candidates *candidates) {
-    if (ARC_DEBUG || survey->runs_code)
-        return take_garbage(survey, candidates, false);
+static void each_begun(const arc_set *set, arc_member_action *act, void *context) {
+    for (const arc_roll *roll = &((const arc_garbage *)set)->first; roll; roll = roll->next)
+        for (size_t i = 0; i < roll->count; i++)
+            act((arc_header *)(uintptr_t)roll->items[i], context);
+}
+
+void arc_garbage_begin(arc_garbage *garbage, arc_candidates *candidates) {
+    arc_survey *survey = garbage->survey;
+    garbage->set.each = each_begun;
+    if (ARC_DEBUG || survey->runs_code) {
+        take_garbage(garbage, candidates, false);
+        return;
+    }
     size_t live_work = survey->work;
     if (survey->outside)
         arc_each_node(survey, release_live_children);
     survey->work = live_work;
-    return take_garbage(survey, candidates, true);
+    take_garbage(garbage, candidates, true);
 }
 
-ARC_NOINLINE void arc_garbage_require_unreferenced(const arc_header *object) {
-    if (arc_number(object) != 1)
-        arc_defer_drain(SIZE_MAX);
-    arc_require_unreferenced(object);
+typedef struct node_relay {
+    arc_survey survey; /* a copy, so that an action can find the rest */
+    arc_member_action *act;
+    void *context;
+} node_relay;
+
+static void relay_node(arc_survey *survey, arc_header *node, uint32_t shape) {
+    (void)shape;
+    const node_relay *relay = (const node_relay *)survey;
+    relay->act(node, relay->context);
 }
 
-static void finalize_garbage_object(arc_header *object) {
-    if (object->info & ARC_IMPL_HOOKS)
-        arc_garbage_finalize(object);
+static void each_tallied(const arc_set *set, arc_member_action *act, void *context) {
+    node_relay relay = {*((const arc_garbage *)set)->survey, act, context};
+    arc_each_node(&relay.survey, relay_node);
 }
 
-static void note_garbage_disturbed(arc_header *object) {
-    ARC_DEBUG_CALL(disturbed(object));
+static void look_for_garbage_owner(arc_survey *survey, arc_header *node, uint32_t shape) {
+    const arc_header *owner = shape & ARC_IMPL_HOOKS ? arc_type_owner(node->type) : NULL;
+    survey->has_owners |= owner && arc_is_tally(arc_impl_count(owner));
 }
 
-/* Steps 3 and 4, for an object with no hooks whose spans are arrays of words. For any other it
- * returns false, perhaps part of the way through step 3. */
-static bool empty_simple_table(arc_header *object) {
-    ARC_EACH_SPAN (span, object, object->type) {
-        if (arc_span_is_compound(span) || span.traits.holding == ARC_HOLDS_ATOMIC)
-            return false;
-        for (size_t i = 0; i < arc_strong_count(span); i++)
-            if (arc_impl_is_object(span.first[i]))
-                arc_release_held(arc_impl_take(&span.first[i]));
-    }
-    arc_free_outer_buffers(object);
-    return true;
-}
-
-/* Steps 3 to 5. */
-ARC_INLINE void empty_garbage_object(arc_header *object) {
-    uint32_t info = object->info;
-    if (info & (ARC_IMPL_TABLE | ARC_IMPL_HOOKS)) {
-        if (info & ARC_IMPL_HOOKS || !empty_simple_table(object))
-            arc_empty(object);
-        return;
-    }
-    for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1) {
-        arc_impl_slot *slot = arc_impl_masked_slot(object, mask);
-        if (arc_impl_is_object(*slot))
-            arc_release_held(arc_impl_take(slot));
-    }
-}
-
-ARC_INLINE void finish_garbage_object(arc_header *object) {
-    if (ARC_UNLIKELY(arc_number(object) != 1))
-        arc_garbage_require_unreferenced(object);
-    if (ARC_LIKELY(!(object->info & (ARC_IMPL_HOOKS | ARC_IMPL_STORAGE)))) {
-        arc_block_give(object);
-        return;
-    }
-    arc_header *owner = arc_death_finish(object);
-    if (owner)
-        arc_impl_destroy(owner);
-}
-
-ARC_INLINE void each_garbage_object(const arc_garbage *garbage, void (*act)(arc_header *object)) {
-    for (const arc_roll *roll = &garbage->first; roll; roll = roll->next)
-        for (size_t i = 0; i < roll->count; i++)
-            act((arc_header *)(uintptr_t)roll->items[i]);
-}
-
-void arc_garbage_end(const arc_garbage *garbage) {
-    if (garbage->shapes & ARC_IMPL_HOOKS) {
-        each_garbage_object(garbage, finalize_garbage_object);
-        if (ARC_DEBUG)
-            each_garbage_object(garbage, note_garbage_disturbed);
-    }
-    each_garbage_object(garbage, empty_garbage_object);
-    each_garbage_object(garbage, finish_garbage_object);
+arc_garbage arc_garbage_of(arc_survey *survey) {
+    arc_garbage garbage = {.set.each = each_tallied, .survey = survey};
+    if (!survey->has_owners || !survey->tallies)
+        return garbage;
+    survey->has_owners = false;
+    arc_each_node(survey, look_for_garbage_owner);
+    if (survey->has_owners && !arc_set_rank(&garbage.set, survey->tallies, NULL))
+        arc_survey_abandon(survey);
+    return garbage;
 }

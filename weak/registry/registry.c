@@ -48,7 +48,8 @@ uint32_t arc_registry_invalidate(uint32_t info) {
     ARC_ASSERT((state & ARC_SHARED_TARGET) == arc_shared(entry->target));
     uint32_t shape = arc_entry_shape(entry);
     if (ARC_UNLIKELY(shape >= ARC_TIED_SHAPE))
-        shape = ARC_IMPL_TABLE | ARC_IMPL_HOOKS | (arc_ties_come_due(index) ? ARC_TIES_DUE : 0);
+        shape =
+            ARC_IMPL_TABLE | ARC_IMPL_HOOKS | (arc_ties_come_due(index) ? ARC_ATTACHMENTS_DUE : 0);
     else if (ARC_UNLIKELY(state & ARC_SHARED_TARGET))
         expire_entry_locked(entry);
     else

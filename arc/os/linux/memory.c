@@ -5,29 +5,8 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-#ifdef __GLIBC__
-#include <linux/futex.h>
-
-/* The kernel adds zero to the word, atomically, and fails if it cannot write there. */
-bool arc_os_may_change(const void *word) {
-    int before = errno;
-    uint32_t idle = 0;
-    bool read_only = syscall(SYS_futex, &idle, (long)FUTEX_WAKE_OP_PRIVATE, 0L, 0L, word,
-                             (long)FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) < 0 &&
-                     errno == EFAULT;
-    errno = before;
-    return !read_only;
-}
-#else
-bool arc_os_may_change(const void *word) {
-    (void)word;
-    return false;
-}
-#endif
 
 size_t arc_os_page_size(void) {
     return (size_t)getpagesize();

@@ -2,7 +2,6 @@
 
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
-#include "arc/os/linux/libc.h"
 #include "arc/os/tools.h"
 
 #include <pthread.h>
@@ -26,7 +25,7 @@ static void thread_ends(void *unused) {
     clean_up(ARC_CLEANUP_SCOPES);
     arc_this_thread()->ended = true;
     arc_this_thread()->attached = false;
-    clean_up(ARC_CLEANUP_MARKS);
+    clean_up(ARC_CLEANUP_HAZARDS);
     clean_up(ARC_CLEANUP_REGISTRY);
     ARC_DEBUG_CALL(thread_ends());
     clean_up(ARC_CLEANUP_CACHE);
@@ -68,12 +67,4 @@ bool arc_at_exit(void (*action)(void)) {
     bool registered = atexit(action) == 0;
     arc_tools_hide_end();
     return registered;
-}
-
-bool arc_thread_stack_is_half_used(uintptr_t address) {
-    static ARC_THREAD_LOCAL void *low;
-    static ARC_THREAD_LOCAL size_t size;
-    if (!size)
-        arc_libc_find_stack(&low, &size);
-    return address - (uintptr_t)low < size / 2;
 }

@@ -10,17 +10,18 @@ extern char arc_variables_start[] __asm__("__global_base");
 extern char arc_variables_end[] __asm__("__data_end");
 extern char arc_malloc_start[] __asm__("__heap_base");
 
-typedef struct arc_stack_room {
+typedef struct arc_linear_stack {
     size_t size;
     size_t left; /* below the address */
-} arc_stack_room;
+} arc_linear_stack;
 
 /* All zero for an address that is not on that stack. */
-ARC_INLINE arc_stack_room arc_stack_at(uintptr_t address) {
+ARC_INLINE arc_linear_stack arc_stack_at(uintptr_t address) {
     bool first = address < (uintptr_t)arc_variables_start;
     uintptr_t low = first ? 0 : (uintptr_t)arc_variables_end;
     size_t size = (uintptr_t)(first ? arc_variables_start : arc_malloc_start) - low;
-    return address - low <= size ? (arc_stack_room){size, address - low} : (arc_stack_room){0, 0};
+    return address - low <= size ? (arc_linear_stack){size, address - low}
+                                 : (arc_linear_stack){0, 0};
 }
 
 #endif

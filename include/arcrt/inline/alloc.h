@@ -13,11 +13,11 @@
  * table order is their address order. */
 ARC_IMPL_INLINE uint32_t arc_impl_add_field(uint32_t shape, const arc_field *field) {
     size_t word = (field->offset - sizeof(arc_header)) / sizeof(void *);
-    bool single = field->kind == ARC_FIELD_STRONG || field->kind == ARC_FIELD_ATOMIC;
     if (field->kind == ARC_FIELD_WEAK || field->kind == ARC_FIELD_UNOWNED)
         return shape | ARC_IMPL_OBSERVES;
-    if (single && !(shape & ARC_IMPL_TABLE) && word < ARC_IMPL_MASK_WORDS &&
-        field->offset % sizeof(void *) == 0 && (shape & ARC_IMPL_MASK) >> word == 0)
+    if (field->kind == ARC_FIELD_STRONG && !(shape & ARC_IMPL_TABLE) &&
+        word < ARC_IMPL_MASK_WORDS && field->offset % sizeof(void *) == 0 &&
+        (shape & ARC_IMPL_MASK) >> word == 0)
         return shape | 1U << word;
     return (shape & ~ARC_IMPL_MASK) | ARC_IMPL_TABLE;
 }
@@ -94,8 +94,7 @@ ARC_IMPL_INLINE uintptr_t arc_impl_shape(const arc_type *type) {
                : ARC_IMPL_NO_SHAPE;
 }
 
-/* Zeroes whole grains. For a size that it knows only to be
- * small, gcc would pick a string instruction that is slow to start: so it is told less. */
+/* Zeroes whole grains. The empty asm hides the size, or gcc emits a slow string instruction. */
 ARC_IMPL_INLINE void arc_impl_zero(char *start, size_t size) {
     if (__builtin_constant_p(size)) {
         __builtin_memset(start, 0, size);

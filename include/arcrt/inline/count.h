@@ -1,8 +1,21 @@
-/* Not API: inline retain, release and store. */
+/* Not API: inline retain, release and store. Only private counts and immortal objects are handled
+ * here: with more, gcc would stop inlining the program's own small functions around these. */
 #ifndef ARCRT_INLINE_COUNT_H
 #define ARCRT_INLINE_COUNT_H
 
 #include <arcrt/inline/layout.h>
+
+#if defined(__GLIBC__) && __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define ARC_IMPL_SINGLE_THREADED __libc_single_threaded
+#else
+#define ARC_IMPL_SINGLE_THREADED 0
+#endif
+
+/* True only if the C library says that the process has never started a second thread. */
+ARC_IMPL_INLINE bool arc_impl_is_single_threaded(void) {
+    return ARC_IMPL_SINGLE_THREADED;
+}
 
 /* Ends an object whose private count is 1 or whose shared count has just reached 0. */
 ARC_API void arc_impl_destroy(const void *object);
@@ -29,10 +42,7 @@ ARC_IMPL_INLINE void *arc_impl_retain(const void *object) {
     uint32_t count = arc_impl_count(header);
     if (ARC_IMPL_LIKELY(arc_impl_in_range(count, 1))) {
         header->count = count + 1;
-    } else if (ARC_IMPL_LIKELY(arc_impl_in_range(count, ARC_IMPL_SHARED + 1))) {
-        /* Relaxed: the caller's own reference keeps the object alive. */
-        __atomic_fetch_add(&header->count, 1, __ATOMIC_RELAXED);
-    } else if (!arc_impl_is_immortal(count)) {
+    } else if (!ARC_IMPL_LIKELY(arc_impl_is_immortal(count))) {
         (arc_retain)(header);
         ARC_IMPL_KEEP_FRAME();
     }
@@ -46,16 +56,7 @@ ARC_IMPL_INLINE void arc_impl_release(const void *object) {
     uint32_t count = arc_impl_count(header);
     if (ARC_IMPL_LIKELY(arc_impl_in_range(count, 2))) {
         header->count = count - 1;
-    } else if (count == 1) {
-        arc_impl_destroy(header);
-    } else if (ARC_IMPL_LIKELY(arc_impl_in_range(count, ARC_IMPL_SHARED + 2))) {
-        /* Release, so that this thread's writes precede the death; acquire, in case it dies here.
-         */
-        if (__atomic_fetch_sub(&header->count, 1, __ATOMIC_ACQ_REL) == ARC_IMPL_SHARED + 1)
-            arc_impl_destroy(header);
     } else if (!arc_impl_is_immortal(count)) {
-        /* This includes a shared count of 1, for which the library seldom needs an atomic update.
-         */
         (arc_release)(header);
         ARC_IMPL_KEEP_FRAME();
     }

@@ -13,10 +13,6 @@ ARC_API __thread const arc_header *arc_impl_birth_header ARC_IMPL_TLS_MODEL;
 /* In the info of a dying object: it is a collector's garbage, and its finalizers have begun. */
 #define ARC_IMPL_COLLECTED 0x01000000U
 
-/* For a finalize hook that releases what its object holds. Calls `destructor`, in such a way that a
- * chain of these takes constant stack. */
-ARC_API void arc_impl_destruct(void *object, void (*destructor)(void *object));
-
 /* Raises a fault whose message is `before`, the name of `type` unless that is NULL, and `after`. */
 ARC_API void arc_impl_raise(arc_fault_kind kind, const arc_type *type, const char *before,
                             const char *after) __attribute__((noreturn, cold));

@@ -9,7 +9,8 @@
  * arc_impl_home, and the cell's in arc_impl_cell. arc_type_prepare puts that address plus one
  * there, and arc_impl_cell is the cell. So a copy of a descriptor has no cell. */
 
-/* Inside a function a descriptor gets no cell, which could not be static there. It is in sight. */
+/* Inside a function a cell could not be static. The compiler can see a local descriptor, so it
+ * needs none. */
 #ifdef __clang__
 #define ARC_IMPL_AT_FILE_SCOPE                                                                     \
     _Pragma("clang diagnostic push")                                                               \
@@ -21,40 +22,26 @@
 #define ARC_IMPL_AT_FILE_SCOPE (sizeof(__extension__ __FUNCTION__) == 1)
 #endif
 
-/* Nor does a thread-local one, whose address is no constant. Only gcc's C can find that out: it
- * calls an address constant or not once that is cast to a union. */
-#if defined(__clang__) || defined(__cplusplus)
-#define ARC_IMPL_HAS_CELL(type) ARC_IMPL_AT_FILE_SCOPE
-#else
-typedef union arc_impl_address {
-    const void *address;
-} arc_impl_address;
-#define ARC_IMPL_HAS_CELL(type)                                                                    \
-    (ARC_IMPL_AT_FILE_SCOPE &&                                                                     \
-     __builtin_constant_p(__extension__(arc_impl_address)(const void *) & type))
-#endif
-
-/* g++ does not let the initializer of a class's member name that member. */
-#if defined(ARC_THREAD_LOCAL_TYPES) ||                                                             \
-    (defined(__cplusplus) &&                                                                       \
-     (__cplusplus < 201703L || !(defined(__clang__) || defined(ARC_NO_MEMBER_TYPES))))
-#define ARC_IMPL_CELL(type) .arc_impl_home = NULL
-#elif defined(__cplusplus)
+#ifdef __cplusplus
 extern "C++" {
 namespace {
 template <const arc_type *type>
-uintptr_t arc_impl_cell_of;
+struct arc_impl_cell_of {
+    static uintptr_t cell;
+};
+template <const arc_type *type>
+uintptr_t arc_impl_cell_of<type>::cell;
 } // namespace
 }
 #define ARC_IMPL_CELL(type)                                                                        \
     .arc_impl_home = ARC_IMPL_AT_FILE_SCOPE ? &type : nullptr,                                     \
     .arc_impl_cell = ARC_IMPL_AT_FILE_SCOPE                                                        \
-                         ? &arc_impl_cell_of<(ARC_IMPL_AT_FILE_SCOPE ? &type : nullptr)>           \
+                         ? &arc_impl_cell_of<(ARC_IMPL_AT_FILE_SCOPE ? &type : nullptr)>::cell     \
                          : nullptr
 #else
 #define ARC_IMPL_CELL(type)                                                                        \
-    .arc_impl_home = __builtin_choose_expr(ARC_IMPL_HAS_CELL(type), &type, NULL),                  \
-    .arc_impl_cell = __builtin_choose_expr(ARC_IMPL_HAS_CELL(type), &(uintptr_t){0}, NULL)
+    .arc_impl_home = __builtin_choose_expr(ARC_IMPL_AT_FILE_SCOPE, &type, NULL),                   \
+    .arc_impl_cell = __builtin_choose_expr(ARC_IMPL_AT_FILE_SCOPE, &(uintptr_t){0}, NULL)
 #endif
 
 /* The attribute changes nothing. It is a mark that ARC_IMPL_STAMP looks for. */

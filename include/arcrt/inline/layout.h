@@ -63,7 +63,7 @@ typedef struct arc_impl_thread_state {
     /* Free registry entries: the first of a list, and how many more the list has room for. */
     uint32_t first_entry;
     uint16_t entry_room;
-    bool waiting;   /* deaths are being deferred */
+    bool waiting;   /* a death may have to wait */
     bool unchecked; /* the library has said that neither Debug nor TSan needs to see each call */
 } arc_impl_thread_state;
 

@@ -2,6 +2,8 @@
 #ifndef ARCRT_INLINE_TIERS_H
 #define ARCRT_INLINE_TIERS_H
 
+#include <arcrt/defer.h>
+
 /* The start of every arc_region. Debug keeps the two equal. */
 typedef struct arc_impl_bump {
     uintptr_t cursor;
@@ -70,8 +72,12 @@ ARC_IMPL_INLINE bool arc_impl_token_fits(arc_reuse token, size_t size) {
 ARC_IMPL_INLINE arc_reuse arc_impl_release_for_reuse(const void *object) {
     arc_header *header = arc_impl_header(object);
     if (ARC_IMPL_LIKELY(header && !arc_impl_self()->waiting &&
-                        arc_impl_dismantle(header, ARC_IMPL_SMALL)))
+                        arc_impl_dismantle(header, ARC_IMPL_SMALL))) {
+        /* If the stack ran short just now, its children are waiting, and may read it. */
+        if (!ARC_IMPL_LIKELY(!arc_impl_self()->waiting))
+            arc_defer_drain(SIZE_MAX);
         return arc_impl_token(header, header->type->size);
+    }
     return (arc_release_for_reuse)(object);
 }
 

@@ -129,7 +129,7 @@ void destruct(void *header) noexcept {
 template <class T>
 void finalize(void *header) noexcept {
     if (!is_silent<T>())
-        arc_impl_destruct(header, destruct<T>);
+        destruct<T>(header);
 }
 
 struct reporter {

@@ -1,21 +1,21 @@
-/* Reading a layout afresh for each element would be several times slower than a loop written for
+/* Step 3 of the fast path for embedded values.
+ *
+ * Reading a layout afresh for each element would be several times slower than a loop written for
  * it. So a run of values is first turned into a *plan*: the list of an element's strong words, each
  * with the test that makes it strong. The common plans have loops of their own.
  *
  * Which of a hash table's slots are in use is random, and a branch on that is often mispredicted.
  * So the strong words of a few elements are *gathered* into a list with no branch, and released
  * from there. */
-#include "arc/death/values.h"
+#include "arc/death/fast.h"
 
-#include "arc/death/death.h"
-#include "arc/heap/heap.h"
-#include "arc/type/buffers.h"
-#include "arc/type/cursor.h"
+#include "arc/death/free_buffers.h"
+
+#if !ARC_DEBUG && !ARC_COMPACT
 
 enum {
     MOST_PROBES = sizeof(void *) == 8 ? 6 : 4, /* a probe's number fits below a word's address */
-    LIST_ROOM = 64,
-    PLAN_LEVELS = 4 /* a plan and its list take as much stack as this many levels of recursion */
+    LIST_ROOM = 64
 };
 
 /* One word of an element. Its `bits` are strong if the word at `tag_offset` is among `tags`, which
@@ -63,13 +63,13 @@ ARC_INLINE bool has_wide_tag(const arc_field *field, arc_holding holding) {
 
 typedef bool adder(plan *self, const arc_type *layout, size_t base, size_t depth);
 
-/* False if the layout has an array, a buffer, too many words, or a tag that is wider than one. */
+/* False if the layout has an array, a buffer, an arc_atomic, too many words, or a wider tag. */
 ARC_INLINE bool add_fields(plan *self, const arc_type *layout, size_t base, size_t depth,
                            adder *add_inner) {
     for (const arc_field *field = layout->fields, *end = field + layout->field_count; field != end;
          field++) {
         arc_traits traits = arc_traits_of(field);
-        if (traits.place != ARC_IN_MEMBER)
+        if (traits.place != ARC_IN_MEMBER || traits.holding == ARC_HOLDS_ATOMIC)
             return false;
         if (traits.holding == ARC_HOLDS_VALUES) {
             if (!add_inner(self, arc_layout_of(field, depth), base + field->offset, depth + 1))
@@ -93,16 +93,6 @@ ARC_INLINE bool add_layout_inlined(plan *self, const arc_type *layout, size_t ba
 
 ARC_INLINE bool is_tagged(const plan *self, size_t number) {
     return self->probes[number].tags.mask != 0;
-}
-
-ARC_INLINE void release(arc_header *child, unsigned room) {
-    uint32_t count = arc_impl_count(child);
-    if (arc_impl_in_range(count, 2))
-        child->count = count - 1;
-    else if (count == 1 && !(child->info & ~ARC_LEAF_INFO))
-        arc_block_give(child);
-    else
-        arc_release_child(child, room);
 }
 
 /* Adds the word to the list if it may hold an object, and returns the list's new end. An entry is
@@ -157,7 +147,7 @@ ARC_INLINE gatherer *gatherer_for(const plan *self) {
     return is_tagged(self, 1) ? gather_plain_tagged : gather_plain_plain;
 }
 
-ARC_INLINE void release_gathered(const plan *self, char **list, char **end, unsigned room) {
+ARC_INLINE void release_gathered(const plan *self, char **list, char **end, uintptr_t limit) {
     for (; list != end; list++) {
         /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): set up to `end` */
         size_t number = (uintptr_t)*list % sizeof(void *);
@@ -167,62 +157,60 @@ ARC_INLINE void release_gathered(const plan *self, char **list, char **end, unsi
         if (ARC_UNLIKELY(!address) || ARC_UNLIKELY(address % 8))
             continue;
         *slot = (void *)(word - address);
-        release((arc_header *)address, room);
+        arc_release_child((arc_header *)address, limit);
     }
 }
 
 /* False, having done nothing, if the layout has no plan. Not inlined, so that only the innermost
  * layout keeps a plan on the stack. */
 static ARC_NOINLINE bool release_by_plan(char *element, size_t count, const arc_type *layout,
-                                         size_t depth, unsigned room) {
+                                         size_t depth, uintptr_t limit) {
     plan made;
     made.count = 0;
     if (!add_fields(&made, layout, 0, depth, add_layout_inlined))
         return false;
-    room = (unsigned)arc_excess(room, PLAN_LEVELS);
     gatherer *gather_from = gatherer_for(&made);
     char *list[LIST_ROOM];
     size_t batch = made.count <= 2 ? LIST_ROOM / 2 : LIST_ROOM / MOST_PROBES;
     for (size_t left = made.count ? count : 0; left > 0; left -= batch) {
         batch = arc_min(batch, left);
         char *last = element + batch * layout->size;
-        release_gathered(&made, list, gather_from(&made, element, last, layout->size, list), room);
+        release_gathered(&made, list, gather_from(&made, element, last, layout->size, list), limit);
         element = last;
     }
     return true;
 }
 
-/* Returns whether it met a buffer inside a value. Each layout uses up a level of `room`, which
- * bounds the stack that a death takes. */
-static bool release_field(void *holder, const arc_field *field, size_t depth, unsigned room) {
+/* Returns whether it met a buffer inside a value. */
+static bool release_field(void *holder, const arc_field *field, size_t depth, uintptr_t limit) {
     arc_span span = arc_span_of(holder, field);
     bool has_buffer = depth > 0 && span.traits.place == ARC_IN_BUFFER;
     if (span.traits.holding != ARC_HOLDS_VALUES) {
         for (size_t i = 0; i < span.count; i++) {
-            arc_header *child = arc_slot_take(arc_slot_at(holder, field, &span.first[i]));
+            arc_header *child = arc_take_child(arc_slot_at(holder, field, &span.first[i]));
             if (child)
-                release(child, room);
+                arc_release_child(child, limit);
         }
         return has_buffer;
     }
     const arc_type *layout = arc_layout_of(field, depth);
     if (depth > 0 && span.count > 1 &&
-        release_by_plan((char *)span.first, span.count, layout, depth + 1, room))
+        release_by_plan((char *)span.first, span.count, layout, depth + 1, limit))
         return has_buffer;
     for (size_t i = 0; i < span.count; i++)
         for (size_t j = 0; j < layout->field_count; j++)
             has_buffer |= release_field(arc_member(span.first, i * layout->size),
-                                        &layout->fields[j], depth + 1, room - (room > 0));
+                                        &layout->fields[j], depth + 1, limit);
     return has_buffer;
 }
 
-void arc_release_spans_from(arc_header *object, size_t index, unsigned room) {
+void arc_release_spans_from(arc_header *object, size_t index, uintptr_t limit) {
     bool has_inner_buffers = false;
     for (arc_span span; (span = arc_span_at(object, object->type, index)).field; index++) {
         if (span.traits.holding == ARC_HOLDS_VALUES && span.count > 1 &&
-            release_by_plan((char *)span.first, span.count, arc_layout_of(span.field, 0), 1, room))
+            release_by_plan((char *)span.first, span.count, arc_layout_of(span.field, 0), 1, limit))
             continue;
-        has_inner_buffers |= release_field(object, span.field, 0, room);
+        has_inner_buffers |= release_field(object, span.field, 0, limit);
     }
     if (ARC_UNLIKELY(has_inner_buffers))
         arc_free_buffers(object);
@@ -230,15 +218,17 @@ void arc_release_spans_from(arc_header *object, size_t index, unsigned room) {
         arc_free_outer_buffers(object);
 }
 
-void arc_release_members_from(arc_header *object, size_t index, unsigned room) {
+void arc_release_members_from(arc_header *object, size_t index, uintptr_t limit) {
     for (const arc_type *type = object->type; index < type->field_count; index++) {
         arc_slot slot;
         if (!arc_only_slot(object, &type->fields[index], &slot)) {
-            arc_release_spans_from(object, index, room);
+            arc_release_spans_from(object, index, limit);
             return;
         }
-        arc_header *child = arc_slot_take(slot);
+        arc_header *child = arc_take_child(slot);
         if (child)
-            release(child, room);
+            arc_release_child(child, limit);
     }
 }
+
+#endif
