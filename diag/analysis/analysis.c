@@ -58,8 +58,8 @@ static bool make_report(arc_dbg_analysis *self) {
     for (size_t i = 0; i < snapshot->problems.count; i++)
         *ARC_DBG_PUSH(self, self->report.problems) =
             arc_dbg_text_of(self, snapshot->problems.items[i]);
-    if (self->request.view == ARC_DBG_VIEW_ATLAS)
-        arc_dbg_copy_atlas(self);
+    if (self->request.view == ARC_DBG_VIEW_DEVTOOLS)
+        arc_dbg_make_devtools_graph(self);
     else if (self->request.view != ARC_DBG_VIEW_NONE)
         arc_dbg_measure_usage(self);
     self->report.no_lines = snapshot->summary.no_lines;

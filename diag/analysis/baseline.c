@@ -56,7 +56,7 @@ static void squeeze_blanks(char *text) {
     *out = '\0';
 }
 
-/* The heading may come again, since files get joined. */
+/* The heading may come again, since users concatenate baselines. */
 static const char *add_entry(void *context, char *at, size_t line) {
     (void)line;
     parser *self = context;

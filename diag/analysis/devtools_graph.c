@@ -10,7 +10,7 @@ typedef struct copier {
     arc_dbg_seeder seeder;
     arc_dbg_grouping grouping;
     arc_dbg_side side;
-    arc_dbg_atlas *atlas;
+    arc_dbg_devtools_graph *devtools;
     arc_dbg_map seeds_by_holder;
     ARC_DBG_VECTOR(const arc_dbg_atom *) holders;
     uint32_t *ids; /* a hash set of those in use */
@@ -34,8 +34,8 @@ static uint32_t note_for(copier *self, uint32_t name) {
     arc_dbg_analysis *analysis = self->grouping.analysis;
     uintptr_t note = (uintptr_t)arc_dbg_map_get(&self->notes, name);
     if (name && !note) {
-        *ARC_DBG_PUSH(analysis, self->atlas->notes) = name;
-        note = self->atlas->notes.count;
+        *ARC_DBG_PUSH(analysis, self->devtools->notes) = name;
+        note = self->devtools->notes.count;
         arc_dbg_require_memory(analysis,
                                arc_dbg_map_put(&analysis->arena, &self->notes, name, (void *)note));
     }
@@ -56,7 +56,7 @@ static bool claim_id(copier *self, uint32_t id) {
 static uint32_t id_for(copier *self, uint64_t identity) {
     uint64_t number = identity && identity < ID_NUMBERS ? identity : arc_dbg_mix(1, identity);
     while (!claim_id(self, (uint32_t)(number % ID_NUMBERS) * 2 + 3))
-        number = arc_dbg_mix(number, self->atlas->nodes.count + 1) + 1;
+        number = arc_dbg_mix(number, self->devtools->nodes.count + 1) + 1;
     return (uint32_t)(number % ID_NUMBERS) * 2 + 3;
 }
 
@@ -80,18 +80,18 @@ static void add_object(copier *self, uint32_t index) {
     const arc_dbg_snapshot *snapshot = analysis->snapshot;
     arc_dbg_label(analysis, index);
     const arc_dbg_object *object = &snapshot->objects.items[index];
-    arc_dbg_atlas_node node = {.size = object->size,
-                               .id = id_for(self, object->serial),
-                               .name = name_index(self, arc_dbg_type_name(snapshot, index)),
-                               .label = note_for(self, name_index(self, object->label)),
-                               .made_at = place_of(self, object->site),
-                               .first_edge = (uint32_t)self->atlas->edges.count,
-                               .edges = arc_dbg_edges_end(snapshot, index) - object->first_edge};
-    *ARC_DBG_PUSH(analysis, self->atlas->nodes) = node;
+    arc_dbg_devtools_node node = {.size = object->size,
+                                  .id = id_for(self, object->serial),
+                                  .name = name_index(self, arc_dbg_type_name(snapshot, index)),
+                                  .label = note_for(self, name_index(self, object->label)),
+                                  .made_at = place_of(self, object->site),
+                                  .first_edge = (uint32_t)self->devtools->edges.count,
+                                  .edges = arc_dbg_edges_end(snapshot, index) - object->first_edge};
+    *ARC_DBG_PUSH(analysis, self->devtools->nodes) = node;
     ARC_DBG_EACH_EDGE (edge, &self->side.graph, index) {
-        arc_dbg_atlas_edge copy = {edge->target,
-                                   name_index(self, snapshot->steps.items[edge->step].field)};
-        *ARC_DBG_PUSH(analysis, self->atlas->edges) = copy;
+        arc_dbg_devtools_edge copy = {edge->target,
+                                      name_index(self, snapshot->steps.items[edge->step].field)};
+        *ARC_DBG_PUSH(analysis, self->devtools->edges) = copy;
     }
 }
 
@@ -133,28 +133,28 @@ static void add_holder(copier *self, const arc_dbg_atom *holder) {
     uint64_t hash = 0;
     for (size_t i = 0; i < holder->length; i++)
         hash = arc_dbg_mix(hash, (unsigned char)holder->bytes[i]);
-    arc_dbg_atlas_node node = {.id = id_for(self, hash),
-                               .name = index_of(holder),
-                               .first_edge = (uint32_t)self->atlas->edges.count,
-                               .edges = (uint32_t)held->count};
-    *ARC_DBG_PUSH(analysis, self->atlas->nodes) = node;
+    arc_dbg_devtools_node node = {.id = id_for(self, hash),
+                                  .name = index_of(holder),
+                                  .first_edge = (uint32_t)self->devtools->edges.count,
+                                  .edges = (uint32_t)held->count};
+    *ARC_DBG_PUSH(analysis, self->devtools->nodes) = node;
     for (size_t i = 0; i < held->count; i++)
-        ARC_DBG_PUSH(analysis, self->atlas->edges)->target = held->items[i];
+        ARC_DBG_PUSH(analysis, self->devtools->edges)->target = held->items[i];
 }
 
-void arc_dbg_copy_atlas(arc_dbg_analysis *self) {
+void arc_dbg_make_devtools_graph(arc_dbg_analysis *self) {
     const arc_dbg_snapshot *snapshot = self->snapshot;
-    arc_dbg_atlas *atlas = ARC_DBG_NEW(self, arc_dbg_atlas, 1);
+    arc_dbg_devtools_graph *devtools = ARC_DBG_NEW(self, arc_dbg_devtools_graph, 1);
     copier all = {.seeder = {take_seed, spread},
                   .grouping = {.analysis = self},
                   .side = {.graph = self->graph, .source = self->request.source},
-                  .atlas = atlas,
+                  .devtools = devtools,
                   .places = ARC_DBG_NEW(self, uint32_t, snapshot->sites.count)};
     arc_dbg_name(&all.grouping, "");
     arc_dbg_each_seed(&all.side.graph, &all.seeder);
-    atlas->objects = self->graph.count;
-    atlas->first_free_id = 2 * ID_NUMBERS + 3;
-    all.id_slots = 2 * (atlas->objects + all.holders.count) + 1;
+    devtools->objects = self->graph.count;
+    devtools->first_free_id = 2 * ID_NUMBERS + 3;
+    all.id_slots = 2 * (devtools->objects + all.holders.count) + 1;
     arc_dbg_require_memory(self, all.id_slots < ID_NUMBERS);
     all.ids = ARC_DBG_NEW(self, uint32_t, all.id_slots);
     for (uint32_t i = 0; i < self->graph.count; i++) {
@@ -162,12 +162,12 @@ void arc_dbg_copy_atlas(arc_dbg_analysis *self) {
         add_object(&all, i);
     }
     for (size_t i = 0; i < snapshot->extras.count; i++)
-        atlas->nodes.items[snapshot->extras.items[i].object].extra +=
+        devtools->nodes.items[snapshot->extras.items[i].object].extra +=
             snapshot->extras.items[i].bytes;
     for (size_t i = 0; i < all.holders.count; i++)
         add_holder(&all, all.holders.items[i]);
     for (size_t i = 0; i < all.grouping.names.all.count; i++)
-        *ARC_DBG_PUSH(self, atlas->names) = all.grouping.names.all.items[i]->bytes;
+        *ARC_DBG_PUSH(self, devtools->names) = all.grouping.names.all.items[i]->bytes;
     arc_dbg_arena_free(&self->arena, all.ids);
-    self->report.atlas = atlas;
+    self->report.devtools = devtools;
 }

@@ -6,7 +6,7 @@
  * back from a vertex to its object. */
 #include "diag/analysis/grouping.h"
 
-/* Heaps are large, so two members have other jobs before their own. */
+/* To save memory on large heaps, two members hold other values in the earlier phases. */
 typedef struct vertex {
     uint32_t ancestor; /* at first the parent in the depth-first tree */
     uint32_t semi;     /* the semidominator */
@@ -150,7 +150,7 @@ uint32_t *arc_dbg_find_dominators(arc_dbg_analysis *self, arc_dbg_graph *graph) 
     find(&all);
     arc_dbg_arena_free(&self->arena, all.sources);
 
-    /* The answer waits in the marks, so that the two arrays are never held at once. */
+    /* The dominators are kept in the nodes' marks until the vertices are freed, to save memory. */
     graph->queue[0] = ARC_DBG_NONE;
     for (uint32_t at = 1; at < all.count; at++)
         graph->nodes[graph->queue[at]].mark = graph->queue[all.vertices[at].dominator];

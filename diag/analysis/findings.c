@@ -328,7 +328,8 @@ static void finish(arc_dbg_analysis *self, group *gathered) {
     arc_dbg_trace(self, finding, shown == ARC_DBG_NONE ? gathered->oldest : shown);
 }
 
-/* It is not known to be lost, and has a pointer for each of its references. */
+/* Whether the object is ordinary live data: it is not known to be lost, and the scan found a
+ * pointer for each of its references. */
 static bool is_in_use(const arc_dbg_graph *graph, uint32_t node) {
     const arc_dbg_object *object = arc_dbg_object_at(graph, node);
     const arc_dbg_holder_row *row = arc_dbg_holder_of(graph->snapshot, node);

@@ -165,7 +165,8 @@ static const arc_dbg_atom *global_of(arc_dbg_grouping *self, arc_dbg_side *side,
     }
     known = row->symbol ? arc_dbg_name_of(self, side, row->symbol)
                         : unnamed_global(self, snapshot, row->address);
-    /* Only the objects that lie behind a global, and not in it, share its address. */
+    /* Objects that are reached through one global share its address, so only a global that
+     * points straight to the object can be part of an array. */
     return row->place == ARC_DBG_IN_GLOBAL ? known
                                            : remember(self, &side->symbols, row->address, known);
 }

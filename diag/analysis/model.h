@@ -143,7 +143,7 @@ typedef enum arc_dbg_view {
     ARC_DBG_VIEW_NONE,
     ARC_DBG_VIEW_USAGE,   /* the groups that retain the most */
     ARC_DBG_VIEW_PROFILE, /* every group */
-    ARC_DBG_VIEW_ATLAS
+    ARC_DBG_VIEW_DEVTOOLS
 } arc_dbg_view;
 
 typedef struct arc_dbg_report {
@@ -164,7 +164,7 @@ typedef struct arc_dbg_report {
     /* Each is NULL unless it is the request's view. */
     const arc_dbg_usage *usage;
     const arc_dbg_usage *profile;
-    const arc_dbg_atlas *atlas;
+    const arc_dbg_devtools_graph *devtools;
 
     /* Instead of all that, for a request to explain an object: the path to it, and what holds the
      * first object of that path. */

@@ -58,7 +58,7 @@ void arc_dbg_explain_holder(arc_dbg_analysis *self);
 
 /* The stages that follow the findings, for a request that has a view. */
 void arc_dbg_measure_usage(arc_dbg_analysis *self);
-void arc_dbg_copy_atlas(arc_dbg_analysis *self);
+void arc_dbg_make_devtools_graph(arc_dbg_analysis *self);
 
 /* Counts the instance that starts at `node` in a stack's `reach`. */
 void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_reach *reach, uint32_t node);

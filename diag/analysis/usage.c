@@ -68,7 +68,8 @@ static bool has_grown(const arc_dbg_bulk bulk[ARC_DBG_TIMES]) {
     return most_first(arc_dbg_growth(bulk), (arc_dbg_bulk){0}) < 0;
 }
 
-/* As a key is part of an entry: there are about as many of one as of the other. */
+/* Whether the group is a part of its parent, as keys are of entries: it then has about as many
+ * objects as the parent. */
 static bool is_part(const arc_dbg_group *group) {
     int64_t count = group->own[ARC_DBG_NOW].objects;
     int64_t wholes = group->parent ? group->parent->own[ARC_DBG_NOW].objects : 0;
@@ -251,7 +252,8 @@ static arc_dbg_graph classified(arc_dbg_analysis *self, arc_dbg_snapshot *snapsh
     return graph;
 }
 
-/* 0 unless serial numbers can tell the new objects from the old. */
+/* The highest serial number in the earlier snapshot, or 0 if serial numbers cannot tell the new
+ * objects from the old. */
 static uint64_t last_serial(const arc_dbg_snapshot *before, const arc_dbg_snapshot *now) {
     uint64_t last = 0;
     if (before->summary.release || now->summary.release || before->summary.pid != now->summary.pid)

@@ -83,9 +83,9 @@ static inline arc_dbg_bulk arc_dbg_growth(const arc_dbg_bulk bulk[ARC_DBG_TIMES]
                           bulk[ARC_DBG_NOW].bytes - bulk[ARC_DBG_BEFORE].bytes};
 }
 
-/* The *atlas* is every object and edge, for a viewer that makes its own analysis. Its rows refer to
- * names by their index in `names`, where 0 is the empty name. */
-typedef struct arc_dbg_atlas_node {
+/* The graph for DevTools has every object and edge, for a viewer that makes its own analysis. Its
+ * rows refer to names by their index in `names`, where 0 is the empty name. */
+typedef struct arc_dbg_devtools_node {
     uint64_t size;
     uint64_t extra; /* buffers and extra_size */
     uint32_t id;    /* odd and unique; the same in each snapshot of one process, as a rule */
@@ -94,20 +94,20 @@ typedef struct arc_dbg_atlas_node {
     uint32_t made_at;
     uint32_t first_edge;
     uint32_t edges;
-} arc_dbg_atlas_node;
+} arc_dbg_devtools_node;
 
-typedef struct arc_dbg_atlas_edge {
+typedef struct arc_dbg_devtools_edge {
     uint32_t target;
     uint32_t field; /* 0 in an edge from a holder */
-} arc_dbg_atlas_edge;
+} arc_dbg_devtools_edge;
 
-typedef struct arc_dbg_atlas {
+typedef struct arc_dbg_devtools_graph {
     ARC_DBG_VECTOR(const char *) names;
-    ARC_DBG_VECTOR(arc_dbg_atlas_node) nodes; /* the objects, and then the holders */
-    ARC_DBG_VECTOR(arc_dbg_atlas_edge) edges;
+    ARC_DBG_VECTOR(arc_dbg_devtools_node) nodes; /* the objects, and then the holders */
+    ARC_DBG_VECTOR(arc_dbg_devtools_edge) edges;
     ARC_DBG_VECTOR(uint32_t) notes; /* the names that are labels or allocation sites */
     size_t objects;
     uint32_t first_free_id; /* it is odd, and no node has it or a greater one */
-} arc_dbg_atlas;
+} arc_dbg_devtools_graph;
 
 #endif

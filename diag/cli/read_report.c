@@ -43,7 +43,7 @@ static uint64_t wide_count(reader *self, const json_t *object, const char *name,
     return (uint64_t)value;
 }
 
-/* Of things, which unlike their bytes are too few to overflow. */
+/* Counts of objects fit in size_t, though counts of bytes may not. */
 static size_t count(reader *self, const json_t *object, const char *name, need needed) {
     return (size_t)wide_count(self, object, name, needed);
 }

@@ -145,7 +145,7 @@ static void put_usage(page *self, const arc_dbg_usage *usage) {
     }
 }
 
-/* Whether the memory that troubles the reader is in objects at all. */
+/* Prints the process's resident memory, so that the reader can compare it with the objects'. */
 static void put_resident(page *self, const arc_dbg_usage *usage) {
     int64_t now = usage->resident[ARC_DBG_NOW];
     int64_t before = usage->resident[ARC_DBG_BEFORE];
@@ -217,7 +217,7 @@ static void put_verdict(page *self, const arc_dbg_report *report) {
     end_line(self);
 }
 
-/* SIZE_MAX for want of memory. */
+/* How many lines the finding takes when it is written in full; SIZE_MAX if memory runs out. */
 static size_t lines_of(const arc_dbg_finding *finding) {
     char *text = NULL;
     size_t size = 0;
@@ -256,7 +256,7 @@ static bool concerns(const arc_dbg_finding *finding, const char *type) {
     return found;
 }
 
-/* A question about a type gets that type's findings in full, and a comparison gets none so. */
+/* Under --type, that type's findings are shown in full. Under --since, each takes one line. */
 static void put_findings(page *self, const arc_dbg_report *report) {
     const char *type = report->usage->type;
     size_t room = report->usage->compared || type ? 0 : LINES_FOR_FINDINGS;

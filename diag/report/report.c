@@ -57,12 +57,12 @@ static ssize_t add_to_draft(void *context, const char *more, size_t size) {
     return (ssize_t)size;
 }
 
-/* In one piece if there is memory: stderr has no buffer, and other processes may share it. The
- * viewers' formats are too large for that. */
+/* The report is written in one call if there is memory: stderr has no buffer, and other processes
+ * may share it. The viewers' formats are too large for that. */
 void arc_dbg_write(const arc_dbg_report *report, arc_diag_format format, arc_dbg_color color,
                    FILE *out) {
     if (format == ARC_FORMAT_HEAPSNAPSHOT) {
-        arc_dbg_write_heapsnapshot(report->atlas, out);
+        arc_dbg_write_heapsnapshot(report->devtools, out);
         return;
     }
     if (format == ARC_FORMAT_PPROF) {

@@ -11,7 +11,7 @@ void arc_dbg_write(const arc_dbg_report *report, arc_diag_format format, arc_dbg
                    FILE *out);
 
 static inline arc_dbg_view arc_dbg_view_for(arc_diag_format format) {
-    return format == ARC_FORMAT_HEAPSNAPSHOT ? ARC_DBG_VIEW_ATLAS
+    return format == ARC_FORMAT_HEAPSNAPSHOT ? ARC_DBG_VIEW_DEVTOOLS
            : format == ARC_FORMAT_PPROF      ? ARC_DBG_VIEW_PROFILE
                                              : ARC_DBG_VIEW_NONE;
 }
@@ -26,7 +26,7 @@ void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out);
 void arc_dbg_write_json(const arc_dbg_report *report, FILE *out);
 void arc_dbg_write_dot(const arc_dbg_report *report, FILE *out);
 void arc_dbg_write_github(const arc_dbg_report *report, FILE *out);
-void arc_dbg_write_heapsnapshot(const arc_dbg_atlas *atlas, FILE *out);
+void arc_dbg_write_heapsnapshot(const arc_dbg_devtools_graph *devtools, FILE *out);
 void arc_dbg_write_pprof(const arc_dbg_usage *usage, FILE *out);
 
 /* Pieces of JSON, each after the text `before`. A NULL string is null. */

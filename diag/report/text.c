@@ -19,7 +19,7 @@ static void start_note(page *self) {
     while (self->column < NOTE_COLUMN);
 }
 
-/* Goes at least as far as the frame at index `needed`. */
+/* Prints the callers of a frame, at least as far as the one at index `needed`. */
 static void put_callers(page *self, const arc_dbg_frames *frames, size_t needed,
                         const char *margin) {
     for (size_t i = 1; i < frames->count && (i <= CALLERS_SHOWN || i <= needed); i++) {
@@ -104,7 +104,7 @@ static void put_path(page *self, const arc_dbg_finding *finding) {
     }
 }
 
-/* Ends the line that says how many times. */
+/* Prints the rest of a line of a history, after its count. */
 static void put_change(page *self, const arc_dbg_balance *entry) {
     (void)fprintf(self->out, " %s %s", entry->what,
                   entry->at.count ? "in " : "at sites that were not recorded");

@@ -31,7 +31,7 @@ bool arc_dbg_writes_baseline(void) {
     return writes;
 }
 
-/* The path is made as that of log_path is. Whatever gets cut is too long to open anyway. */
+/* The path is made as that of log_path is. A path that does not fit could not be opened anyway. */
 static void make_path(char *path, size_t size) {
     const char *pattern = arc_dbg_settings.write_baseline;
     size_t used = first_directory[0] ? (size_t)snprintf(path, size, "%s/", first_directory) : 0;

@@ -45,7 +45,8 @@ static int create_run_file(const char *name) {
     return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 }
 
-/* In the keeper, which may be root while the asker is not, so it opens nothing else. */
+/* Runs in the keeper process (see diag/os/server.h). That may be root while the process that asks
+ * is not, so it opens only the files of reports and of loaded modules. */
 static int answer(const arc_os_question *question) {
     if (question->kind == MODULE)
         return arc_os_open_loaded(question->text);

@@ -1,5 +1,6 @@
-/* Release's one part in a run of arc-leaks: owning up where Debug could not take its place, because
- * arc-leaks has another word size. See diag/support/cli_protocol.h. */
+/* arc-leaks cannot preload Debug into a program of another word size, so Release runs there
+ * instead. This tells arc-leaks that the program was not checked. See diag/support/cli_protocol.h.
+ */
 #include "diag/support/cli_protocol.h"
 
 #include <errno.h>

@@ -11,7 +11,7 @@ enum {
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-/* The mark may start any line, since files get joined. */
+/* A byte order mark may start any line, since users concatenate these files. */
 static char *entry_in(char *line) {
     if (strncmp(line, BYTE_ORDER_MARK, 3) == 0)
         line += 3;

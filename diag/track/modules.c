@@ -69,7 +69,7 @@ uint64_t arc_dbg_call_at(const void *return_address) {
     return arc_dbg_call(number_at((uintptr_t)return_address - 1), (uintptr_t)return_address);
 }
 
-/* The loop also comes to the modules that it finds in unloaded ones' places. */
+/* number_at may add a module that took an unloaded one's place; the loop reaches that one too. */
 void arc_dbg_add_modules(arc_dbg_snapshot *snapshot) {
     for (uint32_t i = 0; module_at(i); i++) {
         const arc_dbg_module *module = &module_at(i)->module;

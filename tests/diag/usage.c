@@ -306,11 +306,11 @@ START_TEST(ids_are_unique_even_if_serials_are_not)
     for (size_t i = 0; i < heap->objects.count; i++)
         heap->objects.items[i].serial = i % 2;
     report_on(heap, plain, ARC_FORMAT_HEAPSNAPSHOT);
-    const arc_dbg_atlas *atlas = last_report()->atlas;
-    ck_assert_uint_eq(atlas->nodes.count, 7);
-    for (size_t i = 0; i < atlas->nodes.count; i++)
+    const arc_dbg_devtools_graph *devtools = last_report()->devtools;
+    ck_assert_uint_eq(devtools->nodes.count, 7);
+    for (size_t i = 0; i < devtools->nodes.count; i++)
         for (size_t k = 0; k < i; k++)
-            ck_assert_uint_ne(atlas->nodes.items[i].id, atlas->nodes.items[k].id);
+            ck_assert_uint_ne(devtools->nodes.items[i].id, devtools->nodes.items[k].id);
 }
 
 START_TEST(a_busy_thread_may_have_one_reference_in_transit)
