@@ -20,7 +20,7 @@ arcrt_sources(common_release APPEND arc/*/*.c weak/*/*.c diag/run/unavailable.c)
 set(common_debug "")
 arcrt_sources(common_debug APPEND arc/*/*.c weak/*/*.c diag/*/*.c)
 arcrt_sources(common_debug REMOVE_ITEM diag/cli/*.c diag/run/unavailable.c diag/run/foreign.c
-              diag/capture/release_set.c diag/capture/each_block.c diag/capture/each_object.c)
+              diag/capture/release_set.c diag/capture/each_object.c)
 
 # ---- Linux ----
 
@@ -51,6 +51,7 @@ arcrt_sources(ARCRT_WASI_RELEASE_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/no_
 # Debug does without all that needs a frozen copy of the process, and is told its sites.
 set(ARCRT_WASI_DEBUG_SOURCES ${common_debug})
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES REMOVE_ITEM diag/symbols/*.c diag/run/snapshot.c
+    diag/capture/each_block.c
     diag/capture/entry.c diag/capture/frozen.c diag/capture/scan.c diag/capture/whole.c
     diag/snapshot/damage.c diag/snapshot/load.c diag/snapshot/save.c)
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/*.c
