@@ -1,21 +1,10 @@
 /* Which stacks of a report's findings the suppressions and the baseline excuse. */
 #include "diag/analysis/stages.h"
 
-/* A glob that was written for C++ names without their classes must not match by the class:
- * "T@Read*" was not meant for Reader::close. */
-static bool wants_former_only(const arc_dbg_suppression *entry, const arc_dbg_stack *stack) {
-    const char *former = stack->former_signature;
-    return former && *former && former[strlen(former) - 1] != '?' &&
-           strstr(stack->signature, "::") && !strstr(entry->glob, "::");
-}
-
 static bool applies(const arc_dbg_suppression *entry, const char *kind,
                     const arc_dbg_stack *stack) {
-    const char *former = stack->former_signature;
-    bool matches = (former && arc_dbg_suppression_matches(entry, kind, former)) ||
-                   (!wants_former_only(entry, stack) &&
-                    arc_dbg_suppression_matches(entry, kind, stack->signature));
-    return matches && arc_dbg_suppression_matches_stack(entry, stack->frames);
+    return arc_dbg_suppression_matches(entry, kind, stack->signature) &&
+           arc_dbg_suppression_matches_stack(entry, stack->frames);
 }
 
 /* An entry whose greatest count is exceeded suppresses nothing. */

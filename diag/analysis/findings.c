@@ -77,8 +77,8 @@ static group *group_named(collector *self, const char *kind, const char *signatu
         group *added = ARC_DBG_NEW(analysis, group, 1);
         added->number = atom->number;
         added->oldest = ARC_DBG_NONE;
-        added->finding = (arc_dbg_finding){
-            .kind = kind, .signature = signature, .suppression = line, .key = line};
+        added->finding =
+            (arc_dbg_finding){.kind = kind, .signature = signature, .suppression = line};
         *ARC_DBG_PUSH(analysis, analysis->report.findings) = &added->finding;
         atom->value = added;
     }
@@ -135,27 +135,17 @@ static group *group_of_cycle(collector *self, instance found) {
     return atom->value;
 }
 
-/* "Type@function", with the function's name, or with its former one if the site has that. */
-static const char *signature_of(arc_dbg_analysis *self, uint32_t site, bool former) {
-    arc_dbg_frames frames = arc_dbg_frames_of(self, site);
-    arc_dbg_site_row row = self->snapshot->sites.items[site];
-    const char *function = frames.count ? frames.items[0].function : "?";
-    return arc_dbg_format(self, "%s@%s", arc_dbg_text_of(self, row.type),
-                          former && row.former_name ? arc_dbg_text_of(self, row.former_name)
-                                                    : function);
-}
-
-/* Version 1 of the JSON keeps its grouping, so functions that shared a former name, as A::make and
- * B::make did, still share a finding. */
+/* The signature is "Type@function". */
 static group *group_of_outstanding(collector *self, uint32_t node) {
     arc_dbg_analysis *analysis = self->analysis;
     uint32_t site = arc_dbg_object_at(&analysis->graph, node)->site;
     group *known = arc_dbg_map_get(&self->by_site, site);
     if (known)
         return known;
-    const char *signature = signature_of(analysis, site, false);
-    if (analysis->snapshot->sites.items[site].former_is_right)
-        signature = signature_of(analysis, site, true);
+    arc_dbg_frames frames = arc_dbg_frames_of(analysis, site);
+    const char *signature = arc_dbg_format(
+        analysis, "%s@%s", arc_dbg_text_of(analysis, arc_dbg_type_name(analysis->snapshot, node)),
+        frames.count ? frames.items[0].function : "?");
     known = group_named(self, "outstanding", signature);
     arc_dbg_require_memory(analysis,
                            arc_dbg_map_put(&analysis->arena, &self->by_site, site, known));
@@ -181,11 +171,6 @@ static arc_dbg_stack *stack_of(collector *self, group *within, uint32_t node) {
     arc_dbg_stack model = {.signature = within->finding.signature};
     if (needs_frames(&analysis->request))
         model.frames = arc_dbg_frames_of(analysis, site);
-    if (analysis->graph.nodes[node].class != ARC_DBG_CYCLE) {
-        const char *former = signature_of(analysis, site, true);
-        model.signature = signature_of(analysis, site, false);
-        model.former_signature = strcmp(former, model.signature) ? former : NULL;
-    }
     known = arc_dbg_stack_like(analysis, &within->finding, &model);
     arc_dbg_require_memory(analysis, arc_dbg_map_put(&analysis->arena, &self->stacks, key, known));
     return known;
@@ -298,20 +283,8 @@ static void add_instance(collector *self, uint32_t start) {
         add_example(analysis, into, found, oldest);
 }
 
-/* The signature has the function's full name, if the stacks agree on it. */
-static void improve_signature(arc_dbg_analysis *self, arc_dbg_finding *finding) {
-    const char *signature = finding->stacks.items[0]->signature;
-    for (size_t i = 1; i < finding->stacks.count; i++)
-        if (strcmp(finding->stacks.items[i]->signature, signature) != 0)
-            return;
-    finding->signature = signature;
-    finding->suppression =
-        arc_dbg_need(self, arc_dbg_suppression_for(&self->arena, finding->kind, signature));
-}
-
 static void finish(arc_dbg_analysis *self, group *gathered) {
     arc_dbg_finding *finding = &gathered->finding;
-    improve_signature(self, finding);
     for (size_t i = 0; i < gathered->held.capacity; i++)
         if (gathered->held.pairs[i].value)
             *ARC_DBG_PUSH(self, finding->holds) = *(arc_dbg_held *)gathered->held.pairs[i].value;

@@ -76,7 +76,6 @@ static inline int arc_dbg_reach_rank(const arc_dbg_reach *reach) {
 typedef struct arc_dbg_stack {
     arc_dbg_frames frames;
     const char *signature;
-    const char *former_signature; /* as arcrt 1.0 had it, if that differs; or NULL */
     size_t instances;
     size_t objects;
     uint64_t bytes;
@@ -105,7 +104,6 @@ typedef struct arc_dbg_finding {
     const char *kind; /* "cycle" or "outstanding" */
     const char *signature;
     const char *suppression; /* the line that would suppress it */
-    const char *key;         /* orders findings of equal size */
     bool suppressed;         /* every stack is */
     bool baselined;          /* every stack is excused, and some by the baseline */
     bool is_leak;

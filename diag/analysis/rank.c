@@ -19,7 +19,8 @@ static int most_first(uint64_t a, uint64_t b) {
 static int by_own_bytes(const void *first, const void *second) {
     const arc_dbg_finding *a = *(arc_dbg_finding *const *)first;
     const arc_dbg_finding *b = *(arc_dbg_finding *const *)second;
-    return a->bytes != b->bytes ? most_first(a->bytes, b->bytes) : strcmp(a->key, b->key);
+    return a->bytes != b->bytes ? most_first(a->bytes, b->bytes)
+                                : strcmp(a->suppression, b->suppression);
 }
 
 static int by_urgency(const void *first, const void *second) {
@@ -27,7 +28,7 @@ static int by_urgency(const void *first, const void *second) {
     const arc_dbg_finding *b = *(arc_dbg_finding *const *)second;
     int order = arc_dbg_reach_rank(&a->reach) - arc_dbg_reach_rank(&b->reach);
     order = order ? order : most_first(a->kept, b->kept);
-    return order ? order : strcmp(a->key, b->key);
+    return order ? order : strcmp(a->suppression, b->suppression);
 }
 
 static int stacks_by_urgency(const void *first, const void *second) {

@@ -1,4 +1,4 @@
-/* From version 1 of the JSON back to a report. Members that arcrt 1.0 did not write may be absent.
+/* From version 1 of the JSON back to a report. Members that were added to it later may be absent.
  */
 #include "diag/cli/cli.h"
 #include "diag/cli/merge.h"
@@ -134,7 +134,6 @@ static arc_dbg_stack *add_stack(reader *self, arc_dbg_finding *finding, const js
     /* A finding with no stacks stands for its own. */
     const char *name = json_object_get(json, "stack_signature") ? "stack_signature" : "signature";
     *stack = (arc_dbg_stack){.signature = text(self, json, name, REQUIRED),
-                             .former_signature = text(self, json, "former_signature", OPTIONAL),
                              .instances = count(self, json, "instances", REQUIRED),
                              .objects = count(self, json, "objects", REQUIRED),
                              .bytes = wide_count(self, json, "bytes", REQUIRED),
@@ -149,7 +148,7 @@ static arc_dbg_stack *add_stack(reader *self, arc_dbg_finding *finding, const js
     return *ARC_DBG_PUSH(self->into, finding->stacks) = stack;
 }
 
-/* arcrt 1.0 gave only the oldest instance's stack, and one verdict for the whole report. */
+/* A report with no "stacks" has only the oldest instance's stack, and one verdict in all. */
 static void read_stacks(reader *self, arc_dbg_finding *finding, const json_t *json, bool leaks) {
     if (json_object_get(json, "stacks")) {
         EACH_IN (stack, self, json, "stacks")
@@ -190,7 +189,7 @@ static arc_dbg_finding *read_finding(reader *self, const json_t *json, bool leak
     finding->kind = text(self, json, "kind", REQUIRED);
     require(self, !strcmp(finding->kind, "cycle") || !strcmp(finding->kind, "outstanding"), "kind");
     finding->signature = text(self, json, "signature", REQUIRED);
-    finding->key = finding->suppression = text(self, json, "suppression", REQUIRED);
+    finding->suppression = text(self, json, "suppression", REQUIRED);
     finding->outside = count(self, json, "outside_references", REQUIRED);
     finding->history = read_history(self, json);
     read_path(self, finding, json);

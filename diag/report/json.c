@@ -97,8 +97,8 @@ static void put_history(FILE *out, const char *before, const arc_dbg_ledger *his
 
 static void put_stack(FILE *out, const arc_dbg_stack *stack, bool only) {
     arc_dbg_put_json_string(out, "\n    {\"stack_signature\": ", stack->signature);
-    arc_dbg_put_json_string(out, ", \"former_signature\": ", stack->former_signature);
-    arc_dbg_put_json_string(out, ", \"suppression\": ", stack->suppression);
+    arc_dbg_put_json_string(out,
+                            ", \"former_signature\": null, \"suppression\": ", stack->suppression);
     (void)fprintf(out, ", \"suppressed\": %s, \"baselined\": %s", truth(stack->suppressed),
                   truth(stack->baselined));
     arc_dbg_put_json_string(out, ", \"excess\": ", stack->excess);

@@ -49,8 +49,7 @@ static const char *check_graph(const arc_dbg_snapshot *self) {
 static const char *check_places(const arc_dbg_snapshot *self) {
     for (size_t i = 0; i < self->sites.count; i++) {
         const arc_dbg_site_row *row = &self->sites.items[i];
-        if (!is_string(self, row->type) || !is_string(self, row->former_name) ||
-            !is_within(row->calls, self->calls.count) ||
+        if (!is_string(self, row->type) || !is_within(row->calls, self->calls.count) ||
             !is_within(row->frames, self->frames.count))
             return DAMAGED "sites";
     }

@@ -71,11 +71,7 @@ typedef struct arc_dbg_site_row {
     arc_dbg_rows calls;  /* innermost first */
     arc_dbg_rows frames; /* the same as functions and lines, once `resolved` is set */
     uint32_t resolved;
-
-    /* What arcrt 1.0 called the allocating function, which old suppression files hold; or 0 for the
-     * first frame's name. It is *right* if it is a spelling of that same function. */
-    arc_dbg_string former_name;
-    uint32_t former_is_right;
+    uint32_t unused[2];
 } arc_dbg_site_row;
 
 typedef struct arc_dbg_frame_row {

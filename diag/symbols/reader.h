@@ -71,14 +71,4 @@ const char *arc_dbg_symbol_at(const arc_dbg_image *self, uint64_t address);
 /* Adds the inlined calls at the address, innermost first, and then their function. */
 void arc_dbg_add_places(arc_dbg_image *image, uint64_t address, arc_dbg_positions *places);
 
-/* A site's *former name* is what arcrt 1.0 called its allocating function, rightly or not. Old
- * suppression files hold such names. */
-typedef struct arc_dbg_former {
-    const char *name;
-    bool is_right; /* it is a spelling of the allocating function */
-} arc_dbg_former;
-
-arc_dbg_former arc_dbg_former_name(arc_dbg_symbols *self, const arc_dbg_snapshot *snapshot,
-                                   arc_dbg_rows calls);
-
 #endif

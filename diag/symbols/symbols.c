@@ -58,11 +58,6 @@ void arc_dbg_resolve_site(arc_dbg_symbols *self, arc_dbg_snapshot *snapshot, uin
     row->frames = (arc_dbg_rows){(uint32_t)first, (uint32_t)(snapshot->frames.count - first)};
     row->resolved = true;
     snapshot->summary.no_lines = !arc_dbg_reads_lines;
-    if (row->type) {
-        arc_dbg_former former = arc_dbg_former_name(self, snapshot, row->calls);
-        row->former_name = former.name ? arc_dbg_add_string(snapshot, former.name) : 0;
-        row->former_is_right = former.is_right;
-    }
     snapshot->failed |= self->failed;
 }
 

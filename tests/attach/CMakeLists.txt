@@ -17,7 +17,6 @@ target_link_libraries(attach_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 add_library(attach_saboteur MODULE saboteur.c)
 target_compile_definitions(attach_saboteur PRIVATE _GNU_SOURCE)
 add_executable(attach_bystander bystander.c)
-add_executable(attach_older other_version.c)
 add_executable(attach_newer other_version.c)
 target_compile_definitions(attach_newer PRIVATE NEWER)
 

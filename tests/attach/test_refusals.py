@@ -43,7 +43,6 @@ class Refusals(Case):
         self.assert_refused(subject.pid, "does not use arcrt")
 
     def test_other_versions(self):
-        self.assert_refused(self.start(str(BUILT / "attach_older")).pid, "an older arcrt")
         self.assert_refused(self.start(str(BUILT / "attach_newer")).pid, "a newer arcrt")
 
     def test_arc_leaks_itself_is_not_taken_for_a_runtime(self):

@@ -12,8 +12,7 @@
 enum {
     OWN_CLASS = sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32,
     MOST_SEGMENTS = 64,
-    LARGEST_NOTES = 1 << 20,
-    SEARCH_STEP = 1 << 16
+    LARGEST_NOTES = 1 << 20
 };
 
 typedef struct runtime {
@@ -127,20 +126,6 @@ static void read_notes(search *self, const module *from, const ElfW(Phdr) * segm
     }
 }
 
-/* Version 1.0 has no note. Every program that uses it has the format of its fault messages. */
-static bool has_old_runtime(const search *self, const module *from, const ElfW(Phdr) * segment) {
-    static const char format[] = "arcrt: %s\n";
-    static char bytes[SEARCH_STEP + sizeof format];
-    for (size_t at = 0; at < segment->p_filesz; at += SEARCH_STEP) {
-        size_t size = segment->p_filesz - at < sizeof bytes ? segment->p_filesz - at : sizeof bytes;
-        if (!read_memory(self->process->memory, from->bias + segment->p_vaddr + at, bytes, size))
-            return false;
-        if (memmem(bytes, size, format, sizeof format))
-            return true;
-    }
-    return false;
-}
-
 /* `arc-leaks -- program &` leaves the id of arc-leaks in $!, and not that of the program. */
 static void refuse_arc_leaks(int pid) {
     char path[64];
@@ -158,16 +143,6 @@ static void refuse_arc_leaks(int pid) {
 
 static _Noreturn void refuse_without_note(const search *self) {
     refuse_arc_leaks(self->process->pid);
-    module next;
-    for (size_t i = 0; i < self->list->count; i++) {
-        if (!read_module(self, &self->list->items[i], &next))
-            continue;
-        for (const ElfW(Phdr) *part = next.segments; part < next.segments + next.count; part++)
-            if (part->p_type == PT_LOAD && !(part->p_flags & PF_W) &&
-                has_old_runtime(self, &next, part))
-                refuse("process %d uses an older arcrt, in %s; --pid needs version 1.1 or later",
-                       self->process->pid, next.name);
-    }
     char byte = 0;
     if (!read_memory(self->process->memory, self->list->items[0].range.start, &byte, 1))
         refuse("process %d ended or ran another program meanwhile", self->process->pid);

@@ -135,12 +135,3 @@ void arc_dbg_add_places(arc_dbg_image *image, uint64_t address, arc_dbg_position
     const char *symbol = arc_dbg_bare_symbol(image->symbols, arc_dbg_symbol_at(image, address));
     ARC_DBG_KEEP(image->symbols, *places, {.function = arc_dbg_demangle(image->symbols, symbol)});
 }
-
-/* arcrt 1.0 could not be built without libdw, so no site had another name. */
-arc_dbg_former arc_dbg_former_name(arc_dbg_symbols *self, const arc_dbg_snapshot *snapshot,
-                                   arc_dbg_rows calls) {
-    (void)self;
-    (void)snapshot;
-    (void)calls;
-    return (arc_dbg_former){NULL, false};
-}

@@ -68,11 +68,7 @@ static int find_debug_file(Dwfl_Module *file, void **context, const char *name, 
     arc_dbg_image *self = *context;
     int debug =
         dwfl_build_id_find_debuginfo(file, context, name, base, path, link, checksum, found);
-    if (debug < 0 && link && self->follows_link) {
-        debug = follow_link(self->module, link, checksum, found);
-        self->linked |= debug >= 0;
-    }
-    return debug;
+    return debug < 0 && link ? follow_link(self->module, link, checksum, found) : debug;
 }
 
 static bool is_unchanged(int file, const arc_dbg_module *module) {
@@ -103,7 +99,6 @@ static void find_first_code(arc_dbg_image *self) {
 /* Of several names for one function, a global one is preferred to a weak or a local one, and then
  * the first. */
 static void index_symbols(arc_dbg_image *self) {
-    self->first_sizeless = UINT64_MAX;
     for (int i = 1, count = dwfl_module_getsymtab(self->file); i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr start = 0;
@@ -118,22 +113,17 @@ static void index_symbols(arc_dbg_image *self) {
             ARC_DBG_KEEP(
                 self->symbols, self->named,
                 {start, start + symbol.st_size, rank << 32 | (uint32_t)(count - i), name, NULL});
-        else if (start < self->first_sizeless)
-            self->first_sizeless = start;
     }
     arc_dbg_sort_ranges(&self->named);
 }
 
-static arc_dbg_image *open_image(arc_dbg_symbols *symbols, const arc_dbg_module *module,
-                                 bool follows_link) {
+static arc_dbg_image *open_image(arc_dbg_symbols *symbols, const arc_dbg_module *module) {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
     arc_dbg_image *self = arc_dbg_symbols_new(symbols, sizeof *self);
     if (!self)
         return NULL;
-    *self = (arc_dbg_image){.symbols = symbols,
-                            .module = module,
-                            .session = dwfl_begin(&callbacks),
-                            .follows_link = follows_link};
+    *self =
+        (arc_dbg_image){.symbols = symbols, .module = module, .session = dwfl_begin(&callbacks)};
     int file = symbols->open_module ? symbols->open_module(module, symbols->context) : -1;
     file = file < 0 ? open_file(module->path) : file;
     if (self->session && is_unchanged(file, module))
@@ -161,14 +151,11 @@ arc_dbg_image *arc_dbg_image_of(arc_dbg_symbols *self, const arc_dbg_snapshot *s
         return NULL;
     const arc_dbg_module *row = &snapshot->modules.items[module - 1];
     arc_dbg_image *image = arc_dbg_map_get(&self->images, module);
-    if (!image && (image = open_image(self, row, true))) {
-        if (image->linked)
-            image->unlinked = open_image(self, row, false);
-        if (!arc_dbg_map_put(&self->arena, &self->images, module, image)) {
-            arc_dbg_image_close(image);
-            self->failed = true;
-            return NULL;
-        }
+    if (!image && (image = open_image(self, row)) &&
+        !arc_dbg_map_put(&self->arena, &self->images, module, image)) {
+        arc_dbg_image_close(image);
+        self->failed = true;
+        return NULL;
     }
     if (image)
         image->module = row;
@@ -177,6 +164,4 @@ arc_dbg_image *arc_dbg_image_of(arc_dbg_symbols *self, const arc_dbg_snapshot *s
 
 void arc_dbg_image_close(arc_dbg_image *self) {
     dwfl_end(self->session);
-    if (self->unlinked)
-        dwfl_end(self->unlinked->session);
 }

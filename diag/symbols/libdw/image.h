@@ -36,17 +36,12 @@ struct arc_dbg_image {
     Dwfl *session;
     Dwfl_Module *file; /* NULL if it could not be read, or is not the one that was loaded */
     Dwarf *dwarf;      /* or NULL */
-    bool follows_link;
-    bool linked;                    /* its debug information came by way of a debug link */
-    struct arc_dbg_image *unlinked; /* if so, the same file without that */
 
     /* The linker leaves the debug information of the code that it discards, at or near address 0.
      */
     uint64_t first_code;
-    uint64_t discarded_end;
 
-    arc_dbg_ranges named;    /* the symbols that have a size */
-    uint64_t first_sizeless; /* the lowest address of the others */
+    arc_dbg_ranges named; /* the symbols that have a size */
     arc_dbg_ranges units;
     arc_dbg_map unit_of;  /* by the address of the top entry */
     arc_dbg_map scope_of; /* by the address of the entry */
@@ -59,8 +54,7 @@ arc_dbg_unit *arc_dbg_unit_at(const arc_dbg_image *self, uint64_t address);
 /* The innermost function or inlined call at the address, or NULL. */
 const arc_dbg_scope *arc_dbg_scope_at(arc_dbg_image *self, arc_dbg_unit *unit, uint64_t address);
 
-/* A function's name alone, and with its namespaces and classes. NULL if it has none. */
-const char *arc_dbg_plain_name(Dwarf_Die *function);
+/* A function's name with its namespaces and classes, or NULL if it has none. */
 const char *arc_dbg_full_name(arc_dbg_image *self, Dwarf_Die function);
 
 /* lines.c. NULL if the line is unknown. */

@@ -21,8 +21,6 @@ static void add_ranges(arc_dbg_image *self, arc_dbg_ranges *ranges, Dwarf_Die *d
         uint64_t rank = ranges->count;
         if (start >= self->first_code && start < end)
             ARC_DBG_KEEP(self->symbols, *ranges, {start, end, rank, owner, NULL});
-        else if (start < end && end > self->discarded_end)
-            self->discarded_end = end;
     }
 }
 
@@ -108,12 +106,6 @@ const arc_dbg_scope *arc_dbg_scope_at(arc_dbg_image *self, arc_dbg_unit *unit, u
 static const char *linkage_name(Dwarf_Die *function) {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-}
-
-/* A function that the compiler generated may have only its symbol's name. */
-const char *arc_dbg_plain_name(Dwarf_Die *function) {
-    const char *name = dwarf_diename(function);
-    return name ? name : linkage_name(function);
 }
 
 /* The namespace, class or function in which the entry is declared, or NULL. With link-time
