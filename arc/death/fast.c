@@ -18,12 +18,8 @@ ARC_INLINE bool may_recurse(uintptr_t limit) {
     return ARC_LIKELY(arc_stack_pointer() >= limit);
 }
 
-ARC_INLINE void free_small(arc_header *object) {
-    arc_block_give_to(object, arc_list_of(object));
-}
-
 ARC_NOINLINE void arc_release_any_child(arc_header *child, uintptr_t limit) {
-    if (arc_drop(child))
+    if (!arc_impl_is_immortal(arc_impl_count(child)) && arc_drop(child))
         arc_kill(child, limit);
 }
 
@@ -31,13 +27,6 @@ ARC_NOINLINE void arc_release_any_child(arc_header *child, uintptr_t limit) {
 ARC_INLINE void release_slot(arc_impl_slot *slot, uintptr_t limit) {
     if (arc_impl_is_object(*slot))
         arc_release_child(arc_impl_take(slot), limit);
-}
-
-/* ---- Any object ---- */
-
-ARC_INLINE void release_by_mask(arc_header *object, uint32_t info, uintptr_t limit) {
-    for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1)
-        release_slot(arc_impl_masked_slot(object, mask), limit);
 }
 
 /* Steps 3 and 4. This takes the fields that are words, arrays of them and buffers of them. */
@@ -66,69 +55,235 @@ static void release_by_table(arc_header *object, uintptr_t limit) {
         arc_free_outer_buffers(object);
 }
 
-/* What a caller knows of an object beforehand, so that the compiler can drop the other tests. */
+/* ---- The steps ---- */
+
+/* What is known of an object beforehand. Each function below passes a constant, and the compiler
+ * drops the tests that it settles. */
 typedef enum hooks_known {
-    NO_HOOKS,  /* a small object with no hook and no owner */
-    ONLY_OWN,  /* a small object with no reclaim hook, whose bases have no hook and no owner */
-    ANY_HOOKS, /* anything */
+    NO_HOOKS,   /* it is small, with no registry entry, no hook and no owner */
+    ONLY_OWNER, /* the same, but its own level may have an owner */
+    OWN_HOOKS,  /* and also a finalize and a clear hook */
+    ANY_HOOKS
 } hooks_known;
 
-/* Steps 2 to 6. Every other function in this file is a special case of this one. */
-ARC_INLINE void take_steps(arc_header *object, uint32_t info, uintptr_t limit, hooks_known known) {
-    if (known == ONLY_OWN)
-        arc_call_level(ARC_HOOK_FINALIZE, object->type, object);
-    else if (known == ANY_HOOKS && info & ARC_IMPL_HOOKS)
-        arc_call_levels(ARC_HOOK_FINALIZE, object);
+#define ANY_FIELDS UINT32_MAX
 
-    if (info & ARC_IMPL_TABLE)
-        release_by_table(object, limit);
-    else
-        release_by_mask(object, info, limit);
+typedef struct known_facts {
+    hooks_known hooks;
+    uint32_t mask;    /* the object's, or ANY_FIELDS */
+    arc_killer *self; /* the function that has these facts, or NULL */
+} known_facts;
 
-    if (known == ONLY_OWN)
-        arc_call_level(ARC_HOOK_CLEAR, object->type, object);
-    else if (known == ANY_HOOKS && info & ARC_IMPL_HOOKS)
-        arc_call_levels(ARC_HOOK_CLEAR, object);
+/* Steps 2 to 6, for an object whose info was `info` before step 1. */
+typedef void stepper(arc_header *object, uint32_t info, uintptr_t limit, known_facts known);
 
-    if (known == ANY_HOOKS) {
+ARC_INLINE void call_known_hooks(arc_hook hook, arc_header *object, known_facts known) {
+    if (known.hooks == OWN_HOOKS)
+        arc_call_level(hook, object->type, object);
+    else if (known.hooks == ANY_HOOKS && object->info & ARC_IMPL_HOOKS)
+        arc_call_levels(hook, object);
+}
+
+/* A chain of owners takes stack too, even if they have no fields. */
+static ARC_NOINLINE void release_owner(arc_header *owner, uintptr_t limit) {
+    if (may_recurse(limit))
+        arc_release_any_child(owner, limit);
+    else if (arc_drop(owner))
+        arc_kill_by_walk(owner);
+}
+
+/* Step 6. */
+ARC_INLINE void finish_known(arc_header *object, uintptr_t limit, known_facts known) {
+    if (known.hooks == ANY_HOOKS) {
         arc_header *owner = arc_death_finish(object);
         if (owner)
             arc_kill(owner, limit);
         return;
     }
-    if (known == ONLY_OWN && ARC_UNLIKELY(arc_number(object) != 1))
+    if (known.hooks != NO_HOOKS && ARC_UNLIKELY(arc_impl_count(object) & (ARC_IMPL_NUMBER - 1)))
         arc_require_unreferenced(object);
-    arc_header *owner = known == ONLY_OWN ? object->type->owner : NULL;
-    free_small(object);
-    if (owner)
-        arc_release_child(owner, limit);
+    arc_header *owner = known.hooks != NO_HOOKS ? object->type->owner : NULL;
+    arc_free_small(object);
+    if (!owner)
+        return;
+    uint32_t count = arc_impl_count(owner);
+    if (ARC_LIKELY(arc_impl_in_range(count, 2)))
+        owner->count = count - 1;
+    else if (!arc_impl_is_immortal(count))
+        release_owner(owner, limit);
 }
 
+ARC_INLINE bool has_no_children(const arc_header *object, known_facts known) {
+    const arc_impl_slot *slots = (const arc_impl_slot *)(object + 1);
+    return known.hooks < OWN_HOOKS && known.mask == 3 &&
+           !((uintptr_t)slots[0] | (uintptr_t)slots[1]);
+}
+
+/* Step 3 for one slot of a mask. A child is often of its parent's type, and then goes to `inner`,
+ * which is one more inlined level, or else straight to the same function. */
+ARC_INLINE void release_masked_slot(arc_header *object, arc_impl_slot *slot, uint32_t info,
+                                    uintptr_t limit, known_facts known, stepper *inner) {
+    arc_header *child = *slot;
+    if (!child || ARC_UNLIKELY((uintptr_t)child & 7))
+        return;
+    *slot = NULL;
+    uint32_t count = __atomic_load_n(&child->count, __ATOMIC_ACQUIRE);
+    if (arc_impl_in_range(count, 2)) {
+        child->count = count - 1;
+        return;
+    }
+    /* With no hook of its own, only a child's death can run code that would see the mark. */
+    if (known.hooks < OWN_HOOKS)
+        object->info = info | ARC_IMPL_DYING;
+    /* The parent's info says that it is not observed, so an equal one shows a last reference even
+     * if the count is shared (see arc_is_last_shared). */
+    if (!known.self || ARC_UNLIKELY((count & ~ARC_IMPL_SHARED) != 1) ||
+        ARC_UNLIKELY(arc_info(child) != info) ||
+        (known.hooks != NO_HOOKS && ARC_UNLIKELY(child->type != object->type))) {
+        if (ARC_LIKELY(count == 1))
+            arc_kill(child, limit);
+        else
+            arc_release_any_child(child, limit);
+    } else if (inner) {
+        inner(child, info, limit, known);
+    } else if (has_no_children(child, known)) {
+        finish_known(child, limit, known);
+    } else {
+        known.self(child, limit);
+    }
+}
+
+/* Every way through this file is a special case of this one. */
+ARC_INLINE void take_steps(arc_header *object, uint32_t info, uintptr_t limit, known_facts known,
+                           stepper *inner) {
+    bool by_table = known.mask == ANY_FIELDS && info & ARC_IMPL_TABLE;
+    if (known.hooks == OWN_HOOKS || (known.hooks < OWN_HOOKS && by_table))
+        object->info = info | ARC_IMPL_DYING;
+    call_known_hooks(ARC_HOOK_FINALIZE, object, known);
+
+    arc_impl_slot *slots = (arc_impl_slot *)(object + 1);
+    if (by_table) {
+        release_by_table(object, limit);
+    } else if (known.mask == ANY_FIELDS) {
+        for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1)
+            release_masked_slot(object, arc_impl_masked_slot(object, mask), info, limit, known,
+                                NULL);
+    } else {
+#pragma GCC unroll 5
+        for (unsigned i = 0; i < 5; i++)
+            if (known.mask >> i & 1)
+                release_masked_slot(object, &slots[i], info, limit, known, inner);
+    }
+
+    call_known_hooks(ARC_HOOK_CLEAR, object, known);
+    finish_known(object, limit, known);
+}
+
+ARC_INLINE void take_inner_steps(arc_header *object, uint32_t info, uintptr_t limit,
+                                 known_facts known) {
+    take_steps(object, info, limit, known, NULL);
+}
+
+/* The same for a plain object, for as long as each child survives or has no fields. That needs no
+ * call, and so no stack frame. `known.self` goes on from the first slot that is not NULL. */
+ARC_INLINE void take_steps_without_calls(arc_header *object, uintptr_t limit, known_facts known) {
+    arc_impl_slot *slots = (arc_impl_slot *)(object + 1);
+#pragma GCC unroll 5
+    for (unsigned i = 0; i < 5; i++) {
+        arc_header *child = known.mask >> i & 1 ? slots[i] : NULL;
+        if (!child || ARC_UNLIKELY((uintptr_t)child & 7))
+            continue;
+        uint32_t count = arc_impl_count(child);
+        if (arc_impl_in_range(count, 2)) {
+            child->count = count - 1;
+        } else if (count != 1 || child->info & ~ARC_LEAF_INFO ||
+                   !arc_block_push(child, arc_list_of(child))) {
+            known.self(object, limit);
+            return;
+        }
+        if (known.mask >> i > 1)
+            slots[i] = NULL;
+    }
+    arc_free_small(object);
+}
+
+/* ---- The special cases ---- */
+
+#define DEFINE_KILLER(name, hooks, mask)                                                           \
+    static ARC_NOINLINE void name(arc_header *object, uintptr_t limit) {                           \
+        if (!(mask) || may_recurse(limit))                                                                    \
+            take_steps(object, object->info, limit, (known_facts){hooks, mask, name},              \
+                       (hooks) < OWN_HOOKS && __builtin_popcount(mask) <= 2 ? take_inner_steps     \
+                                                                            : NULL);               \
+        else                                                                                       \
+            arc_kill_by_walk(object);                                                              \
+    }
+
+#define DEFINE_PLAIN_KILLER(mask)                                                                  \
+    DEFINE_KILLER(recurse_##mask, NO_HOOKS, mask)                                                  \
+    static void kill_##mask(arc_header *object, uintptr_t limit) {                                 \
+        take_steps_without_calls(object, limit, (known_facts){NO_HOOKS, mask, recurse_##mask});    \
+    }
+
+/* Every mask of one or two fields in the first four words, and a few more of adjacent fields. */
+DEFINE_PLAIN_KILLER(1)
+DEFINE_PLAIN_KILLER(2)
+DEFINE_PLAIN_KILLER(3)
+DEFINE_PLAIN_KILLER(4)
+DEFINE_PLAIN_KILLER(5)
+DEFINE_PLAIN_KILLER(6)
+DEFINE_PLAIN_KILLER(7)
+DEFINE_PLAIN_KILLER(8)
+DEFINE_PLAIN_KILLER(9)
+DEFINE_PLAIN_KILLER(10)
+DEFINE_PLAIN_KILLER(12)
+DEFINE_PLAIN_KILLER(14)
+DEFINE_PLAIN_KILLER(24)
+DEFINE_KILLER(kill_rest, NO_HOOKS, ANY_FIELDS)
+
+/* Types with an owner or hooks have fewer: the masks of the first two words. */
+DEFINE_KILLER(kill_owned_0, ONLY_OWNER, 0)
+DEFINE_KILLER(kill_owned_1, ONLY_OWNER, 1)
+DEFINE_KILLER(kill_owned_2, ONLY_OWNER, 2)
+DEFINE_KILLER(kill_owned_3, ONLY_OWNER, 3)
+DEFINE_KILLER(kill_hooked_0, OWN_HOOKS, 0)
+DEFINE_KILLER(kill_hooked_1, OWN_HOOKS, 1)
+DEFINE_KILLER(kill_hooked_2, OWN_HOOKS, 2)
+DEFINE_KILLER(kill_hooked_3, OWN_HOOKS, 3)
+DEFINE_KILLER(kill_hooked_rest, OWN_HOOKS, ANY_FIELDS)
+
+arc_killer *const arc_killers_by_mask[ARC_SHORT_MASK + 1] = {
+    kill_rest, kill_1,    kill_2,    kill_3,    kill_4,    kill_5,    kill_6,    kill_7,
+    kill_8,    kill_9,    kill_10,   kill_rest, kill_12,   kill_rest, kill_14,   kill_rest,
+    kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest,
+    kill_24,   kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest};
+
 static ARC_NOINLINE void kill_any(arc_header *object, uintptr_t limit) {
+    if (!may_recurse(limit)) {
+        arc_kill_by_walk(object);
+        return;
+    }
     uint32_t info = arc_death_at_zero(object);
     if (ARC_UNLIKELY(info & ARC_ATTACHMENTS_DUE))
         arc_fire_all_due();
-    take_steps(object, info, limit, ANY_HOOKS);
+    take_steps(object, info, limit, (known_facts){ANY_HOOKS, ANY_FIELDS, NULL}, NULL);
 }
 
-/* Step 1 for a small object with no registry entry. */
-ARC_INLINE uint32_t begin_small(arc_header *object) {
-    return object->info |= ARC_IMPL_DYING;
-}
-
-static ARC_NOINLINE void kill_without_hooks(arc_header *object, uintptr_t limit) {
-    if (may_recurse(limit))
-        take_steps(object, begin_small(object), limit, NO_HOOKS);
-    else
-        arc_kill_by_walk(object);
-}
-
-static ARC_NOINLINE void kill_with_own_hooks(arc_header *object, uintptr_t limit) {
-    take_steps(object, begin_small(object), limit, ONLY_OWN);
+/* Once its observers have expired, a small private object is like any other. */
+static ARC_NOINLINE void kill_observed(arc_header *object, uintptr_t limit) {
+    uint32_t info = object->info;
+    if (ARC_LIKELY(arc_registry_invalidate_private(&info))) {
+        object->info = info | (uint32_t)arc_page_of(object)->inline_class << ARC_IMPL_LIST_SHIFT;
+        arc_kill(object, limit);
+    } else {
+        kill_any(object, limit);
+    }
 }
 
 /* True if the type has no reclaim hook, and no base has a hook or an owner. */
 ARC_INLINE bool has_only_own_hooks(const arc_type *type) {
+    if (ARC_LIKELY(!((uintptr_t)type->base | (uintptr_t)type->reclaim)))
+        return true;
     for (const arc_type *level = type->base; level; level = level->base)
         if ((uintptr_t)level->finalize | (uintptr_t)level->clear | (uintptr_t)level->reclaim |
             (uintptr_t)level->owner)
@@ -137,128 +292,25 @@ ARC_INLINE bool has_only_own_hooks(const arc_type *type) {
 }
 
 void arc_kill_other(arc_header *object, uintptr_t limit) {
+    static arc_killer *const owned[] = {kill_owned_0, kill_owned_1, kill_owned_2, kill_owned_3};
+    static arc_killer *const hooked[] = {kill_hooked_0, kill_hooked_1, kill_hooked_2,
+                                         kill_hooked_3};
     uint32_t info = object->info;
-    if (!may_recurse(limit)) {
-        arc_kill_by_walk(object);
-    } else if (ARC_LIKELY(info < ARC_IMPL_DYING)) {
-        if (!(info & ARC_IMPL_HOOKS))
-            kill_without_hooks(object, limit);
+    const arc_type *type = object->type;
+    if ((info & ~(ARC_LEAF_INFO | 3)) == ARC_IMPL_HOOKS && ARC_LIKELY(has_only_own_hooks(type))) {
+        if ((uintptr_t)type->finalize | (uintptr_t)type->clear)
+            hooked[info & 3](object, limit);
         else
-            (has_only_own_hooks(object->type) ? kill_with_own_hooks : kill_any)(object, limit);
-    } else if (arc_registry_invalidate_private(&info)) {
-        /* Once its observers have expired, it is like any other small object. */
-        object->info = info | (uint32_t)arc_page_of(object)->inline_class << ARC_IMPL_LIST_SHIFT;
-        arc_kill(object, limit);
+            owned[info & 3](object, limit);
+    } else if (ARC_UNLIKELY(info >= ARC_IMPL_DYING)) {
+        kill_observed(object, limit);
+    } else if (!(info & ARC_IMPL_HOOKS)) {
+        kill_rest(object, limit);
+    } else if (has_only_own_hooks(type)) {
+        kill_hooked_rest(object, limit);
     } else {
         kill_any(object, limit);
     }
 }
-
-/* ---- Plain objects, whose mask is a constant ---- */
-
-typedef void masked_steps(arc_header *object, uint32_t info, uintptr_t limit, uint32_t mask,
-                          arc_killer *self);
-
-ARC_INLINE bool has_no_children(const arc_header *object, uint32_t mask) {
-    const arc_impl_slot *slots = (const arc_impl_slot *)(object + 1);
-    return mask == 3 && !((uintptr_t)slots[0] | (uintptr_t)slots[1]);
-}
-
-/* Steps 3 and 6. `self` is the function that this is inlined in. A child is often of its parent's
- * type, and then goes to `inner`, which is one more inlined level, or else straight to `self`. */
-ARC_INLINE void take_masked_steps(arc_header *object, uint32_t info, uintptr_t limit, uint32_t mask,
-                                  arc_killer *self, masked_steps *inner) {
-    arc_impl_slot *slots = (arc_impl_slot *)(object + 1);
-#pragma GCC unroll 5
-    for (unsigned i = 0; i < 5; i++) {
-        arc_header *child = mask >> i & 1 ? slots[i] : NULL;
-        if (!child || ARC_UNLIKELY((uintptr_t)child & 7))
-            continue;
-        slots[i] = NULL;
-        uint32_t count = arc_impl_count(child);
-        if (arc_impl_in_range(count, 2)) {
-            child->count = count - 1;
-            continue;
-        }
-        /* Only a child's death can run a hook that would see this. */
-        object->info = info | ARC_IMPL_DYING;
-        if (ARC_UNLIKELY(count != 1)) {
-            if (!arc_impl_is_immortal(count))
-                arc_release_any_child(child, limit);
-        } else if (ARC_UNLIKELY(child->info != info)) {
-            arc_kill(child, limit);
-        } else if (inner) {
-            inner(child, info, limit, mask, self);
-        } else if (has_no_children(child, mask)) {
-            free_small(child);
-        } else {
-            self(child, limit);
-        }
-    }
-    free_small(object);
-}
-
-ARC_INLINE void take_inner_steps(arc_header *object, uint32_t info, uintptr_t limit, uint32_t mask,
-                                 arc_killer *self) {
-    take_masked_steps(object, info, limit, mask, self, NULL);
-}
-
-/* The same for as long as each child survives or has no fields, which needs no call and so no stack
- * frame. `rest` goes on from the first slot that is not NULL. */
-ARC_INLINE void take_steps_without_calls(arc_header *object, uintptr_t limit, uint32_t mask,
-                                         arc_killer *rest) {
-    arc_impl_slot *slots = (arc_impl_slot *)(object + 1);
-#pragma GCC unroll 5
-    for (unsigned i = 0; i < 5; i++) {
-        arc_header *child = mask >> i & 1 ? slots[i] : NULL;
-        if (!child || ARC_UNLIKELY((uintptr_t)child & 7))
-            continue;
-        uint32_t count = arc_impl_count(child);
-        if (arc_impl_in_range(count, 2)) {
-            child->count = count - 1;
-        } else if (count != 1 || child->info & ~ARC_LEAF_INFO ||
-                   !arc_block_push(child, arc_list_of(child))) {
-            rest(object, limit);
-            return;
-        }
-        if (mask >> i > 1)
-            slots[i] = NULL;
-    }
-    free_small(object);
-}
-
-#define DEFINE_KILLER(mask)                                                                        \
-    static ARC_NOINLINE void recurse_##mask(arc_header *object, uintptr_t limit) {                 \
-        if (may_recurse(limit))                                                                    \
-            take_masked_steps(object, object->info, limit, mask, recurse_##mask,                   \
-                              __builtin_popcount(mask) <= 2 ? take_inner_steps : NULL);            \
-        else                                                                                       \
-            arc_kill_by_walk(object);                                                              \
-    }                                                                                              \
-    static void kill_##mask(arc_header *object, uintptr_t limit) {                                 \
-        take_steps_without_calls(object, limit, mask, recurse_##mask);                             \
-    }
-
-/* Every mask of one or two fields in the first four words, and those of adjacent fields that come
- * first or after one other word. */
-DEFINE_KILLER(1)
-DEFINE_KILLER(2)
-DEFINE_KILLER(3)
-DEFINE_KILLER(4)
-DEFINE_KILLER(5)
-DEFINE_KILLER(6)
-DEFINE_KILLER(7)
-DEFINE_KILLER(8)
-DEFINE_KILLER(9)
-DEFINE_KILLER(10)
-DEFINE_KILLER(12)
-DEFINE_KILLER(14)
-DEFINE_KILLER(24)
-
-#define OTHER kill_without_hooks
-arc_killer *const arc_killers_by_mask[ARC_SHORT_MASK + 1] = {
-    OTHER, kill_1,  kill_2,  kill_3,  kill_4, kill_5, kill_6, kill_7, kill_8, kill_9, kill_10,
-    OTHER, kill_12, OTHER,   kill_14, OTHER,  OTHER,  OTHER,  OTHER,  OTHER,  OTHER,  OTHER,
-    OTHER, OTHER,   kill_24, OTHER,   OTHER,  OTHER,  OTHER,  OTHER,  OTHER,  OTHER};
 
 #endif

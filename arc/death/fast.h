@@ -28,13 +28,17 @@ ARC_INLINE size_t arc_list_of(const arc_header *object) {
     return ((const uint8_t *)&object->info)[ARC_IMPL_LIST_SHIFT / 8];
 }
 
+ARC_INLINE void arc_free_small(arc_header *object) {
+    arc_block_give_to(object, arc_list_of(object));
+}
+
 ARC_INLINE void arc_kill(arc_header *object, uintptr_t limit) {
     uint32_t info = object->info;
     /* Debug never recurses, so that the stacks that it records reach the program's frames. */
     if (ARC_DEBUG || ARC_COMPACT) /* NOLINT(misc-redundant-expression): they differ by build */
         arc_kill_by_walk(object);
     else if (!(info & ~ARC_LEAF_INFO))
-        arc_block_give_to(object, arc_list_of(object));
+        arc_free_small(object);
     else if (ARC_LIKELY(!(info & ~(ARC_LEAF_INFO | ARC_SHORT_MASK))))
         arc_killers_by_mask[info & ARC_SHORT_MASK](object, limit);
     else
@@ -50,7 +54,7 @@ ARC_INLINE void arc_release_child(arc_header *child, uintptr_t limit) {
         child->count = count - 1;
     else if (ARC_LIKELY(count == 1))
         arc_kill(child, limit);
-    else if (!arc_impl_is_immortal(count))
+    else
         arc_release_any_child(child, limit);
 }
 

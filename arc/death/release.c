@@ -6,6 +6,10 @@
 #include "arc/death/fast.h"
 #include "arc/death/stack.h"
 
+/* A boxed number, with a word or two of data and no edge, is the commonest temporary. With its list
+ * a constant, the next allocation need not wait for the processor to read that from the info. */
+#define BOX_SIZE 32U
+
 bool arc_death_would_wait(void) {
     return arc_here()->scopes || arc_stack_room_here().short_nest;
 }
@@ -36,8 +40,12 @@ ARC_INLINE void start_death(arc_header *object) {
         tick_and_start_death(object);
     else if (ARC_COMPACT || ARC_UNLIKELY(limit < arc_near_thread()->release_floor))
         start_death_slowly(object);
-    else
+    else if (ARC_DEBUG || object->info & ~ARC_LEAF_INFO)
         arc_kill(object, limit);
+    else if (object->info == arc_impl_list_bits(BOX_SIZE))
+        arc_block_give_to(object, BOX_SIZE / ARC_IMPL_GRAIN);
+    else
+        arc_free_small(object);
 }
 
 void arc_impl_destroy(const void *pointer) {

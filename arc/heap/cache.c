@@ -10,9 +10,9 @@
 /* In bytes, apart from the counts. With an open run of up to a page, the registry's two batches and
  * the cache itself, the three budgets come to under 256 KiB. */
 enum {
-    LISTS_BUDGET = 156 << 10,
+    LISTS_BUDGET = 132 << 10,
     CHUNKS_BUDGET = 36 << 10,
-    RUNS_BUDGET = 16 << 10,
+    RUNS_BUDGET = 36 << 10,
     RUNS = 64,
     FIRST_LIMIT = 512,
     GREATEST_LIMIT = 128 << 10,
@@ -20,6 +20,17 @@ enum {
     SHRINKING = 1 << 20, /* spilled with no block needed meanwhile */
     CHUNKS = 4
 };
+
+/* A thread whose lists keep crowding each other out borrows more budget, from an allowance for the
+ * whole process. The limit on each list stays: a long one scrambles a tree's order in memory. */
+enum {
+    CUTS_PER_LOAN = 16,
+    LOAN = 64 << 10,
+    MOST_BORROWED = 768 << 10,
+    MOST_LENT = 4 << 20
+};
+
+static size_t lent; /* atomic */
 
 /* A heap that is freed in random order ends with blocks that are each the last of their page, and
  * any that waited in a run would hold a page and its area back. So if more than one block
@@ -35,15 +46,19 @@ typedef struct arc_cache {
     uint16_t limits[ARC_CLASSES];
 
     size_t budgeted;            /* what the lists would hold if all were full */
+    size_t borrowed;
+    unsigned cuts; /* how often the lists have been over budget */
     size_t spilled;             /* since a block was last needed */
     unsigned unbatched;         /* how many more blocks go back singly */
     unsigned victim;            /* the class that last had its limit cut */
     arc_chunk *chunks[CHUNKS];  /* the newest first */
+
     arc_free_block *run_oldest; /* of the open run */
-    size_t run_count;           /* of the closed ones */
-    size_t run_blocks;
-    size_t run_bytes;
-    arc_run runs[RUNS];
+    size_t run_block_size;      /* of the open run */
+    size_t run_bytes;           /* of all the others */
+    size_t closed_count;
+    arc_run parked[RUNS]; /* each at the place for its page; `newest` is NULL where there is none */
+    arc_run closed[2 * RUNS]; /* displaced from there, with room to gather the parked ones too */
 } arc_cache;
 
 static bool is_inline(unsigned size_class) {
@@ -86,35 +101,60 @@ static size_t size_of(const void *block) {
 }
 
 static ARC_NOINLINE void flush(arc_cache *cache) {
-    if (arc_arenas_give(cache->runs, cache->run_count) > cache->run_blocks / LAST_OF_PAGE + 2)
+    size_t count = cache->closed_count;
+    size_t blocks = 0;
+    for (size_t i = 0; i < RUNS; i++) {
+        cache->closed[count] = cache->parked[i];
+        count += cache->parked[i].newest != NULL;
+        cache->parked[i].newest = NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        blocks += cache->closed[i].length;
+    if (arc_arenas_give(cache->closed, count) > blocks / LAST_OF_PAGE + 2)
         cache->unbatched = UNBATCHED_RUN;
     arc_heap_refund(cache->run_bytes);
     cache->spilled += cache->run_bytes;
-    cache->run_count = cache->run_blocks = cache->run_bytes = 0;
+    cache->closed_count = cache->run_bytes = 0;
 }
 
-/* Returns whether it had to flush. */
-ARC_INLINE bool close_run(arc_cache *cache) {
+ARC_INLINE arc_run *place_for(arc_cache *cache, const void *block) {
+    return &cache->parked[(uintptr_t)block / ARC_PAGE_SIZE % RUNS];
+}
+
+/* The open run goes back to its place, which it left empty. Returns whether it had to flush. */
+ARC_INLINE bool park_run(arc_cache *cache) {
     arc_near_state *thread = arc_near_thread();
     if (!thread->run)
         return false;
-    cache->runs[cache->run_count++] = (arc_run){thread->run, cache->run_oldest, thread->run_length};
-    cache->run_blocks += thread->run_length;
-    cache->run_bytes += thread->run_length * size_of(thread->run);
+    *place_for(cache, thread->run) = (arc_run){thread->run, cache->run_oldest, thread->run_length};
+    cache->run_bytes += thread->run_length * cache->run_block_size;
     thread->run = NULL;
-    bool full = cache->run_count == RUNS || cache->run_bytes > RUNS_BUDGET;
-    if (full)
+    bool full = cache->closed_count == RUNS || cache->run_bytes > RUNS_BUDGET;
+    if (ARC_UNLIKELY(full))
         flush(cache);
     return full;
 }
 
-/* Returns whether it had to flush. */
-ARC_INLINE bool open_run(arc_cache *cache, arc_free_block *block) {
-    bool flushed = close_run(cache);
+/* Adds the block to its page's run, and makes that the open one. Returns whether it had to flush. */
+ARC_INLINE bool open_run(arc_cache *cache, arc_free_block *block, size_t size) {
+    bool flushed = park_run(cache);
     arc_near_state *thread = arc_near_thread();
-    block->next = NULL;
-    thread->run = cache->run_oldest = block;
-    thread->run_length = 1;
+    arc_run *parked = place_for(cache, block);
+    if (((uintptr_t)block ^ (uintptr_t)parked->newest) < ARC_PAGE_SIZE) {
+        block->next = parked->newest;
+        cache->run_oldest = parked->oldest;
+        cache->run_bytes -= parked->length * size;
+        thread->run_length = (uint16_t)(parked->length + 1);
+    } else {
+        if (parked->newest)
+            cache->closed[cache->closed_count++] = *parked;
+        block->next = NULL;
+        cache->run_oldest = block;
+        thread->run_length = 1;
+    }
+    parked->newest = NULL;
+    thread->run = block;
+    cache->run_block_size = size;
     return flushed;
 }
 
@@ -125,8 +165,17 @@ static void set_limit(arc_cache *cache, unsigned size_class, size_t limit) {
     for (void **list = list_of(cache, size_class); length_of(*list) > limit;) {
         void *block = pop(list);
         if (!arc_block_join_run(block))
-            open_run(cache, block);
+            open_run(cache, block, arc_class_size(size_class));
     }
+}
+
+static void borrow_budget(arc_cache *cache) {
+    if (cache->borrowed == MOST_BORROWED || ++cache->cuts % CUTS_PER_LOAN)
+        return;
+    size_t before = __atomic_load_n(&lent, __ATOMIC_RELAXED);
+    if (before < MOST_LENT && __atomic_compare_exchange_n(&lent, &before, before + LOAN, false,
+                                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        cache->borrowed += LOAN;
 }
 
 /* A class whose list ran out may keep more. The others pay for that in turn. */
@@ -135,7 +184,9 @@ static size_t raise_limit(arc_cache *cache, unsigned size_class) {
     size_t limit = *limit_of(cache, size_class);
     limit = arc_min(arc_max(limit + limit / 2 + 1, FIRST_LIMIT / size), GREATEST_LIMIT / size);
     set_limit(cache, size_class, limit);
-    while (cache->budgeted > LISTS_BUDGET) {
+    if (cache->budgeted > LISTS_BUDGET + cache->borrowed)
+        borrow_budget(cache);
+    while (cache->budgeted > LISTS_BUDGET + cache->borrowed) {
         cache->victim = cache->victim % (ARC_CLASSES - 1) + 1;
         if (cache->victim != size_class)
             set_limit(cache, cache->victim, *limit_of(cache, cache->victim) * 3U / 4);
@@ -147,7 +198,10 @@ static bool empty(arc_cache *cache) {
     size_t spilled = cache->spilled;
     for (unsigned size_class = 1; cache->budgeted; size_class++)
         set_limit(cache, size_class, 0);
-    close_run(cache);
+    if (cache->borrowed)
+        __atomic_fetch_sub(&lent, cache->borrowed, __ATOMIC_RELAXED);
+    cache->borrowed = 0;
+    park_run(cache);
     flush(cache);
     bool any = cache->spilled != spilled || cache->chunks[0];
     for (size_t i = 0; i < CHUNKS && cache->chunks[i]; i++)
@@ -204,7 +258,7 @@ static ARC_NOINLINE void *refill(arc_cache *cache, unsigned size_class, bool for
         /* Whole words of a page's map are quickest. */
         count = count > 64 ? count & ~(size_t)63 : count;
         /* An open run would go on taking blocks that their list has room for. */
-        close_run(cache);
+        park_run(cache);
         cache->spilled = cache->unbatched = 0;
     }
     arc_free_block *list = take_batch(size_class, count, forced);
@@ -252,7 +306,7 @@ void arc_block_give_slow(void *block) {
         give_unbatched(block);
     else if (push(list_of(cache, page->size_class), block, *limit_of(cache, page->size_class)))
         return;
-    else if (ARC_UNLIKELY(open_run(cache, block)))
+    else if (ARC_UNLIKELY(open_run(cache, block, page->block_size)))
         after_flush(cache);
 }
 
@@ -295,7 +349,7 @@ size_t arc_cache_block_bytes(void) {
     arc_cache *cache = thread->cache;
     if (!cache)
         return 0;
-    size_t bytes = cache->run_bytes + (thread->run ? thread->run_length * size_of(thread->run) : 0);
+    size_t bytes = cache->run_bytes + (thread->run ? thread->run_length * cache->run_block_size : 0);
     for (unsigned size_class = 1; size_class < ARC_CLASSES; size_class++)
         bytes += length_of(*list_of(cache, size_class)) * arc_class_size(size_class);
     return bytes;

@@ -1,9 +1,10 @@
-/* A thread's *cache*: all the free memory that only this thread can use, at most 256 KiB.
+/* A thread's *cache*: all the free memory that only this thread can use, at most 256 KiB, and its
+ * share of 4 MiB that the busiest threads may borrow.
  *
  * For each class it has a list of blocks, whose greatest length follows demand. Inline code pops
- * the lists of the small classes. A block that is freed when its list is full *spills*: it opens a
- * *run*, which the next blocks join for as long as they are in the same page. Closed runs wait in
- * an array, and go to the arenas as one batch. */
+ * the lists of the small classes. A block that is freed when its list is full *spills*: it joins
+ * a *run* of blocks from its page. The *open* run is the one that was last joined, which takes more
+ * with no call. The others wait in a table by page, and go to the arenas as one batch. */
 #ifndef ARC_HEAP_CACHE_H
 #define ARC_HEAP_CACHE_H
 

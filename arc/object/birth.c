@@ -16,10 +16,9 @@ ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
               arc_type_name(type), size);
 }
 
-/* In a stamp, where they keep inline code away: the type has an owner, or is born with a count that
- * every operation must bring to the library. */
-#define STAMP_OWNED 0x1000000U
-#define STAMP_CHECKED 0x2000000U
+/* In a stamp, where it keeps inline code away: the type has an owner that OWNED cannot stand for, or
+ * is born with a count that every operation must bring to the library. */
+#define STAMP_BY_CALL 0x2000000U
 
 ARC_INLINE bool is_prepared(const arc_type *type) {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a NULL type has faulted by now */
@@ -41,10 +40,17 @@ static void check_layouts(const arc_type *type) {
 }
 
 static uintptr_t stamp_of(const arc_type *type, arc_summary summary) {
-    uintptr_t shared =
-        ARC_IMPL_STAMP_SHARED | (arc_shared_mode() & ARC_IMPL_CHECKED ? STAMP_CHECKED : 0);
-    return arc_impl_stamp_for(summary.shape, type->size) | (summary.shared ? shared : 0) |
-           (summary.owner ? STAMP_OWNED : 0);
+    uintptr_t stamp = arc_impl_stamp_for(summary.shape, type->size);
+    if (summary.shared)
+        return stamp | ARC_IMPL_STAMP_SHARED |
+               (summary.owner || arc_shared_mode() & ARC_IMPL_CHECKED ? STAMP_BY_CALL : 0);
+    return stamp | (type->owner ? ARC_IMPL_STAMP_OWNED : summary.owner ? STAMP_BY_CALL : 0);
+}
+
+static void note_owners_in_regions(const arc_type *type) {
+    for (const arc_type *level = type; level; level = level->base)
+        if (level->owner && arc_storage(level->owner) == ARC_IMPL_REGION)
+            __atomic_store_n(&arc_regions_own_types, true, __ATOMIC_RELAXED);
 }
 
 void arc_type_prepare(arc_type *type) {
@@ -52,6 +58,7 @@ void arc_type_prepare(arc_type *type) {
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "arc_type_prepare of NULL");
     uintptr_t value = stamp_of(type, arc_summarize(type, SIZE_MAX));
     check_layouts(type);
+    note_owners_in_regions(type);
     type->arc_impl_cell = (uintptr_t *)value;
     type->arc_impl_home = (const char *)type + 1;
 }
@@ -76,7 +83,7 @@ ARC_INLINE arc_summary prepare(const arc_type *type, size_t size) {
                            known & ARC_IMPL_STAMP_SHARED ? ARC_TYPE_SHARED : 0, NULL};
     if (ARC_UNLIKELY(!known || size < type->size))
         summary = summarize_and_remember(type, size);
-    else if (known & STAMP_OWNED)
+    else if (known & (ARC_IMPL_STAMP_OWNED | STAMP_BY_CALL))
         summary.owner = arc_type_owner(type);
     if (ARC_DEBUG && (known = arc_impl_read_cell(type)) && known != stamp_of(type, summary))
         arc_raise(ARC_FAULT_BAD_TYPE, type, "type %s was changed after %s", arc_type_name(type),
@@ -96,9 +103,7 @@ ARC_INLINE void hold_owner(const arc_type *type, arc_header *owner) {
         arc_hold(owner, ARC_BY_SLOT);
     else
         arc_impl_retain(owner);
-    for (const arc_type *level = type; level; level = level->base)
-        if (level->owner && arc_storage(level->owner) == ARC_IMPL_REGION)
-            __atomic_store_n(&arc_regions_own_types, true, __ATOMIC_RELAXED);
+    note_owners_in_regions(type);
 }
 
 void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary summary,
@@ -141,25 +146,13 @@ static ARC_NOINLINE __attribute__((flatten)) void *alloc_any(const arc_type *typ
     return object;
 }
 
-/* What inline code would do comes first, for callers that have none and for a private instance of a
- * type with an owner. */
+/* What inline code would do comes first, for callers that have none. */
 void *(arc_alloc)(const arc_type *type, size_t size) {
     ARC_ENTRY();
     /* NOLINTNEXTLINE(misc-redundant-expression): they differ in other builds */
-    if (ARC_DEBUG || ARC_UNLIKELY(!type) || ARC_COMPACT)
+    if (ARC_DEBUG || ARC_COMPACT || ARC_UNLIKELY(!type || size != type->size))
         return alloc_any(type, size);
-    uintptr_t stamp = arc_impl_read_cell(type);
-    bool owned = (stamp & (STAMP_OWNED | ARC_IMPL_STAMP_SHARED)) == STAMP_OWNED;
-    stamp -= owned ? STAMP_OWNED : 0;
-    if (ARC_UNLIKELY(!arc_impl_stamp_fits(stamp, size) || size != type->size))
-        return alloc_any(type, size);
-    void *block = arc_impl_pop(size);
-    if (ARC_UNLIKELY(!block))
-        return alloc_any(type, size);
-    arc_impl_format_stamped(block, arc_impl_round(size), type, stamp);
-    if (owned)
-        hold_owner(type, arc_type_owner(type));
-    return block;
+    return arc_impl_new_owned(type, arc_impl_read_cell(type), size, alloc_any);
 }
 
 __attribute__((flatten)) void *(arc_alloc_unzeroed)(const arc_type *type, size_t size) {

@@ -15,7 +15,7 @@ ARC_INLINE void arc_region_note_observed(const arc_header *object) {
         arc_page_of(object)->marked = true;
 }
 
-/* Atomic. Whether a type whose owner is in a region has ever had an instance. */
+/* Atomic. Whether a type whose owner is in a region has ever been prepared or had an instance. */
 ARC_HIDDEN bool arc_regions_own_types;
 
 #endif

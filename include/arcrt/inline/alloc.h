@@ -4,7 +4,7 @@
 #ifndef ARCRT_INLINE_ALLOC_H
 #define ARCRT_INLINE_ALLOC_H
 
-#include <arcrt/inline/layout.h>
+#include <arcrt/inline/count.h>
 
 /* Not a shape: the library must make this object. */
 #define ARC_IMPL_NO_SHAPE 0x10000U
@@ -43,9 +43,11 @@ ARC_IMPL_INLINE uint32_t arc_impl_fold_level(uint32_t shape, const arc_type *lev
 }
 
 /* A type's *stamp* is the info of a small instance of the type's own size, with every LIST bit set
- * if that size is not small. The top bit of the word says that instances are born shared, and any
- * bit between the two that the library must make them. Zero is a stamp that is not known. */
+ * if that size is not small. The top bit of the word says that instances are born shared, and
+ * OWNED that they are private and retain the descriptor's own `owner`. Any other bit says that the
+ * library must make them. Zero is a stamp that is not known. */
 #define ARC_IMPL_STAMP_SHARED (UINTPTR_MAX / 2 + 1)
+#define ARC_IMPL_STAMP_OWNED 0x1000000U
 
 ARC_IMPL_INLINE uintptr_t arc_impl_stamp_for(uint32_t shape, size_t size) {
     return shape | (size <= ARC_IMPL_SMALL_MAX ? arc_impl_list_bits(size) : ARC_IMPL_LIST);
@@ -189,12 +191,24 @@ ARC_IMPL_INLINE void *arc_impl_new_longer(const arc_type *type, uintptr_t stamp,
                                : arc_impl_framed(otherwise(type, size)));
 }
 
-/* The same for any descriptor, or NULL. */
+/* As arc_impl_new, for a type that may have an owner, as those that are built at run time do. */
+ARC_IMPL_INLINE void *arc_impl_new_owned(const arc_type *type, uintptr_t stamp, size_t size,
+                                         arc_impl_maker *otherwise) {
+    uintptr_t info = stamp & ~(uintptr_t)ARC_IMPL_STAMP_OWNED;
+    void *block = ARC_IMPL_LIKELY(arc_impl_stamp_fits(info, size)) ? arc_impl_pop(size) : NULL;
+    if (!ARC_IMPL_LIKELY(block))
+        return arc_impl_framed(otherwise(type, size));
+    if (info != stamp)
+        arc_impl_retain(type->owner);
+    return arc_impl_format_stamped(block, arc_impl_round(size), type, info);
+}
+
+/* An object of any size and descriptor, which may be NULL. */
 ARC_IMPL_INLINE void *arc_impl_alloc(const arc_type *type, size_t size, bool unzeroed,
                                      arc_impl_maker *otherwise) {
     return arc_impl_joined(!ARC_IMPL_LIKELY(type) ? arc_impl_framed(otherwise(type, size))
                            : ARC_IMPL_LIKELY(size == type->size)
-                               ? arc_impl_new(type, arc_impl_stamp(type), size, otherwise)
+                               ? arc_impl_new_owned(type, arc_impl_stamp(type), size, otherwise)
                                : arc_impl_new_longer(type, arc_impl_stamp(type), type->size, size,
                                                      unzeroed, otherwise));
 }
