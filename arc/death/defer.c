@@ -21,10 +21,15 @@ bool arc_defer_drain(size_t budget) {
     return arc_defer_has_work();
 }
 
-/* The outermost scope stays open while it drains, so that what hooks release waits its turn. */
+/* The outermost scope stays open while it drains, so that what hooks release waits its turn. On a
+ * short stack its deaths go on waiting, for the hook that it is in. */
 static void end_down_to(size_t depth) {
     arc_context *context = arc_here();
-    if (depth == 0) {
+    arc_nest *nest = depth == 0 ? arc_stack_room_here().short_nest : NULL;
+    if (nest) {
+        arc_queue_append(&nest->waiting, context->deferred);
+        context->deferred.first = 0;
+    } else if (depth == 0) {
         context->scopes = 1;
         arc_drain(&context->deferred, SIZE_MAX);
     }

@@ -48,7 +48,7 @@ void arc_wait_in(arc_queue *queue, arc_header *object) {
 }
 
 /* Records that have served, which saves a visit to the heap for each child. */
-ARC_INLINE arc_waiter *take_spare(arc_waiter **spares) {
+ARC_INLINE arc_waiter *take_waiter(arc_waiter **spares) {
     arc_waiter *spare = *spares;
     if (!spare)
         return arc_record_new(sizeof *spare);
@@ -74,7 +74,7 @@ ARC_INLINE void run_death(arc_waiter *current, arc_queue *rest, arc_waiter **spa
         if (outcome == ARC_CHILD_DIES) {
             info = arc_pass_slot(&at, info);
             put_aside(rest, current, at, info);
-            current = take_spare(spares);
+            current = take_waiter(spares);
         } else if (outcome == ARC_PAUSED || !arc_take_step(pace)) {
             put_aside(rest, current, at, info);
             return;
@@ -139,5 +139,5 @@ void arc_drain(arc_queue *queue, size_t budget) {
             pace.budget = SIZE_MAX;
     }
     while (spares)
-        arc_record_free(take_spare(&spares), sizeof *spares);
+        arc_record_free(take_waiter(&spares), sizeof *spares);
 }

@@ -17,7 +17,7 @@ typedef void arc_killer(arc_header *object, uintptr_t limit);
  * mask. Any other object goes to arc_kill_other. */
 #define ARC_SHORT_MASK 0x1FU
 ARC_HIDDEN arc_killer *const arc_killers_by_mask[ARC_SHORT_MASK + 1];
-arc_killer arc_kill_other;
+void arc_kill_other(arc_header *object, uintptr_t limit);
 
 /* The same by the machine alone. */
 void arc_kill_by_walk(arc_header *object);
@@ -46,7 +46,7 @@ ARC_INLINE void arc_kill(arc_header *object, uintptr_t limit) {
 }
 
 /* Gives up the reference that an emptied slot held. The first takes any count, out of line. */
-arc_killer arc_release_any_child;
+void arc_release_any_child(arc_header *child, uintptr_t limit);
 
 ARC_INLINE void arc_release_child(arc_header *child, uintptr_t limit) {
     uint32_t count = arc_impl_count(child);

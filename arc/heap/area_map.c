@@ -57,7 +57,7 @@ static void mark(uintptr_t grain, uintptr_t end, uint8_t value) {
 }
 
 /* The first grain is marked last and cleared first, so that no area is seen in part. */
-bool arc_atlas_add(arc_range area, bool has_pages) {
+bool arc_area_map_add(arc_range area, bool has_pages) {
     uintptr_t first = (uintptr_t)area.start / ARC_AREA_GRAIN;
     uintptr_t end = first + area.size / ARC_AREA_GRAIN;
     for (uintptr_t grain = first; grain < end; grain = (grain / GRAINS + 1) * GRAINS)
@@ -69,12 +69,12 @@ bool arc_atlas_add(arc_range area, bool has_pages) {
     return true;
 }
 
-void arc_atlas_remove(arc_range area) {
+void arc_area_map_remove(arc_range area) {
     uintptr_t first = (uintptr_t)area.start / ARC_AREA_GRAIN;
     mark(first, first + area.size / ARC_AREA_GRAIN, 0);
 }
 
-bool arc_atlas_has_page(const void *address) {
+bool arc_area_map_has_page(const void *address) {
     return grain_at((uintptr_t)address / ARC_AREA_GRAIN) & HAS_PAGES;
 }
 
@@ -86,7 +86,8 @@ static const sheet *first_sheet_from(uintptr_t number) {
     return first;
 }
 
-void arc_atlas_each(void (*visit)(arc_range area, bool has_pages, void *context), void *context) {
+void arc_area_map_each(void (*visit)(arc_range area, bool has_pages, void *context),
+                       void *context) {
     for (const sheet *at = first_sheet_from(0); at; at = first_sheet_from(at->number + 1)) {
         for (uintptr_t index = 0; index < GRAINS; index++) {
             unsigned value = __atomic_load_n(&at->grains[index], __ATOMIC_RELAXED);

@@ -62,7 +62,7 @@ arc_page *arc_heap_take_page(void) {
     if (page) {
         page->marked = false;
         page->holder = NULL;
-        arc_census_fence();
+        arc_snapshot_fence();
         page->chunk.length = ARC_PAGE_WHOLE;
     }
     arc_reserve_settle();

@@ -4,7 +4,7 @@
  *   pool.h      areas cut into chunks
  *   page.h      a chunk cut into equal blocks of up to 2 KiB; arena.h keeps the pages
  *   large.h     a chunk as one block
- *   census.h    finding all that is in use; atlas.h says where the areas are
+ *   area_map.h  which addresses are in areas
  *   cache.h     the free blocks that a thread keeps for itself
  *   reserve.h   how much free memory stays resident; usage.h has the totals and the limit
  *
@@ -28,7 +28,7 @@ void *arc_heap_allocate(size_t size);
 void *arc_heap_reallocate(void *memory, size_t size, size_t new_size);
 void arc_heap_deallocate(void *memory, size_t size);
 
-/* The first word of whatever the runtime keeps in the heap for itself, so that a census does not
+/* The first word of whatever the runtime keeps in the heap for itself, so that a snapshot does not
  * take it for an object. It has 64 bits on every target, to keep what follows aligned. */
 typedef uint64_t __attribute__((may_alias)) arc_record_mark;
 #define ARC_RECORD_MARK ((uintptr_t)1)

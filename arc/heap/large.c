@@ -114,7 +114,7 @@ void *arc_scratch_new(size_t size) {
         return NULL;
     arc_record_mark *mark = memset(chunk + 1, 0, ARC_IMPL_GRAIN);
     *mark = ARC_RECORD_MARK;
-    arc_census_fence();
+    arc_snapshot_fence();
     chunk->length = ARC_IMPL_GRAIN + size;
     return (char *)mark + ARC_IMPL_GRAIN;
 }
@@ -163,7 +163,7 @@ void *arc_large_new(size_t size, size_t zeroed) {
         return NULL;
     }
     zero(chunk, zeroed, untouched);
-    arc_census_fence();
+    arc_snapshot_fence();
     chunk->length = size;
     return chunk + 1;
 }
@@ -213,7 +213,7 @@ static ARC_NOINLINE arc_chunk *move(arc_chunk *old, size_t size) {
     if (!chunk)
         return NULL;
     memcpy(chunk + 1, old + 1, arc_min(size, before));
-    arc_census_fence();
+    arc_snapshot_fence();
     old->length = 0;
     chunk->length = arc_min(size, before);
     arc_cache_give_chunk(old);

@@ -29,12 +29,13 @@ size_t arc_large_size(const void *block);
 void *arc_large_resize(void *block, size_t size);
 
 /* Uninitialized working memory of the runtime's own, which is not counted as live. Unlike malloc's,
- * it goes back to the system as objects' does. NULL for want of memory. A census finds it as a
+ * it goes back to the system as objects' does. NULL for want of memory. A snapshot finds it as a
  * record, since it may have the only pointer to an object. */
 void *arc_scratch_new(size_t size);
 void arc_scratch_free(void *scratch);
 
-/* Keeps scratch memory that has no pointers out of a census. Its stale bytes could hide a leak. */
+/* Keeps scratch memory that has no pointers out of a snapshot. Its stale bytes could hide a leak.
+ */
 void arc_scratch_conceal(void *scratch);
 
 #endif

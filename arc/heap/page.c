@@ -29,7 +29,7 @@ void arc_page_divide(arc_page *page, unsigned size_class, bool untouched) {
         arc_range pages = arc_pages_between(page + 1, (char *)page + ARC_PAGE_SIZE);
         page->absent = (uint8_t)eighths_between(ARC_PAGE_SIZE - pages.size, ARC_PAGE_SIZE);
     }
-    arc_census_fence();
+    arc_snapshot_fence();
     page->chunk.length = ARC_PAGE_DIVIDED;
 }
 
@@ -81,7 +81,7 @@ arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list
             last->depth = depth--;
         }
         last->next = list;
-        arc_census_fence();
+        arc_snapshot_fence();
         page->free[word] = bits;
     }
     page->out = (uint16_t)(page->out + count);

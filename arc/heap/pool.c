@@ -154,7 +154,7 @@ static arc_chunk *split(arc_chunk *chunk, size_t size) {
     *rest = *chunk;
     rest->length = 0;
     set_size(rest, chunk->size - size, chunk->last);
-    arc_census_fence();
+    arc_snapshot_fence();
     set_size(chunk, size, false);
     return rest;
 }
@@ -220,7 +220,7 @@ static arc_chunk *take_from_new_area(unsigned index, size_t size) {
         return NULL;
     *chunk = (arc_chunk){
         .size = area_size, .pool = (uint8_t)index, .state = ARC_CHUNK_TAKEN, .last = true};
-    if (!arc_atlas_add((arc_range){(char *)chunk, area_size}, index == ARC_PAGE_POOL)) {
+    if (!arc_area_map_add((arc_range){(char *)chunk, area_size}, index == ARC_PAGE_POOL)) {
         arc_area_free(chunk, area_size);
         return NULL;
     }
@@ -375,7 +375,7 @@ static size_t age_oldest(unsigned index, arc_chunk_state state, arc_chunk_state 
         absent += (ptrdiff_t)discarded;
         if (to == ARC_CHUNK_DISCARDED && !chunk->before && chunk->last) {
             leave(at, absent - (ptrdiff_t)discarded - (ptrdiff_t)chunk->size);
-            arc_atlas_remove((arc_range){(char *)chunk, chunk->size});
+            arc_area_map_remove((arc_range){(char *)chunk, chunk->size});
             arc_area_free(chunk, chunk->size);
             return aged;
         }

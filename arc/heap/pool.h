@@ -18,7 +18,7 @@ typedef enum arc_chunk_state {
 } arc_chunk_state;
 
 /* The header of every chunk. Its holder may read `size` and owns `length`, which is 0 in a chunk
- * that a census should pass over. The rest is under the pool's lock, apart from `pool` and
+ * that a snapshot should pass over. The rest is under the pool's lock, apart from `pool` and
  * `generation`, which do not change while the chunk is taken. */
 typedef struct arc_chunk {
     size_t before; /* the size of the chunk before it, or 0 for the first of an area */
@@ -32,7 +32,7 @@ typedef struct arc_chunk {
 
 /* A copy of the process can be made between any two of a thread's stores. This keeps the compiler
  * from changing their order. */
-ARC_INLINE void arc_census_fence(void) {
+ARC_INLINE void arc_snapshot_fence(void) {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 

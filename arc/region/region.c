@@ -61,7 +61,7 @@ static bool add_part(arc_region *region, size_t size) {
     }
     start += is_page ? ARC_PAGE_HEADER : 0;
     *added = (arc_part){NULL, start, start, region, is_page};
-    arc_census_fence();
+    arc_snapshot_fence();
     if (is_page)
         arc_page_of(start)->holder = added;
     arc_region_seal(region);

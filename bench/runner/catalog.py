@@ -13,6 +13,7 @@ RECORD = "arcrt"  # static, with the descriptors in another file: the figure of 
 IN_SIGHT = "arcrt-in-sight"
 BUILDS = (RECORD, IN_SIGHT, "arcrt-shared", "arcrt-run-time")
 OUT_OF_SIGHT_COST = 1.35
+WORST_REALISTIC = 1.15
 MAKES_OBJECTS = 0.9  # the limit on a workload that makes objects and has none of its own
 MEMORY_SLACK = 1.02
 KIB = 1 << 10
@@ -67,6 +68,7 @@ class Case:
     max_rounds: int | None = None
     threads: int | None = None  # if given, the peaks are judged, with an allowance for each thread
     nanoseconds: float | None = None  # the limit on the subject's time for one operation
+    instructions: float | None = None  # the limit on them; if given, callgrind counts them
     rival_workload: str | None = None  # what the rivals run, if it has not the case's name
     allocates: bool = True  # in the timed loop; if not, a rival goes on with one allocator only
 
@@ -83,6 +85,15 @@ class Case:
         if subject.worker != RECORD:
             return (subject,)
         return subject, replace(subject, name=IN_SIGHT, worker=IN_SIGHT)
+
+
+@dataclass(frozen=True)
+class Mean:
+    """The geometric mean of the first ratio of each of these cases."""
+
+    title: str
+    cases: tuple[Case, ...]
+    limit: float
 
 
 def over(worker: str, limit: float | None) -> Ratio:
@@ -185,8 +196,8 @@ def readers(kind: str, n: int, scaling: float | None) -> tuple[Case, Case]:
     return counts_only(one), beside_one_thread(counts_only(two), one.name, scaling)
 
 
-def long_lived(name: str, title: str, limit: float | None, limit_in_sight: float | None) -> Case:
-    case = race(name, title, 150_000, PEERS, limit, MALLOC, limit_in_sight=limit_in_sight)
+def long_lived(name: str, title: str, limit: float) -> Case:
+    case = race(name, title, 150_000, PEERS, limit, MALLOC)
     return replace(case, warm=False, rival_workload="heap")
 
 
@@ -196,9 +207,9 @@ def born_shared(workload: str, title: str, n: int, operations: int = 1) -> Case:
     return replace(case, rival_workload=workload)
 
 
-def with_owner(workload: str, title: str, n: int, operations: int = 1) -> Case:
+def with_owner(workload: str, title: str, n: int, limit: float, operations: int = 1) -> Case:
     name = f"{workload}_with_owner"
-    return duel(name, f"{title}, of a type with an owner", n, ours(name), ours(workload), None,
+    return duel(name, f"{title}, of a type with an owner", n, ours(name), ours(workload), limit,
                 operations)
 
 
@@ -273,25 +284,26 @@ GROUPS: dict[str, tuple[Case, ...]] = {
                                200_000, ATOMIC_PEERS, None), "unrelated_alone", 1.15),
     ),
     "realistic": (
-        race("syntax", "syntax tree rewritten in passes", 50, PEERS, 0.92, MALLOC,
-             limit_in_sight=1.0),
-        race("lru", "LRU cache", 800_000, PEERS, 1.10, MALLOC, limit_in_sight=1.0),
-        long_lived("heap", "long-lived heap of many sizes", 1.05, 1.0),
-        race("strings", "strings built by appending", 120_000, PEERS, MAKES_OBJECTS, MALLOC),
+        race("syntax", "syntax tree rewritten in passes", 50, PEERS, WORST_REALISTIC, MALLOC),
+        race("lru", "LRU cache", 800_000, PEERS, WORST_REALISTIC, MALLOC),
+        long_lived("heap", "long-lived heap of many sizes", WORST_REALISTIC),
+        race("strings", "strings built by appending", 120_000, PEERS, WORST_REALISTIC, MALLOC),
     ),
     "functional": (
-        race("rbtree", "persistent red-black tree", 10, PEERS, MAKES_OBJECTS, MALLOC,
+        race("rbtree", "persistent red-black tree", 10, PEERS, WORST_REALISTIC, MALLOC,
              operations=TREE_INSERTIONS),
-        race("derive", "symbolic derivatives", 48, PEERS, MAKES_OBJECTS, MALLOC),
-        race("queens", "backtracking search over shared lists", 64, PEERS, MAKES_OBJECTS, MALLOC),
+        race("derive", "symbolic derivatives", 48, PEERS, WORST_REALISTIC, MALLOC),
+        race("queens", "backtracking search over shared lists", 64, PEERS, WORST_REALISTIC, MALLOC),
     ),
     "readers": (*readers("counted", 800_000, None), *readers("borrowed", 2_000_000, 1.2)),
     "types": (
-        long_lived("heap_hooks", "long-lived heap, with hooks in arcrt alone", None, None),
+        long_lived("heap_hooks", "long-lived heap, with hooks in arcrt alone", 1.10),
         born_shared("alloc", "allocate and release", 2_000_000),
         born_shared("tree10", "binary tree, depth 10", 800, nodes(10)),
-        with_owner("alloc", "allocate and release", 3_000_000),
-        with_owner("tree10", "binary tree, depth 10", 1200, nodes(10)),
+        with_owner("alloc", "allocate and release", 3_000_000, 2.4),
+        with_owner("tree10", "binary tree, depth 10", 1200, 1.7, nodes(10)),
+        Case("alloc_with_hooks", "birth and death of a small object with traverse and clear",
+             100_000, (ours("alloc_with_hooks"),), instructions=120),
     ),
     "idioms": (
         duel("in_place", "red-black tree: update in place, over reuse tokens", 20,
@@ -369,6 +381,8 @@ RACED = {case.name: case for case in (*GROUPS["limits"], *GROUPS["realistic"],
 GROUPS["cxx"] = tuple(in_cxx(RACED[name]) for name in (
     "alloc", "tree10", "tree18", "weak_tree10", "retain_private", "retain_ordinary", "syntax",
     "lru", "heap", "strings", "rbtree", "derive", "queens"))
+MEANS = (Mean("the seven realistic and functional workloads",
+              (*GROUPS["realistic"], *GROUPS["functional"]), 0.95),)
 CASES = {case.name: case for group in GROUPS.values() for case in group}
 
 

@@ -58,6 +58,7 @@ def run_fully(cases: Sequence[Case], built: Build, rounds: int, run: Run) -> int
         print(report.columns(report.entrant_rows(case, result["rounds"]) if case.ratios
                              else [row[1:3] for row in rows], "  "))
         limits += [(case.name, *row[1:]) for row in rows]
+    limits += report.mean_rows(run["cases"])
     print(f"\nOn {report.processor(run)}:")
     print(report.columns([report.LIMIT_HEADINGS, *limits]))
     verdicts = Counter(row[-1].partition(",")[0] for row in limits)

@@ -77,7 +77,9 @@ def measure(case: Case, build: Build, rounds: int | None) -> CaseResult:
                   case.n, case.warm, preload)
               for name in case.rivals if name not in build.absent
               for allocator, preload in build.allocators.items()]
-    if rounds is None or case.threads is not None:
+    if case.instructions:
+        result = CaseResult(screening={}, rounds={job.key: [worker.count(job)] for job in own})
+    elif rounds is None or case.threads is not None:
         result = CaseResult(screening={}, rounds=interleave({job: 1 for job in own + rivals}))
     else:
         rounds = min(rounds, case.max_rounds or rounds)

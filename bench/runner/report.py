@@ -1,10 +1,11 @@
 """Figures as rows of text, for the terminal and for the docs."""
 
-from collections.abc import Sequence
+import statistics
+from collections.abc import Mapping, Sequence
 
 from . import judge, peaks
-from .catalog import Case
-from .results import Run, Samples
+from .catalog import MEANS, Case
+from .results import CaseResult, Run, Samples
 from .stats import Estimate
 
 Row = Sequence[str]
@@ -69,6 +70,24 @@ def limit_rows(case: Case, samples: Samples) -> list[Row]:
         time = judge.time_per_operation(case, samples, case.entrants[0].name)
         rows.append((case.title, "nanoseconds", number(time), f"{case.nanoseconds:g}",
                      "met" if time <= case.nanoseconds else "missed"))
+    if case.instructions:
+        count = samples[case.entrants[0].name][0].get("instructions")
+        if count is not None:
+            rows.append((case.title, "instructions", number(count), f"{case.instructions:g}",
+                         "met" if count <= case.instructions else "missed"))
+    return rows
+
+
+def mean_rows(results: Mapping[str, CaseResult]) -> list[Row]:
+    """A row for each mean whose cases have all run."""
+    rows: list[Row] = []
+    for mean in MEANS:
+        found = [each.estimate.value for case in mean.cases if case.name in results
+                 and (each := judge.compare(case, case.ratios[0], results[case.name]["rounds"]))]
+        if len(found) == len(mean.cases):
+            value = statistics.geometric_mean(found)
+            rows.append((mean.title, "geometric mean", number(value), f"{mean.limit:g}",
+                         "met" if value <= mean.limit else "missed"))
     return rows
 
 

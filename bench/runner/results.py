@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
 FORMAT = "arcrt-bench-1"
 
@@ -18,6 +18,7 @@ class Sample(TypedDict):
     checksum: int
     peak_kib: int
     bytes: float | None
+    instructions: NotRequired[float]  # for one iteration
 
 
 # By entrant: "name" or "name/allocator". Samples at one index are from one round.

@@ -1,6 +1,7 @@
 """Runs one worker process for one sample."""
 
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,28 @@ def environment(job: Job) -> dict[str, str]:
         # Without G_SLICE, GLib before 2.76 would go around the preloaded allocator.
         variables.update(LD_PRELOAD=job.preload, G_SLICE="always-malloc")
     return variables
+
+
+def instructions(job: Job, n: int) -> int:
+    """Those of the whole process, for n iterations."""
+    command = ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null", str(job.program),
+               job.workload, str(n)]
+    try:
+        done = subprocess.run(command, env={**environment(job), "PATH": os.environ["PATH"]},
+                              capture_output=True, text=True, check=False, timeout=TIMEOUT_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise BenchError(f"callgrind gave no count for {job.key}: {error}") from error
+    total = re.search(r"Collected : (\d+)", done.stderr)
+    if done.returncode != 0 or not total:
+        raise BenchError(f"callgrind failed on {job.key}:\n{done.stderr.rstrip()}")
+    return int(total[1])
+
+
+def count(job: Job) -> Sample:
+    """A sample with the instructions of one iteration. A difference leaves out the start-up."""
+    sample = run(job)
+    sample["instructions"] = (instructions(job, 2 * job.n) - instructions(job, job.n)) / job.n
+    return sample
 
 
 def run(job: Job) -> Sample:

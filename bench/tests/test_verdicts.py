@@ -1,6 +1,6 @@
 import unittest
 
-from runner import against, catalog, judge, measure, report
+from runner import catalog, judge, measure, report
 from runner.results import CaseResult, Samples
 from runner.stats import Estimate
 
@@ -39,6 +39,15 @@ class Limits(unittest.TestCase):
             rows = report.limit_rows(catalog.CASES["bytes24"], {"arcrt": timed(1, size=size)})
             self.assertEqual(rows[0][-1], expected)
 
+    def test_a_mean_is_geometric_and_needs_all_of_its_cases(self) -> None:
+        mean = catalog.MEANS[0]
+        cases = {case.name: CaseResult(screening={}, rounds={
+            "arcrt": timed(time, time), "rc/glibc": timed(128, 128)})
+            for case, time in zip(mean.cases, (1, *[128] * 6), strict=True)}
+        self.assertEqual(report.mean_rows(cases)[0][2:], ("0.50", "0.95", "met"))
+        del cases["queens"]
+        self.assertEqual(report.mean_rows(cases), [])
+
 
 class Against(unittest.TestCase):
     def test_only_an_interval_wholly_above_the_limit_is_slower(self) -> None:
@@ -47,18 +56,6 @@ class Against(unittest.TestCase):
                                  (Estimate(1.0, 0.9, 1.11), "inconclusive"),
                                  (Estimate(1.05, 1.01, 1.09), "ok")):
             self.assertEqual(judge.regression_verdict(change), expected)
-
-    def test_the_functional_programs_have_a_geometric_mean_with_a_limit_on_1_0(self) -> None:
-        cases = {case.name: CaseResult(screening={}, rounds={
-            catalog.IN_SIGHT: timed(time, time), catalog.IN_SIGHT + measure.BEFORE: timed(80, 80)})
-            for case, time in zip(catalog.GROUPS["functional"], (10, 80, 80), strict=True)}
-        mean = against.functional_mean(cases)
-        assert mean is not None
-        self.assertAlmostEqual(mean.value, 0.5)
-        self.assertIn("limit 0.88: met", against.functional_line(mean, against.VERSION_1_0))
-        self.assertNotIn("limit", against.functional_line(mean, "abc"))
-        del cases["queens"]
-        self.assertIsNone(against.functional_mean(cases))
 
 
 class Screening(unittest.TestCase):

@@ -3,7 +3,7 @@
 #include "arc/heap/area_map.h"
 
 static bool is_block(const char *address) {
-    if (!arc_atlas_has_page(address))
+    if (!arc_area_map_has_page(address))
         return false;
     const arc_page *page = arc_page_of(address);
     return page->chunk.length == ARC_PAGE_DIVIDED && address >= (const char *)(page + 1) &&
@@ -52,5 +52,5 @@ static void count_area(arc_range area, bool has_pages, void *context) {
 }
 
 void arc_heap_take_census(arc_heap_census *census) {
-    arc_atlas_each(count_area, census);
+    arc_area_map_each(count_area, census);
 }

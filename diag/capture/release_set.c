@@ -231,7 +231,7 @@ arc_dbg_facts arc_dbg_facts_of(const arc_dbg_captured *self, uint32_t index) {
 
 /* The weak registry's entries point to their targets. */
 bool arc_dbg_list_own_memory(arc_dbg_captured *self, arc_dbg_own_memory *memory) {
-    arc_atlas_each(add_area, self->census);
+    arc_area_map_each(add_area, self->census);
     for (size_t i = 0; i < ARC_IMPL_CHUNKS; i++)
         if (arc_impl_registry[i])
             add_area((arc_range){(char *)arc_impl_registry[i], sizeof(arc_impl_entry)

@@ -23,8 +23,9 @@ ARC_API arc_defer_scope arc_defer_begin(void);
  * covers only what that hook released. */
 ARC_API bool arc_defer_drain(size_t budget);
 
-/* Ends the scope and those begun inside it. Ending the outermost drains everything, as do the end
- * of the thread and exit. Ending a scope when none that deep is open is a fault. */
+/* Ends the scope and those begun inside it. Ending the outermost drains everything, unless that is
+ * inside a hook on a short stack (arcrt/context.h). So do the end of the thread and exit. Ending a
+ * scope when none that deep is open is a fault. */
 ARC_API void arc_defer_end(arc_defer_scope scope);
 
 #endif

@@ -4,7 +4,8 @@
 
 #include <arcrt/inline/language.h>
 
-/* In bytes. Each may be off by what other threads keep for their next objects: 256 KiB a thread.
+/* In bytes. Each may be off by what other threads keep for their next objects: 256 KiB a thread,
+ * and 4 MiB more among them all.
  * Buffers, and whatever else the program takes from malloc, are not counted. */
 typedef struct arc_heap_usage {
     size_t live;     /* objects and regions, rounded up to their blocks */
@@ -16,7 +17,7 @@ typedef struct arc_heap_usage {
 /* Takes no lock and makes no system call. */
 ARC_API arc_heap_usage arc_heap_stats(void);
 
-/* Gives back all the free memory that can be given back now. Other threads keep their 256 KiB. */
+/* Gives back all the free memory that can be given back now. Other threads keep their caches. */
 ARC_API void arc_heap_trim(void);
 
 /* Sets the most that `live` may reach, or with 0 lifts the limit. Past it there is no memory for an

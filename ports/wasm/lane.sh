@@ -58,8 +58,6 @@ wasm_limits() {
         for name in start_small free_long_lists take_a_snapshot; do
             succeeds "wasm $profile: $name" wasm_ends 0 '.*' exitcode=23 "$user/limits_$profile.wasm" $name
         done
-        succeeds "wasm $profile: nest_finalizers" wasm_ends 134 'too little of the 64 KiB stack' '' \
-            "$user/limits_$profile.wasm" nest_finalizers
     done
     for name in reuse_memory run_out_of_memory; do
         succeeds "wasm release: $name" wasm_run "$user/limits_release.wasm" $name

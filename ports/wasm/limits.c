@@ -28,7 +28,7 @@ static void release_next(void *self) {
     arc_release(arc_take(&((Link *)self)->next));
 }
 
-/* Sixty-four of these frames would not fit in the stack. */
+/* Two dozen of these frames would not fit in the stack. */
 static void release_next_from_a_large_frame(void *self) {
     volatile char frame[3000];
     frame[0] = frame[sizeof frame - 1] = 1;
@@ -36,13 +36,14 @@ static void release_next_from_a_large_frame(void *self) {
     require(frame[0] == 1);
 }
 
-typedef Link Counted, Cleared, Bulky, Nested;
+typedef Link Counted, Cleared, Bulky, Mortal, Nested;
+static ARC_TYPE(Mortal, .finalize = count_death);
 static ARC_TYPE(Link, ARC_FIELDS(ARC_STRONG(Link, next)));
 static ARC_SUBTYPE(Counted, Link, .finalize = count_death);
 static ARC_TYPE(Cleared, .finalize = count_death, .traverse = traverse_link, .clear = release_next);
 static ARC_TYPE(Bulky, .finalize = count_death, .traverse = traverse_link,
                 .clear = release_next_from_a_large_frame);
-static ARC_TYPE(Nested, .finalize = release_next);
+static ARC_SUBTYPE(Nested, Mortal, .finalize = release_next);
 
 static Link *chain(const arc_type *type, size_t length, size_t size) {
     Link *first = NULL;
@@ -71,16 +72,12 @@ static void free_long_lists(void) {
     memset(bottom, 'x', 256);
     size_t length = arc_diag_enabled() ? 100000 : 1000000;
     const arc_type *types[] = {&Link_arc_type, &Counted_arc_type, &Cleared_arc_type,
-                               &Bulky_arc_type};
-    for (size_t i = 0; i < 4; i++) {
+                               &Bulky_arc_type, &Nested_arc_type};
+    for (size_t i = 0; i < 5; i++) {
         arc_release(chain(types[i], length, sizeof(Link)));
         require(deaths == i * length);
     }
     require(bottom[0] == 'x' && memcmp(bottom, bottom + 1, 255) == 0);
-}
-
-static void nest_finalizers(void) {
-    arc_release(chain(&Nested_arc_type, 100000, sizeof(Link)));
 }
 
 /* Each round uses 16 MiB in another way, and leaves a small block of malloc's behind. */
@@ -135,9 +132,8 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(start_small),  CASE(free_long_lists), CASE(nest_finalizers),
-                 CASE(reuse_memory), CASE(take_a_snapshot), CASE(run_out_of_memory),
-                 CASE(leak)};
+    } cases[] = {CASE(start_small),     CASE(free_long_lists),   CASE(reuse_memory),
+                 CASE(take_a_snapshot), CASE(run_out_of_memory), CASE(leak)};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             cases[i].run();

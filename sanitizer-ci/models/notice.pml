@@ -1,4 +1,4 @@
-/* Two threads cancel one notice while its subject dies: weak/attached/notice.c and weak/attached/ties.c.
+/* Two threads cancel one notice while its subject dies: weak/attached/notice.c and weak/attached/attachments.c.
  *
  * Exactly one of the call and the cancels wins, and the record is freed once and never used after. */
 #include "spin_lock.inc"

@@ -1,4 +1,4 @@
-/* A key and its map die at once on two threads: arc_ties_come_due in weak/attached/ties.c, and
+/* A key and its map die at once on two threads: arc_attachments_come_due in weak/attached/attachments.c, and
  * clear_weak_map in weak/attached/map.c.
  *
  * The value is released once, and neither the pair nor the map is used after it is freed. */

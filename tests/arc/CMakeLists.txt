@@ -26,6 +26,11 @@ if(NOT ARCRT_WASI)
   set_tests_properties(arc_census.release PROPERTIES LABELS "suite;release;uninstrumented")
 endif()
 
+arcrt_add_core_suite(chains)
+if(ARCRT_PROCESSES) # it asks for threads with stacks of exact sizes, and sets resource limits
+  arcrt_add_core_suite(stack LABELS native uninstrumented)
+endif()
+
 arcrt_add_core_suite(model oracle.c)
 if(ARCRT_PROCESSES) # it starts itself again under a resource limit
   arcrt_add_core_suite(memory LABELS native uninstrumented)

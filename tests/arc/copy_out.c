@@ -182,7 +182,30 @@ START_TEST(what_cannot_be_copied_is_a_fault_that_names_the_type)
 }
 END_TEST
 
-SUITE("copy out", sharing_cycles_and_observers_are_kept, what_is_outside_the_region_is_retained,
+/* Objects too large for a page are looked up in an index, which grows between copies. */
+START_TEST(each_of_many_copies_tells_its_regions_objects_from_anothers)
+{
+    const arc_type large = {"Large", 40000, .base = &Pair_arc_type};
+    arc_region *outer = arc_region_begin(0);
+    Pair *outside[] = {arc_region_new(outer, Pair), arc_region_alloc(outer, &large)};
+    arc_region *region = arc_region_begin(0);
+    for (size_t i = 0; i < 40; i++) {
+        ARC_AUTO Pair *original = arc_region_new(region, Pair);
+        original->first = arc_region_alloc(region, i % 3 ? &Pair_arc_type : &large);
+        original->second = arc_retain(outside[i % 2]);
+        ARC_AUTO Pair *copy = arc_region_copy_out(region, original);
+        require(copy != original && copy->first != original->first);
+        require(copy->second == outside[i % 2]);
+    }
+    arc_region_end(region);
+    arc_release(outside[0]);
+    arc_release(outside[1]);
+    arc_region_end(outer);
+}
+END_TEST
+
+SUITE("copy out", each_of_many_copies_tells_its_regions_objects_from_anothers,
+      sharing_cycles_and_observers_are_kept, what_is_outside_the_region_is_retained,
       buffers_are_copied_with_their_spare_room,
       a_large_instance_is_copied_and_holds_the_owner_of_its_type, a_copy_takes_constant_stack,
       what_cannot_be_copied_is_a_fault_that_names_the_type)

@@ -219,7 +219,95 @@ START_TEST(releasing_a_dying_object_is_a_fault_not_a_second_death)
 { expect_fault(release_once_too_often_while_dying, ARC_FAULT_OVER_RELEASE, "Node"); }
 END_TEST
 
-SUITE("death", a_tree_dies_depth_first_with_each_finalizer_before_its_fields,
+enum {
+    MASKED_WORDS = 6
+};
+
+typedef struct Masked {
+    arc_header arc;
+    void *words[MASKED_WORDS];
+} Masked;
+
+static const Masked *top;
+
+static void note_finalize(void *self) {
+    (void)self;
+    note('F');
+}
+
+static void note_clear(void *self) {
+    (void)self;
+    note('C');
+}
+
+static void require_top_is_dying(Node *self) {
+    (void)self;
+    arc_weak observer = arc_weak_make(top);
+    require(arc_weak_expired(&observer));
+}
+
+/* Fills each strong word with a survivor, a finalizer or an object of the same type, and writes
+ * what its death must note. The other words get something that only looks like an object. */
+static Masked *fill_masked(const arc_type *type, Pair *survivor, unsigned depth, uint64_t *seed,
+                           char **expected) {
+    Masked *made = arc_alloc(type, sizeof *made);
+    memset(made->words, 0x40, sizeof made->words);
+    *expected = stpcpy(*expected, type->finalize ? "F" : "");
+    for (size_t i = 0; i < type->field_count; i++) {
+        void **slot = (void **)((char *)made + type->fields[i].offset);
+        uint64_t choice = next_random(seed) >> 40;
+        void *child = NULL;
+        if (choice % 3 && depth > 0)
+            child = fill_masked(type, survivor, depth - 1, seed, expected);
+        else if (choice % 4 == 0)
+            child = acting(*(*expected)++ = (char)('a' + i), require_top_is_dying, NULL);
+        else if (choice % 4 == 1)
+            child = arc_retain(survivor);
+        else if (choice % 8 == 2)
+            child = arc_new(Bytes);
+        *slot = NULL;
+        arc_store_at_move(made, slot, child);
+    }
+    *expected = stpcpy(*expected, type->clear ? "C" : "");
+    return made;
+}
+
+/* The fast path has code of its own for many of these. */
+START_TEST(every_mask_dies_alike_with_hooks_an_owner_or_a_shared_count)
+{
+    ARC_AUTO Pair *survivor = pair(NULL, NULL);
+    uint64_t seed = 1;
+    for (unsigned choice = 0; choice < 16 << MASKED_WORDS; choice++) {
+        arc_field fields[MASKED_WORDS];
+        ARC_AUTO Pair *owner = pair(NULL, NULL);
+        ARC_AUTO Pair *own_survivor = choice & 8 ? pair(NULL, NULL) : arc_retain(survivor);
+        arc_type type = {"Masked",
+                         sizeof(Masked),
+                         .fields = fields,
+                         .flags = choice & 8 ? ARC_TYPE_SHARED : 0,
+                         .owner = choice & 4 ? owner : NULL,
+                         .finalize = choice & 2 ? note_finalize : NULL,
+                         .clear = choice & 1 ? note_clear : NULL};
+        for (size_t i = 0; i < MASKED_WORDS; i++)
+            if (choice >> 4 >> i & 1)
+                fields[type.field_count++] =
+                    (arc_field){"word", ARC_FIELD_STRONG, .offset = offsetof(Masked, words[i])};
+        arc_type_prepare(&type);
+        size_t count = arc_count(own_survivor);
+        char expected[sizeof journal];
+        char *end = expected;
+        top = fill_masked(&type, own_survivor, type.field_count > 3 ? 2 : 3, &seed, &end);
+        arc_release(top);
+        journal[journal_length] = '\0';
+        journal_length = 0;
+        require(strcmp(journal, expected) == 0);
+        require(arc_count(own_survivor) == count && arc_count(owner) == 1);
+    }
+}
+END_TEST
+
+SUITE("death", every_mask_dies_alike_with_hooks_an_owner_or_a_shared_count,
+      a_tree_dies_depth_first_with_each_finalizer_before_its_fields,
       an_object_with_two_owners_dies_at_the_later_edge,
       a_child_that_is_held_elsewhere_loses_one_count_and_lives,
       fields_die_in_table_order_not_address_order, a_strong_field_is_released_at_any_offset,

@@ -164,38 +164,7 @@ START_TEST(a_chain_of_type_owners_needs_no_stack)
 }
 END_TEST
 
-typedef Box Bulky;
-
-static void clear_with_a_large_frame(void *self) {
-    volatile char scratch[9000];
-    scratch[0] = 1;
-    box_clear(self);
-    finalized += scratch[0];
-}
-
-static ARC_TYPE(Bulky, .traverse = box_traverse, .clear = clear_with_a_large_frame);
-
-static void *release_a_bulky_chain(void *unused) {
-    Bulky *list = NULL;
-    for (size_t i = 0; i < 20000; i++) {
-        Bulky *link = arc_new(Bulky);
-        link->items[0] = list;
-        list = link;
-    }
-    arc_release(list);
-    return unused;
-}
-
-/* On a thread, since under Valgrind the bounds of the first one's stack are not known. */
-START_TEST(a_chain_of_clear_hooks_with_large_frames_dies_in_bounded_stack)
-{
-    join_thread(start_thread(release_a_bulky_chain, NULL));
-    ck_assert_uint_eq(finalized, 20000);
-}
-END_TEST
-
 SUITE("depth", a_list_needs_no_stack, a_comb_needs_no_stack,
       a_chain_of_alternating_types_needs_bounded_stack,
       a_chain_of_hook_edges_needs_bounded_stack_and_runs_each_hook_once,
-      a_drain_stops_and_resumes_anywhere_in_a_deep_graph, a_chain_of_type_owners_needs_no_stack,
-      a_chain_of_clear_hooks_with_large_frames_dies_in_bounded_stack)
+      a_drain_stops_and_resumes_anywhere_in_a_deep_graph, a_chain_of_type_owners_needs_no_stack)

@@ -222,6 +222,16 @@ FIXTURE Pair *instance_of(const Class *owner) {
     return arc_alloc(&owner->instances, sizeof(Pair));
 }
 
+/* Switches to a new context whose bounds put the caller in the last quarter of its stack, and
+ * returns the context before. */
+FIXTURE arc_context *enter_short_stack(void) {
+    arc_context *context = arc_context_new();
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t below = here < (1 << 20) ? here - 16 : 1 << 19;
+    arc_context_set_stack(context, (void *)(here - below), 8 << 20);
+    return arc_context_switch(context);
+}
+
 /* Runs `body` on that many threads at once, and waits for them. */
 FIXTURE void run_threads(size_t count, void *(*body)(void *), void *argument) {
     pthread_t threads[8];

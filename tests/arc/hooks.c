@@ -119,38 +119,34 @@ static void expect_inside_brackets(size_t depth, const char *middle) {
     ck_assert_journal(expected);
 }
 
-START_TEST(releases_made_by_clear_complete_at_once_down_to_64_nested_hooks)
+START_TEST(releases_made_by_clear_complete_at_once)
 {
-    for (int round = 0; round < 2; round++) {
-        arc_release(nest(64, branch('a', leaf('b'), NULL)));
-        expect_inside_brackets(64, "ab");
-    }
+    arc_release(nest(8, branch('a', leaf('b'), NULL)));
+    expect_inside_brackets(8, "ab");
 }
 END_TEST
 
-START_TEST(deeper_clears_invalidate_at_once_and_finish_before_the_outermost_release)
+START_TEST(on_a_short_stack_a_release_invalidates_at_once_and_waits_for_its_hook)
 {
-    arc_release(nest(67, leaf('a')));
-    expect_inside_brackets(64, "()()()a");
+    arc_context *before = enter_short_stack();
+    arc_release(nest(3, leaf('a')));
+    ck_assert_journal("()()()a");
+    arc_release(nest(2, acting('a', release_context, box(leaf('b'), NULL))));
+    ck_assert_journal("()()a.b");
+    arc_context_free(arc_context_switch(before));
     arc_release(nest(1, leaf('a')));
     ck_assert_journal("(a)");
 }
 END_TEST
 
-START_TEST(deeper_clears_keep_the_depth_first_order_of_finalizers)
+START_TEST(deaths_that_wait_keep_the_depth_first_order_of_finalizers)
 {
-    void *tree = box(branch('a', box(leaf('b'), leaf('c')), leaf('d')), leaf('e'));
-    for (int i = 0; i < 200; i++)
-        tree = box(tree, NULL);
-    arc_release(pair(tree, leaf('f')));
-    ck_assert_journal("abcdef");
-}
-END_TEST
-
-START_TEST(a_finalizers_release_completes_however_deep_the_clears_around_it)
-{
-    arc_release(nest(66, acting('a', release_context, box(leaf('b'), NULL))));
-    expect_inside_brackets(64, "()()ab.");
+    arc_context *before = enter_short_stack();
+    Node *finalizer = acting('d', release_context, branch('e', leaf('f'), NULL));
+    finalizer->left = leaf('g');
+    arc_release(pair(box(branch('a', box(leaf('b'), leaf('c')), finalizer), leaf('h')), leaf('i')));
+    ck_assert_journal("abcd.efghi");
+    arc_context_free(arc_context_switch(before));
 }
 END_TEST
 
@@ -231,10 +227,9 @@ SUITE("hooks", a_finalizer_may_lend_its_object_and_allocate_and_still_runs_once,
       a_finalizer_may_publish_its_object_and_fill_its_fields,
       a_reference_that_outlives_the_finalizer_is_a_fault_that_names_the_type,
       a_release_made_by_a_finalizer_completes_before_it_returns,
-      releases_made_by_clear_complete_at_once_down_to_64_nested_hooks,
-      deeper_clears_invalidate_at_once_and_finish_before_the_outermost_release,
-      deeper_clears_keep_the_depth_first_order_of_finalizers,
-      a_finalizers_release_completes_however_deep_the_clears_around_it,
+      releases_made_by_clear_complete_at_once,
+      on_a_short_stack_a_release_invalidates_at_once_and_waits_for_its_hook,
+      deaths_that_wait_keep_the_depth_first_order_of_finalizers,
       teardown_empties_strong_edges_and_leaves_the_object_alive,
       teardown_reaches_arrays_buffers_and_hook_edges_and_keeps_lengths,
       teardown_of_an_object_that_only_its_own_cycle_holds_frees_it_last,

@@ -33,6 +33,7 @@ typedef struct Cell {
 
 typedef enum timing {
     AT_ONCE,
+    ON_A_SHORT_STACK,   /* so that whatever a hook releases waits for it */
     EACH_STEP_DEFERRED, /* in a scope of its own, which is drained in random slices */
     INTERLEAVED         /* the program goes on while graphs are half drained */
 } timing;
@@ -45,6 +46,7 @@ static struct {
     Cell *cells[MAX_OBJECTS];
     bool immediate[MAX_OBJECTS][EDGES]; /* in place of no edge */
     Cell *handles[HANDLES];
+    bool in_a_scope;
     arc_collector *collector; /* about half of the objects are candidates */
     arc_weak_map *map;        /* from an object to its id */
     arc_notice notices[MAX_OBJECTS];
@@ -100,7 +102,8 @@ static void cell_clear(void *self) {
 #define SLOT(i) ARC_STRONG(Cell, slots[i])
 #define OBSERVED ARC_WEAK(Cell, observed)
 
-typedef Cell Plain, Finalized, BornShared, Backwards, Array, Buffered, Hooked, Tags, Boxes;
+typedef Cell Plain, Finalized, BornShared, Backwards, Array, Buffered, Hooked, Tags, Boxes,
+    Reclaimed, Owned;
 static ARC_TYPE(Plain, ARC_FIELDS(SLOT(0), SLOT(1), SLOT(2), OBSERVED));
 static ARC_SUBTYPE(Finalized, Plain, .finalize = cell_finalize);
 static ARC_SUBTYPE(BornShared, Finalized, .flags = ARC_TYPE_SHARED);
@@ -114,6 +117,13 @@ static ARC_TYPE(Tags, ARC_FIELDS(ARC_EMBEDDED_BUFFER(Cell, tagged, length, Tagge
 static ARC_TYPE(Boxes, ARC_FIELDS(OBSERVED, ARC_EMBEDDED_ARRAY(Cell, boxed, length, Boxed)),
                 .finalize = cell_finalize);
 static ARC_TYPE(Hooked, .traverse = cell_traverse, .finalize = cell_finalize, .clear = cell_clear);
+
+static ARC_SUBTYPE(Reclaimed, Finalized, .reclaim = arc_free);
+
+static const struct { arc_header arc; } the_owner = {ARC_STATIC(Bytes)};
+
+static ARC_TYPE(Owned, ARC_FIELDS(SLOT(0), SLOT(1), SLOT(2), OBSERVED), .owner = (void *)&the_owner,
+                .finalize = cell_finalize);
 
 /* The slot that is released `index`th. */
 static void **slot_of(Cell *cell, size_t index) {
@@ -165,8 +175,9 @@ static void keep(size_t handle, int id) {
 /* An object with a reference that the oracle has not counted yet, or none if there are too many. */
 static int create(void) {
     static const arc_type *const others[] = {
-        &BornShared_arc_type, &Backwards_arc_type, &Array_arc_type, &Buffered_arc_type,
-        &Hooked_arc_type,     &Tags_arc_type,      &Boxes_arc_type};
+        &BornShared_arc_type, &Backwards_arc_type, &Array_arc_type,
+        &Buffered_arc_type,   &Hooked_arc_type,    &Tags_arc_type,
+        &Boxes_arc_type,      &Reclaimed_arc_type, &Owned_arc_type};
     if (run.oracle.made + 1 == MAX_OBJECTS)
         return 0;
     size_t kind = below(COUNT_OF(others) + 4);
@@ -200,6 +211,46 @@ static void retain(void) {
 
 static void release(void) {
     keep(below(HANDLES), 0);
+}
+
+/* Takes a handle's reference, which the oracle still counts. */
+static int take_handle(void) {
+    size_t handle = below(HANDLES);
+    int id = run.oracle.handles[handle];
+    run.oracle.handles[handle] = 0;
+    run.handles[handle] = NULL;
+    return id;
+}
+
+static void release_for_reuse(void) {
+    int id = take_handle();
+    model_release(&run.oracle, id);
+    arc_reuse_discard(arc_release_for_reuse(run.cells[id]));
+}
+
+/* An object on the stack, or one in a region, takes over a handle and ends. In a scope its children
+ * would outlast it. */
+static void end_on_the_stack_or_in_a_region(void) {
+    if (run.in_a_scope || run.oracle.made + 1 == MAX_OBJECTS)
+        return;
+    int id = ++run.oracle.made;
+    int child = take_handle();
+    Cell memory;
+    arc_region *region = below(2) ? arc_region_begin(0) : NULL;
+    Cell *cell = run.cells[id] = region ? arc_region_alloc(region, &Array_arc_type)
+                                        : arc_local_begin(&memory, &Finalized_arc_type);
+    cell->id = id;
+    cell->length = EDGES;
+    cell->slots[1] = run.cells[child];
+    run.oracle.objects[id] = (model_object){.count = 1, .edges = {0, child}, .finalizes = !region};
+    model_release(&run.oracle, id);
+    if (region) {
+        arc_release(cell);
+        arc_region_end(region);
+    } else {
+        arc_local_end(cell);
+    }
+    run.cells[id] = NULL;
 }
 
 /* Stores by any of the value calls that has the right effect. */
@@ -353,7 +404,7 @@ static void note_call(void *called) {
 }
 
 /* Gives an object a notice or an entry in the map, or takes it away. */
-static void tie(void) {
+static void attach(void) {
     int id = any_object();
     if (!id)
         return;
@@ -410,7 +461,8 @@ static arc_diag_counts classes_met;
 
 static void add_to_view(void *child, const char *name, void *view) {
     agree(name != NULL);
-    *(uint64_t *)view = model_view_with(*(uint64_t *)view, ((Cell *)child)->id);
+    if (child != &the_owner)
+        *(uint64_t *)view = model_view_with(*(uint64_t *)view, ((Cell *)child)->id);
 }
 
 static void check_edges(int id) {
@@ -456,13 +508,15 @@ static void check_live_objects(void) {
 static void take_a_step(void) {
     static void (*const steps[])(void) = {
         make,  make,  grow,    grow, grow,    grow,          grow, grow,     retain, release, store,
-        store, store, observe, load, publish, tear_any_down, bury, copy_out, tie,    tie};
+        store, store, observe, load, publish, tear_any_down, bury, copy_out, attach, attach};
+    static void (*const other_ends[])(void) = {release_for_reuse, end_on_the_stack_or_in_a_region};
     run.step++;
-    steps[below(COUNT_OF(steps))]();
+    (below(24) ? steps[below(COUNT_OF(steps))] : other_ends[below(2)])();
 }
 
 static void take_steps_in_a_scope(size_t count, bool to_the_end) {
     arc_defer_scope scope = arc_defer_begin();
+    run.in_a_scope = true;
     run.lagging = !to_the_end;
     run.lagged |= run.lagging;
     for (; count > 0; count--) {
@@ -472,19 +526,20 @@ static void take_steps_in_a_scope(size_t count, bool to_the_end) {
         check_finalized();
     }
     arc_defer_end(scope);
-    run.lagging = false;
+    run.lagging = run.in_a_scope = false;
 }
 
 static void run_program(uint64_t seed, timing mode) {
     memset(&run, 0, sizeof run);
     run.seed = run.random = seed;
     run.oracle.deferring = mode == EACH_STEP_DEFERRED;
+    run.oracle.short_stack = mode == ON_A_SHORT_STACK;
     run.collector = arc_collector_new(ARC_COLLECTOR_THREADS_STOPPED);
     run.map = arc_weak_map_new();
     for (int round = 0; round < 30; round++) {
-        if (mode != AT_ONCE)
+        if (mode >= EACH_STEP_DEFERRED)
             take_steps_in_a_scope(30, mode == EACH_STEP_DEFERRED);
-        for (int i = 0; mode == AT_ONCE && i < 30; i++) {
+        for (int i = 0; mode < EACH_STEP_DEFERRED && i < 30; i++) {
             take_a_step();
             check_finalized();
         }
@@ -520,6 +575,14 @@ START_TEST(random_programs_agree_with_the_oracle)
 { run_programs(AT_ONCE); }
 END_TEST
 
+START_TEST(random_programs_keep_the_order_on_a_short_stack)
+{
+    arc_context *before = enter_short_stack();
+    run_programs(ON_A_SHORT_STACK);
+    arc_context_free(arc_context_switch(before));
+}
+END_TEST
+
 START_TEST(random_programs_keep_the_order_when_each_step_is_deferred)
 { run_programs(EACH_STEP_DEFERRED); }
 END_TEST
@@ -529,5 +592,6 @@ START_TEST(random_programs_stay_sound_while_graphs_are_half_drained)
 END_TEST
 
 SUITE("model", random_programs_agree_with_the_oracle,
+      random_programs_keep_the_order_on_a_short_stack,
       random_programs_keep_the_order_when_each_step_is_deferred,
       random_programs_stay_sound_while_graphs_are_half_drained)

@@ -36,7 +36,7 @@ static void die(model *self, int id) {
     if (object->finalizes)
         self->order[self->order_length++] = id;
     self->dying = id;
-    release_edges(self, id, 0, self->deferring && object->has_clear);
+    release_edges(self, id, 0, (self->deferring || self->short_stack) && object->has_clear);
     self->dying = object->dies_with;
 }
 
@@ -47,7 +47,12 @@ void model_release(model *self, int id) {
 
 void model_teardown(model *self, int id) {
     self->objects[id].count++;
-    release_edges(self, id, id, self->deferring);
+    if (self->short_stack && self->objects[id].has_clear) {
+        release_edges(self, id, 0, true);
+        model_release(self, id);
+    } else {
+        release_edges(self, id, id, self->deferring);
+    }
 }
 
 void model_publish(model *self, int id) {

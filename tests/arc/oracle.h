@@ -34,6 +34,9 @@ typedef struct model {
     /* In a defer scope, the releases that one hook or teardown makes all lower their counts before
      * any of those objects goes on to die. */
     bool deferring;
+
+    /* On a short stack, that holds for those of a hook alone. */
+    bool short_stack;
 } model;
 
 /* Adds the next edge to a view. */

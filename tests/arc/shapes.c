@@ -158,13 +158,25 @@ static void change_a_prepared_type(void) {
     arc_alloc(&type, sizeof(Far));
 }
 
+static arc_field moving_field[] = {ARC_STRONG(Pair, first)};
+typedef Pair Moving;
+static ARC_TYPE(Moving, .fields = moving_field, .field_count = 1);
+
+static void change_a_table_after_its_first_use(void) {
+    arc_release(arc_new(Moving));
+    moving_field[0].offset = offsetof(Pair, second);
+    (void)arc_new(Moving);
+}
+
 START_TEST(misuse_is_still_a_fault)
 {
     expect_fault(ask_for_too_little, ARC_FAULT_BAD_ARGUMENT, "Far");
     expect_fault(make_one_of_no_size, ARC_FAULT_BAD_TYPE, "Nothing");
     expect_fault(prepare_a_bad_type, ARC_FAULT_BAD_TYPE, "Tiny");
-    if (arc_diag_enabled())
+    if (arc_diag_enabled()) {
         expect_fault(change_a_prepared_type, ARC_FAULT_BAD_TYPE, "Fickle was changed");
+        expect_fault(change_a_table_after_its_first_use, ARC_FAULT_BAD_TYPE, "Moving was changed");
+    }
 }
 END_TEST
 

@@ -172,7 +172,59 @@ START_TEST(readers_never_see_a_dead_value_and_each_value_dies_once)
 }
 END_TEST
 
-SUITE("sharing", the_shared_calls_count_exactly_and_the_last_one_ends_the_object,
+typedef struct Atomics {
+    arc_header arc;
+    arc_atomic slots[2];
+    size_t length;
+} Atomics;
+
+typedef struct Slot {
+    arc_atomic held;
+} Slot;
+
+static ARC_LAYOUT(Slot, ARC_ATOMIC(Slot, held));
+
+static const arc_field member_slot[] = {ARC_ATOMIC(Atomics, slots[0])};
+static const arc_field embedded_slots[] = {{"slots", ARC_FIELD_EMBEDDED_ARRAY, sizeof(size_t),
+                                            offsetof(Atomics, slots), offsetof(Atomics, length),
+                                            &Slot_arc_layout}};
+
+static void end_owner(Atomics *owner, int way) {
+    arc_defer_scope scope = way == 1 ? arc_defer_begin() : (arc_defer_scope){1};
+    void *top = owner;
+    for (int i = 0; way == 2 && i < 1000; i++)
+        top = pair(top, NULL);
+    if (way == 3)
+        arc_reuse_discard(arc_release_for_reuse(top));
+    else
+        arc_release(top);
+    if (scope.depth == 0)
+        arc_defer_end(scope);
+}
+
+/* As when a reader walks a list hand over hand. */
+START_TEST(a_borrowed_value_outlives_the_object_whose_slot_it_was_in)
+{
+    for (int way = 0; way < 16; way++) {
+        arc_type type = {"Atomics", sizeof(Atomics),
+                         .fields = way & 4 ? embedded_slots : member_slot, .field_count = 1,
+                         .flags = way & 8 ? ARC_TYPE_SHARED : 0};
+        Atomics *owner = arc_alloc(&type, sizeof *owner);
+        owner->length = 2;
+        Node *value = leaf('v');
+        arc_atomic_store(&owner->slots[0], value);
+        arc_release(value);
+        arc_borrow borrow = arc_atomic_borrow(&owner->slots[0]);
+        end_owner(owner, way % 4);
+        ck_assert_journal("");
+        arc_borrow_end(&borrow);
+        ck_assert_journal("v");
+    }
+}
+END_TEST
+
+SUITE("sharing", a_borrowed_value_outlives_the_object_whose_slot_it_was_in,
+      the_shared_calls_count_exactly_and_the_last_one_ends_the_object,
       they_leave_an_immortal_as_it_is_and_stick_at_the_limit, debug_checks_what_the_caller_claims,
       a_borrowed_value_lives_until_its_scope_ends_however_many_are_borrowed,
       it_outlives_the_drop_of_an_embedded_value,

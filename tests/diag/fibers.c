@@ -237,28 +237,77 @@ static Leaf *made_in(arc_context *context) {
     return leaf;
 }
 
-static void use_the_object_of_a_context(void) {
-    arc_release(made_in(arc_context_new()));
-}
-
-static void use_the_object_of_the_thread(void) {
-    Leaf *leaf = arc_new(Leaf);
-    arc_context_switch(arc_context_new());
+static void *release_leaf(void *leaf) {
     arc_release(leaf);
+    return NULL;
 }
 
-START_TEST(a_private_object_belongs_to_its_context_until_that_is_freed)
+static void *release_leaf_in_a_context(void *leaf) {
+    arc_context_switch(arc_context_new());
+    return release_leaf(leaf);
+}
+
+static void use_the_object_of_a_context_on_another_thread(void) {
+    join_thread(start_thread(release_leaf, made_in(arc_context_new())));
+}
+
+static void use_the_object_of_the_thread_on_another(void) {
+    join_thread(start_thread(release_leaf_in_a_context, arc_new(Leaf)));
+}
+
+static Leaf *travelling;
+
+static void *count_in(void *context) {
+    arc_context *before = arc_context_switch(context);
+    arc_release(arc_retain(travelling));
+    arc_context_switch(before);
+    return NULL;
+}
+
+static void use_an_object_that_a_context_has_taken_away(void) {
+    arc_context *context = arc_context_new();
+    travelling = made_in(context);
+    join_thread(start_thread(count_in, context));
+    count_in(NULL);
+}
+
+START_TEST(contexts_on_one_thread_may_share_private_objects)
 {
-    expect_fault(use_the_object_of_a_context, ARC_FAULT_WRONG_THREAD, "it belongs to context");
-    expect_fault(use_the_object_of_the_thread, ARC_FAULT_WRONG_THREAD, "by context");
+    arc_context *contexts[] = {arc_context_new(), arc_context_new(), NULL};
+    travelling = made_in(contexts[0]);
+    for (size_t i = 0; i < 9; i++)
+        count_in(contexts[i % 3]);
+    /* The last context to use it may leave without it. */
+    count_in(contexts[0]);
+    Leaf *staying = travelling;
+    travelling = made_in(contexts[0]);
+    join_thread(start_thread(count_in, contexts[0]));
+    ck_assert_uint_eq(arc_count(staying), 1);
+    arc_release(staying);
+    arc_context_free(contexts[0]);
+    arc_context_free(contexts[1]);
+    arc_release(travelling);
+}
+
+START_TEST(two_threads_on_one_private_object_are_found_whatever_their_contexts)
+{
+    expect_fault(use_the_object_of_a_context_on_another_thread, ARC_FAULT_WRONG_THREAD,
+                 "it belongs to context");
+    expect_fault(use_the_object_of_the_thread_on_another, ARC_FAULT_WRONG_THREAD, "by context");
+    expect_fault(use_an_object_that_a_context_has_taken_away, ARC_FAULT_WRONG_THREAD,
+                 "on another thread");
+}
+
+START_TEST(any_thread_may_take_over_the_objects_of_a_context_that_was_freed)
+{
     arc_context *first = arc_context_new();
     Leaf *leaf = made_in(first);
     arc_context_free(first);
     arc_context *second = arc_context_new();
     Leaf *other = made_in(second);
-    arc_release(leaf);
+    join_thread(start_thread(release_leaf, leaf));
     arc_context_free(second);
-    arc_release(other);
+    join_thread(start_thread(release_leaf, other));
 }
 
 SUITE("fibers", hooks_may_yield_in_any_order,
@@ -266,4 +315,6 @@ SUITE("fibers", hooks_may_yield_in_any_order,
       a_hook_may_run_fibers_whose_stacks_lie_above_it,
       a_hook_may_come_back_on_another_thread_with_its_context,
       with_a_context_a_clear_that_yields_is_still_audited, a_real_jump_is_still_caught,
-      a_private_object_belongs_to_its_context_until_that_is_freed)
+      contexts_on_one_thread_may_share_private_objects,
+      two_threads_on_one_private_object_are_found_whatever_their_contexts,
+      any_thread_may_take_over_the_objects_of_a_context_that_was_freed)

@@ -139,8 +139,18 @@ static void end_a_region_of_another_context(void) {
     arc_region_end(region);
 }
 
+static void give_a_stack_of_no_size(void) {
+    arc_context_set_stack(arc_context_new(), &entered, 0);
+}
+
+static void give_another_threads_context_a_stack(void) {
+    arc_context_set_stack(context_of_another_thread(), &entered, 4096);
+}
+
 START_TEST(misuse_of_a_context_is_a_fault)
 {
+    expect_fault(give_a_stack_of_no_size, ARC_FAULT_BAD_ARGUMENT, "lowest address and its size");
+    expect_fault(give_another_threads_context_a_stack, ARC_FAULT_BAD_ARGUMENT, "another thread");
     expect_fault(free_the_current_context, ARC_FAULT_BAD_ARGUMENT, "current on this thread");
     expect_fault(free_another_threads_context, ARC_FAULT_BAD_ARGUMENT, "current on another thread");
     expect_fault(enter_another_threads_context, ARC_FAULT_BAD_ARGUMENT, "arc_context_switch");

@@ -13,7 +13,7 @@ printf '%s\n' libc6 libc6-dev libdw-dev libdw1 libelf1 libgcc-s1 libjansson4 lib
     diff - depends || fail "the dependencies are not the expected ones"
 dpkg-deb --control first/*.deb control
 holds control/postinst ldconfig
-holds control/shlibs '^libarcrt 1 '
+holds control/shlibs '^libarcrt 2 '
 dpkg-deb --contents first/*.deb >contents
 if grep -vE '^[^ ]+ root/root .* \./usr/' contents; then fail "a file is not root's, or not in /usr"; fi
 

@@ -132,20 +132,18 @@ for language in c c++; do
     done
 done
 
-echo "a descriptor as a member of a class"
-cat >member.cpp <<'END'
-#include <arcrt.h>
-template <class Value> struct Box {
-    struct Item {
-        arc_header arc;
-        Value value;
-    };
-    static inline ARC_TYPE(Item);
-};
-void *make() {
-    return arc_alloc(&Box<int>::Item_arc_type, sizeof(Box<int>::Item));
-}
-END
+echo "a descriptor that is thread-local, or a member of a class, is refused"
+printf '%s\n' '#include <arcrt.h>' 'typedef struct T { arc_header arc; } T;' >type.h
 for compiler in "${compilers[@]}"; do
-    quietly "$compiler" -I "$prefix/include" -std=c++17 -fsyntax-only member.cpp
+    for language in c c++; do
+        compile=("$compiler" -x "$language" -fsyntax-only -I "$prefix/include" -include type.h)
+        [[ $language == c ]] || compile+=(-std=c++17)
+        echo 'static ARC_TYPE(T);' >type.c
+        exits 0 "${compile[@]}" type.c
+        echo 'static __thread ARC_TYPE(T);' >type.c
+        exits 1 "${compile[@]}" type.c
+    done
+    echo 'struct Holder { static inline ARC_TYPE(T); };' >type.c
+    exits 1 "${compile[@]}" type.c
+    holds err 'an_ARC_TYPE_cannot_be_a_member'
 done

@@ -24,7 +24,7 @@ endfunction()
 arcrt_add_suite(invariants SOURCES invariants.c)
 arcrt_add_suite(gigabytes SOURCES gigabytes.c LABELS native uninstrumented)
 arcrt_add_suite(stress SOURCES stress/main.c stress/items.c stress/memory.c stress/operations.c
-                stress/ties.c)
+                stress/attachments.c)
 if(ARCRT_SANITIZE AND NOT ARCRT_JEMALLOC)
   add_static_suite(stress_in_pages release SOURCES keep_pages.c WRAP arc_tools_watch_malloc
                    LIBRARIES stress_objects)

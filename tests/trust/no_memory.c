@@ -3,7 +3,10 @@
 #include "counted.h"
 #include "injector.h"
 
-#include "support/support.h"
+#include "arc/chains.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
 
 typedef struct Vector {
     arc_header arc;
@@ -485,7 +488,52 @@ START_TEST(a_very_deep_graph_dies_with_no_memory_at_all)
 }
 END_TEST
 
-SUITE("no memory", a_leak_check_is_right_or_unavailable_but_never_clean,
+static chain doomed;
+static link_kind doomed_kind;
+
+static void release_doomed(void) {
+    arc_release(doomed.head);
+}
+
+static void release_doomed_in_a_scope(void) {
+    arc_defer_scope scope = arc_defer_begin();
+    arc_release(doomed.head);
+    arc_defer_end(scope);
+}
+
+static void *release_doomed_with_no_memory(void *call) {
+    build_chain(&doomed, doomed_kind, 3000 + scaled(7000), 0);
+    refuse_all_memory();
+    ck_assert(attempt(*(void (**)(void))call));
+    /* In Release, the blocks that some kinds free on the way serve for all that must wait. */
+    ck_assert(allocation_failed() || (!arc_diag_enabled() && doomed_kind > BY_CLEAR));
+    return NULL;
+}
+
+/* One attempt is all that a process has. */
+static void chains_die_with_no_memory(void (*call)(void)) {
+    for (link_kind kind = 0; kind < LINK_KINDS; kind++) {
+        pid_t child = fork();
+        if (child == 0) {
+            doomed_kind = kind;
+            run_on_small_stack(release_doomed_with_no_memory, &call);
+            _exit(doomed.ended == doomed.length ? 0 : 1);
+        }
+        int status = -1;
+        ck_assert_msg(waitpid(child, &status, 0) == child && status == 0,
+                      "links of kind %d: wait status %#x", kind, status);
+    }
+}
+
+START_TEST(a_chain_through_any_hook_dies_with_no_memory_at_all)
+{
+    chains_die_with_no_memory(release_doomed);
+    chains_die_with_no_memory(release_doomed_in_a_scope);
+}
+END_TEST
+
+SUITE("no memory", a_chain_through_any_hook_dies_with_no_memory_at_all,
+      a_leak_check_is_right_or_unavailable_but_never_clean,
       allocation_faults_and_works_the_next_time, the_try_form_returns_null_and_never_faults,
       a_failed_instance_does_not_hold_the_owner_of_its_type,
       a_failed_publication_takes_all_of_its_marks_back,

@@ -142,12 +142,12 @@ bool arc_pair_leave_map(arc_pair *pair) {
 
 /* This takes the key's lock even if the key has died, since its death may still be looking at the
  * pair and its map. */
-static void untie_pair(arc_pair *pair) {
-    if (!pair->tie.subject)
+static void detach_pair(arc_pair *pair) {
+    if (!pair->attachment.subject)
         return;
-    if (arc_ties_lock(pair->tie.subject))
-        arc_tie_unlink(&pair->tie);
-    arc_ties_unlock(pair->tie.subject);
+    if (arc_attachments_lock(pair->attachment.subject))
+        arc_attachment_unlink(&pair->attachment);
+    arc_attachments_unlock(pair->attachment.subject);
 }
 
 static void release_pair(arc_due *due) {
@@ -170,10 +170,10 @@ static void clear_weak_map(void *self) {
             return;
         for (size_t i = 0; i < table->capacity; i++)
             if (table->cells[i].pair)
-                untie_pair(table->cells[i].pair);
+                detach_pair(table->cells[i].pair);
         for (size_t i = 0; i < table->capacity; i++)
             if (table->cells[i].pair)
-                release_pair(&table->cells[i].pair->tie.due);
+                release_pair(&table->cells[i].pair->attachment.due);
         free_map_table(table);
         if (!arc_info_is_dying(arc_info(self)))
             return;
@@ -192,7 +192,7 @@ bool arc_map_advance(const arc_weak_map *constant, arc_map_cursor *cursor, bool 
         pair = map->table->cells[cursor->next++].pair;
     if (pair) {
         cursor->pair = pair;
-        cursor->key.bits = pair->tie.subject;
+        cursor->key.bits = pair->attachment.subject;
         cursor->key_address = arc_undisguise(pair->key);
         cursor->value = pair->value;
         cursor->value_is_object = arc_impl_is_object(pair->value);
@@ -233,7 +233,8 @@ const arc_type arc_weak_map_type = {.name = "arc_weak_map",
 
 arc_pair *arc_first_pair_of_key(uint32_t info) {
     uint32_t index = info & ARC_IMPL_INDEX;
-    if (!(info & ARC_IMPL_OBSERVED) || arc_entry_shape(arc_impl_entry_at(index)) < ARC_TIED_SHAPE)
+    if (!(info & ARC_IMPL_OBSERVED) ||
+        arc_entry_shape(arc_impl_entry_at(index)) < ARC_ATTACHED_SHAPE)
         return NULL;
     return (arc_pair *)arc_annex_at(index)->pairs;
 }
@@ -296,14 +297,14 @@ bool arc_weak_map_remove(arc_weak_map *map, const void *key) {
     size_t capacity = pair ? better_capacity(map) : 0;
     unlock_map(map);
     if (pair)
-        untie_pair(pair);
+        detach_pair(pair);
     arc_release_held(held);
     if (!pair)
         return false;
     /* Shrinking is optional, so failing to is no fault. */
     if (capacity)
         rebuild_map_table(map, capacity, true);
-    release_pair(&pair->tie.due);
+    release_pair(&pair->attachment.due);
     return true;
 }
 
@@ -322,17 +323,17 @@ size_t arc_weak_map_count(const arc_weak_map *constant) {
 static bool insert_pair(arc_pair *pair) {
     arc_weak_map *map = arc_undisguise(pair->map);
     const arc_weak_map *held = hold_map_if_shared(map);
-    uint64_t subject = pair->tie.subject;
-    arc_annex *annex = subject ? arc_ties_lock(subject) : NULL;
+    uint64_t subject = pair->attachment.subject;
+    arc_annex *annex = subject ? arc_attachments_lock(subject) : NULL;
     lock_map(map);
     bool inserts = map_has_room(map) && !find_pair(map, pair->key);
     if (inserts && annex)
-        arc_tie_link(&pair->tie, &annex->pairs);
+        arc_attachment_link(&pair->attachment, &annex->pairs);
     if (inserts)
         put_pair(map->table, pair);
     unlock_map(map);
     if (subject)
-        arc_ties_unlock(subject);
+        arc_attachments_unlock(subject);
     arc_release_held(held);
     return inserts;
 }
@@ -380,7 +381,7 @@ void arc_weak_map_set(arc_weak_map *map, const void *pointer, const void *value)
         return;
     }
     bool mortal = arc_number(key) < ARC_IMPL_BAND;
-    uint64_t subject = mortal ? arc_ties_prepare(key) : 0;
+    uint64_t subject = mortal ? arc_attachments_prepare(key) : 0;
     if (arc_shared(&map->arc) || (mortal && arc_shared(key)))
         arc_publish(value);
     if (arc_shared(&map->arc))

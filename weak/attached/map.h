@@ -1,13 +1,13 @@
 /* The inside of a weak-keyed map. A *pair* is one key and its value. It is in the map's table, and
- * it is a tie of the key (see weak/attached/ties.h). Whoever takes a pair out of the table, under
- * the map's lock, must release its value and free it.
+ * it is an attachment of the key (see weak/attached/attachments.h). Whoever takes a pair out of the
+ * table, under the map's lock, must release its value and free it.
  *
  * If a pair's value is a private object, then its map is private and its key is private or cannot
  * die, so no other thread can touch the pair. */
 #ifndef WEAK_ATTACHED_MAP_H
 #define WEAK_ATTACHED_MAP_H
 
-#include "weak/attached/ties.h"
+#include "weak/attached/attachments.h"
 
 /* The complement of an address. A pair holds neither its key nor its map, so a leak checker that
  * scans for pointers must not find them through it. */
@@ -22,7 +22,7 @@ ARC_INLINE void *arc_undisguise(arc_disguised object) {
 }
 
 typedef struct arc_pair {
-    arc_tie tie;
+    arc_attachment attachment;
     arc_disguised map;
     arc_disguised key;
     void *value;
@@ -39,7 +39,7 @@ bool arc_pair_leave_map(arc_pair *pair);
 arc_pair *arc_first_pair_of_key(uint32_t info);
 
 ARC_INLINE arc_pair *arc_next_pair_of_key(const arc_pair *pair) {
-    return (arc_pair *)pair->tie.due.next;
+    return (arc_pair *)pair->attachment.due.next;
 }
 
 /* A place in a map's table, which starts as all zeros, and what was read there. */

@@ -1,14 +1,14 @@
-/* Death notices. A notice is a tie with a registry entry of its own, whose bits are the program's
- * arc_notice. The call and a cancel each try to end that entry's generation, under its lock, and
- * the one that does has won. So a stale arc_notice never leads to a freed record.
+/* Death notices. A notice is an attachment with a registry entry of its own, whose bits are the
+ * program's arc_notice. The call and a cancel each try to end that entry's generation, under its
+ * lock, and the one that does has won. So a stale arc_notice never leads to a freed record.
  * Model: sanitizer-ci/models/notice.pml. */
 #include "arc/base/fault.h"
 #include "arc/death/hooks.h"
 #include "arc/heap/heap.h"
-#include "weak/attached/ties.h"
+#include "weak/attached/attachments.h"
 
 typedef struct notice_record {
-    arc_tie tie;
+    arc_attachment attachment;
     uint64_t handle;
     void (*callback)(void *context);
     void *context;
@@ -50,11 +50,12 @@ arc_notice arc_on_death(const void *object, void (*callback)(void *context), voi
     if (arc_info(subject) == ARC_IMPL_STATIC)
         return (arc_notice){0};
     if (arc_info_is_dying(arc_info(subject))) {
-        arc_fire(&(notice_record){{{NULL, call_at_once}, NULL, 0}, 0, callback, context}.tie.due);
+        arc_fire(
+            &(notice_record){{{NULL, call_at_once}, NULL, 0}, 0, callback, context}.attachment.due);
         return (arc_notice){0};
     }
 
-    uint64_t bits = arc_ties_prepare(subject);
+    uint64_t bits = arc_attachments_prepare(subject);
     uint64_t handle = arc_registry_reserve(subject->type);
     notice_record *record = arc_record_new(sizeof *record);
     if (!record) {
@@ -66,17 +67,17 @@ arc_notice arc_on_death(const void *object, void (*callback)(void *context), voi
     arc_tools_keep(record);
     *record = (notice_record){{{NULL, call_notice}, NULL, bits}, handle, callback, context};
     arc_bits_entry(handle)->target = (arc_header *)(void *)record;
-    arc_tie_link(&record->tie, &arc_ties_lock(bits)->notices);
-    arc_ties_unlock(bits);
+    arc_attachment_link(&record->attachment, &arc_attachments_lock(bits)->notices);
+    arc_attachments_unlock(bits);
     return (arc_notice){handle};
 }
 
 /* Under the notice's own lock. False if the record has come due. */
 static bool withdraw_notice(notice_record *record) {
-    bool listed = arc_ties_lock(record->tie.subject) != NULL;
+    bool listed = arc_attachments_lock(record->attachment.subject) != NULL;
     if (listed)
-        arc_tie_unlink(&record->tie);
-    arc_ties_unlock(record->tie.subject);
+        arc_attachment_unlink(&record->attachment);
+    arc_attachments_unlock(record->attachment.subject);
     return listed;
 }
 

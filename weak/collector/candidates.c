@@ -1,7 +1,7 @@
 #include "weak/collector/candidates.h"
 
 #include "arc/heap/large.h"
-#include "weak/attached/ties.h"
+#include "weak/attached/attachments.h"
 
 #include <string.h>
 

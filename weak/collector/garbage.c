@@ -5,8 +5,8 @@
 #include "arc/object/storage.h"
 #include "weak/registry/supply.h"
 
-/* Step 1, and returns the new info. The entry of a private object with no ties goes into `freed`,
- * so that the registry gives its memory back in long stretches, after the last. */
+/* Step 1, and returns the new info. The entry of a private object with no attachments goes into
+ * `freed`, so that the registry gives its memory back in long stretches, after the last. */
 ARC_INLINE uint32_t begin_garbage_death(const arc_survey *survey, arc_header *object,
                                         arc_batch *freed) {
     uint32_t count = arc_count_of_tally(survey, arc_impl_count(object));
@@ -18,7 +18,7 @@ ARC_INLINE uint32_t begin_garbage_death(const arc_survey *survey, arc_header *ob
     arc_impl_entry *entry = arc_impl_entry_at(index);
     uint32_t state = arc_impl_entry_state(entry);
     uint32_t shape = arc_entry_shape(entry);
-    if (ARC_UNLIKELY(state % 2 || state >= ARC_LAST_GENERATION || shape >= ARC_TIED_SHAPE))
+    if (ARC_UNLIKELY(state % 2 || state >= ARC_LAST_GENERATION || shape >= ARC_ATTACHED_SHAPE))
         return arc_death_begin(object);
     __atomic_store_n(&entry->state, state + 2, __ATOMIC_RELAXED);
     entry->next.entry = freed->first;

@@ -13,7 +13,7 @@
 #include "arc/object/publish.h"
 #include "arc/object/region_marks.h"
 #include "arc/os/process.h"
-#include "weak/attached/ties.h"
+#include "weak/attached/attachments.h"
 #include "weak/registry/entries.h"
 
 static void set_state(arc_impl_entry *entry, uint32_t state) {
@@ -47,9 +47,9 @@ uint32_t arc_registry_invalidate(uint32_t info) {
     ARC_ASSERT(state > ARC_SHARED_TARGET && entry->target->info == info);
     ARC_ASSERT((state & ARC_SHARED_TARGET) == arc_shared(entry->target));
     uint32_t shape = arc_entry_shape(entry);
-    if (ARC_UNLIKELY(shape >= ARC_TIED_SHAPE))
-        shape =
-            ARC_IMPL_TABLE | ARC_IMPL_HOOKS | (arc_ties_come_due(index) ? ARC_ATTACHMENTS_DUE : 0);
+    if (ARC_UNLIKELY(shape >= ARC_ATTACHED_SHAPE))
+        shape = ARC_IMPL_TABLE | ARC_IMPL_HOOKS |
+                (arc_attachments_come_due(index) ? ARC_ATTACHMENTS_DUE : 0);
     else if (ARC_UNLIKELY(state & ARC_SHARED_TARGET))
         expire_entry_locked(entry);
     else

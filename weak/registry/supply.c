@@ -14,7 +14,7 @@
 #include "arc/heap/usage.h"
 #include "arc/os/lock.h"
 #include "arc/os/memory.h"
-#include "weak/attached/ties.h"
+#include "weak/attached/attachments.h"
 
 #define CHUNK_ENTRIES (1U << ARC_IMPL_CHUNK_BITS)
 #define FIRST_GENERATION 2U

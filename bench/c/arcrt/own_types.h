@@ -10,6 +10,19 @@ typedef struct Link {
 } Link;
 TYPE(Link, ARC_FIELDS(ARC_STRONG(Link, next)));
 
+/* The same, through hooks. */
+typedef Link HookedLink;
+
+static inline void link_traverse(const void *self, arc_visitor *visitor) {
+    arc_visit(visitor, ((const Link *)self)->next, "next");
+}
+
+static inline void link_clear(void *self) {
+    arc_release(arc_take(&((Link *)self)->next));
+}
+
+TYPE(HookedLink, .traverse = link_traverse, .clear = link_clear);
+
 typedef struct Cell {
     arc_header arc;
     struct Cell *next;

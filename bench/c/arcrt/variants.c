@@ -56,6 +56,15 @@ static uint64_t tree10_born_shared(uint64_t n) {
     return trees_of(TYPE_OF(SharedNode), n);
 }
 
+static uint64_t alloc_with_hooks(uint64_t n) {
+    for (uint64_t i = 0; i < n; i++) {
+        Link *link = NEW(HookedLink);
+        bench_escape(link);
+        release(link);
+    }
+    return n;
+}
+
 /* A private leaf stands for the class that would own the descriptor. */
 static uint64_t alloc_with_owner(uint64_t n) {
     ARC_AUTO Leaf *owner = leaf_new(0);
@@ -89,6 +98,7 @@ void offer_variants(void) {
     bench_offer("heap_hooks", heap_hooks);
     bench_offer("alloc_born_shared", alloc_born_shared);
     bench_offer("tree10_born_shared", tree10_born_shared);
+    bench_offer("alloc_with_hooks", alloc_with_hooks);
     bench_offer("alloc_with_owner", alloc_with_owner);
     bench_offer("tree10_with_owner", tree10_with_owner);
     bench_offer("grow", grow);

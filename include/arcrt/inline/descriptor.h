@@ -32,13 +32,17 @@ struct arc_impl_cell_of {
 template <const arc_type *type>
 uintptr_t arc_impl_cell_of<type>::cell;
 } // namespace
+namespace arc_impl_empty {}
 }
+/* A class cannot declare an alias of a namespace. */
+#define ARC_IMPL_REFUSE_MEMBER namespace arc_impl_an_ARC_TYPE_cannot_be_a_member = arc_impl_empty;
 #define ARC_IMPL_CELL(type)                                                                        \
     .arc_impl_home = ARC_IMPL_AT_FILE_SCOPE ? &type : nullptr,                                     \
     .arc_impl_cell = ARC_IMPL_AT_FILE_SCOPE                                                        \
                          ? &arc_impl_cell_of<(ARC_IMPL_AT_FILE_SCOPE ? &type : nullptr)>::cell     \
                          : nullptr
 #else
+#define ARC_IMPL_REFUSE_MEMBER
 #define ARC_IMPL_CELL(type)                                                                        \
     .arc_impl_home = __builtin_choose_expr(ARC_IMPL_AT_FILE_SCOPE, &type, NULL),                   \
     .arc_impl_cell = __builtin_choose_expr(ARC_IMPL_AT_FILE_SCOPE, &(uintptr_t){0}, NULL)
@@ -55,6 +59,7 @@ uintptr_t arc_impl_cell_of<type>::cell;
 #define ARC_IMPL_DESCRIPTOR(T, ...)                                                                \
     const arc_type T##_arc_type __attribute__((unused)) = {                                        \
         .name = #T, .size = sizeof(T), __VA_ARGS__ ARC_IMPL_CELL(T##_arc_type)};                   \
+    ARC_IMPL_REFUSE_MEMBER                                                                         \
     ARC_IMPL_ASSERT(__alignof__(T) <= 16, #T " needs more than the 16-byte alignment of objects")
 
 #define ARC_IMPL_TYPE(T, ...)                                                                      \

@@ -339,7 +339,7 @@ static void pin(void) {
     REQUIRE(arc_count(item) == SIZE_MAX);
 }
 
-static void use_ties(void) {
+static void use_attachments(void) {
     Item **item = &self->hands[below(HANDS)].item;
     unsigned choice = below(5);
     if (choice < 2)
@@ -355,7 +355,7 @@ void operate(void) {
         void (*action)(void);
         unsigned weight;
     } table[] = {{make, 20},
-                 {use_ties, 8},
+                 {use_attachments, 8},
                  {drop, 6},
                  {copy, 3},
                  {follow, 6},
@@ -396,5 +396,5 @@ void empty_the_globals(void) {
     arc_context_free(__atomic_exchange_n(&parked, NULL, __ATOMIC_ACQ_REL));
     for (unsigned i = 0; i < GLOBALS; i++)
         arc_atomic_store(&cells[i], NULL);
-    empty_the_ties();
+    empty_the_attachments();
 }

@@ -87,11 +87,11 @@ Item *new_scattered_survivors(void);
 Item *use_the_controls(void);
 Item *observe_a_spike(void);
 
-/* ties.c. The first releases its subject. */
+/* attachments.c. The first releases its subject. */
 void race_notices(Item **subject);
 void race_maps(Item *key);
 void race_collections(Item *other);
-void empty_the_ties(void);
+void empty_the_attachments(void);
 
 /* operations.c */
 void operate(void);

@@ -77,7 +77,7 @@ void race_collections(Item *other) {
     REQUIRE(!shared || arc_collect(shared) == 0);
 }
 
-void empty_the_ties(void) {
+void empty_the_attachments(void) {
     cancel_posted(0);
     arc_atomic_store(&shared_map, NULL);
     arc_atomic_store(&shared_collector, NULL);

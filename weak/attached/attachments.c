@@ -1,4 +1,4 @@
-#include "weak/attached/ties.h"
+#include "weak/attached/attachments.h"
 
 #include "arc/base/fault.h"
 #include "arc/base/thread.h"
@@ -9,11 +9,11 @@
 
 /* The entry's shape while one of its lists is being changed. If a fork leaves it so, the `next`
  * pointers are right, since each change to them is one store, but a `link` may not be. */
-#define RELINKING_SHAPE (ARC_TIED_SHAPE + 1)
+#define RELINKING_SHAPE (ARC_ATTACHED_SHAPE + 1)
 
 _Static_assert(sizeof(arc_annex) == sizeof(arc_impl_entry), "annexes lie as entries do");
 
-/* Atomic. One for each chunk of the registry, mapped when an entry of that chunk is first tied. */
+/* Atomic. One for each chunk of the registry, mapped when one of its entries first needs it. */
 static arc_annex *annex_chunks[ARC_IMPL_CHUNKS];
 
 static arc_annex *annex_chunk_of(uint32_t index) {
@@ -29,7 +29,7 @@ void arc_annexes_discard(uint32_t first, uint32_t count) {
         arc_os_discard(arc_annex_at(first), count * sizeof(arc_annex));
 }
 
-uint64_t arc_ties_prepare(arc_header *subject) {
+uint64_t arc_attachments_prepare(arc_header *subject) {
     uint64_t bits = arc_registry_observe(subject);
     if (ARC_LIKELY(annex_chunk_of(arc_bits_index(bits))))
         return bits;
@@ -56,52 +56,52 @@ void arc_unlock_in_sight(arc_spin *lock) {
 }
 
 /* The fences keep the compiler from moving a change to a list across this. */
-static void set_tied_shape(uint64_t subject, uint16_t shape) {
+static void set_attached_shape(uint64_t subject, uint16_t shape) {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     __atomic_store_n(&arc_bits_entry(subject)->shape, shape, __ATOMIC_RELAXED);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-static void repair_tie_links(arc_due **link) {
+static void repair_attachment_links(arc_due **link) {
     for (; *link; link = &(*link)->next)
-        ((arc_tie *)*link)->link = link;
+        ((arc_attachment *)*link)->link = link;
 }
 
-arc_annex *arc_ties_lock(uint64_t subject) {
+arc_annex *arc_attachments_lock(uint64_t subject) {
     arc_impl_entry *entry = arc_bits_entry(subject);
     arc_lock_in_sight(&entry->lock);
     if (!arc_bits_are_current(subject))
         return NULL;
     arc_annex *annex = arc_annex_at(arc_bits_index(subject));
     if (ARC_UNLIKELY(arc_entry_shape(entry) == RELINKING_SHAPE)) {
-        repair_tie_links(&annex->notices);
-        repair_tie_links(&annex->pairs);
-        set_tied_shape(subject, ARC_TIED_SHAPE);
+        repair_attachment_links(&annex->notices);
+        repair_attachment_links(&annex->pairs);
+        set_attached_shape(subject, ARC_ATTACHED_SHAPE);
     }
     return annex;
 }
 
-void arc_ties_unlock(uint64_t subject) {
+void arc_attachments_unlock(uint64_t subject) {
     arc_unlock_in_sight(&arc_bits_entry(subject)->lock);
 }
 
-void arc_tie_link(arc_tie *tie, arc_due **list) {
-    tie->due.next = *list;
-    tie->link = list;
-    set_tied_shape(tie->subject, RELINKING_SHAPE);
+void arc_attachment_link(arc_attachment *attachment, arc_due **list) {
+    attachment->due.next = *list;
+    attachment->link = list;
+    set_attached_shape(attachment->subject, RELINKING_SHAPE);
     if (*list)
-        ((arc_tie *)*list)->link = &tie->due.next;
-    *list = &tie->due;
-    set_tied_shape(tie->subject, ARC_TIED_SHAPE);
+        ((arc_attachment *)*list)->link = &attachment->due.next;
+    *list = &attachment->due;
+    set_attached_shape(attachment->subject, ARC_ATTACHED_SHAPE);
 }
 
-void arc_tie_unlink(arc_tie *tie) {
-    ARC_ASSERT(*tie->link == &tie->due);
-    set_tied_shape(tie->subject, RELINKING_SHAPE);
-    *tie->link = tie->due.next;
-    if (tie->due.next)
-        ((arc_tie *)tie->due.next)->link = tie->link;
-    set_tied_shape(tie->subject, ARC_TIED_SHAPE);
+void arc_attachment_unlink(arc_attachment *attachment) {
+    ARC_ASSERT(*attachment->link == &attachment->due);
+    set_attached_shape(attachment->subject, RELINKING_SHAPE);
+    *attachment->link = attachment->due.next;
+    if (attachment->due.next)
+        ((arc_attachment *)attachment->due.next)->link = attachment->link;
+    set_attached_shape(attachment->subject, ARC_ATTACHED_SHAPE);
 }
 
 static void put_on_due_list(arc_due *due) {
@@ -110,7 +110,7 @@ static void put_on_due_list(arc_due *due) {
 }
 
 /* Each list is turned round on the way, so the notices come first, and the oldest of them first. */
-bool arc_ties_come_due(uint32_t index) {
+bool arc_attachments_come_due(uint32_t index) {
     arc_impl_entry *entry = arc_impl_entry_at(index);
     const arc_due *before = arc_this_thread()->due;
     arc_lock_in_sight(&entry->lock);

@@ -32,7 +32,7 @@ START_TEST(notices_come_oldest_first_then_values_then_the_finalizer)
 }
 END_TEST
 
-START_TEST(ties_fire_in_every_kind_of_death)
+START_TEST(attachments_fire_in_every_kind_of_death)
 {
     ARC_AUTO arc_weak_map *map = arc_weak_map_new();
     for (unsigned closed = 0; closed < 2; closed++) {
@@ -62,7 +62,7 @@ START_TEST(ties_fire_in_every_kind_of_death)
 }
 END_TEST
 
-START_TEST(in_a_drain_each_tie_is_a_step_and_a_waiting_notice_can_be_cancelled)
+START_TEST(in_a_drain_each_attachment_is_a_step_and_a_waiting_notice_can_be_cancelled)
 {
     ARC_AUTO arc_weak_map *map = arc_weak_map_new();
     Node *node = leaf('f');
@@ -81,7 +81,7 @@ START_TEST(in_a_drain_each_tie_is_a_step_and_a_waiting_notice_can_be_cancelled)
 }
 END_TEST
 
-static void tie_to_self(Node *self) {
+static void attachment_to_self(Node *self) {
     ck_assert(!arc_notice_cancel(arc_on_death(self, note_letter, "n")));
     arc_weak_map_set(self->context, self, IMMEDIATE(1));
     ck_assert_uint_eq(arc_weak_map_count(self->context), 0);
@@ -99,7 +99,7 @@ START_TEST(dying_static_and_bad_subjects_are_dealt_with)
 {
     static const Pair constant = {ARC_STATIC(Pair), NULL, NULL};
     arc_weak_map *map = arc_weak_map_new();
-    arc_release(acting('f', tie_to_self, map));
+    arc_release(acting('f', attachment_to_self, map));
     ck_assert_journal("fn");
     ck_assert(!arc_on_death(&constant, note_letter, "!").bits);
     set_move(map, &constant, leaf('v'));
@@ -178,12 +178,38 @@ static void *release_chains(void *unused) {
     return unused;
 }
 
-START_TEST(chains_of_ties_die_in_constant_stack)
+START_TEST(chains_of_attachments_die_in_constant_stack)
 { run_on_small_stack(release_chains, NULL); }
 END_TEST
 
-SUITE("ties", notices_come_oldest_first_then_values_then_the_finalizer,
-      ties_fire_in_every_kind_of_death,
-      in_a_drain_each_tie_is_a_step_and_a_waiting_notice_can_be_cancelled,
+START_TEST(a_maps_memory_goes_with_its_keys)
+{
+    for (int shared = 0; shared < 3; shared++) {
+        ARC_AUTO arc_weak_map *map = arc_weak_map_new();
+        if (shared == 2)
+            arc_publish(map);
+        Pair *keys = NULL;
+        for (int i = 0; i < 20000; i++) {
+            keys = pair(keys, NULL);
+            arc_weak_map_set(map, shared ? arc_publish(keys) : keys, IMMEDIATE(i));
+        }
+        Pair *oldest = keys;
+        while (oldest->first)
+            oldest = oldest->first;
+        ARC_AUTO Pair *survivor = arc_retain(oldest);
+        size_t (*size_of)(const void *) = arc_type_of(map)->extra_size;
+        ck_assert_uint_gt(size_of(map), 500000);
+        arc_release(keys);
+        ck_assert_uint_lt(size_of(map), 1000);
+        ck_assert_ptr_eq(arc_weak_map_get(map, survivor), IMMEDIATE(0));
+    }
+}
+END_TEST
+
+SUITE("attachments", a_maps_memory_goes_with_its_keys,
+      notices_come_oldest_first_then_values_then_the_finalizer,
+      attachments_fire_in_every_kind_of_death,
+      in_a_drain_each_attachment_is_a_step_and_a_waiting_notice_can_be_cancelled,
       dying_static_and_bad_subjects_are_dealt_with, a_map_replaces_removes_grows_and_shrinks,
-      publication_goes_from_a_map_or_a_key_to_the_value, chains_of_ties_die_in_constant_stack)
+      publication_goes_from_a_map_or_a_key_to_the_value,
+      chains_of_attachments_die_in_constant_stack)
