@@ -9,17 +9,10 @@
 
 /* Ends an object that has had step 1, when there is no memory to record its progress. */
 static ARC_NOINLINE void die_unrecorded(arc_header *object) {
-    arc_context *context = arc_here();
-    arc_queue deferred = context->deferred;
-    uint32_t scopes = context->scopes;
-    context->deferred.first = 0;
-    context->scopes = 0;
-    arc_stack_update();
+    arc_open_scopes open = arc_scopes_suspend();
     arc_nest *nest = arc_stack_room_here().short_nest;
     arc_walk(object, nest && nest->draining ? &nest->waiting : NULL);
-    arc_queue_append(&context->deferred, deferred);
-    context->scopes += scopes;
-    arc_stack_update();
+    arc_scopes_resume(open);
 }
 
 void arc_wait_in(arc_queue *queue, arc_header *object) {

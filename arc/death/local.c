@@ -2,6 +2,7 @@
 #include "arc/base/fault.h"
 #include "arc/death/death.h"
 #include "arc/death/empty.h"
+#include "arc/death/holders.h"
 #include "arc/death/release.h"
 #include "arc/type/descriptor.h"
 
@@ -16,7 +17,7 @@ void arc_local_end(void *pointer) {
                         "arc_local_end of a %s that is not a live stack object",
                         arc_name_of(object));
     if (arc_number(object) != 1)
-        arc_defer_drain(SIZE_MAX);
+        arc_drain_holders_of(object);
     if (arc_number(object) != 1)
         arc_raise_about(ARC_FAULT_ESCAPE, object,
                         "a %s on the stack is still referenced at the end of its scope",
@@ -24,7 +25,7 @@ void arc_local_end(void *pointer) {
     arc_dismantle(object);
     /* What its hooks released may hold it, and be waiting. */
     if (arc_number(object) != 1)
-        arc_defer_drain(SIZE_MAX);
+        arc_drain_holders_of(object);
     arc_require_unreferenced(object);
     ARC_DEBUG_CALL(gone(object));
     arc_release_held(arc_type_owner(object->type));

@@ -2,6 +2,7 @@
 
 #include "arc/base/fault.h"
 #include "arc/death/empty.h"
+#include "arc/death/holders.h"
 #include "arc/death/release.h"
 #include "arc/death/steps.h"
 #include "arc/object/storage.h"
@@ -31,7 +32,7 @@ static void empty_member(arc_header *member, void *unused) {
 
 /* Something that the set alone held may hold a member in turn, and be waiting to die. */
 static ARC_NOINLINE void require_member_unreferenced(arc_header *member) {
-    arc_defer_drain(SIZE_MAX);
+    arc_drain_holders_of(member);
     if (arc_number(member) != 1 && arc_storage(member) == ARC_IMPL_REGION)
         arc_raise_about(ARC_FAULT_ESCAPE, member,
                         "a %s is still referenced from outside at the end of its region",

@@ -75,13 +75,30 @@ arc_nest *arc_nest_with_work(void) {
     return nest && nest->waiting.first ? nest : NULL;
 }
 
+arc_open_scopes arc_scopes_suspend(void) {
+    arc_context *context = arc_here();
+    arc_open_scopes open = {context->deferred, context->scopes};
+    context->deferred.first = 0;
+    context->scopes = 0;
+    arc_stack_update();
+    return open;
+}
+
+void arc_scopes_resume(arc_open_scopes open) {
+    arc_context *context = arc_here();
+    arc_queue_append(&context->deferred, open.deferred);
+    context->scopes += open.count;
+    arc_stack_update();
+}
+
+/* In an open scope, what the hooks release would wait elsewhere, and their objects not for it. */
 void arc_nest_drain(arc_nest *nest, size_t budget) {
     bool was_draining = nest->draining;
     nest->draining = true;
-    arc_stack_update();
+    arc_open_scopes open = arc_scopes_suspend();
     arc_drain(&nest->waiting, budget);
     nest->draining = was_draining;
-    arc_stack_update();
+    arc_scopes_resume(open);
 }
 
 /* A limit on the address space may be set at any time. So a stack that grows is taken to be there

@@ -38,6 +38,16 @@ arc_stack_room arc_stack_room_here(void);
 /* The nest of the caller's stack if it has deaths waiting, and otherwise NULL. */
 arc_nest *arc_nest_with_work(void);
 
+/* The defer scopes that are open, and what they have put off. */
+typedef struct arc_open_scopes {
+    arc_queue deferred;
+    uint32_t count;
+} arc_open_scopes;
+
+/* Between these, deaths go on as if no scope were open. */
+arc_open_scopes arc_scopes_suspend(void);
+void arc_scopes_resume(arc_open_scopes open);
+
 /* Takes at most `budget` steps of the deaths that wait in a nest. */
 void arc_nest_drain(arc_nest *nest, size_t budget);
 

@@ -1,7 +1,7 @@
 /* Ending a region, whose objects die as a set (arc/death/set.h). */
 #include "arc/base/fault.h"
 #include "arc/death/death.h"
-#include "arc/death/defer.h"
+#include "arc/death/holders.h"
 #include "arc/death/hooks.h"
 #include "arc/death/set.h"
 #include "arc/object/birth.h"
@@ -58,6 +58,10 @@ static const arc_header *referenced_from_outside(const arc_region *region) {
     const arc_header *referenced = any_referenced(region);
     for_each(region, visit_edges, &(discount){{discount_edge, NULL}, 1});
     return referenced;
+}
+
+static bool is_held_from_outside(const void *region) {
+    return referenced_from_outside(region) != NULL;
 }
 
 /* Only the objects of a region that is ending are both in a region and dying. */
@@ -176,8 +180,7 @@ static void end(arc_region *region) {
     region->bump.limit = 0;
     uint64_t also_ending = arc_here()->ending_region;
     arc_here()->ending_region = region->number;
-    if (arc_defer_has_work() && referenced_from_outside(region))
-        arc_defer_drain(SIZE_MAX);
+    arc_drain_holders(is_held_from_outside, region);
     if (region->closed && also_ending > region->number)
         require_unreferenced(region);
 
@@ -190,8 +193,8 @@ static void end(arc_region *region) {
     /* What a notice or a weak map releases may hold an object of the region, and be waiting. */
     if (releases)
         arc_set_kill(&members.set);
-    else if (arc_fire_all_due() && arc_defer_has_work() && referenced_from_outside(region))
-        arc_defer_drain(SIZE_MAX);
+    else if (arc_fire_all_due())
+        arc_drain_holders(is_held_from_outside, region);
     arc_here()->ending_region = also_ending;
     free_region(region);
 }

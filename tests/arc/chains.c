@@ -1,6 +1,8 @@
 /* No chain overflows the stack, whichever hook links it. */
 #include "arc/chains.h"
 
+#include "arc/fixtures.h"
+
 static void drop_each_kind(void) {
     for (link_kind kind = 0; kind < LINK_KINDS; kind++)
         drop_chain(kind, 5000 + scaled(100000), 0);
@@ -26,5 +28,26 @@ START_TEST(a_short_chain_dies_inside_its_hooks)
 }
 END_TEST
 
-SUITE("chains", a_chain_through_any_hook_dies_in_order_on_the_first_stack,
+static void release_and_drain_in_a_scope(void *whole) {
+    arc_release(((chain *)whole)->head);
+    arc_defer_scope scope = arc_defer_begin();
+    ck_assert(!arc_defer_drain(SIZE_MAX));
+    arc_defer_end(scope);
+}
+
+START_TEST(an_owner_waits_for_its_child_when_a_scope_drains_a_short_stack)
+{
+    chain whole;
+    arc_context *before = enter_short_stack();
+    build_chain(&whole, BY_FINALIZE, 20, 0);
+    void *trigger = arc_new(ChainHolder);
+    arc_on_death(trigger, release_and_drain_in_a_scope, &whole);
+    arc_release(trigger);
+    ck_assert_uint_eq(whole.ended, 20);
+    arc_context_free(arc_context_switch(before));
+}
+END_TEST
+
+SUITE("chains", an_owner_waits_for_its_child_when_a_scope_drains_a_short_stack,
+      a_chain_through_any_hook_dies_in_order_on_the_first_stack,
       a_chain_through_any_hook_dies_in_order_on_a_small_thread, a_short_chain_dies_inside_its_hooks)

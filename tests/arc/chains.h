@@ -14,6 +14,8 @@ typedef enum link_kind {
     BY_TEARDOWN,  /* the finalizer tears down a box, whose clear hook has the next link */
     BY_SCOPE,     /* the finalizer releases inside a defer scope of its own */
     BY_REUSE,     /* the finalizer releases for reuse */
+    BY_LOCAL,     /* the finalizer also releases the holder of a local */
+    BY_REGION,    /* the same with an object in a region */
     BY_EACH_KIND, /* in turn */
     LINK_KINDS
 } link_kind;
@@ -40,6 +42,19 @@ typedef struct ChainLink {
     link_kind kind;
 } ChainLink;
 
+typedef struct ChainHolder {
+    arc_header arc;
+    void *held;
+} ChainHolder;
+
+static ARC_TYPE(ChainHolder, ARC_FIELDS(ARC_STRONG(ChainHolder, held)));
+
+static void release_a_holder_of(void *object) {
+    ChainHolder *holder = arc_new(ChainHolder);
+    arc_store(holder, held, object);
+    arc_release(holder);
+}
+
 static void release_next_link(void *self) {
     ChainLink *link = self;
     chain *whole = link->chain;
@@ -56,6 +71,16 @@ static void release_next_link(void *self) {
     } else {
         arc_release(arc_take(&link->next));
     }
+    if (link->kind == BY_LOCAL) {
+        ARC_LOCAL(ChainHolder, local);
+        release_a_holder_of(local);
+    } else if (link->kind == BY_REGION) {
+        arc_region *region = arc_region_begin(0);
+        ARC_AUTO ChainHolder *member = arc_region_new(region, ChainHolder);
+        release_a_holder_of(member);
+        arc_release(arc_take(&member));
+        arc_region_end(region);
+    }
     whole->open -= (size_t)frame[0];
 }
 
@@ -69,7 +94,7 @@ static void end_link(void *self) {
     if (link->box)
         arc_teardown(link->box);
     arc_release(arc_take(&link->box));
-    if (link->kind == BY_FINALIZE || link->kind == BY_SCOPE || link->kind == BY_REUSE)
+    if (link->kind == BY_FINALIZE || link->kind >= BY_SCOPE)
         release_next_link(link);
     if (link->number + 1 == link->chain->length)
         arc_release(arc_take(&link->chain->map));
@@ -111,7 +136,9 @@ static const arc_type link_types[] = {
     [BY_WEAK_MAP] = LINK_TYPE(.base = NULL),
     [BY_TEARDOWN] = LINK_TYPE(.finalize = end_link),
     [BY_SCOPE] = LINK_TYPE(.finalize = end_link),
-    [BY_REUSE] = LINK_TYPE(.finalize = end_link)};
+    [BY_REUSE] = LINK_TYPE(.finalize = end_link),
+    [BY_LOCAL] = LINK_TYPE(.finalize = end_link),
+    [BY_REGION] = LINK_TYPE(.finalize = end_link)};
 static const arc_type link_box_type =
     LINK_TYPE(.traverse = visit_next_link, .clear = release_next_link);
 

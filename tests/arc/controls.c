@@ -263,7 +263,33 @@ START_TEST(threads_share_the_areas_of_a_source_and_none_holds_a_huge_one_back)
 }
 END_TEST
 
-SUITE("controls", live_follows_the_objects_and_the_peak_stays,
+static bool source_is_barred;
+
+static void *allocate_unless_barred(size_t size, size_t alignment, void *context) {
+    require(!source_is_barred);
+    return allocate(size, alignment, context);
+}
+
+/* A key dies under a lock, and the smaller table would need an area of its own. */
+START_TEST(the_death_of_a_maps_keys_takes_nothing_from_the_programs_source)
+{
+    ledger.budget = 1024 * MIB;
+    ck_assert(arc_heap_set_source(&(arc_heap_source){
+        .allocate = allocate_unless_barred, .deallocate = deallocate, .context = &ledger}));
+    ARC_AUTO arc_weak_map *map = arc_weak_map_new();
+    Pair *keys = NULL;
+    for (size_t i = scaled(400000); i > 0; i--) {
+        keys = pair(keys, NULL);
+        arc_weak_map_set(map, keys, (void *)1);
+    }
+    source_is_barred = !arc_diag_enabled();
+    arc_release(keys);
+    ck_assert_uint_eq(arc_weak_map_count(map), 0);
+}
+END_TEST
+
+SUITE("controls", the_death_of_a_maps_keys_takes_nothing_from_the_programs_source,
+      live_follows_the_objects_and_the_peak_stays,
       resizing_reuse_and_regions_are_counted, the_limit_stops_the_try_forms_and_lifts_as_objects_go,
       past_the_limit_the_other_forms_are_the_usual_fault,
       a_release_at_the_limit_takes_constant_stack, threads_share_one_limit,

@@ -8,6 +8,7 @@
 #include "arc/base/fault.h"
 #include "arc/death/release.h"
 #include "arc/heap/heap.h"
+#include "arc/heap/source.h"
 #include "arc/type/edges.h"
 
 enum {
@@ -123,11 +124,12 @@ static bool rebuild_map_table(arc_weak_map *map, size_t capacity, bool user) {
     return true;
 }
 
-/* The table shrinks first: the map's death waits for the key's lock only while it has the pair. */
+/* The table shrinks first: the map's death waits for the key's lock only while it has the pair. That
+ * lock is held, so a source of the program's cannot be asked for memory. */
 bool arc_pair_leave_map(arc_pair *pair) {
     arc_weak_map *map = lock_map(arc_undisguise(pair->map));
     if (map->table && map->table->capacity / 16 > map->table->count && !map->cursors &&
-        find_pair(map, pair->key) == pair) {
+        !arc_source_is_own() && find_pair(map, pair->key) == pair) {
         size_t capacity = better_capacity(map);
         unlock_map(map);
         rebuild_map_table(map, capacity, false);
