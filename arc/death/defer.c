@@ -39,6 +39,15 @@ static void end_down_to(size_t depth) {
         arc_reserve_settle();
 }
 
+void arc_defer_finish(arc_queue deferred) {
+    if (!deferred.first)
+        return;
+    arc_open_scopes open = arc_scopes_suspend();
+    arc_scopes_resume((arc_open_scopes){deferred, 1});
+    end_down_to(0);
+    arc_scopes_resume(open);
+}
+
 static void end_scopes_with_thread(void) {
     arc_at_thread_end(ARC_CLEANUP_SCOPES, arc_defer_end_all);
     arc_this_thread()->ends_scopes = true;

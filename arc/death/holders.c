@@ -1,11 +1,41 @@
-/* A hook may have released the next link of a chain as well. To run that here would take stack for
- * every link, so the deaths that plainly hold such an object go first, and alone. */
 #include "arc/death/holders.h"
 
 #include "arc/death/defer.h"
 #include "arc/death/queue.h"
 #include "arc/death/stack.h"
+#include "arc/type/descriptor.h"
 #include "arc/type/edges.h"
+
+arc_bystanders arc_bystanders_take(void) {
+    arc_context *context = arc_here();
+    arc_bystanders taken = {0};
+    if (ARC_LIKELY(!arc_impl_self()->waiting) || !(context->nest.hooks || context->fiber_nests))
+        return taken;
+    taken.deferred = context->deferred;
+    context->deferred.first = 0;
+    if ((taken.nest = arc_nest_with_work())) {
+        taken.nested = taken.nest->waiting;
+        taken.nest->waiting.first = 0;
+    }
+    return taken;
+}
+
+static void put_in_front(arc_queue *queue, arc_queue first) {
+    arc_queue_append(&first, *queue);
+    *queue = first;
+}
+
+void arc_bystanders_put_back(const arc_bystanders *taken) {
+    if (ARC_LIKELY(!taken->nest && !taken->deferred.first))
+        return;
+    if (taken->nest)
+        put_in_front(&taken->nest->waiting, taken->nested);
+    put_in_front(&arc_here()->deferred, taken->deferred);
+    arc_stack_update();
+    /* A hook may have ended the last scope. */
+    if (taken->deferred.first && !arc_here()->scopes)
+        arc_defer_drain(SIZE_MAX);
+}
 
 typedef struct scoped_search {
     arc_visitor visitor;
@@ -25,46 +55,33 @@ static bool holds_scoped_object(uintptr_t entry) {
     scoped_search search = {{note_scoped_child, NULL}, false};
     for (const arc_type *level = object->type; level; level = level->base)
         arc_visit_value(level, object, &search.visitor);
+    if (arc_type_owner(object->type))
+        note_scoped_child(&search.visitor, arc_type_owner(object->type), NULL);
     return search.found;
 }
 
-/* Leaves the holders in the queue, and returns the other entries. */
-static arc_queue take_bystanders(arc_queue *queue) {
-    arc_queue all = *queue;
-    arc_queue others = {0, 0};
-    queue->first = 0;
+/* Moves the entries that plainly hold an object on the stack or in a region. */
+static void move_holders(arc_queue *from, arc_queue *to) {
+    arc_queue all = *from;
+    from->first = 0;
     while (all.first) {
         uintptr_t entry = arc_queue_take(&all);
-        arc_queue_add(holds_scoped_object(entry) ? queue : &others, arc_entry_pointer(entry),
+        arc_queue_add(holds_scoped_object(entry) ? to : from, arc_entry_pointer(entry),
                       arc_entry_kind_of(entry));
     }
-    return others;
-}
-
-static void drain_plain_holders(void) {
-    arc_context *context = arc_here();
-    arc_nest *nest = arc_nest_with_work();
-    arc_queue nested = nest ? take_bystanders(&nest->waiting) : (arc_queue){0, 0};
-    arc_queue deferred = take_bystanders(&context->deferred);
-    arc_defer_drain(SIZE_MAX);
-    if (nest)
-        arc_queue_append(&nest->waiting, nested);
-    arc_queue_append(&context->deferred, deferred);
-    arc_stack_update();
-    /* A hook may have ended the last scope. */
-    if (!context->scopes && deferred.first)
-        arc_defer_drain(SIZE_MAX);
 }
 
 void arc_drain_holders(bool (*is_held)(const void *subject), const void *subject) {
     if (!arc_defer_has_work() || !is_held(subject))
         return;
-    if (arc_here()->nest.hooks || arc_here()->fiber_nests) {
-        drain_plain_holders();
-        if (!arc_defer_has_work() || !is_held(subject))
-            return;
-    }
+    arc_bystanders others = arc_bystanders_take();
+    if (others.nest)
+        move_holders(&others.nested, &others.nest->waiting);
+    move_holders(&others.deferred, &arc_here()->deferred);
     arc_defer_drain(SIZE_MAX);
+    arc_bystanders_put_back(&others);
+    if (arc_defer_has_work() && is_held(subject))
+        arc_defer_drain(SIZE_MAX);
 }
 
 static bool has_other_references(const void *object) {

@@ -1,14 +1,25 @@
-/* An object on the stack or in a region cannot outlast its scope, so the deaths that hold it must
- * not go on waiting. */
+/* A local, a region or a collection must end within its call, and so runs deaths that would wait.
+ * Inside a hook it should run no others, the *bystanders*: one may be the next link of a chain, and
+ * to run that there would take stack for every link. */
 #ifndef ARC_DEATH_HOLDERS_H
 #define ARC_DEATH_HOLDERS_H
 
-#include "arc/base/core.h"
+#include "arc/base/context.h"
+
+typedef struct arc_bystanders {
+    arc_nest *nest; /* NULL if none came from one */
+    arc_queue nested;
+    arc_queue deferred;
+} arc_bystanders;
+
+/* Inside a hook, takes all the deaths that wait out of their queues, until they are put back. */
+arc_bystanders arc_bystanders_take(void);
+void arc_bystanders_put_back(const arc_bystanders *taken);
 
 /* Runs deaths that wait, until `is_held(subject)` is false or none is left. */
 void arc_drain_holders(bool (*is_held)(const void *subject), const void *subject);
 
-/* The same for one object, until only its scope holds it. */
+/* The same for one object, until only its scope or its set holds it. */
 void arc_drain_holders_of(const arc_header *object);
 
 #endif

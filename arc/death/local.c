@@ -22,10 +22,11 @@ void arc_local_end(void *pointer) {
         arc_raise_about(ARC_FAULT_ESCAPE, object,
                         "a %s on the stack is still referenced at the end of its scope",
                         arc_name_of(object));
+    arc_bystanders bystanders = arc_bystanders_take();
     arc_dismantle(object);
     /* What its hooks released may hold it, and be waiting. */
-    if (arc_number(object) != 1)
-        arc_drain_holders_of(object);
+    arc_drain_holders_of(object);
+    arc_bystanders_put_back(&bystanders);
     arc_require_unreferenced(object);
     ARC_DEBUG_CALL(gone(object));
     arc_release_held(arc_type_owner(object->type));

@@ -104,7 +104,7 @@ static void empty_in_waves(const arc_set *set) {
 
 /* ---- The set ---- */
 
-void arc_set_kill(arc_set *set) {
+static void kill_members(arc_set *set) {
     arc_fire_all_due();
     if (set->ranked) {
         empty_in_waves(set);
@@ -127,4 +127,10 @@ void arc_set_kill(arc_set *set) {
         if (set->ranked[i].object)
             finish_ranked(&set->ranked[i]);
     arc_scratch_free(arc_impl_take(&set->ranked));
+}
+
+void arc_set_kill(arc_set *set) {
+    arc_bystanders bystanders = arc_bystanders_take();
+    kill_members(set);
+    arc_bystanders_put_back(&bystanders);
 }

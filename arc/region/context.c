@@ -47,13 +47,11 @@ void arc_context_free(arc_context *context) {
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
                   "arc_context_free: the context's fiber is inside a hook, which must return");
     arc_context *before = arc_context_enter(context);
-    while (context->region || context->scopes) {
-        if (context->region)
-            arc_region_end(context->region);
-        else
-            arc_defer_end((arc_defer_scope){0});
-    }
+    while (context->region)
+        arc_region_end(context->region);
+    arc_queue deferred = arc_scopes_suspend().deferred;
     arc_context_enter(before);
     ARC_DEBUG_CALL(context_ends(context));
     free(context);
+    arc_defer_finish(deferred);
 }

@@ -1,6 +1,7 @@
 #include "arc/values/teardown.h"
 
 #include "arc/death/free_buffers.h"
+#include "arc/death/holders.h"
 #include "arc/death/hooks.h"
 #include "arc/death/release.h"
 #include "arc/object/hazard_pointers.h"
@@ -36,11 +37,13 @@ void arc_teardown(void *pointer) {
     if (!object)
         return;
     arc_hold(object, ARC_BY_SLOT);
+    arc_bystanders bystanders = arc_bystanders_take();
     const arc_field *field = NULL;
     for (size_t index = 0; (field = arc_field_at(object->type, index)); index++)
         arc_release_fields(object, field, 1);
     if (arc_info_is_dying(arc_info(object)))
         arc_free_buffers(object);
     arc_call_levels(ARC_HOOK_CLEAR, object);
+    arc_bystanders_put_back(&bystanders);
     arc_release_held(object);
 }

@@ -14,6 +14,7 @@ typedef enum link_kind {
     BY_TEARDOWN,  /* the finalizer tears down a box, whose clear hook has the next link */
     BY_SCOPE,     /* the finalizer releases inside a defer scope of its own */
     BY_REUSE,     /* the finalizer releases for reuse */
+    BY_CONTEXT,   /* the finalizer frees a context whose open scope has the next link */
     BY_LOCAL,     /* the finalizer also releases the holder of a local */
     BY_REGION,    /* the same with an object in a region */
     BY_EACH_KIND, /* in turn */
@@ -47,7 +48,17 @@ typedef struct ChainHolder {
     void *held;
 } ChainHolder;
 
-static ARC_TYPE(ChainHolder, ARC_FIELDS(ARC_STRONG(ChainHolder, held)));
+static void finalize_holder(void *self) {
+    (void)self;
+}
+
+static ARC_TYPE(ChainHolder, ARC_FIELDS(ARC_STRONG(ChainHolder, held)), .finalize = finalize_holder);
+
+typedef struct ChainToken {
+    arc_header arc;
+} ChainToken;
+
+static ARC_TYPE(ChainToken);
 
 static void release_a_holder_of(void *object) {
     ChainHolder *holder = arc_new(ChainHolder);
@@ -66,6 +77,11 @@ static void release_next_link(void *self) {
         arc_defer_scope scope = arc_defer_begin();
         arc_release(arc_take(&link->next));
         arc_defer_end(scope);
+    } else if (link->kind == BY_CONTEXT) {
+        arc_context *before = arc_context_switch(arc_context_new());
+        (void)arc_defer_begin();
+        arc_release(arc_take(&link->next));
+        arc_context_free(arc_context_switch(before));
     } else if (link->kind == BY_REUSE) {
         arc_reuse_discard(arc_release_for_reuse(arc_take(&link->next)));
     } else {
@@ -76,9 +92,9 @@ static void release_next_link(void *self) {
         release_a_holder_of(local);
     } else if (link->kind == BY_REGION) {
         arc_region *region = arc_region_begin(0);
-        ARC_AUTO ChainHolder *member = arc_region_new(region, ChainHolder);
+        ChainToken *member = arc_region_new(region, ChainToken);
         release_a_holder_of(member);
-        arc_release(arc_take(&member));
+        arc_release(member);
         arc_region_end(region);
     }
     whole->open -= (size_t)frame[0];
@@ -137,6 +153,7 @@ static const arc_type link_types[] = {
     [BY_TEARDOWN] = LINK_TYPE(.finalize = end_link),
     [BY_SCOPE] = LINK_TYPE(.finalize = end_link),
     [BY_REUSE] = LINK_TYPE(.finalize = end_link),
+    [BY_CONTEXT] = LINK_TYPE(.finalize = end_link),
     [BY_LOCAL] = LINK_TYPE(.finalize = end_link),
     [BY_REGION] = LINK_TYPE(.finalize = end_link)};
 static const arc_type link_box_type =
