@@ -164,10 +164,9 @@ string(APPEND sources "\n#else /* Linux */\n")
 paste_all(sources ${only_linux})
 string(APPEND sources "\n#endif /* Linux */\n")
 
-# The note for `arc-leaks --pid` is assembly that names these three, and gcc's LTO would rename them
-# if they were static. They stay global, but hidden and under the reserved prefix. The stub's labels
-# are named by assembly alone, and can be local.
-set(in_assembly arc_dbg_attach_entry arc_os_in_use arc_attach_mailbox)
+# The note for `arc-leaks --pid` is assembly that names this, and gcc's LTO would rename it if it
+# were static. It stays global, but hidden and under the reserved prefix.
+set(in_assembly arc_dbg_this_runtime)
 # Only a build with assertions defines the last.
 set(external ${in_assembly} arc_invariant_broken)
 file(READ ${PROJECT_SOURCE_DIR}/include/arcrt/inline/cxx.h for_cxx)
@@ -178,7 +177,6 @@ foreach(one IN LISTS in_assembly)
   string(REGEX REPLACE "\n((${attribute})?${type}${reserved}[[(;])"
          "\n__attribute__((visibility(\"hidden\"))) \\1" sources "${sources}")
 endforeach()
-string(REPLACE [[".globl " #name "\n.hidden " #name "\n" ]] "" sources "${sources}")
 
 string(REGEX MATCH "ARC_VERSION_STRING \"([0-9]+)\\.([0-9]+)\\.([0-9]+)" version "${header}")
 set(major ${CMAKE_MATCH_1})

@@ -31,15 +31,12 @@ set(ARCRT_LINUX_RELEASE_SOURCES ${common_release})
 arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/*.c diag/run/foreign.c)
 
 # What a snapshot needs, and so Release has too. None of it runs until a snapshot is asked for.
-arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND
-    diag/capture/release_set.c diag/capture/each_block.c diag/capture/each_object.c
-    diag/support/arena.c diag/support/map.c diag/snapshot/snapshot.c diag/snapshot/save.c
-    diag/track/probe.c diag/capture/capture.c diag/capture/directory.c diag/capture/frozen.c
-    diag/capture/owned.c diag/capture/pairs.c diag/capture/scan.c diag/capture/whole.c
-    diag/capture/entry.c
-    diag/snapshot/load.c diag/snapshot/damage.c diag/run/snapshot.c)
-foreach(name IN ITEMS attach channel copy guard malloc_heap malloc_musl memory stop room roots
-                      variables)
+arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND diag/support/arena.c diag/support/map.c
+    diag/snapshot/snapshot.c diag/snapshot/save.c diag/track/probe.c diag/capture/*.c
+    diag/run/snapshot.c)
+arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES REMOVE_ITEM diag/capture/debug_set.c)
+foreach(name IN ITEMS channel copy elf guard malloc_glibc malloc_musl mappings memory procfs room
+                      roots stop threads tracer)
   arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND diag/os/linux/${name}.c)
 endforeach()
 
@@ -52,7 +49,7 @@ arcrt_sources(ARCRT_WASI_RELEASE_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/no_
 set(ARCRT_WASI_DEBUG_SOURCES ${common_debug})
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES REMOVE_ITEM diag/symbols/*.c diag/run/snapshot.c
     diag/capture/each_block.c
-    diag/capture/entry.c diag/capture/frozen.c diag/capture/scan.c diag/capture/whole.c
+    diag/capture/frozen.c diag/capture/globals.c diag/capture/runtime.c diag/capture/scan.c
     diag/snapshot/damage.c diag/snapshot/load.c diag/snapshot/save.c)
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/*.c
               diag/symbols/told/*.c)

@@ -9,17 +9,17 @@ enum {
     HAS_PAGES = 4
 };
 
-/* Sheets are only ever added. Their grains, and `sheets`, are atomic. */
-typedef struct sheet {
-    struct sheet *older;
+/* Sheets are only ever added. Their grains, and their list, are atomic. */
+typedef struct arc_area_sheet {
+    struct arc_area_sheet *older;
     uintptr_t number;
     uint8_t grains[GRAINS];
 } sheet;
 
-static sheet *sheets;
+sheet *arc_area_sheets;
 
 static sheet *newest_sheet(void) {
-    return __atomic_load_n(&sheets, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&arc_area_sheets, __ATOMIC_ACQUIRE);
 }
 
 static sheet *find_sheet(sheet *from, uintptr_t grain) {
@@ -35,7 +35,7 @@ static bool add_sheet(uintptr_t grain) {
             return false;
         added->older = newest;
         added->number = grain / GRAINS;
-        if (__atomic_compare_exchange_n(&sheets, &newest, added, false, __ATOMIC_ACQ_REL,
+        if (__atomic_compare_exchange_n(&arc_area_sheets, &newest, added, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
             return true;
     }

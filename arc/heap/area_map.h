@@ -5,6 +5,9 @@
 
 #include "arc/heap/source.h"
 
+/* All of the map's state, which arc-leaks reads from outside. */
+ARC_HIDDEN struct arc_area_sheet *arc_area_sheets;
+
 /* False for want of memory. */
 bool arc_area_map_add(arc_range area, bool has_pages);
 void arc_area_map_remove(arc_range area);

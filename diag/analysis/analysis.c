@@ -63,6 +63,7 @@ static bool make_report(arc_dbg_analysis *self) {
     else if (self->request.view != ARC_DBG_VIEW_NONE)
         arc_dbg_measure_usage(self);
     self->report.no_lines = snapshot->summary.no_lines;
+    self->report.no_hooks = snapshot->summary.no_hooks;
     self->report.has_stats = snapshot->summary.has_stats;
     self->report.stats = snapshot->summary.stats;
     return true;
@@ -89,22 +90,4 @@ void arc_dbg_report_free(arc_dbg_report *report) {
     arc_dbg_arena_free_all(&self->tally.arena);
     arc_dbg_arena_free_all(&self->arena);
     free(self);
-}
-
-static bool try_to_classify(arc_dbg_analysis *self) {
-    if (RAN_OUT_OF_MEMORY(self))
-        return false;
-    arc_dbg_classify(self);
-    return true;
-}
-
-bool arc_dbg_each_unreachable(arc_dbg_snapshot *snapshot, void (*action)(uint32_t, void *),
-                              void *context) {
-    arc_dbg_analysis self = {.snapshot = snapshot};
-    bool classified = try_to_classify(&self);
-    for (uint32_t i = 0; classified && i < self.graph.count; i++)
-        if (self.graph.nodes[i].class == ARC_DBG_GARBAGE)
-            action(i, context);
-    arc_dbg_arena_free_all(&self.arena);
-    return classified;
 }

@@ -43,13 +43,8 @@ typedef struct arc_dbg_request {
 } arc_dbg_request;
 
 /* The report, which outlives the snapshot; or NULL for want of memory. The snapshot gains the
- * details that the source supplies, and a problem for each edge that a count cannot cover. */
+ * names that the source supplies, and a problem for each edge that a count cannot cover. */
 arc_dbg_report *arc_dbg_analyze(arc_dbg_snapshot *snapshot, arc_dbg_request request);
 void arc_dbg_report_free(arc_dbg_report *report);
-
-/* Calls `action` for each object that is on or held by an unreachable cycle. False for want of
- * memory. */
-bool arc_dbg_each_unreachable(arc_dbg_snapshot *snapshot,
-                              void (*action)(uint32_t object, void *context), void *context);
 
 #endif

@@ -114,13 +114,6 @@ arc_dbg_ledger arc_dbg_balance_history(arc_dbg_analysis *self, uint32_t node) {
                                         [ARC_DBG_RELEASED] = "released",
                                         [ARC_DBG_RELEASED_BY_FIELD] = by_field};
     const arc_dbg_snapshot *snapshot = self->snapshot;
-    arc_dbg_object *object = arc_dbg_object_at(&self->graph, node);
-    arc_dbg_source *source = self->request.source;
-    if (source && object->flags & ARC_DBG_IS_TRACED) {
-        object->flags ^= ARC_DBG_IS_TRACED;
-        source->add_history(source, node);
-        arc_dbg_require_memory(self, !snapshot->failed);
-    }
     arc_dbg_ledger ledger = {0};
     for (size_t i = first_change(self, node); i < snapshot->changes.count; i++) {
         arc_dbg_change_row row = snapshot->changes.items[i];
@@ -132,7 +125,8 @@ arc_dbg_ledger arc_dbg_balance_history(arc_dbg_analysis *self, uint32_t node) {
     }
     if (ledger.count == 0)
         return ledger;
-    int64_t holding = (int64_t)self->graph.nodes[node].outside - object->references;
+    int64_t holding = (int64_t)self->graph.nodes[node].outside -
+                      arc_dbg_object_at(&self->graph, node)->references;
     cancel_fields(&ledger, stored, &holding);
     while (cancel_nearest(&ledger))
         continue;

@@ -156,6 +156,7 @@ typedef struct arc_dbg_report {
     size_t unread;          /* objects that could be leaked, but could not be judged */
     const char *why_unread; /* if there are any */
     bool no_lines;          /* as in arc_dbg_summary */
+    bool no_hooks;          /* likewise */
     bool has_stats;
     arc_dbg_stats stats;
 

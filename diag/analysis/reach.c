@@ -96,12 +96,20 @@ void arc_dbg_count_unread(arc_dbg_analysis *self) {
 #endif
         [ARC_DBG_NO_SCAN] = "memory cannot be scanned for pointers under a sanitizer or Valgrind, "
                             "or without /proc (if the other threads are idle, use quiescent)",
-        [ARC_DBG_NO_REGISTERS] = "the system refused to stop the other threads, as it does under a "
-                                 "debugger or after setuid (if they are idle, use quiescent)",
-        [ARC_DBG_HEAP_CHANGING] = "a thread was rearranging the heap (take another snapshot)"};
+        [ARC_DBG_NO_REGISTERS] =
+            "the system refused to stop the other threads, as it does under a "
+            "debugger, after setuid or under a filter that forbids ptrace, so what their registers "
+            "hold is unknown (if they are idle, use quiescent)",
+        [ARC_DBG_HEAP_CHANGING] = "a thread was rearranging the heap (take another snapshot)",
+        [ARC_DBG_MEMORY_MISSING] = "the core file lacks memory that may hold pointers, as it does "
+                                   "after MADV_DONTDUMP or a change to coredump_filter"};
+    const arc_dbg_summary *summary = &self->snapshot->summary;
     for (uint32_t i = 0; i < self->graph.count; i++)
         self->report.unread +=
             arc_dbg_serial(&self->graph, i) >= self->request.since && is_unjudged(self, i);
     if (self->report.unread)
-        self->report.why_unread = obstacles[self->snapshot->summary.obstacle];
+        self->report.why_unread =
+            summary->no_hooks && !summary->obstacle
+                ? "traverse hooks were not run, since no sandbox could be set up for them"
+                : obstacles[summary->obstacle];
 }

@@ -46,7 +46,7 @@ __attribute__((format(printf, 2, 3))) char *arc_dbg_format(arc_dbg_analysis *sel
 /* "Type.field". */
 const char *arc_dbg_step_name(arc_dbg_analysis *self, uint32_t step);
 
-/* Details, from the source if need be. The label is NULL if the object has none. */
+/* Frames come from the source if need be. The label is NULL if the object has none. */
 const char *arc_dbg_label(arc_dbg_analysis *self, uint32_t node);
 arc_dbg_frames arc_dbg_frames_of(arc_dbg_analysis *self, uint32_t site);
 

@@ -67,13 +67,7 @@ const char *arc_dbg_step_name(arc_dbg_analysis *self, uint32_t step) {
 }
 
 const char *arc_dbg_label(arc_dbg_analysis *self, uint32_t node) {
-    arc_dbg_object *object = arc_dbg_object_at(&self->graph, node);
-    arc_dbg_source *source = self->request.source;
-    if (source && object->flags & ARC_DBG_IS_DESCRIBABLE) {
-        object->flags ^= ARC_DBG_IS_DESCRIBABLE;
-        source->add_label(source, node);
-        arc_dbg_require_memory(self, !self->snapshot->failed);
-    }
+    const arc_dbg_object *object = arc_dbg_object_at(&self->graph, node);
     return object->label ? arc_dbg_text_of(self, object->label) : NULL;
 }
 

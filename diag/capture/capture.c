@@ -1,6 +1,6 @@
 /* No pointer is followed before the live set has vouched for it. An object is *readable* if its
  * hooks may be called and its buffers read: it is not dying, its descriptor is still there, and
- * either this is a frozen copy, which survives a hook that fails, or no other thread can be
+ * either the memory is frozen, where a hook may fail harmlessly, or no other thread can be
  * changing it. Of any other object, only the slots inside it are read. */
 #include "diag/capture/capture.h"
 
@@ -11,8 +11,8 @@
 #include "diag/capture/set.h"
 #include "weak/attached/map.h"
 
-/* How long a hook may run in the copy, and how long the hooks that fail may take in all before the
- * other objects of their types stay unread. In nanoseconds. */
+/* How long a hook may run on frozen memory, and how long the hooks that fail may take in all before
+ * the other objects of their types stay unread. In nanoseconds. */
 #define HOOK_PATIENCE INT64_C(250000000)
 #define PATIENCE_FOR_A_REFERENCE INT64_C(1000)
 #define MOST_TIME_LOST INT64_C(1000000000)
@@ -39,19 +39,19 @@ typedef struct reader {
     /* The object whose edges are being read. */
     const arc_header *object;
     uint32_t index;
+    size_t size;
     arc_dbg_facts facts;
     known_type *known;
     bool readable;
     bool torn; /* it is foreign, and holds something that is no object */
 } reader;
 
-/* Valid until the next edge is added. */
-static arc_dbg_object *row_of(const reader *self, uint32_t index) {
-    return &self->snapshot->objects.items[index];
+static bool has_flag(const reader *self, uint32_t index, unsigned flags) {
+    return *arc_dbg_flags_of(self->captured, index) & flags;
 }
 
-static bool has_flag(const reader *self, uint32_t index, unsigned flags) {
-    return row_of(self, index)->flags & flags;
+static uint16_t *own_flags(const reader *self) {
+    return arc_dbg_flags_of(self->captured, self->index);
 }
 
 static const arc_dbg_type *type_of(const reader *self, uint32_t index) {
@@ -68,7 +68,8 @@ static void check_for_private_edge(reader *self, uint32_t target, const char *fi
     /* Another thread's object may be half way through publication. */
     if (!self->captured->options.any_instant &&
         !has_flag(self, target, ARC_DBG_IS_FOREIGN | ARC_DBG_IS_DOUBTFUL) &&
-        arc_shared(self->object) && !arc_shared(self->captured->directory.addresses.items[target]))
+        arc_shared(self->object) &&
+        !arc_shared(arc_dbg_address_of(&self->captured->directory, target)))
         add_problem(self, field, "of a shared object was assigned, without arc_store, a private ",
                     type_of(self, target)->name);
 }
@@ -143,10 +144,10 @@ static known_type *know(reader *self, const arc_dbg_type *type) {
 
 /* Other threads always have some object dying. The scan follows whatever that still holds. */
 static void note_unread(reader *self) {
-    arc_dbg_object *row = row_of(self, self->index);
-    if (!(row->flags & ARC_DBG_IS_DOUBTFUL)) {
-        row->flags |= ARC_DBG_IS_UNREAD;
-    } else if (row->flags & ARC_DBG_IS_FOREIGN && self->captured->in_copy) {
+    uint16_t *flags = own_flags(self);
+    if (!(*flags & ARC_DBG_IS_DOUBTFUL)) {
+        *flags |= ARC_DBG_IS_UNREAD;
+    } else if (*flags & ARC_DBG_IS_FOREIGN && self->captured->progress) {
         if (self->captured->will_scan)
             return;
         self->snapshot->summary.disturbed |= self->captured->options.scan;
@@ -161,8 +162,7 @@ static size_t slots_to_read(reader *self, arc_span span) {
     size_t all = arc_strong_count(span);
     if (span.traits.place == ARC_IN_BUFFER)
         return self->readable ? all : 0;
-    size_t inside =
-        arc_min(all, (row_of(self, self->index)->size - span.field->offset) / sizeof(void *));
+    size_t inside = arc_min(all, (self->size - span.field->offset) / sizeof(void *));
     if (inside == all || self->index < self->captured->directory.in_heap)
         return inside;
     if (!self->readable)
@@ -218,16 +218,24 @@ static void read_pairs(reader *self) {
 }
 
 static void call_traverse_hooks(reader *self) {
-    if (self->known->type->original == &arc_weak_map_type) {
-        read_pairs(self);
-        return;
-    }
     const arc_dbg_type *type = self->known->type;
-    if (type->describe)
-        row_of(self, self->index)->flags |= ARC_DBG_IS_DESCRIBABLE;
-    for (const arc_dbg_type *level = type; level; level = level->base)
-        if (level->image.traverse)
+    if (type->original == self->captured->runtime->weak_map_type) {
+        read_pairs(self);
+    } else if (self->captured->options.no_hooks) {
+        self->snapshot->summary.no_hooks |= type->has_traverse || type->describe;
+        if (type->has_traverse)
+            note_unread(self);
+    } else {
+        if (type->describe)
+            *own_flags(self) |= ARC_DBG_IS_DESCRIBABLE;
+        for (const arc_dbg_type *level = type; level; level = level->base) {
+            if (!level->image.traverse)
+                continue;
+            arc_os_enter_program();
             level->image.traverse(self->object, &self->visitor);
+            arc_os_leave_program();
+        }
+    }
 }
 
 static void read_object(void *context) {
@@ -247,8 +255,8 @@ static void read_object(void *context) {
     if (self->readable && !self->facts.torn_down)
         call_traverse_hooks(self);
     if (self->readable && !has_flag(self, self->index, ARC_DBG_IS_ROOT))
-        arc_dbg_add_owned_memory(self->snapshot, self->index, self->object, self->facts);
-    if (row_of(self, self->index)->serial)
+        arc_dbg_add_owned_memory(self->captured, self->index, self->object, self->facts);
+    if (self->facts.serial)
         add_edge(self, type->owner, self->known->steps[type->flat.field_count], ARC_DBG_OWNER_FIELD,
                  NULL);
     /* Whether a hook will release an unlisted member shows only when the object dies. */
@@ -259,12 +267,13 @@ static void read_object(void *context) {
 static bool is_shunned(const reader *self) {
     const arc_dbg_capture_options *options = &self->captured->options;
     for (size_t i = 0; i < options->shunned_count; i++)
-        if (options->shunned[i] == row_of(self, self->index)->serial + 1)
+        if (options->shunned[i] == self->facts.serial + 1)
             return true;
     return self->known->failures >= FEW_FAILURES && self->time_lost > MOST_TIME_LOST;
 }
 
-/* In the copy. If a hook or a buffer fails, this takes back what it added and returns false. */
+/* On frozen memory. If a hook or a buffer fails, this takes back what it added and returns false.
+ */
 static bool try_to_read(reader *self) {
     arc_dbg_snapshot *snapshot = self->snapshot;
     size_t edges = snapshot->edges.count;
@@ -272,17 +281,17 @@ static bool try_to_read(reader *self) {
     size_t pairs = self->pairs.count;
     size_t problems = snapshot->problems.count;
     int64_t start = self->known->failures ? arc_os_nanoseconds() : 0;
-    *self->captured->copy.note = row_of(self, self->index)->serial + 1;
+    *self->captured->progress = self->facts.serial + 1;
     self->torn = false;
     bool returned = arc_os_guarded(read_object, self, self->patience);
-    *self->captured->copy.note = 0;
+    *self->captured->progress = 0;
     if (returned && !self->torn && !snapshot->failed)
         return true;
     snapshot->edges.count = edges;
     snapshot->extras.count = extras;
     self->pairs.count = pairs;
     snapshot->problems.count = problems;
-    row_of(self, self->index)->flags &= ~(unsigned)ARC_DBG_IS_DESCRIBABLE;
+    *own_flags(self) &= (uint16_t)~ARC_DBG_IS_DESCRIBABLE;
     snapshot->summary.disturbed |= has_flag(self, self->index, ARC_DBG_IS_FOREIGN);
     self->time_lost += start ? arc_os_nanoseconds() - start : 0;
     self->known->failures++;
@@ -290,8 +299,9 @@ static bool try_to_read(reader *self) {
 }
 
 static void read_edges(reader *self, uint32_t index) {
-    const arc_dbg_captured *captured = self->captured;
-    self->object = captured->directory.addresses.items[index];
+    arc_dbg_captured *captured = self->captured;
+    self->object = arc_dbg_address_of(&captured->directory, index);
+    self->size = arc_dbg_size_of(&captured->directory, index);
     self->index = index;
     self->facts = arc_dbg_facts_of(captured, index);
     const arc_dbg_type *type = self->facts.type;
@@ -308,9 +318,9 @@ static void read_edges(reader *self, uint32_t index) {
     self->readable =
         self->known->remains && !captured->options.mid_change &&
         !has_flag(self, self->index,
-                  ARC_DBG_IS_DOUBTFUL | (captured->in_copy ? 0 : ARC_DBG_IS_FOREIGN)) &&
+                  ARC_DBG_IS_DOUBTFUL | (captured->progress ? 0 : ARC_DBG_IS_FOREIGN)) &&
         !is_shunned(self);
-    if (self->readable && captured->in_copy &&
+    if (self->readable && captured->progress &&
         (type->has_traverse || type->has_buffer || type->extra_size)) {
         if (try_to_read(self))
             return;
@@ -319,50 +329,76 @@ static void read_edges(reader *self, uint32_t index) {
     read_object(self);
 }
 
-void arc_dbg_describe(const arc_dbg_captured *self, uint32_t index,
-                      char label[ARC_DBG_LABEL_SIZE]) {
-    const arc_dbg_type *type = arc_dbg_facts_of(self, index).type;
-    type->describe(self->directory.addresses.items[index], label, ARC_DBG_LABEL_SIZE);
-    label[ARC_DBG_LABEL_SIZE - 1] = '\0';
+void *arc_dbg_capture_array(arc_dbg_captured *self, size_t count, size_t size) {
+    void *memory = arc_dbg_arena_new(&self->snapshot.arena, count, size);
+    self->snapshot.failed |= !memory;
+    return memory;
 }
 
-void arc_dbg_add_object(arc_dbg_captured *self, arc_header *object, arc_dbg_object row) {
-    arc_dbg_snapshot *snapshot = &self->snapshot;
-    if (!(row.flags & ARC_DBG_IS_GONE)) {
+void arc_dbg_enqueue(arc_dbg_captured *self, arc_dbg_queue *queue, uint32_t number) {
+    if (queue->count == queue->capacity && queue->taken > queue->count / 4) {
+        queue->count -= queue->taken;
+        memmove(queue->items, queue->items + queue->taken, queue->count * sizeof number);
+        queue->taken = 0;
+    }
+    uint32_t *added = ARC_DBG_APPEND(&self->snapshot.arena, *queue);
+    self->snapshot.failed |= !added;
+    if (added)
+        *added = number;
+}
+
+uint32_t arc_dbg_references_of(arc_dbg_captured *self, uint32_t index) {
+    const arc_header *object = arc_dbg_address_of(&self->directory, index);
+    return *arc_dbg_flags_of(self, index) & ARC_DBG_IS_GONE
+               ? 0
+               : arc_number(object) - (object == self->options.held);
+}
+
+void arc_dbg_add_object(arc_dbg_captured *self, arc_header *object, size_t size, unsigned flags,
+                        bool in_heap) {
+    uint32_t index = arc_dbg_object_count(self);
+    self->snapshot.failed |=
+        self->snapshot.failed || !arc_dbg_directory_add(&self->directory, &self->snapshot.arena,
+                                                        (uintptr_t)object, size, in_heap);
+    if (self->snapshot.failed)
+        return;
+    if (!(flags & ARC_DBG_IS_GONE)) {
         uint32_t info = arc_info(object);
-        uint32_t number = arc_number(object);
-        row.references = number - (object == self->options.held);
-        if (number == 0 || arc_info_is_dying(info))
-            row.flags |= ARC_DBG_IS_DOUBTFUL;
-        if (row.references >= ARC_IMPL_BAND || arc_info_storage(info) >= ARC_IMPL_STACK)
-            row.flags |= ARC_DBG_IS_ROOT;
+        if (arc_number(object) == 0 || arc_info_is_dying(info))
+            flags |= ARC_DBG_IS_DOUBTFUL;
+        if (arc_dbg_references_of(self, index) >= ARC_IMPL_BAND ||
+            arc_info_storage(info) >= ARC_IMPL_STACK)
+            flags |= ARC_DBG_IS_ROOT;
     }
-    arc_header **address = ARC_DBG_APPEND(&snapshot->arena, self->directory.addresses);
-    snapshot->failed |= !address;
-    if (address) {
-        *address = object;
-        ARC_DBG_ADD_ROW(snapshot, objects, row);
-    }
+    *arc_dbg_flags_of(self, index) = (uint16_t)flags;
 }
 
-bool arc_dbg_reserve_objects(arc_dbg_captured *self, size_t count) {
-    arc_dbg_snapshot *snapshot = &self->snapshot;
-    if (count >= ARC_DBG_NONE - 1)
-        return false;
-    self->directory.addresses.items = arc_dbg_arena_new(&snapshot->arena, count, sizeof(void *));
-    snapshot->objects.items = arc_dbg_arena_new(&snapshot->arena, count, sizeof(arc_dbg_object));
-    snapshot->edges.items = arc_dbg_arena_new(&snapshot->arena, count, sizeof(arc_dbg_edge));
-    self->directory.addresses.capacity = count;
-    snapshot->objects.capacity = snapshot->edges.capacity = count;
-    return self->directory.addresses.items && snapshot->objects.items && snapshot->edges.items;
+uint32_t *arc_dbg_count_edges_in(arc_dbg_captured *self) {
+    uint32_t *counts = arc_dbg_capture_array(self, arc_dbg_object_count(self), sizeof *counts);
+    for (size_t i = 0; counts && i < self->snapshot.edges.count; i++)
+        counts[self->snapshot.edges.items[i].target]++;
+    return counts;
+}
+
+void arc_dbg_compare_counts(arc_dbg_captured *self) {
+    uint32_t *edges = self->counts_compared ? NULL : arc_dbg_count_edges_in(self);
+    self->counts_compared = true;
+    for (uint32_t i = 0; edges && i < arc_dbg_object_count(self); i++) {
+        uint32_t references = arc_dbg_references_of(self, i);
+        if (references != edges[i])
+            *arc_dbg_flags_of(self, i) |=
+                references > edges[i] ? ARC_DBG_HAS_SURPLUS : ARC_DBG_HAS_DEFICIT;
+    }
+    arc_dbg_arena_free(&self->snapshot.arena, edges);
 }
 
 /* A hook may have a true edge for each reference that there is. */
-static int64_t hook_patience(const arc_dbg_snapshot *snapshot) {
+static int64_t hook_patience(arc_dbg_captured *self) {
     int64_t patience = HOOK_PATIENCE;
-    for (size_t i = 0; i < snapshot->objects.count; i++)
-        if (snapshot->objects.items[i].references < ARC_IMPL_BAND)
-            patience += PATIENCE_FOR_A_REFERENCE * snapshot->objects.items[i].references;
+    for (uint32_t i = 0; i < arc_dbg_object_count(self); i++) {
+        uint32_t references = arc_dbg_references_of(self, i);
+        patience += references < ARC_IMPL_BAND ? PATIENCE_FOR_A_REFERENCE * references : 0;
+    }
     return patience;
 }
 
@@ -371,17 +407,19 @@ bool arc_dbg_read_live_set(arc_dbg_captured *self) {
     reader edges = {
         .visitor = {visit_strong, capture_observer}, .captured = self, .snapshot = snapshot};
     arc_tools_peek_begin();
+    snapshot->summary = self->options.summary;
     snapshot->failed |= !arc_dbg_list_objects(self);
     snapshot->summary.subject = !snapshot->failed && self->options.held
                                     ? arc_dbg_index_of(self, self->options.held)
                                     : ARC_DBG_NONE;
-    edges.patience = self->in_copy ? hook_patience(snapshot) : 0;
-    for (uint32_t i = 0; i < snapshot->objects.count && !snapshot->failed; i++) {
-        snapshot->objects.items[i].first_edge = (uint32_t)snapshot->edges.count;
-        if (!(snapshot->objects.items[i].flags & ARC_DBG_IS_GONE))
+    edges.patience = self->progress ? hook_patience(self) : 0;
+    for (uint32_t i = 0; i < arc_dbg_object_count(self) && !snapshot->failed; i++) {
+        self->directory.objects.items[i].first_edge = (uint32_t)snapshot->edges.count;
+        if (!has_flag(&edges, i, ARC_DBG_IS_GONE))
             read_edges(&edges, i);
     }
+    arc_dbg_assign_pairs(self, edges.pairs.items, edges.pairs.count);
     arc_tools_peek_end();
-    arc_dbg_assign_pairs(snapshot, edges.pairs.items, edges.pairs.count);
+    arc_dbg_arena_free(&snapshot->arena, edges.pairs.items);
     return !snapshot->failed;
 }

@@ -1,121 +1,133 @@
 #include "diag/capture/confirm.h"
 
-#include "diag/analysis/analysis.h"
-#include "diag/track/state.h"
+#include "diag/capture/set.h"
 
 enum {
     /* Enough if the other threads are idle, or have no pointer to any suspect. */
-    FEW_LOOKS = 2,
-    MANY_LOOKS = 24,
-    /* Looks at a large heap are slow, and far apart. */
-    LOOKS_IF_SLOW = 4,
-    /* A look that caught a thread in a change, or holding a hook's lock, is taken again. */
-    MOST_RETAKES = 16
+    FEW_CAPTURES = 2,
+    MANY_CAPTURES = 24,
+    /* Captures of a large heap are slow, and far apart. */
+    CAPTURES_IF_SLOW = 4,
+    /* A capture that caught a thread in a change, or holding a hook's lock, is taken again. Each
+     * is a pause, so arc_diag_snapshot takes few. */
+    FEW_RETAKES = 3,
+    MANY_RETAKES = 16
 };
 
-#define SLOW_NANOSECONDS INT64_C(3000000000)
+/* Marks what counts alone show to be alive, as the analysis will. The rest is garbage. */
+static void mark_all_but_garbage(arc_dbg_captured *self) {
+    const unsigned starts =
+        ARC_DBG_IS_ROOT | ARC_DBG_IS_DOUBTFUL | ARC_DBG_HAS_SURPLUS | ARC_DBG_HAS_DEFICIT;
+    arc_dbg_queue queue = {0};
+    arc_dbg_compare_counts(self);
+    for (uint32_t i = 0; i < arc_dbg_object_count(self); i++) {
+        if (!(*arc_dbg_flags_of(self, i) & starts))
+            continue;
+        *arc_dbg_flags_of(self, i) |= ARC_DBG_IS_MARKED;
+        uint32_t next = i;
+        do {
+            ARC_DBG_EACH_EDGE_OF(edge, self, next) {
+                uint32_t target = self->snapshot.edges.items[edge].target;
+                if (!(*arc_dbg_flags_of(self, target) & (starts | ARC_DBG_IS_MARKED)))
+                    arc_dbg_enqueue(self, &queue, target);
+                *arc_dbg_flags_of(self, target) |= ARC_DBG_IS_MARKED;
+            }
+        } while (arc_dbg_dequeue(&queue, &next));
+    }
+    arc_dbg_arena_free(&self->snapshot.arena, queue.items);
+}
 
-/* A *suspect* is a foreign object that looks leaked. */
-typedef struct inquiry {
-    arc_dbg_snapshot *snapshot;
-    arc_dbg_arena arena;
-    arc_dbg_map earlier; /* fingerprints by serial number, of the suspects of every look so far */
-    arc_dbg_map latest;  /* the same, with this look */
-    size_t looks;
-    bool within_reach; /* another thread may have a pointer to one of the latest */
-    bool failed;
-} inquiry;
+/* Whether no thread has a pointer to the object. */
+static bool is_out_of_reach(const arc_dbg_captured *self, uint32_t index) {
+    return self->snapshot.summary.scanned && self->snapshot.summary.settled &&
+           !(*arc_dbg_flags_of(self, index) & ARC_DBG_IS_REACHED);
+}
 
-static void *fingerprint(const arc_dbg_snapshot *snapshot, uint32_t index) {
-    const arc_dbg_object *object = &snapshot->objects.items[index];
-    uint64_t hash = arc_dbg_mix(0, object->references);
-    for (uint32_t i = object->first_edge; i < arc_dbg_edges_end(snapshot, index); i++) {
+/* The analysis never calls an object that is in use a leak. */
+static bool is_suspect(const arc_dbg_captured *self, uint32_t index) {
+    unsigned flags = *arc_dbg_flags_of(self, index);
+    return flags & ARC_DBG_IS_FOREIGN && !(flags & ARC_DBG_IS_IN_USE) &&
+           (!(flags & ARC_DBG_IS_MARKED) || is_out_of_reach(self, index));
+}
+
+static uint64_t fingerprint(arc_dbg_captured *self, uint32_t index) {
+    const arc_dbg_snapshot *snapshot = &self->snapshot;
+    uint64_t hash = arc_dbg_mix(arc_dbg_mix(0, arc_dbg_facts_of(self, index).serial),
+                                arc_dbg_references_of(self, index));
+    ARC_DBG_EACH_EDGE_OF(i, self, index) {
         arc_dbg_edge edge = snapshot->edges.items[i];
-        hash = arc_dbg_mix(hash, snapshot->objects.items[edge.target].serial);
+        hash = arc_dbg_mix(hash, arc_dbg_facts_of(self, edge.target).serial);
         for (const char *at = arc_dbg_string_at(snapshot, snapshot->steps.items[edge.step].field);
              *at; at++)
             hash = arc_dbg_mix(hash, (unsigned char)*at);
     }
-    return (void *)(uintptr_t)(hash | 1);
+    return arc_dbg_mix(hash, 0) | 1;
 }
 
-static bool is_out_of_reach(const arc_dbg_snapshot *snapshot, const arc_dbg_object *object) {
-    return snapshot->summary.scanned && snapshot->summary.settled &&
-           !(object->flags & ARC_DBG_IS_REACHED);
+/* The slot that has the fingerprint, or else the empty one where it belongs. Its high half chooses
+ * the place, and only its low half is kept, since the program itself holds the table. */
+static uint32_t *slot_for(const arc_dbg_evidence *evidence, uint64_t print) {
+    uint32_t at = (uint32_t)((print >> 32) * evidence->capacity >> 32);
+    while (evidence->prints[at] && evidence->prints[at] != (uint32_t)print)
+        at = at + 1 < evidence->capacity ? at + 1 : 0;
+    return &evidence->prints[at];
 }
 
-static void add_suspect(uint32_t index, void *context) {
-    inquiry *self = context;
-    const arc_dbg_object *object = &self->snapshot->objects.items[index];
-    if (!(object->flags & ARC_DBG_IS_FOREIGN))
-        return;
-    void *print = fingerprint(self->snapshot, index);
-    if (self->looks && arc_dbg_map_get(&self->earlier, object->serial) != print)
-        return;
-    self->failed |= !arc_dbg_map_put(&self->arena, &self->latest, object->serial, print);
-    self->within_reach |= !is_out_of_reach(self->snapshot, object);
+static bool is_unchanged(arc_dbg_captured *self, const arc_dbg_evidence *evidence, uint32_t index) {
+    return !evidence->captures || *slot_for(evidence, fingerprint(self, index));
 }
 
-static bool add_look(inquiry *self) {
-    arc_dbg_arena_free(&self->arena, self->earlier.pairs);
-    self->earlier = self->latest;
-    self->latest = (arc_dbg_map){0};
-    self->within_reach = false;
-    for (uint32_t i = 0; i < self->snapshot->objects.count; i++)
-        if (is_out_of_reach(self->snapshot, &self->snapshot->objects.items[i]))
-            add_suspect(i, self);
-    bool added = arc_dbg_each_unreachable(self->snapshot, add_suspect, self) && !self->failed;
-    self->looks++;
-    return added;
-}
-
-static bool is_unconfirmed(const inquiry *self, const arc_dbg_object *object) {
-    return object->flags & ARC_DBG_IS_FOREIGN && !arc_dbg_map_get(&self->latest, object->serial);
-}
-
-static void doubt_unless_confirmed(uint32_t index, void *context) {
-    const inquiry *self = context;
-    arc_dbg_object *object = &self->snapshot->objects.items[index];
-    if (is_unconfirmed(self, object) && !is_out_of_reach(self->snapshot, object))
-        object->flags |= ARC_DBG_IS_DOUBTFUL;
-}
-
-static bool conclude(inquiry *self) {
-    bool concluded = arc_dbg_each_unreachable(self->snapshot, doubt_unless_confirmed, self);
-    for (uint32_t i = 0; i < self->snapshot->objects.count; i++)
-        if (is_unconfirmed(self, &self->snapshot->objects.items[i]))
-            self->snapshot->objects.items[i].flags |= ARC_DBG_IS_REACHED;
-    return concluded;
-}
-
-static bool inquire(inquiry *self, arc_dbg_captured *captured) {
-    int64_t deadline = arc_os_nanoseconds() + SLOW_NANOSECONDS;
-    bool busy = false;
-    for (size_t retakes = 0;;) {
-        if (!arc_dbg_look(captured))
-            return false;
-        bool slow = arc_os_nanoseconds() > deadline;
-        if (self->snapshot->summary.disturbed && !slow &&
-            retakes < (busy ? MOST_RETAKES : FEW_LOOKS)) {
-            retakes++;
-        } else {
-            if (!add_look(self))
-                return false;
-            size_t needed = !busy || !self->within_reach ? FEW_LOOKS
-                            : slow                       ? LOOKS_IF_SLOW
-                                                         : MANY_LOOKS;
-            if (self->latest.count == 0 || self->looks >= needed)
-                return conclude(self);
-            retakes = busy ? 0 : retakes;
+static void keep_suspects(arc_dbg_captured *self, arc_dbg_evidence *evidence, uint32_t count) {
+    arc_dbg_evidence before = *evidence;
+    evidence->captures++;
+    evidence->retakes = evidence->busy ? 0 : evidence->retakes;
+    evidence->capacity = count + count / 3 + 1;
+    evidence->prints = arc_dbg_capture_array(self, evidence->capacity, sizeof(uint32_t));
+    for (uint32_t i = 0; evidence->prints && i < arc_dbg_object_count(self); i++) {
+        if (is_suspect(self, i) && is_unchanged(self, &before, i)) {
+            uint64_t print = fingerprint(self, i);
+            *slot_for(evidence, print) = (uint32_t)print;
         }
-        arc_dbg_end_look(captured);
-        busy |= arc_os_let_others_run();
     }
 }
 
-bool arc_dbg_look_until_sure(arc_dbg_captured *captured) {
-    inquiry self = {.snapshot = &captured->snapshot};
-    bool sure = captured->options.others_run ? inquire(&self, captured) : arc_dbg_look(captured);
-    arc_dbg_arena_free_all(&self.arena);
-    return sure;
+static void acquit_the_changed(arc_dbg_captured *self, const arc_dbg_evidence *evidence) {
+    for (uint32_t i = 0; i < arc_dbg_object_count(self); i++)
+        if (is_suspect(self, i) && !is_unchanged(self, evidence, i))
+            *arc_dbg_flags_of(self, i) |=
+                ARC_DBG_IS_REACHED | (is_out_of_reach(self, i) ? 0 : ARC_DBG_IS_DOUBTFUL);
+}
+
+bool arc_dbg_confirm(arc_dbg_captured *captured, arc_dbg_evidence *evidence) {
+    const arc_dbg_capture_options *options = &captured->options;
+    const arc_dbg_summary *summary = &captured->snapshot.summary;
+    if (!options->others_run)
+        return true;
+    if (summary->disturbed && !evidence->slow &&
+        evidence->retakes <
+            (evidence->busy && !options->any_instant ? MANY_RETAKES : FEW_RETAKES)) {
+        evidence->retakes++;
+        return false;
+    }
+    /* With every thread's registers, the scan has marked all that the threads may be using. */
+    if (options->any_instant && summary->obstacle != ARC_DBG_NO_REGISTERS)
+        return true;
+    mark_all_but_garbage(captured);
+    uint32_t remaining = 0;
+    bool within_reach = false;
+    for (uint32_t i = 0; i < arc_dbg_object_count(captured); i++) {
+        if (is_suspect(captured, i) && is_unchanged(captured, evidence, i)) {
+            remaining++;
+            within_reach |= !is_out_of_reach(captured, i);
+        }
+    }
+    uint32_t needed = !evidence->busy || !within_reach ? FEW_CAPTURES
+                      : evidence->slow                 ? CAPTURES_IF_SLOW
+                                                       : MANY_CAPTURES;
+    bool is_last = remaining == 0 || evidence->captures + 1 >= needed;
+    if (is_last)
+        acquit_the_changed(captured, evidence);
+    else
+        keep_suspects(captured, evidence, remaining);
+    return is_last;
 }

@@ -3,12 +3,39 @@
 #include "diag/capture/each_block.h"
 #include "diag/capture/set.h"
 #include "diag/track/areas.h"
+#include "diag/track/history.h"
 #include "diag/track/modules.h"
 #include "diag/track/roots.h"
 #include "diag/track/state.h"
 #include "diag/track/stats.h"
 #include "diag/track/threads.h"
 #include "diag/track/unlisted.h"
+
+/* The row for the site that tracking knows by `number`. */
+static uint32_t add_site(arc_dbg_captured *self, uint32_t number) {
+    arc_dbg_snapshot *snapshot = &self->snapshot;
+    uintptr_t row = (uintptr_t)arc_dbg_map_get(&self->site_rows, number);
+    if (row)
+        return (uint32_t)row - 1;
+    const arc_dbg_site *stack = arc_dbg_site_at(number);
+    arc_dbg_site_row site = {.type =
+                                 stack->type ? arc_dbg_add_string(snapshot, stack->type->name) : 0,
+                             .calls = {(uint32_t)snapshot->calls.count, (uint32_t)stack->depth}};
+    for (size_t i = 0; i < stack->depth; i++)
+        ARC_DBG_ADD_ROW(snapshot, calls, stack->frames[i]);
+    ARC_DBG_ADD_ROW(snapshot, sites, site);
+    row = snapshot->sites.count;
+    if (!snapshot->failed)
+        snapshot->failed =
+            !arc_dbg_map_put(&snapshot->arena, &self->site_rows, number, (void *)row);
+    return (uint32_t)row - 1;
+}
+
+static const arc_dbg_record *record_at(arc_dbg_captured *self, uint32_t index) {
+    const arc_dbg_record *record = arc_dbg_find(arc_dbg_address_of(&self->directory, index));
+    ARC_ASSERT(record->node == index);
+    return record;
+}
 
 static void add_unlisted(const arc_dbg_record *target, arc_dbg_member member, void *context) {
     arc_dbg_snapshot *snapshot = context;
@@ -20,7 +47,7 @@ static void add_unlisted(const arc_dbg_record *target, arc_dbg_member member, vo
 }
 
 void arc_dbg_add_unlisted(arc_dbg_captured *self, uint32_t index) {
-    const arc_header *object = self->directory.addresses.items[index];
+    const arc_header *object = arc_dbg_address_of(&self->directory, index);
     arc_dbg_each_unlisted(object, arc_dbg_find(object), add_unlisted, &self->snapshot);
 }
 
@@ -38,22 +65,15 @@ static bool is_foreign(const arc_dbg_captured *self, const arc_header *object,
 
 static void add_object(arc_header *object, arc_dbg_record *record, void *context) {
     arc_dbg_captured *self = context;
-    record->node = (uint32_t)self->snapshot.objects.count;
-    self->directory.in_heap += !arc_dbg_has(record, ARC_DBG_IN_TABLE);
-    arc_dbg_object row = {.serial = record->serial,
-                          .size = arc_dbg_size(record),
-                          .site = arc_dbg_add_site(self, record->site)};
-    if (!arc_dbg_storage_remains(&self->probe, object, record)) {
-        row.flags = ARC_DBG_IS_GONE | ARC_DBG_IS_DOUBTFUL;
-        arc_dbg_add_object(self, object, row);
-        return;
-    }
-    if (is_foreign(self, object, record))
-        row.flags |= ARC_DBG_IS_FOREIGN;
-    if (arc_dbg_has(record, ARC_DBG_HAS_HISTORY))
-        row.flags |= ARC_DBG_IS_TRACED;
-    arc_dbg_add_object(self, object, row);
-    const arc_dbg_member *member = arc_dbg_noted_member(record);
+    record->node = arc_dbg_object_count(self);
+    add_site(self, record->site);
+    bool remains = arc_dbg_storage_remains(&self->probe, object, record);
+    arc_dbg_add_object(self, object, arc_dbg_size(record),
+                       !remains                           ? ARC_DBG_IS_GONE | ARC_DBG_IS_DOUBTFUL
+                       : is_foreign(self, object, record) ? ARC_DBG_IS_FOREIGN
+                                                          : 0,
+                       !arc_dbg_has(record, ARC_DBG_IN_TABLE));
+    const arc_dbg_member *member = remains ? arc_dbg_noted_member(record) : NULL;
     if (member)
         add_unlisted(record, *member, &self->snapshot);
 }
@@ -71,39 +91,40 @@ static void add_root(const void *slot, void *context) {
                          ? arc_dbg_index_of(self, value)
                          : ARC_DBG_NONE;
     if (index != ARC_DBG_NONE)
-        self->snapshot.objects.items[index].flags |= ARC_DBG_IS_ROOT;
+        *arc_dbg_flags_of(self, index) |= ARC_DBG_IS_ROOT;
 }
 
 bool arc_dbg_list_objects(arc_dbg_captured *self) {
     arc_dbg_snapshot *snapshot = &self->snapshot;
-    snapshot->summary = (arc_dbg_summary){.stats = arc_dbg_stats_now(),
-                                          .fork_serial = self->options.fork_serial,
-                                          .has_stats = arc_dbg_settings.stats};
-    if (!arc_dbg_reserve_objects(self, arc_dbg_live_count()))
-        return false;
+    snapshot->summary.stats = arc_dbg_stats_now();
+    snapshot->summary.has_stats = arc_dbg_settings.stats;
     self->partial = self->options.any_instant && arc_dbg_objects_moving;
     arc_dbg_live_each(add_object, self);
     if (snapshot->failed)
         return false;
     arc_dbg_each_root(add_root, self);
-    return !self->will_scan || arc_dbg_index_directory(&self->directory, &snapshot->arena);
+    return true;
 }
 
-arc_dbg_facts arc_dbg_facts_of(const arc_dbg_captured *self, uint32_t index) {
-    const arc_dbg_record *record = arc_dbg_find(self->directory.addresses.items[index]);
-    ARC_ASSERT(record->node == index);
-    return (arc_dbg_facts){arc_dbg_record_type(record), arc_dbg_has(record, ARC_DBG_TORN_DOWN)};
+arc_dbg_facts arc_dbg_facts_of(arc_dbg_captured *self, uint32_t index) {
+    const arc_dbg_record *record = record_at(self, index);
+    return (arc_dbg_facts){arc_dbg_record_type(record), record->serial,
+                           arc_dbg_has(record, ARC_DBG_TORN_DOWN)};
+}
+
+uint32_t arc_dbg_site_of(arc_dbg_captured *self, uint32_t index) {
+    return add_site(self, record_at(self, index)->site);
 }
 
 /* Debug's records come from malloc. */
 typedef struct record_finder {
-    arc_heap_census census;
+    arc_block_visitor visitor;
     arc_dbg_snapshot *snapshot;
     arc_dbg_own_memory *memory;
 } record_finder;
 
-static void add_if_record(arc_heap_census *census, void *block, size_t size) {
-    record_finder *self = (record_finder *)census;
+static void add_if_record(arc_block_visitor *visitor, void *block, size_t size) {
+    record_finder *self = (record_finder *)visitor;
     if (*(arc_record_mark *)block != ARC_RECORD_MARK)
         return;
     arc_os_extent *record = ARC_DBG_APPEND(&self->snapshot->arena, self->memory->records);
@@ -112,14 +133,14 @@ static void add_if_record(arc_heap_census *census, void *block, size_t size) {
         *record = (arc_os_extent){(uintptr_t)block, (uintptr_t)block + size, .use = ARC_OS_MALLOC};
 }
 
-static void skip_page(arc_heap_census *census, arc_page *page) {
-    (void)census;
+static void skip_page(arc_block_visitor *visitor, arc_page *page) {
+    (void)visitor;
     (void)page;
 }
 
 static void find_records(void *finder) {
     if (ARC_OS_MAKES_COPIES)
-        arc_heap_take_census(finder);
+        arc_each_block(finder);
 }
 
 /* Small records come from malloc, but scratch memory and weak maps' tables are in the heap. */
@@ -133,14 +154,24 @@ bool arc_dbg_list_own_memory(arc_dbg_captured *self, arc_dbg_own_memory *memory)
     return memory->areas.items != NULL;
 }
 
+typedef struct historian {
+    arc_dbg_captured *captured;
+    uint32_t object;
+} historian;
+
+static void add_change(arc_dbg_history_entry entry, void *context) {
+    const historian *self = context;
+    uint32_t site = entry.site ? add_site(self->captured, entry.site) : ARC_DBG_NONE;
+    ARC_DBG_ADD_ROW(
+        &self->captured->snapshot, changes,
+        {.times = entry.times, .object = self->object, .change = entry.what, .site = site});
+}
+
 void arc_dbg_add_recorded(arc_dbg_captured *self) {
-    for (uint32_t i = 0; i < self->snapshot.objects.count; i++) {
-        arc_dbg_object *object = &self->snapshot.objects.items[i];
-        if (object->flags & ARC_DBG_IS_TRACED)
-            arc_dbg_live_source.add_history(&self->source, i);
-        object->flags &= ~(unsigned)ARC_DBG_IS_TRACED;
-    }
-    /* A look adds them outside the copy. */
-    if (self->options.any_instant)
-        arc_dbg_add_modules(&self->snapshot);
+    bool any = self->options.details && arc_dbg_settings.history[0];
+    for (uint32_t i = 0; any && i < arc_dbg_object_count(self); i++)
+        if (arc_dbg_has(record_at(self, i), ARC_DBG_HAS_HISTORY) &&
+            !(*arc_dbg_flags_of(self, i) & ARC_DBG_IS_GONE))
+            arc_dbg_history_each(record_at(self, i), add_change, &(historian){self, i});
+    arc_dbg_add_modules(&self->snapshot);
 }

@@ -1,48 +1,65 @@
 #include "diag/capture/directory.h"
 
-enum {
-    DIRECTORY_PAGE_SHIFT = 12,
-    PAGE_COUNT_BITS = 9 /* objects are at least 16 bytes apart */
-};
-
-static uintptr_t address_at(const arc_dbg_directory *self, size_t index) {
-    return (uintptr_t)self->addresses.items[index];
-}
-
-/* A page's value is the index of its first object, and below that how many it has. A page for
- * whose index a word has no room is left out, and is searched for among all the objects. */
-bool arc_dbg_index_directory(arc_dbg_directory *self, arc_dbg_arena *arena) {
-    for (size_t first = 0, end = 0;
-         first < self->in_heap && first <= UINTPTR_MAX >> PAGE_COUNT_BITS; first = end) {
-        uintptr_t page = address_at(self, first) >> DIRECTORY_PAGE_SHIFT;
-        while (end < self->in_heap && address_at(self, end) >> DIRECTORY_PAGE_SHIFT == page)
-            end++;
-        if (!arc_dbg_map_put(arena, &self->pages, page,
-                             (void *)(first << PAGE_COUNT_BITS | (end - first))))
+bool arc_dbg_directory_add(arc_dbg_directory *self, arc_dbg_arena *arena, uintptr_t address,
+                           size_t size, bool in_heap) {
+    uint32_t index = (uint32_t)self->objects.count;
+    arc_dbg_object_run *run = self->runs.count ? &self->runs.items[self->runs.count - 1] : NULL;
+    if (!in_heap || !run || run->size != size || address - run->start > UINT16_MAX) {
+        if (!(run = ARC_DBG_APPEND(arena, self->runs)))
             return false;
+        *run = (arc_dbg_object_run){address, size, index, index};
+    }
+    arc_dbg_listing *added = index < ARC_DBG_NONE - 2 ? ARC_DBG_APPEND(arena, self->objects) : NULL;
+    if (!added)
+        return false;
+    added->offset = (uint16_t)(address - run->start);
+    run->end++;
+    if (in_heap) {
+        self->in_heap = self->objects.count;
+        self->runs_in_heap = self->runs.count;
     }
     return true;
 }
 
-uint32_t arc_dbg_object_before(const arc_dbg_directory *self, uintptr_t address) {
-    if (!self->in_heap || address < address_at(self, 0))
-        return ARC_DBG_NONE;
-    if (address >= address_at(self, self->in_heap - 1))
-        return (uint32_t)self->in_heap - 1;
-    uintptr_t page = (uintptr_t)arc_dbg_map_get(&self->pages, address >> DIRECTORY_PAGE_SHIFT);
-    size_t low = page >> PAGE_COUNT_BITS;
-    size_t high = page ? low + page % (1 << PAGE_COUNT_BITS) : self->in_heap;
-    /* In a full page this is right, and saves the search its cache misses. */
-    size_t guess =
-        low + ((address % (1 << DIRECTORY_PAGE_SHIFT)) * (high - low) >> DIRECTORY_PAGE_SHIFT);
-    if (address_at(self, guess) == address)
-        return (uint32_t)guess;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (address_at(self, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
+static const arc_dbg_object_run *run_of(arc_dbg_directory *self, uint32_t index) {
+    const arc_dbg_object_run *runs = self->runs.items;
+    if (index < runs[self->recent].first || index >= runs[self->recent].end) {
+        self->recent = 0;
+        for (size_t count = self->runs.count; count > 1; count -= count / 2)
+            self->recent += runs[self->recent + count / 2].first <= index ? count / 2 : 0;
     }
-    return (uint32_t)low - 1;
+    return &runs[self->recent];
+}
+
+arc_header *arc_dbg_address_of(arc_dbg_directory *self, uint32_t index) {
+    return (arc_header *)(run_of(self, index)->start + self->objects.items[index].offset);
+}
+
+size_t arc_dbg_size_of(arc_dbg_directory *self, uint32_t index) {
+    return run_of(self, index)->size;
+}
+
+uint32_t arc_dbg_object_around(arc_dbg_directory *self, uintptr_t address) {
+    const arc_dbg_object_run *runs = self->runs.items;
+    if (!self->in_heap || address < runs[0].start)
+        return ARC_DBG_NONE;
+    if (self->recent + 1 >= self->runs_in_heap || address < runs[self->recent].start ||
+        address >= runs[self->recent + 1].start) {
+        self->recent = 0;
+        for (size_t count = self->runs_in_heap; count > 1; count -= count / 2)
+            self->recent += runs[self->recent + count / 2].start <= address ? count / 2 : 0;
+    }
+    arc_dbg_object_run run = runs[self->recent];
+    const arc_dbg_listing *objects = self->objects.items;
+    uintptr_t offset = address - run.start;
+    /* In a run with no gaps, division finds the object, and saves a search its cache misses. */
+    if (offset <= UINT16_MAX && run.size <= UINT16_MAX) {
+        uint32_t guess = run.first + (uint32_t)offset / (uint32_t)run.size;
+        if (guess < run.end && objects[guess].offset == offset)
+            return guess;
+    }
+    uint32_t index = run.first;
+    for (uint32_t count = run.end - run.first; count > 1; count -= count / 2)
+        index += objects[index + count / 2].offset <= offset ? count / 2 : 0;
+    return offset - objects[index].offset < run.size ? index : ARC_DBG_NONE;
 }

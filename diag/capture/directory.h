@@ -1,21 +1,43 @@
-/* A *directory* has the address of each object of a snapshot, and finds an object by an address. */
+/* The *directory* numbers the objects of a capture, and finds an object by an address. A process
+ * that is short of memory must still be captured, so it takes only 8 bytes an object. */
 #ifndef ARC_DBG_CAPTURE_DIRECTORY_H
 #define ARC_DBG_CAPTURE_DIRECTORY_H
 
 #include "diag/snapshot/snapshot.h"
 
+/* What is kept of one object. The rest of its row is read again when the row is wanted. */
+typedef struct arc_dbg_listing {
+    uint32_t first_edge;
+    uint16_t offset; /* from the start of its run */
+    uint16_t flags;
+} arc_dbg_listing;
+
+/* Objects of one size, with consecutive numbers, that lie close together. */
+typedef struct arc_dbg_object_run {
+    uintptr_t start;
+    size_t size;
+    uint32_t first;
+    uint32_t end;
+} arc_dbg_object_run;
+
 typedef struct arc_dbg_directory {
-    ARC_DBG_VECTOR(arc_header *) addresses;
-    /* The first this many objects are in the runtime's own storage, and in order of address. The
-     * rest are in the program's. */
+    ARC_DBG_VECTOR(arc_dbg_listing) objects;
+    ARC_DBG_VECTOR(arc_dbg_object_run) runs;
+    /* The first this many objects and runs are in the runtime's own storage, in order of address.
+     * The rest are in the program's. */
     size_t in_heap;
-    arc_dbg_map pages; /* for each 4 KiB in which some of the former start: which those are */
+    size_t runs_in_heap;
+    size_t recent; /* the run that the last search found, where the next one looks first */
 } arc_dbg_directory;
 
-/* Fills `pages`. False for want of memory. */
-bool arc_dbg_index_directory(arc_dbg_directory *self, arc_dbg_arena *arena);
+/* False for want of memory, or of 32-bit numbers. */
+bool arc_dbg_directory_add(arc_dbg_directory *self, arc_dbg_arena *arena, uintptr_t address,
+                           size_t size, bool in_heap);
 
-/* The last object in the heap that starts at or before the address, or ARC_DBG_NONE. */
-uint32_t arc_dbg_object_before(const arc_dbg_directory *self, uintptr_t address);
+arc_header *arc_dbg_address_of(arc_dbg_directory *self, uint32_t index);
+size_t arc_dbg_size_of(arc_dbg_directory *self, uint32_t index);
+
+/* The object in the heap that has the address among its bytes, or ARC_DBG_NONE. */
+uint32_t arc_dbg_object_around(arc_dbg_directory *self, uintptr_t address);
 
 #endif

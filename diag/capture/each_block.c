@@ -10,7 +10,7 @@ static bool is_block(const char *address) {
            (size_t)(address - (const char *)(page + 1)) % page->block_size == 0;
 }
 
-static void count_blocks(arc_heap_census *census, arc_page *page) {
+static void visit_blocks(arc_block_visitor *visitor, arc_page *page) {
     const void *last_start = NULL; /* of a block in use: neighbours are often of one type */
     char *block = (char *)(page + 1);
     for (size_t i = 0; i < page->capacity; i++, block += page->block_size) {
@@ -20,37 +20,37 @@ static void count_blocks(arc_heap_census *census, arc_page *page) {
         if (!start || (start != last_start && is_block(start)))
             continue;
         last_start = start;
-        census->block(census, block, page->block_size);
+        visitor->block(visitor, block, page->block_size);
     }
 }
 
-static void count_chunk(arc_heap_census *census, arc_chunk *chunk, bool is_page) {
+static void visit_chunk(arc_block_visitor *visitor, arc_chunk *chunk, bool is_page) {
     if (chunk->state != ARC_CHUNK_TAKEN || !chunk->length)
         return;
     if (!is_page)
-        census->block(census, chunk + 1, arc_min(chunk->length, chunk->size - sizeof *chunk));
+        visitor->block(visitor, chunk + 1, arc_min(chunk->length, chunk->size - sizeof *chunk));
     else if (chunk->length == ARC_PAGE_DIVIDED)
-        count_blocks(census, (arc_page *)chunk);
+        visit_blocks(visitor, (arc_page *)chunk);
     else
-        census->page(census, (arc_page *)chunk);
+        visitor->page(visitor, (arc_page *)chunk);
 }
 
-static void count_area(arc_range area, bool has_pages, void *context) {
-    arc_heap_census *census = context;
+static void visit_area(arc_range area, bool has_pages, void *context) {
+    arc_block_visitor *visitor = context;
     for (size_t offset = 0; offset < area.size;) {
         arc_chunk *chunk = (arc_chunk *)(area.start + offset);
         if (chunk->size < ARC_FREE_HEADER || chunk->size > area.size - offset ||
             chunk->size % (has_pages ? ARC_PAGE_SIZE : ARC_IMPL_GRAIN)) {
-            census->disturbed = true;
+            visitor->disturbed = true;
             return;
         }
-        count_chunk(census, chunk, has_pages);
+        visit_chunk(visitor, chunk, has_pages);
         offset += chunk->size;
         if (chunk->last && offset < area.size)
-            census->disturbed = true;
+            visitor->disturbed = true;
     }
 }
 
-void arc_heap_take_census(arc_heap_census *census) {
-    arc_area_map_each(count_area, census);
+void arc_each_block(arc_block_visitor *visitor) {
+    arc_area_map_each(visit_area, visitor);
 }

@@ -5,27 +5,27 @@
 #include "diag/capture/each_block.h"
 
 typedef struct sorter {
-    arc_heap_census heap;
-    arc_census *objects;
+    arc_block_visitor heap;
+    arc_object_visitor *objects;
 } sorter;
 
-static void sort_block(arc_heap_census *heap, void *memory, size_t size) {
-    arc_census *census = ((sorter *)heap)->objects;
+static void sort_block(arc_block_visitor *heap, void *memory, size_t size) {
+    arc_object_visitor *visitor = ((sorter *)heap)->objects;
     uintptr_t start = (uintptr_t) * (arc_record_mark *)memory;
     if (start == ARC_RECORD_MARK)
-        census->record(census, memory, size);
+        visitor->record(visitor, memory, size);
     else if (start > ARC_BLOCK_MAX)
-        census->object(census, memory, size);
+        visitor->object(visitor, memory, size);
 }
 
 /* An ending region may have lost its descriptors, so its page counts as a record. */
-static void sort_page(arc_heap_census *heap, arc_page *page) {
-    arc_census *census = ((sorter *)heap)->objects;
+static void sort_page(arc_block_visitor *heap, arc_page *page) {
+    arc_object_visitor *visitor = ((sorter *)heap)->objects;
     const arc_part *part = page->holder;
     if (!part)
         return;
     if (part->region->ending) {
-        census->record(census, part->start, ARC_PAGE_SIZE - ARC_PAGE_HEADER);
+        visitor->record(visitor, part->start, ARC_PAGE_SIZE - ARC_PAGE_HEADER);
         return;
     }
     /* While a part is being added, the cursor may be in its neighbour. */
@@ -40,12 +40,12 @@ static void sort_page(arc_heap_census *heap, arc_page *page) {
             return;
         next += arc_impl_round(type->size);
         if (next <= end)
-            census->object(census, object, arc_impl_round(type->size));
+            visitor->object(visitor, object, arc_impl_round(type->size));
     }
 }
 
-bool arc_take_census(arc_census *census) {
-    sorter self = {{sort_block, sort_page, false}, census};
-    arc_heap_take_census(&self.heap);
+bool arc_each_object(arc_object_visitor *visitor) {
+    sorter self = {{sort_block, sort_page, false}, visitor};
+    arc_each_block(&self.heap);
     return !self.heap.disturbed;
 }

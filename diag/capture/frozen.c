@@ -5,15 +5,12 @@
 #include "diag/capture/set.h"
 
 enum {
-    LABEL_PATIENCE_NANOSECONDS = 250000000,
-    MOST_FAILED_LABELS = 8,
-
     SCRATCH_CHUNK = 1 << 20,
     SCRATCH_HEADER = 16
 };
 
-/* The copy's memory. Small blocks are cut from chunks, and stay. A large one is a mapping, with its
- * size in front. */
+/* The capture's memory. Small blocks are cut from chunks, and stay. A large one is a mapping, with
+ * its size in front. */
 static void *take_scratch(size_t size) {
     static char *next;
     static size_t left;
@@ -40,64 +37,101 @@ static void give_scratch(void *block) {
         arc_os_scratch_free(header, *header);
 }
 
-static const arc_dbg_memory scratch = {take_scratch, give_scratch};
-
-typedef struct survey_job {
-    arc_os_survey *survey;
-    const arc_os_threads *threads;
-    bool taken;
-} survey_job;
-
-static void take_survey(void *context) {
-    survey_job *self = context;
-    self->taken = arc_os_take_survey(self->survey, self->threads);
+static void *grow_scratch(void *block, size_t size) {
+    size_t *header = (size_t *)((char *)block - SCRATCH_HEADER);
+    size_t *moved = *header ? arc_os_scratch_grow(header, *header, size + SCRATCH_HEADER) : NULL;
+    if (moved)
+        *moved = size + SCRATCH_HEADER;
+    return moved ? (char *)moved + SCRATCH_HEADER : NULL;
 }
 
-bool arc_dbg_capture_in_copy(arc_dbg_captured *self, arc_os_threads threads,
-                             arc_os_survey *survey) {
+static const arc_dbg_memory scratch = {take_scratch, give_scratch, grow_scratch};
+
+typedef struct roots_job {
+    arc_os_roots roots;
+    const arc_os_frozen *process;
+    bool found;
+} roots_job;
+
+static void find_roots(void *context) {
+    roots_job *self = context;
+    self->found = arc_os_find_roots(&self->roots, self->process);
+}
+
+static bool holds_objects(const arc_dbg_snapshot *snapshot, const arc_os_found_module *module) {
+    for (size_t i = 0; i < snapshot->holders.count; i++)
+        if (snapshot->holders.items[i].address >= module->start &&
+            snapshot->holders.items[i].address < module->end)
+            return true;
+    return false;
+}
+
+/* Debug lists the modules that its stacks have passed through. This notes which of those are still
+ * loaded, and adds the others whose globals hold objects. */
+static void add_found_modules(arc_dbg_snapshot *snapshot, const arc_os_found_module *module) {
+    size_t recorded = snapshot->modules.count;
+    for (size_t i = 0; i < recorded; i++)
+        snapshot->modules.items[i].unloaded = true;
+    for (; module; module = module->next) {
+        arc_dbg_module *row = NULL;
+        for (size_t i = 0; i < recorded; i++)
+            if (snapshot->modules.items[i].start == module->start &&
+                !memcmp(snapshot->modules.items[i].build_id, module->build_id,
+                        sizeof row->build_id))
+                row = &snapshot->modules.items[i];
+        if (row) {
+            row->unloaded = false;
+        } else if (holds_objects(snapshot, module)) {
+            snapshot->failed |= !(row = ARC_DBG_APPEND(&snapshot->arena, snapshot->modules));
+            if (!row)
+                return;
+            row->bias = module->bias;
+            row->start = module->start;
+            row->end = module->end;
+            row->build_id_size = module->build_id_size;
+            memcpy(row->build_id, module->build_id, sizeof row->build_id);
+            memcpy(row->path, module->path, strnlen(module->path, sizeof row->path - 1));
+        }
+    }
+}
+
+/* Memory that could not be read matters only if something looks lost. */
+static bool looks_lost(const arc_dbg_captured *self) {
+    for (uint32_t i = 0; i < arc_dbg_object_count(self); i++)
+        if ((*arc_dbg_flags_of(self, i) & (ARC_DBG_HAS_SURPLUS | ARC_DBG_IS_REACHED)) ==
+            ARC_DBG_HAS_SURPLUS)
+            return true;
+    return false;
+}
+
+bool arc_dbg_capture_frozen(arc_dbg_captured *self, const arc_os_frozen *process) {
     const arc_dbg_capture_options *options = &self->options;
-    self->in_copy = true;
+    bool complete = process->threads.complete;
     arc_tools_peek_begin();
-    threads.complete |= !options->has_threads;
-    survey_job job = {.survey = survey, .threads = &threads};
-    if (options->scan && !arc_tools_watch_malloc())
-        arc_os_guarded(take_survey, &job, INT64_MAX);
+    roots_job job = {.process = process};
+    if (options->scan && !options->watched && process->mappings.count)
+        arc_os_guarded(find_roots, &job, INT64_MAX);
     self->snapshot.arena.memory = &scratch;
+    self->probe.refused = true;
     /* With `quiescent` no object is foreign, so none would be spared for want of registers. */
-    self->will_scan = job.taken && (threads.complete || !options->quiescent);
+    self->will_scan = job.found && (complete || !options->quiescent);
     if (!arc_dbg_read_live_set(self))
         return false;
+    bool missing = self->will_scan && (!arc_dbg_scan(self, &job.roots) || process->incomplete);
+    /* With no scan, nothing says which objects the threads were using. */
+    for (uint32_t i = 0; options->any_instant && !self->will_scan && i < arc_dbg_object_count(self);
+         i++)
+        *arc_dbg_flags_of(self, i) |= ARC_DBG_IS_IN_USE;
     arc_dbg_summary *summary = &self->snapshot.summary;
-    if (self->will_scan)
-        arc_dbg_scan(self, survey, &threads);
-    summary->disturbed |= self->partial || (self->will_scan && survey->disturbed);
-    summary->obstacle = !options->scan      ? ARC_DBG_NO_OBSTACLE
-                        : !job.taken        ? ARC_DBG_NO_SCAN
-                        : !threads.complete ? ARC_DBG_NO_REGISTERS
-                        : self->partial     ? ARC_DBG_HEAP_CHANGING
-                                            : ARC_DBG_NO_OBSTACLE;
+    summary->disturbed |= self->partial || (self->will_scan && job.roots.disturbed);
+    summary->obstacle = !options->scan                ? ARC_DBG_NO_OBSTACLE
+                        : !job.found                  ? ARC_DBG_NO_SCAN
+                        : !complete                   ? ARC_DBG_NO_REGISTERS
+                        : self->partial               ? ARC_DBG_HEAP_CHANGING
+                        : missing && looks_lost(self) ? ARC_DBG_MEMORY_MISSING
+                                                      : ARC_DBG_NO_OBSTACLE;
     summary->settled = summary->obstacle == ARC_DBG_NO_OBSTACLE;
-    if (options->scan)
-        arc_dbg_add_recorded(self);
+    if (arc_dbg_add_details(self) && job.found)
+        add_found_modules(&self->snapshot, job.roots.modules);
     return !self->snapshot.failed;
-}
-
-typedef struct label_job {
-    const arc_dbg_captured *captured;
-    uint32_t index;
-    char *text;
-} label_job;
-
-static void describe(void *context) {
-    const label_job *self = context;
-    arc_dbg_describe(self->captured, self->index, self->text);
-}
-
-void arc_dbg_describe_in_copy(const arc_dbg_captured *self, uint32_t index,
-                              char label[ARC_DBG_LABEL_SIZE], size_t *failures) {
-    if (*failures < MOST_FAILED_LABELS &&
-        !arc_os_guarded(describe, &(label_job){self, index, label}, LABEL_PATIENCE_NANOSECONDS)) {
-        label[0] = '\0';
-        ++*failures;
-    }
 }

@@ -2,8 +2,6 @@
 
 #include "arc/type/buffers.h"
 
-#include <malloc.h>
-
 /* No process has more, so a larger answer from a hook is a mistake. */
 #define MOST_BYTES (UINT64_C(1) << 48)
 
@@ -15,30 +13,40 @@ static bool frees_its_own_buffers(const arc_dbg_type *type) {
 
 typedef struct tally {
     arc_buffer_visitor visitor;
-    bool from_malloc;
+    size_t (*usable_size)(void *block); /* or NULL, if malloc cannot be asked */
     size_t bytes;
 } tally;
 
 /* malloc knows a block's spare room. Of any other block, only the part in use is known. */
 static void add_buffer(arc_buffer_visitor *visitor, arc_impl_slot *member, size_t used) {
     tally *self = (tally *)visitor;
-    self->bytes += self->from_malloc ? malloc_usable_size(*member) : used;
+    if (self->usable_size) {
+        arc_os_enter_program();
+        used = self->usable_size(*member);
+        arc_os_leave_program();
+    }
+    self->bytes += used;
 }
 
-static size_t buffer_bytes(const arc_header *object, const arc_dbg_type *type) {
-    tally sum = {{add_buffer, NULL}, !frees_its_own_buffers(type), 0};
-    arc_visit_buffers(object, &type->flat, &sum.visitor);
-    return sum.bytes;
-}
-
-void arc_dbg_add_owned_memory(arc_dbg_snapshot *snapshot, uint32_t index, const arc_header *object,
+void arc_dbg_add_owned_memory(arc_dbg_captured *self, uint32_t index, const arc_header *object,
                               arc_dbg_facts facts) {
     const arc_dbg_type *type = facts.type;
-    uint64_t bytes = type->has_buffer ? buffer_bytes(object, type) : 0;
-    if (type->extra_size && !facts.torn_down) {
-        uint64_t extra = type->extra_size(object);
-        bytes += extra < MOST_BYTES ? extra : MOST_BYTES;
+    bool no_hooks = self->options.no_hooks;
+    tally buffers = {{add_buffer, NULL}, NULL, 0};
+    if (type->has_buffer) {
+        if (!no_hooks && !frees_its_own_buffers(type))
+            buffers.usable_size = self->runtime->usable_size;
+        arc_visit_buffers(object, &type->flat, &buffers.visitor);
     }
+    uint64_t extra = 0;
+    if (type->extra_size && no_hooks) {
+        self->snapshot.summary.no_hooks = true;
+    } else if (type->extra_size && !facts.torn_down) {
+        arc_os_enter_program();
+        extra = type->extra_size(object);
+        arc_os_leave_program();
+    }
+    uint64_t bytes = buffers.bytes + (extra < MOST_BYTES ? extra : MOST_BYTES);
     if (bytes)
-        ARC_DBG_ADD_ROW(snapshot, extras, {.bytes = bytes, .object = index});
+        ARC_DBG_ADD_ROW(&self->snapshot, extras, {.bytes = bytes, .object = index});
 }

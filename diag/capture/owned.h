@@ -6,7 +6,7 @@
 
 /* Adds the object's row to the snapshot's extras, if it owns any. Its hooks must be safe to call,
  * and its buffers to read. It must not be a root, whose buffers need not come from malloc. */
-void arc_dbg_add_owned_memory(arc_dbg_snapshot *snapshot, uint32_t index, const arc_header *object,
+void arc_dbg_add_owned_memory(arc_dbg_captured *self, uint32_t index, const arc_header *object,
                               arc_dbg_facts facts);
 
 #endif

@@ -1,4 +1,4 @@
-/* The live set of a Release process, which has no records. A census finds the objects in the heap.
+/* The live set of a Release process, which has no records. A walk of the heap finds the objects.
  * One that was given to arc_init, or is on a stack, is found only if an edge leads to it; what the
  * others hold counts as held by the memory that they lie in.
  *
@@ -13,14 +13,12 @@
 #define UNKNOWN_TYPE "(unknown type)"
 
 enum {
-    LONGEST_NAME = 4096,
-    SPARE_ROWS = 1024
+    LONGEST_NAME = 4096
 };
 
 typedef struct arc_dbg_release_set {
-    arc_census census;
+    arc_object_visitor visitor;
     arc_dbg_captured *captured;
-    size_t counted;
     arc_dbg_own_memory memory;
     ARC_DBG_VECTOR(const arc_dbg_type *) types; /* for each site; NULL for the first */
     arc_dbg_map sites;                          /* by descriptor: its site, plus 1 */
@@ -120,39 +118,19 @@ static uint32_t site_of(release_set *self, const arc_type *type) {
     return (uint32_t)site - 1;
 }
 
-/* ---- The census ---- */
-
-static void add_row(release_set *self, arc_header *object, size_t size, uint32_t site) {
-    arc_dbg_add_object(
-        self->captured, object,
-        (arc_dbg_object){
-            .serial = (uintptr_t)object, .size = size, .flags = ARC_DBG_IS_FOREIGN, .site = site});
-}
-
-static void count_object(arc_census *census, arc_header *object, size_t capacity) {
-    (void)object;
-    (void)capacity;
-    ((release_set *)census)->counted++;
-}
-
-static void skip_record(arc_census *census, void *memory, size_t size) {
-    (void)census;
-    (void)memory;
-    (void)size;
-}
+/* ---- The heap ---- */
 
 /* A large reuse token has a size in place of its type. */
-static void add_object(arc_census *census, arc_header *object, size_t capacity) {
-    release_set *self = (release_set *)census;
-    if ((uintptr_t)object->type <= capacity || self->captured->snapshot.failed)
+static void add_object(arc_object_visitor *visitor, arc_header *object, size_t capacity) {
+    release_set *self = (release_set *)visitor;
+    if ((uintptr_t)object->type <= capacity)
         return;
-    uint32_t site = site_of(self, object->type);
-    add_row(self, object, capacity,
-            site && self->types.items[site]->flat.size <= capacity ? site : 0);
+    site_of(self, object->type);
+    arc_dbg_add_object(self->captured, object, capacity, ARC_DBG_IS_FOREIGN, true);
 }
 
-static void add_record(arc_census *census, void *memory, size_t size) {
-    release_set *self = (release_set *)census;
+static void add_record(arc_object_visitor *visitor, void *memory, size_t size) {
+    release_set *self = (release_set *)visitor;
     arc_os_extent *record = ARC_DBG_APPEND(&self->captured->snapshot.arena, self->memory.records);
     self->captured->snapshot.failed |= !record;
     if (record)
@@ -169,28 +147,20 @@ static void add_area(arc_range area, bool has_pages, void *context) {
         *added = (arc_os_bounds){(uintptr_t)area.start, (uintptr_t)area.start + area.size};
 }
 
-static void take_census(void *context) {
+static void walk_heap(void *context) {
     release_set *self = context;
-    arc_dbg_captured *captured = self->captured;
-    self->census = (arc_census){count_object, skip_record};
-    arc_take_census(&self->census);
-    captured->snapshot.failed |=
-        !arc_dbg_reserve_objects(captured, self->counted + self->counted / 4 + SPARE_ROWS);
-    self->census = (arc_census){add_object, add_record};
-    captured->partial = !arc_take_census(&self->census);
+    self->captured->partial = !arc_each_object(&self->visitor);
 }
 
 bool arc_dbg_list_objects(arc_dbg_captured *self) {
-    arc_dbg_snapshot *snapshot = &self->snapshot;
-    snapshot->summary.release = true;
-    self->census = arc_dbg_arena_new(&snapshot->arena, 1, sizeof *self->census);
-    if (!self->census)
+    self->snapshot.summary.release = true;
+    if (!(self->release = arc_dbg_capture_array(self, 1, sizeof *self->release)))
         return false;
-    self->census->captured = self;
-    add_site(self->census, NULL);
-    self->partial |= !arc_os_guarded(take_census, self->census, INT64_MAX);
-    self->directory.in_heap = snapshot->objects.count;
-    return !snapshot->failed && arc_dbg_index_directory(&self->directory, &snapshot->arena);
+    *self->release = (release_set){{add_object, add_record}, .captured = self};
+    add_site(self->release, NULL);
+    if (!self->snapshot.failed && !arc_os_guarded(walk_heap, self->release, INT64_MAX))
+        self->partial = true;
+    return !self->snapshot.failed;
 }
 
 /* ---- Questions ---- */
@@ -205,39 +175,48 @@ static uint32_t add_outside(release_set *self, arc_header *object) {
     size_t size = site ? self->types.items[site]->flat.size : 0;
     if (!site || !is_readable(&captured->probe, object, size))
         return ARC_DBG_NONE;
-    add_row(self, object, size, site);
-    return captured->snapshot.failed ? ARC_DBG_NONE
-                                     : (uint32_t)captured->snapshot.objects.count - 1;
+    arc_dbg_add_object(captured, object, size, ARC_DBG_IS_FOREIGN, false);
+    return captured->snapshot.failed ? ARC_DBG_NONE : arc_dbg_object_count(captured) - 1;
 }
 
 uint32_t arc_dbg_index_of(arc_dbg_captured *self, const void *address) {
-    uint32_t index = arc_dbg_object_before(&self->directory, (uintptr_t)address);
-    if (index != ARC_DBG_NONE && self->directory.addresses.items[index] == address)
+    uint32_t index = arc_dbg_object_around(&self->directory, (uintptr_t)address);
+    if (index != ARC_DBG_NONE && arc_dbg_address_of(&self->directory, index) == address)
         return index;
-    uintptr_t known = (uintptr_t)arc_dbg_map_get(&self->census->outside, (uintptr_t)address);
+    uintptr_t known = (uintptr_t)arc_dbg_map_get(&self->release->outside, (uintptr_t)address);
     if (known)
         return (uint32_t)known - 2;
-    index = add_outside(self->census, arc_impl_header(address));
+    index = add_outside(self->release, arc_impl_header(address));
     known = (uint32_t)(index + 2);
-    self->snapshot.failed |= !arc_dbg_map_put(&self->snapshot.arena, &self->census->outside,
+    self->snapshot.failed |= !arc_dbg_map_put(&self->snapshot.arena, &self->release->outside,
                                               (uintptr_t)address, (void *)known);
     return index;
 }
 
-arc_dbg_facts arc_dbg_facts_of(const arc_dbg_captured *self, uint32_t index) {
-    return (arc_dbg_facts){self->census->types.items[self->snapshot.objects.items[index].site],
-                           false};
+/* A type that is too large for the object's block is not believed. */
+uint32_t arc_dbg_site_of(arc_dbg_captured *self, uint32_t index) {
+    uintptr_t type = (uintptr_t)arc_dbg_address_of(&self->directory, index)->type;
+    uintptr_t site = (uintptr_t)arc_dbg_map_get(&self->release->sites, type);
+    return site > 1 && self->release->types.items[site - 1]->flat.size <=
+                           arc_dbg_size_of(&self->directory, index)
+               ? (uint32_t)site - 1
+               : 0;
+}
+
+arc_dbg_facts arc_dbg_facts_of(arc_dbg_captured *self, uint32_t index) {
+    return (arc_dbg_facts){self->release->types.items[arc_dbg_site_of(self, index)],
+                           (uintptr_t)arc_dbg_address_of(&self->directory, index), false};
 }
 
 /* The weak registry's entries point to their targets. */
 bool arc_dbg_list_own_memory(arc_dbg_captured *self, arc_dbg_own_memory *memory) {
-    arc_area_map_each(add_area, self->census);
+    arc_area_map_each(add_area, self->release);
     for (size_t i = 0; i < ARC_IMPL_CHUNKS; i++)
         if (arc_impl_registry[i])
             add_area((arc_range){(char *)arc_impl_registry[i], sizeof(arc_impl_entry)
                                                                    << ARC_IMPL_CHUNK_BITS},
-                     false, self->census);
-    *memory = self->census->memory;
+                     false, self->release);
+    *memory = self->release->memory;
     return !self->snapshot.failed;
 }
 

@@ -6,7 +6,8 @@ enum {
     WORD = sizeof(uintptr_t),
     MALLOC_HEADER = 2 * WORD,
     /* Of longer stretches, only the pages that have been written are read. */
-    LONG_STRETCH = 128 << 10
+    LONG_STRETCH = 128 << 10,
+    RECENT_HOLDERS = 4
 };
 
 /* An area, or an object in the program's own storage. */
@@ -21,12 +22,11 @@ typedef struct spans {
     size_t count;
 } spans;
 
-/* Memory that is waiting to be read, or a run of the queue of objects; and how it was reached. */
+/* How some objects or extents were reached. */
 typedef struct task {
-    uintptr_t start;
-    uintptr_t end;
     uintptr_t global; /* the word at which the chain starts, if that is a global */
     uint32_t object;  /* the one that is being read; ARC_DBG_NONE for other memory */
+    uint32_t count;   /* how many of the queue's numbers the task has */
     int32_t thread;
     uint8_t use;
     uint8_t place;
@@ -35,21 +35,23 @@ typedef struct task {
 } task;
 
 typedef struct scanner {
+    arc_dbg_captured *captured;
     arc_dbg_snapshot *snapshot;
     const arc_dbg_capture_options *options;
-    const arc_dbg_directory *directory;
+    arc_dbg_directory *directory;
     const arc_os_threads *threads;
-    arc_os_survey *survey;
+    arc_os_roots *roots;
     arc_os_extents records;
     spans objects;
     spans areas;
     bool any_busy;
-    uint32_t *holder_rows; /* for each object: its row plus 1, or 0 if it needs none */
-    uint32_t *object_queue;
-    size_t objects_queued;
-    task *queue;
-    size_t queued;
-    size_t done;
+    bool met_missing;
+
+    /* What is waiting to be read: the numbers of objects and of extents, and for each run of them
+     * that was reached in one way, a task. */
+    arc_dbg_queue queue;
+    ARC_DBG_VECTOR(task) tasks;
+    size_t tasks_done;
 } scanner;
 
 /* A merge sort, since qsort uses malloc. */
@@ -90,45 +92,121 @@ static const span *span_at(const spans *list, uintptr_t address) {
 
 static bool is_same_chain(const task *a, const task *b) {
     return a->global == b->global && a->thread == b->thread && a->place == b->place &&
-           a->origin == b->origin && a->in_use == b->in_use;
+           a->origin == b->origin && a->in_use == b->in_use && a->use == b->use &&
+           (a->object == ARC_DBG_NONE) == (b->object == ARC_DBG_NONE);
+}
+
+static void add_task(scanner *self, uint32_t number, task from) {
+    task *last =
+        self->tasks.count > self->tasks_done ? &self->tasks.items[self->tasks.count - 1] : NULL;
+    if (!last || !is_same_chain(last, &from)) {
+        if (self->tasks.count == self->tasks.capacity && self->tasks_done > self->tasks.count / 4) {
+            self->tasks.count -= self->tasks_done;
+            memmove(self->tasks.items, self->tasks.items + self->tasks_done,
+                    self->tasks.count * sizeof from);
+            self->tasks_done = 0;
+        }
+        self->snapshot->failed |= !(last = ARC_DBG_APPEND(&self->snapshot->arena, self->tasks));
+        if (!last)
+            return;
+        *last = from;
+        last->count = 0;
+    }
+    last->count++;
+    arc_dbg_enqueue(self->captured, &self->queue, number);
+}
+
+static uint16_t *scan_flags(const scanner *self, uint32_t index) {
+    return arc_dbg_flags_of(self->captured, index);
 }
 
 static void reach_object(scanner *self, uint32_t index, task from, arc_dbg_place place) {
-    arc_dbg_object *object = &self->snapshot->objects.items[index];
-    if (object->flags & ARC_DBG_IS_REACHED)
+    if (*scan_flags(self, index) & ARC_DBG_IS_REACHED)
         return;
-    object->flags |= ARC_DBG_IS_REACHED;
-    from.start = from.end = self->objects_queued;
+    *scan_flags(self, index) |= ARC_DBG_IS_REACHED;
     from.object = index;
     from.use = ARC_OS_MALLOC;
     from.place = (uint8_t)place;
     from.in_use &= self->options->any_instant;
-    task *last = self->queued > self->done ? &self->queue[self->queued - 1] : NULL;
-    if (!last || last->object == ARC_DBG_NONE || !is_same_chain(last, &from))
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): prepare made the queue */
-        *(last = &self->queue[self->queued++]) = from;
-    self->object_queue[self->objects_queued++] = index;
-    last->end++;
+    add_task(self, index, from);
 }
 
-/* `pointers` is how many more words are known to point to the object. */
+/* All zero if no pointer to the object has been found. */
+static arc_dbg_holder_row holder_row(const scanner *self, uint32_t index) {
+    uint32_t row = self->captured->holder_of[index];
+    return row ? self->snapshot->holders.items[row - 1] : (arc_dbg_holder_row){0};
+}
+
+/* The objects of one table are all held alike, so they share a row. A row's `object` is the only
+ * one that has it, and may change it; or ARC_DBG_NONE, if it is shared. */
+static void set_holder(scanner *self, uint32_t index, arc_dbg_holder_row row) {
+    arc_dbg_snapshot *snapshot = self->snapshot;
+    arc_dbg_holder_row *rows = snapshot->holders.items;
+    uint32_t *number = &self->captured->holder_of[index];
+    bool is_own = *number && rows[*number - 1].object == index;
+    size_t count = snapshot->holders.count;
+    for (size_t i = count; i > 0 && i + RECENT_HOLDERS > count; i--) {
+        row.object = rows[i - 1].object;
+        if (memcmp(&row, &rows[i - 1], sizeof row) != 0)
+            continue;
+        if (i != *number) {
+            snapshot->holders.count -= is_own && *number == count;
+            rows[i - 1].object = ARC_DBG_NONE;
+            *number = (uint32_t)i;
+        }
+        return;
+    }
+    row.object = index;
+    if (is_own) {
+        rows[*number - 1] = row;
+    } else {
+        ARC_DBG_ADD_ROW(snapshot, holders, row);
+        *number = (uint32_t)snapshot->holders.count;
+    }
+}
+
+/* `pointers` is how many more words are known to point to the object. Only an object that is held
+ * from outside has a holder. */
 static void note_holder(scanner *self, uint32_t index, const task *from, uint32_t pointers) {
     if (from->in_use)
-        self->snapshot->objects.items[index].flags |= ARC_DBG_IS_IN_USE;
+        *scan_flags(self, index) |= ARC_DBG_IS_IN_USE;
     reach_object(self, index, *from, ARC_DBG_IN_OBJECT);
-    if (!self->holder_rows[index])
+    if (!(*scan_flags(self, index) & ARC_DBG_HAS_SURPLUS))
         return;
-    arc_dbg_holder_row *row = &self->snapshot->holders.items[self->holder_rows[index] - 1];
-    if (!row->places || from->place < row->place) {
-        row->address = from->global;
-        row->thread = from->thread;
-        row->place = from->place;
-        row->origin = from->origin;
-        row->type =
-            from->object == ARC_DBG_NONE ? 0 : arc_dbg_type_name(self->snapshot, from->object);
+    arc_dbg_holder_row row = holder_row(self, index);
+    if (!row.places || from->place < row.place) {
+        row.address = from->global;
+        row.thread = from->thread;
+        row.place = from->place;
+        row.origin = from->origin;
+        row.type =
+            from->object == ARC_DBG_NONE
+                ? 0
+                : self->snapshot->sites.items[arc_dbg_site_of(self->captured, from->object)].type;
     }
-    row->places |= (uint16_t)(1U << from->place);
-    row->pointers += pointers;
+    row.places |= (uint16_t)(1U << from->place);
+    row.pointers += pointers;
+    set_holder(self, index, row);
+}
+
+/* Extents are numbered through three lists: the roots, the blocks, and the runtime's records. */
+static arc_os_extent extent_numbered(const scanner *self, size_t number) {
+    const arc_os_extents *roots = &self->roots->roots;
+    const arc_os_extents *blocks = &self->roots->blocks;
+    if (number < roots->count)
+        return roots->items[number];
+    number -= roots->count;
+    return number < blocks->count ? blocks->items[number]
+                                  : self->records.items[number - blocks->count];
+}
+
+static uint32_t number_of_block(const scanner *self, const arc_os_extent *block) {
+    const arc_os_extents *blocks = &self->roots->blocks;
+    bool is_record = span_at(&self->areas, block->start) &&
+                     block == arc_os_extent_at(&self->records, block->start);
+    return (uint32_t)(self->roots->roots.count +
+                      (is_record ? blocks->count + (size_t)(block - self->records.items)
+                                 : (size_t)(block - blocks->items)));
 }
 
 static bool is_in_hand(const task *from) {
@@ -141,29 +219,20 @@ static void reach_block(scanner *self, arc_os_extent *block, uintptr_t pointer, 
          pointer >= block->end - WORD))
         return;
     block->marked = true;
+    self->met_missing |= block->use == ARC_OS_MISSING;
     /* Another allocator's mapping is full of stale pointers. But a mapping may also be the stack of
      * a fiber, or of a thread that could not be stopped. */
     from.in_use &= self->options->any_instant &&
                    (block->use == ARC_OS_MALLOC || is_in_hand(&from) || !self->threads->complete);
-    from.start = block->start;
-    from.end = block->end;
     from.object = ARC_DBG_NONE;
     from.use = block->use;
     if (from.place != ARC_DBG_IN_UNREAD)
         from.place = block->use == ARC_OS_MALLOC ? ARC_DBG_IN_MALLOC : ARC_DBG_IN_MAPPING;
-    self->queue[self->queued++] = from;
-}
-
-static uint32_t heap_object_at(const scanner *self, uintptr_t pointer) {
-    uint32_t index = arc_dbg_object_before(self->directory, pointer);
-    return index != ARC_DBG_NONE && pointer - (uintptr_t)self->directory->addresses.items[index] <
-                                        self->snapshot->objects.items[index].size
-               ? index
-               : ARC_DBG_NONE;
+    add_task(self, number_of_block(self, block), from);
 }
 
 static arc_os_extent *block_at(const scanner *self, uintptr_t pointer) {
-    return arc_os_extent_at(span_at(&self->areas, pointer) ? &self->records : &self->survey->blocks,
+    return arc_os_extent_at(span_at(&self->areas, pointer) ? &self->records : &self->roots->blocks,
                             pointer);
 }
 
@@ -172,7 +241,7 @@ static void follow(scanner *self, uintptr_t pointer, const task *from) {
     const span *found = span_at(&self->objects, pointer);
     if (found)
         note_holder(self, found->object, from, found->object != from->object);
-    uint32_t index = heap_object_at(self, pointer);
+    uint32_t index = arc_dbg_object_around(self->directory, pointer);
     if (index != ARC_DBG_NONE) {
         note_holder(self, index, from, index != from->object);
         return;
@@ -188,19 +257,24 @@ static void follow(scanner *self, uintptr_t pointer, const task *from) {
 }
 
 __attribute__((no_sanitize("address", "thread"))) static void
-read_words(scanner *self, task *from, uintptr_t start, uintptr_t end) {
-    bool sparse = end - start > LONG_STRETCH && from->use != ARC_OS_SHARED_MAPPING;
+read_each_word(scanner *self, task *from, uintptr_t start, uintptr_t end) {
     for (uintptr_t at = (start + WORD - 1) / WORD * WORD; at + WORD <= end; at += WORD) {
-        if (sparse && at % ARC_OS_LEAST_PAGE == 0 && !arc_os_page_is_used(self->survey, at)) {
-            at += ARC_OS_LEAST_PAGE - WORD;
-            continue;
-        }
         uintptr_t word = (uintptr_t)((const arc_impl_slot *)at)[0];
         if (from->place == ARC_DBG_IN_GLOBAL)
             from->global = at;
         if (word >= ARC_OS_LEAST_PAGE && (uint64_t)word >> 56 == 0)
             follow(self, word, from);
     }
+}
+
+static void read_words(scanner *self, task *from, uintptr_t start, uintptr_t end) {
+    if (end - start <= LONG_STRETCH) {
+        read_each_word(self, from, start, end);
+        return;
+    }
+    for (arc_os_bounds used = {.high = start};
+         (used = arc_os_used_from(self->roots, used.high)).low < end;)
+        read_each_word(self, from, used.low, arc_min(used.high, end));
 }
 
 /* An object that lies in the memory is held by it, and is read once, as an object. */
@@ -219,47 +293,46 @@ static void read_around_objects(scanner *self, task *from, uintptr_t start, uint
 }
 
 /* A record lies in an area, and is the only such memory that is read. */
-static void read_around_areas(scanner *self, task *from) {
-    uintptr_t start = from->start;
+static void read_around_areas(scanner *self, task *from, uintptr_t start, uintptr_t end) {
     if (arc_os_extent_at(&self->records, start)) {
-        read_words(self, from, start, from->end);
+        read_words(self, from, start, end);
         return;
     }
     size_t i = first_after(&self->areas, start);
     if (i && self->areas.items[i - 1].end > start)
         start = self->areas.items[i - 1].end;
-    for (; i < self->areas.count && self->areas.items[i].start < from->end; i++) {
+    for (; i < self->areas.count && self->areas.items[i].start < end; i++) {
         if (self->areas.items[i].start > start)
             read_around_objects(self, from, start, self->areas.items[i].start);
         start = self->areas.items[i].end;
     }
-    if (start < from->end)
-        read_around_objects(self, from, start, from->end);
+    if (start < end)
+        read_around_objects(self, from, start, end);
 }
 
 static void scan_object(scanner *self, task *from) {
-    const arc_dbg_snapshot *snapshot = self->snapshot;
-    const arc_dbg_object *object = &snapshot->objects.items[from->object];
-    for (uint32_t edge = object->first_edge; edge < arc_dbg_edges_end(snapshot, from->object);
-         edge++)
-        note_holder(self, snapshot->edges.items[edge].target, from, 0);
-    uintptr_t start = (uintptr_t)self->directory->addresses.items[from->object];
-    if (!(object->flags & ARC_DBG_IS_GONE))
-        read_words(self, from, start + sizeof(arc_header), start + object->size);
+    uint32_t index = from->object;
+    ARC_DBG_EACH_EDGE_OF(edge, self->captured, index)
+    note_holder(self, self->snapshot->edges.items[edge].target, from, 0);
+    uintptr_t start = (uintptr_t)arc_dbg_address_of(self->directory, index);
+    if (!(*scan_flags(self, index) & ARC_DBG_IS_GONE))
+        read_words(self, from, start + sizeof(arc_header),
+                   start + arc_dbg_size_of(self->directory, index));
 }
 
-/* A run stays in the queue while its last object is read, so that a list is one run. */
+/* A task stays in the list while its last object is read, so that a linked list is one task. */
 static void work_through_queue(void *context) {
     scanner *self = context;
-    while (self->done < self->queued) {
-        task next = self->queue[self->done];
+    for (uint32_t number = 0; !self->snapshot->failed && arc_dbg_dequeue(&self->queue, &number);) {
+        while (self->tasks.items[self->tasks_done].count == 0)
+            self->tasks_done++;
+        self->tasks.items[self->tasks_done].count--;
+        task next = self->tasks.items[self->tasks_done];
         if (next.object == ARC_DBG_NONE) {
-            self->done++;
-            read_around_areas(self, &next);
-        } else if (next.start == next.end) {
-            self->done++;
+            arc_os_extent extent = extent_numbered(self, number);
+            read_around_areas(self, &next, extent.start, extent.end);
         } else {
-            next.object = self->object_queue[self->queue[self->done].start++];
+            next.object = number;
             scan_object(self, &next);
         }
     }
@@ -274,38 +347,41 @@ static void drain(scanner *self) {
 /* Whether a thread may be half way through moving a reference. One that has asked for the snapshot
  * is not. Nor is the first thread taken to be while it waits in a system call: its frames are full
  * of stale pointers from start-up. */
-static bool is_busy(const arc_os_thread *thread) {
-    return thread->size && !(thread->in_system_call && thread->id == arc_os_original_process());
+static bool is_busy(const arc_os_threads *threads, const arc_os_thread *thread) {
+    return thread->size && !(thread->in_system_call && thread->id == threads->process);
 }
 
 static bool is_busy_with_id(const arc_os_threads *threads, int id) {
     for (size_t i = 0; i < threads->other_count; i++)
         if (threads->others[i].id == id)
-            return is_busy(&threads->others[i]);
-    return is_busy(threads->caller);
+            return is_busy(threads, &threads->others[i]);
+    return is_busy(threads, threads->caller);
 }
 
 static bool any_is_busy(const arc_os_threads *threads) {
-    bool any = !threads->complete || is_busy(threads->caller);
+    bool any = !threads->complete || is_busy(threads, threads->caller);
     for (size_t i = 0; i < threads->other_count && !any; i++)
-        any = is_busy(&threads->others[i]);
+        any = is_busy(threads, &threads->others[i]);
     return any;
 }
 
 /* A thread that a signal has caught at work will never go on, so further looks would show nothing.
  */
 static void start_from_roots(scanner *self, arc_os_use use, arc_dbg_place place) {
-    for (size_t i = 0; i < self->survey->roots.count; i++) {
-        arc_os_extent root = self->survey->roots.items[i];
+    for (size_t i = 0; i < self->roots->roots.count; i++) {
+        arc_os_extent root = self->roots->roots.items[i];
         if (root.use != use)
             continue;
-        task from = {root.start,     root.end,       0,
-                     ARC_DBG_NONE,   root.thread,    root.use,
-                     (uint8_t)place, (uint8_t)place, self->any_busy};
+        task from = {.object = ARC_DBG_NONE,
+                     .thread = root.thread,
+                     .use = root.use,
+                     .place = (uint8_t)place,
+                     .origin = (uint8_t)place,
+                     .in_use = self->any_busy};
         if (is_in_hand(&from))
             from.in_use = self->options->interrupted ||
                           (self->any_busy && is_busy_with_id(self->threads, root.thread));
-        self->queue[self->queued++] = from;
+        add_task(self, (uint32_t)i, from);
     }
     drain(self);
 }
@@ -320,8 +396,8 @@ static bool has_unknown_edges(unsigned flags) {
 static void start_from_objects(scanner *self, bool unknown) {
     const task from = {
         .object = ARC_DBG_NONE, .origin = ARC_DBG_IN_OBJECT, .in_use = self->any_busy};
-    for (uint32_t i = 0; i < self->snapshot->objects.count; i++) {
-        unsigned flags = self->snapshot->objects.items[i].flags;
+    for (uint32_t i = 0; i < arc_dbg_object_count(self->captured); i++) {
+        unsigned flags = *scan_flags(self, i);
         if (unknown ? !has_unknown_edges(flags)
                     : !(flags & (ARC_DBG_IS_ROOT | ARC_DBG_IS_DOUBTFUL)))
             continue;
@@ -335,9 +411,9 @@ static void start_from_objects(scanner *self, bool unknown) {
 static void pass_over_pairs(void *context) {
     scanner *self = context;
     const unsigned unread = ARC_DBG_IS_GONE | ARC_DBG_IS_UNREAD | ARC_DBG_IS_DOUBTFUL;
-    for (size_t i = 0; i < self->directory->in_heap; i++) {
-        const arc_header *object = self->directory->addresses.items[i];
-        if (self->snapshot->objects.items[i].flags & unread || object->type != &arc_weak_map_type)
+    for (uint32_t i = 0; i < self->directory->in_heap; i++) {
+        const arc_header *object = arc_dbg_address_of(self->directory, i);
+        if (*scan_flags(self, i) & unread || object->type != self->captured->runtime->weak_map_type)
             continue;
         for (arc_map_cursor at = {0}; arc_map_advance((const arc_weak_map *)object, &at, false);) {
             arc_os_extent *block = block_at(self, (uintptr_t)at.pair);
@@ -347,97 +423,71 @@ static void pass_over_pairs(void *context) {
     }
 }
 
-static void *room_for(scanner *self, size_t count, size_t size) {
-    void *memory = arc_dbg_arena_new(&self->snapshot->arena, count, size);
-    self->snapshot->failed |= !memory;
-    return memory;
-}
-
-static void count_edges_to(const arc_dbg_snapshot *snapshot, uint32_t *counts) {
-    memset(counts, 0, snapshot->objects.count * sizeof *counts);
-    for (size_t i = 0; i < snapshot->edges.count; i++)
-        counts[snapshot->edges.items[i].target]++;
-}
-
-/* Gives a row to each object that is held from outside. */
-static void start_holders(scanner *self) {
-    arc_dbg_snapshot *snapshot = self->snapshot;
-    count_edges_to(snapshot, self->holder_rows);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < snapshot->objects.count; i++)
-        self->holder_rows[i] =
-            snapshot->objects.items[i].references > self->holder_rows[i] ? ++count : 0;
-    snapshot->holders.items = room_for(self, count, sizeof(arc_dbg_holder_row));
-    snapshot->holders.capacity = count;
-}
-
 /* An edge from an object that was reached has been counted as a word, unless a hook computes it. */
 static void finish_holders(scanner *self) {
-    arc_dbg_snapshot *snapshot = self->snapshot;
-    arc_dbg_holder_row *rows = snapshot->holders.items;
-    for (uint32_t i = 0; i < snapshot->objects.count; i++) {
-        const arc_dbg_object *object = &snapshot->objects.items[i];
-        for (uint32_t edge = object->first_edge; edge < arc_dbg_edges_end(snapshot, i); edge++) {
-            uint32_t target = snapshot->edges.items[edge].target;
-            if ((!(object->flags & ARC_DBG_IS_REACHED) || target == i) && self->holder_rows[target])
-                rows[self->holder_rows[target] - 1].pointers++;
+    arc_dbg_captured *captured = self->captured;
+    for (uint32_t i = 0; i < arc_dbg_object_count(captured); i++) {
+        ARC_DBG_EACH_EDGE_OF(edge, captured, i) {
+            uint32_t target = self->snapshot->edges.items[edge].target;
+            if ((*scan_flags(self, i) & ARC_DBG_IS_REACHED && target != i) ||
+                !captured->holder_of[target])
+                continue;
+            arc_dbg_holder_row row = holder_row(self, target);
+            row.pointers++;
+            set_holder(self, target, row);
         }
     }
-    uint32_t *edges = self->object_queue;
-    count_edges_to(snapshot, edges);
-    for (uint32_t i = 0; i < snapshot->objects.count; i++) {
-        if (!self->holder_rows[i] || !rows[self->holder_rows[i] - 1].places)
-            continue;
-        arc_dbg_holder_row row = rows[self->holder_rows[i] - 1];
-        row.object = i;
-        row.pointers = row.pointers > edges[i] ? row.pointers : edges[i];
-        rows[snapshot->holders.count++] = row;
+    uint32_t *edges = arc_dbg_count_edges_in(captured);
+    for (uint32_t i = 0; edges && i < arc_dbg_object_count(captured); i++) {
+        arc_dbg_holder_row row = holder_row(self, i);
+        if (row.places && row.pointers < edges[i]) {
+            row.pointers = edges[i];
+            set_holder(self, i, row);
+        }
     }
+    arc_dbg_arena_free(&self->snapshot->arena, edges);
 }
 
 static bool prepare_scan(scanner *self, const arc_dbg_own_memory *own) {
-    const arc_dbg_snapshot *snapshot = self->snapshot;
-    size_t count = snapshot->objects.count;
+    arc_dbg_captured *captured = self->captured;
+    uint32_t count = arc_dbg_object_count(captured);
     size_t outside = count - self->directory->in_heap;
+    arc_dbg_compare_counts(captured);
     self->records = (arc_os_extents){own->records.items, own->records.count, 0};
-    self->objects.items = room_for(self, 2 * outside, sizeof(span));
-    self->areas = (spans){room_for(self, 2 * own->areas.count, sizeof(span)), own->areas.count};
-    self->holder_rows = room_for(self, count, sizeof(uint32_t));
-    self->object_queue = room_for(self, count, sizeof(uint32_t));
-    self->queue = room_for(
-        self, count + self->records.count + self->survey->roots.count + self->survey->blocks.count,
-        sizeof(task));
-    if (!self->objects.items || !self->areas.items || !self->holder_rows || !self->object_queue ||
-        !self->queue)
+    self->objects.items = arc_dbg_capture_array(captured, 2 * outside, sizeof(span));
+    self->areas = (spans){arc_dbg_capture_array(captured, 2 * own->areas.count, sizeof(span)),
+                          own->areas.count};
+    captured->holder_of = arc_dbg_capture_array(captured, count, sizeof(uint32_t));
+    if (!self->objects.items || !self->areas.items || !captured->holder_of)
         return false;
-    for (size_t i = self->directory->in_heap; i < count; i++) {
-        uintptr_t start = (uintptr_t)self->directory->addresses.items[i];
-        if (!(snapshot->objects.items[i].flags & ARC_DBG_IS_GONE))
+    for (uint32_t i = (uint32_t)self->directory->in_heap; i < count; i++) {
+        uintptr_t start = (uintptr_t)arc_dbg_address_of(self->directory, i);
+        if (!(*scan_flags(self, i) & ARC_DBG_IS_GONE))
             self->objects.items[self->objects.count++] =
-                (span){start, start + snapshot->objects.items[i].size, (uint32_t)i};
+                (span){start, start + arc_dbg_size_of(self->directory, i), i};
     }
     for (size_t i = 0; i < own->areas.count; i++)
         self->areas.items[i] =
             (span){own->areas.items[i].low, own->areas.items[i].high, ARC_DBG_NONE};
     sort_spans(&self->objects, self->objects.items + outside);
     sort_spans(&self->areas, self->areas.items + own->areas.count);
-    start_holders(self);
-    return !snapshot->failed;
+    return !self->snapshot->failed;
 }
 
-void arc_dbg_scan(arc_dbg_captured *captured, arc_os_survey *survey,
-                  const arc_os_threads *threads) {
+bool arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots) {
     arc_dbg_snapshot *snapshot = &captured->snapshot;
-    scanner self = {.snapshot = snapshot,
+    const arc_os_threads *threads = &roots->process->threads;
+    scanner self = {.captured = captured,
+                    .snapshot = snapshot,
                     .options = &captured->options,
                     .directory = &captured->directory,
                     .threads = threads,
-                    .survey = survey,
+                    .roots = roots,
                     .any_busy = captured->options.any_instant && any_is_busy(threads)};
     arc_dbg_own_memory own = {0};
     snapshot->failed |= !arc_dbg_list_own_memory(captured, &own);
     if (snapshot->failed || !prepare_scan(&self, &own))
-        return;
+        return true;
     arc_os_guarded(pass_over_pairs, &self, INT64_MAX);
     start_from_objects(&self, true);
     start_from_roots(&self, ARC_OS_GLOBALS, ARC_DBG_IN_GLOBAL);
@@ -446,9 +496,9 @@ void arc_dbg_scan(arc_dbg_captured *captured, arc_os_survey *survey,
     start_from_roots(&self, ARC_OS_REGISTERS, ARC_DBG_IN_REGISTER);
     start_from_roots(&self, ARC_OS_LIBC_GLOBALS, ARC_DBG_IN_GLOBAL);
     start_from_objects(&self, false);
+    arc_dbg_arena_free(&snapshot->arena, self.queue.items);
+    arc_dbg_arena_free(&snapshot->arena, self.tasks.items);
     finish_holders(&self);
-    arc_dbg_arena_free(&snapshot->arena, self.holder_rows);
-    arc_dbg_arena_free(&snapshot->arena, self.object_queue);
-    arc_dbg_arena_free(&snapshot->arena, self.queue);
     snapshot->summary.scanned = true;
+    return !self.met_missing;
 }

@@ -1,24 +1,28 @@
 /* What a capture needs to know of the live set. Debug answers from its records (debug_set.c), and
- * Release from a census of its heap (release_set.c). */
+ * Release by walking its heap (release_set.c). */
 #ifndef ARC_DBG_CAPTURE_SET_H
 #define ARC_DBG_CAPTURE_SET_H
 
 #include "diag/capture/capture.h"
 #include "diag/os/roots.h"
 
-/* Adds each object's row, with no edges, and its address. False for want of memory. */
+/* Adds each object to the directory. False for want of memory. */
 bool arc_dbg_list_objects(arc_dbg_captured *self);
 
 /* The object that starts at an address, or ARC_DBG_NONE. Any word may be passed. Release learns of
- * an object in the program's own storage only here, and then adds its row. */
+ * an object in the program's own storage only here, and then adds it. */
 uint32_t arc_dbg_index_of(arc_dbg_captured *self, const void *address);
 
 typedef struct arc_dbg_facts {
     const arc_dbg_type *type; /* NULL if the descriptor is gone, and there is no copy of it */
-    bool torn_down;           /* its hooks may not expect the state that it is in */
+    uint64_t serial;
+    bool torn_down; /* its hooks may not expect the state that it is in */
 } arc_dbg_facts;
 
-arc_dbg_facts arc_dbg_facts_of(const arc_dbg_captured *self, uint32_t index);
+arc_dbg_facts arc_dbg_facts_of(arc_dbg_captured *self, uint32_t index);
+
+/* The object's row in the table of sites. */
+uint32_t arc_dbg_site_of(arc_dbg_captured *self, uint32_t index);
 
 /* Adds the object's members that its table lacks, as far as the profile can tell. */
 void arc_dbg_add_unlisted(arc_dbg_captured *self, uint32_t index);
@@ -33,15 +37,14 @@ typedef struct arc_dbg_own_memory {
 /* False for want of memory. */
 bool arc_dbg_list_own_memory(arc_dbg_captured *self, arc_dbg_own_memory *memory);
 
-/* Adds what else the profile has recorded and only this process has: histories and modules. */
+/* Adds what else the profile has recorded: modules, and histories if details are wanted. */
 void arc_dbg_add_recorded(arc_dbg_captured *self);
 
 /* ---- For those two files ---- */
 
-/* Makes room for `count` objects, and for a first edge of each. False for want of memory. */
-bool arc_dbg_reserve_objects(arc_dbg_captured *self, size_t count);
-
-/* Adds an object. Unless it is gone, the row gets its count and the flags that its header shows. */
-void arc_dbg_add_object(arc_dbg_captured *self, arc_header *object, arc_dbg_object row);
+/* Adds an object. Unless it is gone, it also gets the flags that its header shows. Those in the
+ * heap come first, in order of address. */
+void arc_dbg_add_object(arc_dbg_captured *self, arc_header *object, size_t size, unsigned flags,
+                        bool in_heap);
 
 #endif

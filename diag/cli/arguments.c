@@ -12,6 +12,7 @@
 static const char help[] =
     "Usage: arc-leaks [options] -- program [arguments]\n"
     "       arc-leaks [options] --pid process\n"
+    "       arc-leaks [options] --core file\n"
     "       arc-leaks [options] --read snapshot\n"
     "       arc-leaks [options] --merge-files report.json...\n"
     "Runs a program that is linked to libarcrt.so under the Debug library, and reports its leaks;\n"
@@ -30,7 +31,9 @@ static const char help[] =
     "\n"
     "Snapshots:\n"
     "  --pid N                 take a snapshot of a running process, on Release or Debug\n"
-    "  --module TEXT           of several copies of arcrt in it, the one with TEXT in its path\n"
+    "  --core FILE             the same of a core file, from the kernel or from gcore\n"
+    "  --files DIRECTORY       look there first for the program and libraries that it names\n"
+    "  --module TEXT           of several copies of arcrt, the one with TEXT in its path\n"
     "  --read FILE             report on the snapshot in FILE\n"
     "  --save FILE             also save the snapshot to FILE; %p is the process id\n"
     "  --since FILE            show what has grown since the snapshot in FILE\n"
@@ -50,6 +53,8 @@ static const struct option options[] = {{"format", required_argument, NULL, 'f'}
                                         {"merge", no_argument, NULL, 'm'},
                                         {"merge-files", no_argument, NULL, 'M'},
                                         {"pid", required_argument, NULL, 'p'},
+                                        {"core", required_argument, NULL, 'c'},
+                                        {"files", required_argument, NULL, 'F'},
                                         {"module", required_argument, NULL, 'u'},
                                         {"read", required_argument, NULL, 'r'},
                                         {"save", required_argument, NULL, 'a'},
@@ -73,6 +78,10 @@ static const char **value_of(invocation *self, int option) {
         return &self->write_baseline;
     case 'u':
         return &self->module;
+    case 'c':
+        return &self->core;
+    case 'F':
+        return &self->files;
     case 'r':
         return &self->read;
     case 'a':
@@ -99,7 +108,7 @@ bool is_for_viewer(const invocation *self) {
 }
 
 bool wants_snapshot(const invocation *self) {
-    return self->read || self->pid;
+    return self->read || self->pid || self->core;
 }
 
 static void check_format(const invocation *self) {
@@ -141,6 +150,9 @@ static void check_snapshot_options(const invocation *self) {
     for (size_t i = 0; i < sizeof snapshots / sizeof *snapshots; i++)
         if (is_same_file(self->output, snapshots[i]) || is_same_file(self->svg, snapshots[i]))
             errx(STATUS_USAGE, "the report would overwrite the snapshot %s", snapshots[i]);
+    if (is_same_file(self->output, self->core) || is_same_file(self->svg, self->core) ||
+        is_same_file(self->save, self->core))
+        errx(STATUS_USAGE, "that would overwrite the core file %s", self->core);
 }
 
 invocation parse_arguments(int count, char **arguments) {
@@ -162,10 +174,13 @@ invocation parse_arguments(int count, char **arguments) {
             *value_of(&self, option) = optarg;
     }
     self.program = arguments + optind;
-    if (self.pid && self.read)
-        errx(STATUS_USAGE, "give --pid or --read, not both; --since compares with a file");
-    if (self.module && !self.pid)
-        errx(STATUS_USAGE, "--module needs --pid");
+    if (!!self.pid + !!self.core + !!self.read > 1)
+        errx(STATUS_USAGE,
+             "give only one of --pid, --core and --read; --since compares with a file");
+    if (self.module && !self.pid && !self.core)
+        errx(STATUS_USAGE, "--module needs --pid or --core");
+    if (self.files && !self.core)
+        errx(STATUS_USAGE, "--files needs --core");
     check_format(&self);
     if (wants_snapshot(&self))
         check_snapshot_options(&self);

@@ -27,6 +27,8 @@ typedef struct invocation {
     const char *since;
     const char *type;
     const char *module;
+    const char *core;
+    const char *files;
     int pid;
     bool merge;       /* the processes report in JSON, and one report is made of them all */
     bool merge_files; /* nothing is run: `program` lists such reports */
@@ -42,6 +44,12 @@ bool is_for_viewer(const invocation *self);
 
 /* A string that lasts until the process ends. Ends it if there is no memory. */
 __attribute__((format(printf, 1, 2))) char *text_of(const char *format, ...);
+
+/* A directory for this run's files, which is made at the first call and removed at exit. */
+const char *scratch_directory(void);
+
+/* The path of a file that is installed among the libraries. Ends the process if it is missing. */
+const char *find_installed(const char *name);
 
 /* Sets the variables that make the program load Debug and report to `directory`. */
 void prepare_environment(const invocation *self, const char *directory);
@@ -76,7 +84,7 @@ bool draw_picture(const char *picture, const char *path);
 bool merge_process(const invocation *self, const char *report);
 
 /* Each of these delivers the merged report, and returns 0 or the status to exit with. */
-int deliver_merged(const invocation *self, const char *directory);
-int merge_files(const invocation *self, const char *directory);
+int deliver_merged(const invocation *self);
+int merge_files(const invocation *self);
 
 #endif

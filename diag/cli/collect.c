@@ -189,7 +189,7 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
     }
     free(all);
     if (HAS_JANSSON && self->merge) {
-        int status = deliver_merged(self, directory);
+        int status = deliver_merged(self);
         leaks = status == STATUS_LEAKS;
         complete &= status == 0;
     }

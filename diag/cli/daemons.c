@@ -2,6 +2,8 @@
  * was forked from a process that uses arcrt and has not called exec, so its report is still to
  * come. */
 #include "diag/cli/cli.h"
+#include "diag/os/linux/procfs.h"
+#include "diag/os/mappings.h"
 #include "diag/support/cli_protocol.h"
 
 #include <dirent.h>
@@ -18,31 +20,28 @@ enum {
     PAUSES_BEFORE_NOTICE = 40
 };
 
-static bool has_line_with(int pid, const char *file, const char *text) {
+static bool is_daemon(int pid) {
     char path[64];
-    (void)snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
-    FILE *in = fopen(path, "re");
-    char *line = NULL;
-    size_t size = 0;
+    (void)snprintf(path, sizeof path, "/proc/%d/status", pid);
+    if (arc_read_status(path, "PPid:") != (uint64_t)getpid())
+        return false;
+    (void)snprintf(path, sizeof path, "/proc/%d/maps", pid);
+    arc_os_mappings list = {0};
+    arc_os_read_mappings(path, &list);
     bool found = false;
-    while (in && !found && getline(&line, &size, in) > 0)
-        found = strstr(line, text) != NULL;
-    free(line);
-    if (in)
-        (void)fclose(in);
+    for (size_t i = 0; i < list.count && !found; i++)
+        found = strstr(list.items[i].name, "/memfd:" ARC_DBG_LINEAGE) != NULL;
+    arc_os_free_mappings(&list);
     return found;
 }
 
 /* Sends each daemon the signal, which may be 0. Returns one of them, or 0. */
 static int signal_daemons(int number) {
-    char parent[32];
-    (void)snprintf(parent, sizeof parent, "PPid:\t%d\n", getpid());
     DIR *all = opendir("/proc");
     int found = 0;
     for (const struct dirent *entry = NULL; all && (entry = readdir(all));) {
         int pid = (int)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && has_line_with(pid, "status", parent) &&
-            has_line_with(pid, "maps", "/memfd:" ARC_DBG_LINEAGE)) {
+        if (pid > 0 && is_daemon(pid)) {
             found = pid;
             kill(pid, number);
         }

@@ -14,18 +14,18 @@
 #include <unistd.h>
 
 /* In an installation, or beside this program in a build tree. */
-static const char *find_library(void) {
+const char *find_installed(const char *name) {
     char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         err(STATUS_UNCHECKED, "cannot find this program's own place");
     const char *place = dirname(text_of("%s", self));
     free(self);
-    const char *beside = text_of("%s/%s", place, DEBUG_LIBRARY);
-    const char *library =
-        access(beside, R_OK) == 0 ? beside : text_of("%s/%s/%s", place, BIN_TO_LIB, DEBUG_LIBRARY);
-    if (access(library, R_OK) != 0)
-        err(STATUS_UNCHECKED, "cannot read the Debug library %s", library);
-    return library;
+    const char *beside = text_of("%s/%s", place, arc_dbg_file_name(name));
+    const char *path =
+        access(beside, R_OK) == 0 ? beside : text_of("%s/%s/%s", place, BIN_TO_LIB, name);
+    if (access(path, R_OK) != 0)
+        err(STATUS_UNCHECKED, "cannot read %s, which is installed with arc-leaks", path);
+    return path;
 }
 
 /* LD_PRELOAD has no quoting, so a path with a separator in it goes by way of a link. */
@@ -66,7 +66,7 @@ void prepare_environment(const invocation *self, const char *directory) {
     if (setenv("ARC_OPTIONS", options, 1) != 0 || setenv(ARC_DBG_RUN_VARIABLE, directory, 1) != 0 ||
         setenv(ARC_DBG_BITS_VARIABLE, ARC_DBG_BITS, 1) != 0)
         err(STATUS_UNCHECKED, "cannot set the environment");
-    extend("LD_PRELOAD", preloadable(find_library(), directory));
+    extend("LD_PRELOAD", preloadable(find_installed(DEBUG_LIBRARY), directory));
     /* gcc's ASan refuses to start behind a preloaded library, in case that replaces malloc. */
     extend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }

@@ -66,6 +66,17 @@ static void remove_directory(void) {
     free(directory);
 }
 
+const char *scratch_directory(void) {
+    if (directory)
+        return directory;
+    const char *temporary = getenv("TMPDIR");
+    char *pattern = text_of("%s/arc-leaks-XXXXXX", temporary && *temporary ? temporary : P_tmpdir);
+    if (!mkdtemp(pattern) || !(directory = realpath(pattern, NULL)) ||
+        atexit(remove_directory) != 0)
+        err(STATUS_UNCHECKED, "cannot make the directory %s", pattern);
+    return directory;
+}
+
 /* An earlier run's clean report must not pass for that of a run which leaves none. */
 static void empty_if_present(const char *path) {
     if (path && !arc_dbg_is_stream(path) && access(path, F_OK) == 0 && truncate(path, 0) != 0)
@@ -85,18 +96,13 @@ int main(int count, char **arguments) {
     if (!HAS_JANSSON && (self.merge || self.merge_files))
         errx(STATUS_USAGE, "cannot merge reports or write a baseline: built without Jansson");
     check_files(&self);
-    const char *temporary = getenv("TMPDIR");
-    char *pattern = text_of("%s/arc-leaks-XXXXXX", temporary && *temporary ? temporary : P_tmpdir);
-    if (!mkdtemp(pattern) || !(directory = realpath(pattern, NULL)) ||
-        atexit(remove_directory) != 0)
-        err(STATUS_UNCHECKED, "cannot make the directory %s", pattern);
     if (HAS_JANSSON && self.merge_files)
-        return merge_files(&self, directory);
+        return merge_files(&self);
     empty_if_present(self.output);
     empty_if_present(self.svg);
     if (wants_snapshot(&self))
-        return report_snapshot(&self, directory);
-    prepare_environment(&self, directory);
+        return report_snapshot(&self);
+    prepare_environment(&self, scratch_directory());
     outcome program = run_command(self.program);
     return program.pid ? collect_reports(&self, directory, program) : program.status;
 }

@@ -10,7 +10,7 @@ bool merge_process(const invocation *self, const char *report) {
     return merge_file(report, (arc_dbg_request){.accept_all = self->write_baseline != NULL});
 }
 
-int deliver_merged(const invocation *self, const char *directory) {
+int deliver_merged(const invocation *self) {
     const arc_dbg_report *report = merged_report();
     if (!report->processes)
         return STATUS_UNCHECKED;
@@ -27,7 +27,7 @@ int deliver_merged(const invocation *self, const char *directory) {
         warnx("there are leaks: see %s", output);
     bool complete = written == (output != NULL) && !report->unread;
     if (self->svg) {
-        const char *picture = text_of("%s/merged.dot", directory);
+        const char *picture = text_of("%s/merged.dot", scratch_directory());
         complete &= write_report(picture, report, ARC_FORMAT_DOT, ARC_DBG_COLOR_NEVER) &&
                     draw_picture(picture, with_pid(self->svg, report->pid));
     }
@@ -36,7 +36,7 @@ int deliver_merged(const invocation *self, const char *directory) {
     return fails ? STATUS_LEAKS : complete ? 0 : STATUS_UNCHECKED;
 }
 
-int merge_files(const invocation *self, const char *directory) {
+int merge_files(const invocation *self) {
     static arc_dbg_suppressions suppressions;
     static arc_dbg_baseline baseline;
     if ((self->suppressions &&
@@ -49,5 +49,5 @@ int merge_files(const invocation *self, const char *directory) {
     bool read = true;
     for (char **path = self->program; *path; path++)
         read &= merge_file(*path, request);
-    return read ? deliver_merged(self, directory) : STATUS_USAGE;
+    return read ? deliver_merged(self) : STATUS_USAGE;
 }

@@ -1,12 +1,8 @@
-/* The names that a frozen copy leaves out of its snapshot, because it may use no other library. */
+/* The names that a capture leaves out of its snapshot, because it may use no other library. */
 #include "diag/cli/snapshot.h"
 #include "diag/symbols/reader.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <string.h>
-#include <unistd.h>
 
 typedef char *demangler(const char *symbol, char *buffer, size_t *size, int *status);
 
@@ -44,18 +40,9 @@ void demangle_globals(arc_dbg_snapshot *snapshot) {
     arc_dbg_symbols_close(&symbols);
 }
 
-/* The process may have another root, and its program may have been replaced since it started. */
-static int open_as_process(const arc_dbg_module *module, void *pid) {
-    const char *program = text_of("/proc/%d/exe", *(const int *)pid);
-    char link[PATH_MAX + sizeof " (deleted)"] = "";
-    bool replaced = readlink(program, link, sizeof link - 1) > 0 &&
-                    strcmp(link, text_of("%s (deleted)", module->path)) == 0;
-    return open(replaced ? program : text_of("/proc/%d/root%s", *(const int *)pid, module->path),
-                O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-}
-
-void name_calls(arc_dbg_snapshot *snapshot, int pid) {
-    arc_dbg_symbols symbols = {.open_module = open_as_process, .context = &pid};
+void name_calls(arc_dbg_snapshot *snapshot, int (*open_module)(const arc_dbg_module *, void *),
+                void *context) {
+    arc_dbg_symbols symbols = {.open_module = open_module, .context = context};
     for (uint32_t i = 0; i < snapshot->sites.count && !snapshot->failed; i++)
         if (snapshot->sites.items[i].calls.count && !snapshot->sites.items[i].resolved)
             arc_dbg_resolve_site(&symbols, snapshot, i);

@@ -32,8 +32,8 @@ static bool save(const char *path, const arc_dbg_snapshot *snapshot) {
 }
 
 /* Whether all was written. A report that cannot go to its file goes to standard output. */
-static bool deliver(const invocation *self, const arc_dbg_report *report, arc_dbg_options *options,
-                    const char *directory) {
+static bool deliver(const invocation *self, const arc_dbg_report *report,
+                    arc_dbg_options *options) {
     const char *output = self->output ? with_pid(self->output, report->pid) : NULL;
     bool written = output && write_report(output, report, options->format, options->color);
     bool complete = written == (output != NULL);
@@ -48,15 +48,14 @@ static bool deliver(const invocation *self, const arc_dbg_report *report, arc_db
         warnx("process %d has leaks: see %s", report->pid, output);
     }
     if (self->svg) {
-        const char *picture = text_of("%s/snapshot.dot", directory);
+        const char *picture = text_of("%s/snapshot.dot", scratch_directory());
         complete &= write_report(picture, report, ARC_FORMAT_DOT, ARC_DBG_COLOR_NEVER) &&
                     draw_picture(picture, with_pid(self->svg, report->pid));
     }
     return complete;
 }
 
-static int analyse(const invocation *self, arc_dbg_snapshot *snapshot, arc_dbg_request request,
-                   const char *directory) {
+static int analyse(const invocation *self, arc_dbg_snapshot *snapshot, arc_dbg_request request) {
     static arc_dbg_options options;
     const char *theirs = getenv("ARC_OPTIONS");
     arc_dbg_options_parse(&options, text_of("%s:format=%s", theirs ? theirs : "", self->format),
@@ -79,9 +78,11 @@ static int analyse(const invocation *self, arc_dbg_snapshot *snapshot, arc_dbg_r
         warnx("there is not enough memory to analyse the snapshot");
         return STATUS_UNCHECKED;
     }
-    bool complete = deliver(self, report, &options, directory);
+    bool complete = deliver(self, report, &options);
     if (report->unread && (self->output || options.format != ARC_FORMAT_TEXT))
         warnx("process %d was not fully checked: %s", report->pid, report->why_unread);
+    if (report->no_hooks && (self->output || options.format != ARC_FORMAT_TEXT))
+        warnx(ARC_DBG_NO_HOOKS);
     int status = report->has_leaks || report->problems.count ? STATUS_LEAKS
                  : complete && !report->unread               ? 0
                                                              : STATUS_UNCHECKED;
@@ -90,7 +91,7 @@ static int analyse(const invocation *self, arc_dbg_snapshot *snapshot, arc_dbg_r
 }
 
 static int save_and_analyse(const invocation *self, arc_dbg_snapshot *snapshot,
-                            arc_dbg_snapshot *earlier, const char *directory) {
+                            arc_dbg_snapshot *earlier) {
     demangle_globals(snapshot);
     demangle_globals(earlier);
     if (snapshot->failed || earlier->failed) {
@@ -107,23 +108,22 @@ static int save_and_analyse(const invocation *self, arc_dbg_snapshot *snapshot,
                                            .detailed = true,
                                            .running = true,
                                            .earlier = self->since ? earlier : NULL,
-                                           .type = self->type},
-                         directory);
+                                           .type = self->type});
     return status || saved ? status : STATUS_UNCHECKED;
 }
 
 /* The earlier snapshot is read first. --save may name the same file, and if the file is refused, no
  * process has been stopped for nothing. */
-int report_snapshot(const invocation *self, const char *directory) {
+int report_snapshot(const invocation *self) {
     arc_dbg_snapshot earlier = {0};
     arc_dbg_snapshot snapshot = {0};
     bool whole = true;
     int status = self->since ? load(&earlier, self->since) : 0;
     if (status == 0 && self->read)
         status = load(&snapshot, self->read);
-    else if (status == 0 && !take_snapshot(self, &snapshot, &whole, directory))
-        status = STATUS_UNCHECKED;
-    status = status ? status : save_and_analyse(self, &snapshot, &earlier, directory);
+    else if (status == 0)
+        whole = take_snapshot(self, &snapshot);
+    status = status ? status : save_and_analyse(self, &snapshot, &earlier);
     arc_dbg_snapshot_free(&snapshot);
     arc_dbg_snapshot_free(&earlier);
     return status || whole ? status : STATUS_UNCHECKED;

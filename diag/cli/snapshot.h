@@ -5,17 +5,19 @@
 #include "diag/cli/cli.h"
 #include "diag/snapshot/snapshot.h"
 
-/* Gets the snapshot that --read or --pid names; saves, compares and reports as the invocation asks;
- * and returns the status to exit with. `directory` is for scratch files. */
-int report_snapshot(const invocation *self, const char *directory);
+/* Gets the snapshot that --read, --pid or --core names; saves, compares and reports as the
+ * invocation asks; and returns the status to exit with. */
+int report_snapshot(const invocation *self);
 
-/* Fills the snapshot from the process that --pid names, or returns false with a message. `whole` is
- * cleared if another copy of the runtime was left out. */
-bool take_snapshot(const invocation *self, arc_dbg_snapshot *snapshot, bool *whole,
-                   const char *directory);
+/* Fills the snapshot for --pid or --core, or ends the process with a message. Returns false if
+ * another copy of the runtime was left out. */
+bool take_snapshot(const invocation *asked, arc_dbg_snapshot *snapshot);
 
-/* Gives each of Debug's call stacks its functions and lines, from the files of a live process. */
-void name_calls(arc_dbg_snapshot *snapshot, int pid);
+/* Gives each of Debug's call stacks its functions and lines, from the files that `open_module`
+ * opens.
+ */
+void name_calls(arc_dbg_snapshot *snapshot,
+                int (*open_module)(const arc_dbg_module *module, void *context), void *context);
 
 /* Replaces the mangled names of C++ globals, if the machine has a C++ library. */
 void demangle_globals(arc_dbg_snapshot *snapshot);

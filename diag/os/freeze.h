@@ -32,20 +32,6 @@ void arc_os_from_here(void (*work)(const arc_os_thread *caller, void *context), 
 /* In an exit handler: leaves out all of the stack's frames, if main has returned. */
 void arc_os_skip_frames_after_main(arc_os_thread *caller);
 
-/* The other threads, while they are stopped and afterwards. All zero is none. */
-typedef struct arc_os_stop {
-    arc_os_thread *threads;
-    size_t count;
-    struct arc_os_stopper *stopper;
-} arc_os_stop;
-
-/* Stops all other threads and reads their registers. If the system refuses for any of them, none
- * is stopped and the result is false. The caller has blocked its signals. */
-bool arc_os_stop_others(arc_os_stop *stop);
-
-/* Lets them go on, with any system call that was interrupted restarted, and empties `stop`. */
-void arc_os_resume_others(arc_os_stop *stop);
-
 /* All zero is no copy. */
 typedef struct arc_os_copy {
     int process;
@@ -53,12 +39,13 @@ typedef struct arc_os_copy {
     uint64_t *note; /* a word that both sides share, so it outlasts the copy */
 } arc_os_copy;
 
-/* The caller and the stopped threads. `complete` says that the process has no others. */
+/* One thread, whose thread-local storage the program's hooks use, and the rest. */
 typedef struct arc_os_threads {
     const arc_os_thread *caller;
     const arc_os_thread *others;
     size_t other_count;
-    bool complete;
+    bool complete; /* the process has no more than these */
+    int process;   /* its id, which is also that of its first thread */
 } arc_os_threads;
 
 typedef void arc_os_copy_work(const arc_os_copy *copy, const arc_os_threads *threads,
@@ -72,6 +59,9 @@ bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop
 
 /* Ends the copy, if there is one. Returns the last value of its note. */
 uint64_t arc_os_copy_end(arc_os_copy *copy);
+
+/* In the copy, once it has opened its files in /proc: its crash will dump no core. */
+void arc_os_copy_forbid_core(void);
 
 /* At start-up. A system call filter that the program installs later may kill it for making a copy,
  * so Debug makes none unasked under one. */
@@ -99,18 +89,26 @@ bool arc_os_receive(int descriptor, void *bytes, size_t size);
 
 /* Zeroed memory straight from the system, or NULL. */
 void *arc_os_scratch_new(size_t size);
+void *arc_os_scratch_grow(void *memory, size_t size, size_t larger);
 void arc_os_scratch_free(void *memory, size_t size);
 
-/* The rest is for the copy only, since it takes over signals and the interval timer. */
+/* The rest is for a copy or for arc-leaks' helper, since it takes over signals and the interval
+ * timer. Elsewhere, the calls that bracket other code do nothing. */
 
-/* The id of the process that this is a copy of, which is also that of its first thread. */
-int arc_os_original_process(void);
+/* Sets up the handlers and the timer, as the first guarded call otherwise does. If `storage` is not
+ * 0, the program's code runs with that thread pointer in place of the caller's. */
+void arc_os_guard_prepare(uintptr_t storage);
 
 /* Calls `call`, and returns false if that crashed, blocked, or used more than `patience`
  * nanoseconds of processor time. It does not nest. */
 bool arc_os_guarded(void (*call)(void *context), void *context, int64_t patience);
 
-/* Between these a guarded call is not cut short for its time, so it can change a table. */
+/* These bracket each call of the program's code within a guarded call. */
+void arc_os_enter_program(void);
+void arc_os_leave_program(void);
+
+/* These bracket the capture's own code where the program calls it back. Meanwhile the guarded call
+ * is not cut short for its time, so it can change a table. */
 void arc_os_guard_hold(void);
 void arc_os_guard_release(void);
 

@@ -1,5 +1,5 @@
 /* How the Debug library looks at its own process: at memory that may be unmapped, at the threads,
- * and at the loaded modules. Release links only the probe. */
+ * and at the loaded modules. Release links the calls for memory and threads. */
 #ifndef DIAG_OS_INSPECT_H
 #define DIAG_OS_INSPECT_H
 
@@ -9,7 +9,7 @@
 
 /* A probe reads memory without the risk of a crash. All zero is ready for use. */
 typedef struct arc_os_probe {
-    bool refused; /* a sandbox or an emulator does not let the kernel copy */
+    bool refused; /* the kernel will not copy, as under a filter, or the memory is frozen */
 } arc_os_probe;
 
 /* No page is smaller. */

@@ -13,8 +13,8 @@ typedef struct arc_os_module {
     uintptr_t end;
     uintptr_t first_mapping_end;
     const char *name; /* as the loader has it, which may be a relative path */
-    const uint8_t *build_id;
-    size_t build_id_size;
+    uint8_t build_id[32];
+    uint32_t build_id_size;
     uint64_t stamp; /* a hash that tells the module from others that were loaded in its place */
 } arc_os_module;
 

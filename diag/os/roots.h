@@ -1,11 +1,12 @@
-/* A *survey* says where in a frozen copy the program may keep pointers. A *root* always counts: a
- * module's variables, the live part of a stack, registers, thread-local storage. A *block* counts
- * only if something that counts points into it: a block that malloc has given out, or another
- * mapping as a whole. It uses no malloc, stdio or lock. */
+/* Where in a frozen process the program may keep pointers. A *root* always counts: a module's
+ * variables, the live part of a stack, registers, thread-local storage. A *block* counts only if
+ * something that counts points into it: a block that malloc has given out, or another mapping as a
+ * whole. Nothing here uses malloc, stdio or a lock. */
 #ifndef DIAG_OS_ROOTS_H
 #define DIAG_OS_ROOTS_H
 
 #include "diag/os/freeze.h"
+#include "diag/os/mappings.h"
 
 typedef enum arc_os_use {
     ARC_OS_GLOBALS,
@@ -15,8 +16,8 @@ typedef enum arc_os_use {
     ARC_OS_THREAD_LOCALS,
     ARC_OS_MALLOC,
     ARC_OS_MAPPING,
-    ARC_OS_SHARED_MAPPING,
-    ARC_OS_FREED /* a block in one of malloc's caches */
+    ARC_OS_MISSING, /* a mapping whose contents a core file lacks */
+    ARC_OS_FREED    /* a block in one of malloc's caches */
 } arc_os_use;
 
 typedef struct arc_os_extent {
@@ -24,7 +25,7 @@ typedef struct arc_os_extent {
     uintptr_t end;
     int thread;
     uint8_t use;
-    bool marked; /* a block that is scanned already: as a root, or by the survey's user */
+    bool marked; /* a block that is scanned already: as a root, or by the scan */
 } arc_os_extent;
 
 typedef struct arc_os_extents {
@@ -34,49 +35,51 @@ typedef struct arc_os_extents {
 } arc_os_extents;
 
 /* A program or a shared library. */
-typedef struct arc_os_surveyed_module {
-    struct arc_os_surveyed_module *next;
+typedef struct arc_os_found_module {
+    struct arc_os_found_module *next;
     uintptr_t bias; /* an address in the process, less the same address in the file */
     uintptr_t start;
     uintptr_t end;
     const char *path;
-} arc_os_surveyed_module;
+    uint8_t build_id[32];
+    uint32_t build_id_size;
+} arc_os_found_module;
 
-/* Calls `action` for each variable in the symbol table of the module's file, if that can be read.
- * The name lasts as long as the copy. A damaged file may crash this, so guard the call. */
-void arc_os_each_variable(const arc_os_surveyed_module *module,
-                          void (*action)(const char *name, uintptr_t start, size_t size,
-                                         void *context),
-                          void *context);
+/* A process whose memory no longer changes, and lies in this one at its own addresses. That is a
+ * frozen copy of this process, or what arc-leaks has read from another or from a core file. */
+typedef struct arc_os_frozen {
+    arc_os_threads threads;
+    arc_os_mappings mappings; /* none if /proc could not be read */
+    arc_os_extents used;      /* in order of address; no other private page has been written */
+    bool musl;                /* its C library; otherwise glibc */
+    bool incomplete;          /* a core file lacks some thread's thread pointer */
+} arc_os_frozen;
 
-enum {
-    ARC_OS_PAGES_AT_ONCE = 256
-};
+/* In a frozen copy, before it maps anything: fills in all but the threads. */
+void arc_os_describe_copy(arc_os_frozen *self);
 
-/* All zero is ready for use. Its memory lasts as long as the copy. */
-typedef struct arc_os_survey {
+/* All zero is ready for use. Its memory lasts as long as the process that finds them. */
+typedef struct arc_os_roots {
+    const arc_os_frozen *process;
     arc_os_extents roots;
     arc_os_extents blocks; /* in order of address */
-    arc_os_surveyed_module *modules;
+    arc_os_found_module *modules;
     bool disturbed; /* a thread was changing malloc's heap, which is therefore one block */
     bool failed;
+} arc_os_roots;
 
-    long page_map; /* a descriptor, or negative */
-    uintptr_t first_page;
-    uint64_t pages[ARC_OS_PAGES_AT_ONCE];
-} arc_os_survey;
-
-/* To be called before the copy maps anything. False without /proc, or for want of memory. */
-bool arc_os_take_survey(arc_os_survey *self, const arc_os_threads *threads);
+/* False for want of memory. Damaged memory may crash it, so guard the call. */
+bool arc_os_find_roots(arc_os_roots *self, const arc_os_frozen *process);
 
 /* The extent that has this address, in a list that is in order; or NULL. */
 arc_os_extent *arc_os_extent_at(const arc_os_extents *list, uintptr_t address);
 
-static inline arc_os_extent *arc_os_block_at(const arc_os_survey *self, uintptr_t address) {
+static inline arc_os_extent *arc_os_block_at(const arc_os_roots *self, uintptr_t address) {
     return arc_os_extent_at(&self->blocks, address);
 }
 
-/* False if a private page has never been written, and so has no pointer. */
-bool arc_os_page_is_used(arc_os_survey *self, uintptr_t address);
+/* The first run of used pages that ends after the address, from that address on. It starts at
+ * UINTPTR_MAX if there is none. */
+arc_os_bounds arc_os_used_from(const arc_os_roots *self, uintptr_t address);
 
 #endif

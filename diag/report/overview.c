@@ -298,6 +298,8 @@ void arc_dbg_put_overview(page *self, const arc_dbg_report *report) {
     if (!report->has_leaks || asked)
         put_verdict(self, report);
     arc_dbg_put_doubts(self, report);
+    if (report->no_hooks)
+        (void)fputs("arcrt: " ARC_DBG_NO_HOOKS "\n", self->out);
     if (!asked)
         put_findings(self, report);
     put_usage(self, report->usage);

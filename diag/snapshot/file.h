@@ -5,19 +5,27 @@
 
 #include "diag/snapshot/snapshot.h"
 
-/* `move` moves all of the bytes through the descriptor, or returns false. */
-bool arc_dbg_encode(const arc_dbg_snapshot *self, int descriptor,
-                    bool (*move)(int descriptor, const void *bytes, size_t size));
+/* Moves all of the bytes through the descriptor, or returns false. */
+typedef bool arc_dbg_mover(int descriptor, const void *bytes, size_t size);
 
-/* Writes a file of mode 0600, which replaces `path` only once it is whole; or writes to the stream
- * that `path` names. False, with errno set, on failure. The file gets only the details that the
- * snapshot has. */
+bool arc_dbg_encode(const arc_dbg_snapshot *self, int descriptor, arc_dbg_mover *move);
+
+/* The same, but `supply` writes the rows of each table that has a count and no items. */
+bool arc_dbg_encode_with(const arc_dbg_snapshot *self, int descriptor, arc_dbg_mover *move,
+                         bool (*supply)(const void *table, int descriptor, void *context),
+                         void *context);
+
+/* Each writes a file of mode 0600, which replaces `path` only once it is whole; or writes to the
+ * stream that `path` names. False, with errno set, on failure. The second passes on a snapshot as
+ * `receive` reads it from `source`, a piece at a time, and sets errno to 0 if that fails. */
 bool arc_dbg_save(const arc_dbg_snapshot *self, const char *path);
+bool arc_dbg_save_stream(int source, bool (*receive)(int source, void *bytes, size_t size),
+                         const char *path);
 
-/* Sets the summary's time, and its resident memory from the process's `statm` file in /proc. */
-void arc_dbg_note_process(arc_dbg_snapshot *self, const char *statm);
+/* Sets the time, and the resident memory from the process's `statm` file in /proc. */
+void arc_dbg_note_process(arc_dbg_summary *summary, const char *statm);
 
-/* The two readers fill an empty snapshot, to which details can then be added. Each returns NULL, or
+/* The two readers fill an empty snapshot, to which names can then be added. Each returns NULL, or
  * a phrase that says why the bytes were refused. Want of memory also sets `failed`.
  *
  * arc_dbg_decode trusts the rows, and reads no more than `most` bytes. arc_dbg_load checks every

@@ -68,7 +68,8 @@ typedef struct arc_dbg_table_header {
     X(stats.events[ARC_EVENT_DEFERRED])                                                            \
     X(no_lines)                                                                                    \
     X(taken)                                                                                       \
-    X(resident)
+    X(resident)                                                                                    \
+    X(no_hooks)
 
 #define ARC_DBG_TALLY_WORDS(X, tally) X(stats.tally.objects) X(stats.tally.sites)
 

@@ -4,9 +4,9 @@
  * index, and to a string by its offset in `text`. No row holds a pointer, so the tables can be
  * written out and read in another process as they are. An object takes 32 bytes, and an edge 8.
  *
- * Labels, frames and histories are *details*: they are slow to get, and a report shows few of
- * them. A snapshot may therefore start without details, and get each from a *source* when the
- * analysis first wants it. With no source, the analysis uses the details that are there. */
+ * The names of functions and of globals are slow to get, and a report shows few of them. A snapshot
+ * may therefore start without them, and get each from a *source* when the analysis first wants it.
+ * With no source, the analysis uses the names that are there. */
 #ifndef ARC_DBG_SNAPSHOT_SNAPSHOT_H
 #define ARC_DBG_SNAPSHOT_SNAPSHOT_H
 
@@ -28,15 +28,13 @@ typedef struct arc_dbg_rows {
 } arc_dbg_rows;
 
 enum {
-    ARC_DBG_IS_ROOT = 1,         /* immortal, on the stack, in a region, or in a rooted slot */
-    ARC_DBG_IS_FOREIGN = 2,      /* another thread may be using it, or was at a fork */
-    ARC_DBG_IS_DOUBTFUL = 4,     /* dying, unreadable, or changing while it was read */
-    ARC_DBG_IS_GONE = 8,         /* its storage is gone, so its count and edges are unknown */
-    ARC_DBG_IS_DESCRIBABLE = 16, /* it may have a label, which the source has not been asked for */
-    ARC_DBG_IS_REACHED = 64,     /* the scan found a chain of pointers and edges to it */
+    ARC_DBG_IS_ROOT = 1,     /* immortal, on the stack, in a region, or in a rooted slot */
+    ARC_DBG_IS_FOREIGN = 2,  /* another thread may be using it, or was at a fork */
+    ARC_DBG_IS_DOUBTFUL = 4, /* dying, unreadable, or changing while it was read */
+    ARC_DBG_IS_GONE = 8,     /* its storage is gone, so its count and edges are unknown */
+    ARC_DBG_IS_REACHED = 64, /* the scan found a chain of pointers and edges to it */
     ARC_DBG_IS_UNREAD = 128, /* a hook or a buffer of it hung, crashed or was not safe to read */
-    ARC_DBG_IS_IN_USE = 256, /* a thread may have been moving a reference to it */
-    ARC_DBG_IS_TRACED = 32   /* it has a history, which the source has not been asked for */
+    ARC_DBG_IS_IN_USE = 256  /* a thread may have been moving a reference to it */
 };
 
 typedef struct arc_dbg_object {
@@ -110,7 +108,7 @@ typedef struct arc_dbg_holder_row {
     uint64_t address; /* of the global at which the chain of pointers starts, or 0 */
     uint32_t object;
     uint32_t pointers;     /* how many words and edges point to it in all */
-    arc_dbg_string symbol; /* the global's name: a detail */
+    arc_dbg_string symbol; /* the global's name */
     arc_dbg_string type;   /* for ARC_DBG_IN_OBJECT */
     int32_t thread;        /* the id of the thread at which the chain starts, or 0 */
     uint8_t place;         /* an arc_dbg_place: where the most telling pointer is */
@@ -139,6 +137,7 @@ typedef struct arc_dbg_summary {
     bool settled;     /* a foreign object that is held from outside can be judged all the same */
     bool disturbed;   /* another thread was in a change, so another capture may see more */
     bool no_lines;    /* its frames were named by a Debug library that has no libdw */
+    bool no_hooks;    /* some type has hooks, and it was not safe to run them */
     uint8_t obstacle; /* an arc_dbg_obstacle */
 } arc_dbg_summary;
 
@@ -166,11 +165,9 @@ typedef struct arc_dbg_snapshot {
     bool failed; /* something was left out for want of memory, or of 32-bit indices */
 } arc_dbg_snapshot;
 
-/* Each function adds one detail to the snapshot, and sets `failed` if it cannot. */
+/* Each function adds names to the snapshot, and sets `failed` if it cannot. */
 typedef struct arc_dbg_source {
-    void (*add_label)(struct arc_dbg_source *self, uint32_t object);
     void (*add_frames)(struct arc_dbg_source *self, uint32_t site);
-    void (*add_history)(struct arc_dbg_source *self, uint32_t object);
     void (*add_symbol)(struct arc_dbg_source *self, uint32_t holder);
 } arc_dbg_source;
 

@@ -51,10 +51,11 @@ typedef enum arc_dbg_place {
 /* What kept a capture from seeing everything. */
 typedef enum arc_dbg_obstacle {
     ARC_DBG_NO_OBSTACLE,
-    ARC_DBG_NO_COPY,       /* the process could not be copied */
-    ARC_DBG_NO_SCAN,       /* a tool has replaced malloc, or /proc is missing */
-    ARC_DBG_NO_REGISTERS,  /* the other threads could not be stopped */
-    ARC_DBG_HEAP_CHANGING, /* a change that a thread was making hid some objects */
+    ARC_DBG_NO_COPY,        /* the process could not be copied */
+    ARC_DBG_NO_SCAN,        /* a tool has replaced malloc, or /proc is missing */
+    ARC_DBG_NO_REGISTERS,   /* the other threads could not be stopped */
+    ARC_DBG_HEAP_CHANGING,  /* a change that a thread was making hid some objects */
+    ARC_DBG_MEMORY_MISSING, /* a core file lacks memory that may hold pointers */
     ARC_DBG_OBSTACLES
 } arc_dbg_obstacle;
 

@@ -46,13 +46,31 @@ void arc_dbg_arena_free_all(arc_dbg_arena *arena) {
     arena->blocks = NULL;
 }
 
+static void *extend_block(arc_dbg_arena *arena, void *memory, size_t size) {
+    arc_dbg_block *block = arena->memory->extend((arc_dbg_block *)memory - 1, sizeof *block + size);
+    if (!block)
+        return NULL;
+    *(block->previous ? &block->previous->next : &arena->blocks) = block;
+    if (block->next)
+        block->next->previous = block;
+    return block + 1;
+}
+
+/* Growth that copies nothing can go in small steps, which leave little room unused. */
 bool arc_dbg_arena_grow(arc_dbg_arena *arena, void *items, size_t *capacity, size_t size) {
-    size_t larger = *capacity ? 2 * *capacity : 4;
     void *old = NULL;
+    memcpy(&old, items, sizeof old);
+    size_t larger = *capacity + *capacity / 16 + 1;
+    void *extended = old && arena->memory ? extend_block(arena, old, larger * size) : NULL;
+    if (extended) {
+        memcpy(items, &extended, sizeof extended);
+        *capacity = larger;
+        return true;
+    }
+    larger = *capacity ? 2 * *capacity : 4;
     void *grown = arc_dbg_arena_new(arena, larger, size);
     if (!grown)
         return false;
-    memcpy(&old, items, sizeof old);
     if (old)
         memcpy(grown, old, *capacity * size);
     arc_dbg_arena_free(arena, old);

@@ -9,6 +9,8 @@
 typedef struct arc_dbg_memory {
     void *(*take)(size_t size);
     void (*give)(void *block);
+    /* Extends a block with zeros, with no second copy of it; or returns NULL, and leaves it. */
+    void *(*extend)(void *block, size_t size);
 } arc_dbg_memory;
 
 typedef struct arc_dbg_arena {

@@ -27,7 +27,7 @@ enum {
 typedef uint64_t __attribute__((may_alias)) any_word;
 
 arc_dbg_leaf **arc_dbg_branches[1 << (ARC_DBG_ADDRESS_BITS - ARC_DBG_BRANCH_SHIFT)];
-static arc_dbg_leaf *all_leaves;
+arc_dbg_leaf *arc_dbg_leaves;
 
 bool arc_dbg_reserve_leaf(void) {
     arc_dbg_thread *self = arc_dbg_thread_here();
@@ -56,9 +56,9 @@ arc_dbg_leaf *arc_dbg_add_leaf(const void *address) {
     arc_dbg_leaf *added = arc_take(&self->spare_leaf);
     added->hidden_start =
         arc_dbg_hide((void *)(uintptr_t)(number >> ARC_DBG_LEAF_SHIFT << ARC_DBG_LEAF_SHIFT));
-    added->next = __atomic_load_n(&all_leaves, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(&all_leaves, &added->next, added, true, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED))
+    added->next = __atomic_load_n(&arc_dbg_leaves, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&arc_dbg_leaves, &added->next, added, true,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
         continue;
     return __atomic_compare_exchange_n(&branch[(number >> ARC_DBG_LEAF_SHIFT) % ARC_DBG_FANOUT],
                                        &found, added, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
@@ -79,7 +79,7 @@ static void each_mark_in(const arc_dbg_leaf *leaf, void (*action)(void *, void *
 void arc_dbg_each_mark(void (*action)(void *, void *), void *context) {
     uintptr_t lowest = UINTPTR_MAX;
     uintptr_t highest = 0;
-    for (const arc_dbg_leaf *leaf = __atomic_load_n(&all_leaves, __ATOMIC_ACQUIRE); leaf;
+    for (const arc_dbg_leaf *leaf = __atomic_load_n(&arc_dbg_leaves, __ATOMIC_ACQUIRE); leaf;
          leaf = leaf->next) {
         lowest = arc_min(lowest, (uintptr_t)arc_dbg_unhide(leaf->hidden_start));
         highest = arc_max(highest, (uintptr_t)arc_dbg_unhide(leaf->hidden_start));
@@ -175,7 +175,7 @@ void arc_dbg_note_move(const void *from, const void *to, arc_dbg_note_kind kind)
 
 void arc_dbg_each_note(arc_dbg_note_kind kind, void (*action)(void *, void *, void *),
                        void *context) {
-    for (const arc_dbg_leaf *leaf = __atomic_load_n(&all_leaves, __ATOMIC_ACQUIRE); leaf;
+    for (const arc_dbg_leaf *leaf = __atomic_load_n(&arc_dbg_leaves, __ATOMIC_ACQUIRE); leaf;
          leaf = leaf->next) {
         note **lists = lists_of(leaf);
         for (size_t i = 0; lists && i < LEAF_LISTS; i++) {

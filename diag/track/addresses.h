@@ -28,6 +28,7 @@ typedef struct arc_dbg_leaf {
 } arc_dbg_leaf;
 
 ARC_HIDDEN arc_dbg_leaf **arc_dbg_branches[1 << (ARC_DBG_ADDRESS_BITS - ARC_DBG_BRANCH_SHIFT)];
+ARC_HIDDEN arc_dbg_leaf *arc_dbg_leaves; /* atomic: a list of them all */
 
 /* The leaf for any word, or NULL. */
 ARC_INLINE arc_dbg_leaf *arc_dbg_leaf_of(const void *address) {

@@ -9,16 +9,16 @@
 
 _Static_assert(sizeof((arc_dbg_module *)0)->path >= PATH_MAX, "arc_os_module_file needs the room");
 
-typedef struct kept_module {
+typedef struct arc_dbg_kept_module {
     uint64_t stamp;
     arc_dbg_module module;
 } kept_module;
 
-/* Atomic. Filled from the start, with no gap. */
-static kept_module *modules[ARC_DBG_MAX_MODULES];
+kept_module *arc_dbg_modules[ARC_DBG_MAX_MODULES];
 
 static kept_module *module_at(uint32_t index) {
-    return index < ARC_DBG_MAX_MODULES ? __atomic_load_n(&modules[index], __ATOMIC_ACQUIRE) : NULL;
+    return index < ARC_DBG_MAX_MODULES ? __atomic_load_n(&arc_dbg_modules[index], __ATOMIC_ACQUIRE)
+                                       : NULL;
 }
 
 static kept_module *describe(const arc_os_module *found) {
@@ -30,14 +30,11 @@ static kept_module *describe(const arc_os_module *found) {
     added->bias = found->bias;
     added->start = found->start;
     added->end = found->end;
-    added->build_id_size =
-        (uint32_t)(found->build_id_size < sizeof added->build_id ? found->build_id_size
-                                                                 : sizeof added->build_id);
+    added->build_id_size = found->build_id_size;
     /* TSan would see the library's writes, but not what orders them before other threads' reads. */
     arc_tools_hide_begin();
     added->modified = arc_os_module_file(found, added->path);
-    if (found->build_id)
-        memcpy(added->build_id, found->build_id, added->build_id_size);
+    memcpy(added->build_id, found->build_id, added->build_id_size);
     arc_tools_hide_end();
     return kept;
 }
@@ -52,7 +49,7 @@ static uint32_t number_at(uintptr_t address) {
         kept_module *known = module_at(i);
         if (!known && !added && !(added = describe(&found)))
             break;
-        if ((!known && __atomic_compare_exchange_n(&modules[i], &known, added, false,
+        if ((!known && __atomic_compare_exchange_n(&arc_dbg_modules[i], &known, added, false,
                                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) ||
             known->stamp == found.stamp)
             return i + 1;
@@ -69,13 +66,7 @@ uint64_t arc_dbg_call_at(const void *return_address) {
     return arc_dbg_call(number_at((uintptr_t)return_address - 1), (uintptr_t)return_address);
 }
 
-/* number_at may add a module that took an unloaded one's place; the loop reaches that one too. */
 void arc_dbg_add_modules(arc_dbg_snapshot *snapshot) {
-    for (uint32_t i = 0; module_at(i); i++) {
-        const arc_dbg_module *module = &module_at(i)->module;
-        bool unloaded = number_at((uintptr_t)module->end - 1) != i + 1;
-        ARC_DBG_ADD_ROW(snapshot, modules, *module);
-        if (!snapshot->failed)
-            snapshot->modules.items[snapshot->modules.count - 1].unloaded = unloaded;
-    }
+    for (uint32_t i = 0; module_at(i); i++)
+        ARC_DBG_ADD_ROW(snapshot, modules, module_at(i)->module);
 }

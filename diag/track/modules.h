@@ -4,10 +4,13 @@
 
 #include "diag/snapshot/snapshot.h"
 
+/* Atomic. Filled from the start, with no gap. */
+ARC_HIDDEN struct arc_dbg_kept_module *arc_dbg_modules[ARC_DBG_MAX_MODULES];
+
 /* The call (see diag/snapshot/module.h) for a return address on the caller's own stack. */
 uint64_t arc_dbg_call_at(const void *return_address);
 
-/* Fills in the snapshot's table of modules. */
+/* Fills in the snapshot's table of modules. It does not know which are unloaded. */
 void arc_dbg_add_modules(arc_dbg_snapshot *snapshot);
 
 #endif

@@ -4,14 +4,14 @@
 #include "diag/track/stacks.h"
 #include "diag/track/state.h"
 
-/* All atomic. */
-static arc_dbg_tally tiers[ARC_TIERS];
-static arc_atomic_u64 events[ARC_EVENTS];
+arc_dbg_running_totals arc_dbg_totals;
+
+/* Atomic. */
 static arc_dbg_index *sites; /* a call that makes objects on two tiers is a site of each */
 
 void arc_debug_count_event(arc_event event) {
     if (ARC_UNLIKELY(arc_dbg_settings.stats) && !arc_dbg_entered.unrecorded)
-        __atomic_fetch_add(&events[event], 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&arc_dbg_totals.events[event], 1, __ATOMIC_RELAXED);
 }
 
 /* No two keys have the same hash. */
@@ -25,31 +25,32 @@ bool arc_dbg_stats_count_birth(arc_tier tier) {
         if (!added)
             return false;
         if (arc_dbg_index_find(index, hash, NULL, NULL, added) == added)
-            __atomic_fetch_add(&tiers[tier].sites, 1, __ATOMIC_RELAXED);
+            __atomic_fetch_add(&arc_dbg_totals.tiers[tier].sites, 1, __ATOMIC_RELAXED);
     }
-    __atomic_fetch_add(&tiers[tier].objects, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&arc_dbg_totals.tiers[tier].objects, 1, __ATOMIC_RELAXED);
     return true;
 }
 
 arc_dbg_stats arc_dbg_stats_now(void) {
     arc_dbg_stats stats = {0};
     for (size_t tier = 0; tier < ARC_TIERS; tier++) {
-        stats.tiers[tier] = (arc_dbg_tally){__atomic_load_n(&tiers[tier].objects, __ATOMIC_RELAXED),
-                                            __atomic_load_n(&tiers[tier].sites, __ATOMIC_RELAXED)};
+        stats.tiers[tier] =
+            (arc_dbg_tally){__atomic_load_n(&arc_dbg_totals.tiers[tier].objects, __ATOMIC_RELAXED),
+                            __atomic_load_n(&arc_dbg_totals.tiers[tier].sites, __ATOMIC_RELAXED)};
         stats.total.objects += stats.tiers[tier].objects;
         stats.total.sites += stats.tiers[tier].sites;
     }
     for (size_t event = 0; event < ARC_EVENTS; event++)
-        stats.events[event] = __atomic_load_n(&events[event], __ATOMIC_RELAXED);
+        stats.events[event] = __atomic_load_n(&arc_dbg_totals.events[event], __ATOMIC_RELAXED);
     return stats;
 }
 
 void arc_dbg_stats_reset(void) {
     for (size_t tier = 0; tier < ARC_TIERS; tier++) {
-        __atomic_store_n(&tiers[tier].objects, 0, __ATOMIC_RELAXED);
-        __atomic_store_n(&tiers[tier].sites, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&arc_dbg_totals.tiers[tier].objects, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&arc_dbg_totals.tiers[tier].sites, 0, __ATOMIC_RELAXED);
     }
     for (size_t event = 0; event < ARC_EVENTS; event++)
-        __atomic_store_n(&events[event], 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&arc_dbg_totals.events[event], 0, __ATOMIC_RELAXED);
     __atomic_store_n(&sites, NULL, __ATOMIC_RELAXED);
 }

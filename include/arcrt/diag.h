@@ -69,8 +69,9 @@ typedef struct arc_diag_usage {
 ARC_API ptrdiff_t arc_diag_census(uint64_t since, arc_diag_usage *rows, size_t capacity);
 
 /* In both profiles: saves the live objects and what holds them, for `arc-leaks --read`. The other
- * threads pause only while the process is copied. The file has mode 0600, and replaces `path` only
- * once it is whole. On failure this explains on stderr, sets errno and returns false. */
+ * threads pause only while the process is copied, and its memory hardly grows. The file has mode
+ * 0600, and replaces `path` only once it is whole. On failure this explains on stderr, sets errno
+ * and returns false. */
 ARC_API bool arc_diag_snapshot(const char *path);
 
 /* For tests, inside any framework's assertion: ck_assert(arc_diag_expect_no_leaks(start)). Each

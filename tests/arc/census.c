@@ -11,21 +11,21 @@ enum {
 static void *slots[SLOTS];
 
 typedef struct tally {
-    arc_census census;
+    arc_object_visitor visitor;
     size_t objects;
     uintptr_t sum; /* of their addresses */
     size_t records;
 } tally;
 
-static void count_object(arc_census *census, arc_header *object, size_t capacity) {
+static void count_object(arc_object_visitor *visitor, arc_header *object, size_t capacity) {
     require(capacity >= object->type->size);
-    ((tally *)census)->objects++;
-    ((tally *)census)->sum += (uintptr_t)object;
+    ((tally *)visitor)->objects++;
+    ((tally *)visitor)->sum += (uintptr_t)object;
 }
 
-static void count_record(arc_census *census, void *memory, size_t size) {
+static void count_record(arc_object_visitor *visitor, void *memory, size_t size) {
     require(memory && size);
-    ((tally *)census)->records++;
+    ((tally *)visitor)->records++;
 }
 
 /* Returns the number of records. */
@@ -35,8 +35,8 @@ static size_t check_against_slots(void) {
         expected.objects += slots[i] != NULL;
         expected.sum += (uintptr_t)slots[i];
     }
-    tally found = {.census = {count_object, count_record}};
-    ck_assert(arc_take_census(&found.census));
+    tally found = {.visitor = {count_object, count_record}};
+    ck_assert(arc_each_object(&found.visitor));
     ck_assert_uint_eq(found.objects, expected.objects);
     ck_assert_uint_eq(found.sum, expected.sum);
     return found.records;

@@ -1,9 +1,9 @@
-# arc-leaks --pid, on processes that the Python tests here start.
+# arc-leaks --pid and --core, on processes that the Python tests here start.
 if(NOT TARGET arc-leaks OR NOT ARCRT_LIBDW OR NOT ARCRT_PYTHON)
   return()
 endif()
 
-add_library(attach_subject OBJECT subject.c waits.c)
+add_library(attach_subject OBJECT subject.c hooked.c waits.c)
 target_include_directories(attach_subject PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(attach_subject PRIVATE _GNU_SOURCE)
 target_compile_options(attach_subject PRIVATE -O2 -g)
@@ -14,13 +14,18 @@ endforeach()
 
 add_executable(attach_host host.c)
 target_link_libraries(attach_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-add_library(attach_saboteur MODULE saboteur.c)
-target_compile_definitions(attach_saboteur PRIVATE _GNU_SOURCE)
+add_executable(attach_confine confine.c)
 add_executable(attach_bystander bystander.c)
+add_executable(attach_older other_version.c)
+target_compile_definitions(attach_older PRIVATE VERSION="1")
 add_executable(attach_newer other_version.c)
-target_compile_definitions(attach_newer PRIVATE NEWER)
+target_compile_definitions(attach_newer PRIVATE VERSION="9008007")
+foreach(profile IN ITEMS release debug)
+  add_executable(attach_service_${profile} ${PROJECT_SOURCE_DIR}/examples/service/service.c)
+  target_link_libraries(attach_service_${profile} PRIVATE arcrt::${profile})
+endforeach()
 
-foreach(name IN ITEMS unnoticed interrupted refusals linking names)
+foreach(name IN ITEMS unnoticed interrupted refusals linking names hooks cores filters service)
   add_test(NAME attach.${name} COMMAND python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST attach.${name} PROPERTY SKIP_REGULAR_EXPRESSION "ptrace is forbidden here")

@@ -1,6 +1,8 @@
 """Starts subjects, and runs arc-leaks on them."""
+import contextlib
 import json
 import os
+import resource
 import select
 import signal
 import subprocess
@@ -16,6 +18,7 @@ LIBRARIES = Path(os.environ["LIBRARIES"])
 ARC_LEAKS = os.environ["ARC_LEAKS"]
 RELEASE = str(BUILT / "subject_release")
 DEBUG = str(BUILT / "subject_debug")
+CONFINE = str(BUILT / "attach_confine")
 LEAKS, UNCHECKED = 23, 24
 PATIENCE = 30
 
@@ -41,21 +44,21 @@ def can_trace() -> bool:
     with subprocess.Popen(["sleep", "60"]) as other:
         tried = subprocess.run([sys.executable, "-c", seize, str(other.pid)], check=False)
         other.kill()
-    return tried.returncode == 0 and status_of("self", "Seccomp") == "0"
+    return tried.returncode == 0
 
 
 class Case(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         if not can_trace():
-            reason = "ptrace is forbidden here, or the tests run under a seccomp filter"
+            reason = "ptrace is forbidden here"
             print(reason)
             raise unittest.SkipTest(reason)
 
     def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
-        self.here = Path(scratch.name)
+        self.here = Path(scratch.name).resolve()
 
     def spawn(self, *command: str, **variables: str) -> "subprocess.Popen[bytes]":
         process = subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0, cwd=self.here,
@@ -105,6 +108,54 @@ class Case(unittest.TestCase):
             self.fail(self.line_from(process) or f"it ended with {process.wait()}")
         self.assertEqual(status_of(process.pid, "TracerPid"), "0")
         self.assertEqual(children_of(process.pid), [])
+
+    def assert_boxes_found(self, report: Any) -> None:
+        found = {finding["signature"]: finding for finding in report["findings"]}
+        self.assertIn("Ring.(arc_weak_map.value)", found)
+        self.assertEqual(found["Box.content"]["path"][0]["label"], "key 77.0, clock 0, memory 1")
+        self.assertAlmostEqual(found["Box.content"]["kept_bytes"], 1050000, delta=100)
+
+    @staticmethod
+    def state_of(process: Path) -> str:
+        try:
+            return status_of(process.name, "State")
+        except OSError:
+            return "X"
+
+    def confined_helper_of(self, tool: "subprocess.Popen[bytes]") -> Path:
+        own_filters = int(status_of("self", "Seccomp_filters"))
+        while tool.poll() is None:
+            for child in children_of(tool.pid):
+                with contextlib.suppress(OSError):
+                    if int(status_of(child, "Seccomp_filters")) > own_filters:
+                        return Path(f"/proc/{child}")
+        self.fail("no helper with a filter was seen")
+
+    @staticmethod
+    def signal_helper(helper: Path, number: int) -> None:
+        os.kill(int(helper.name), number)
+
+    def gcore(self, process: "subprocess.Popen[bytes]") -> Path:
+        subprocess.run(["gdb", "-batch", "-nx", "-readnever", "-p", str(process.pid),
+                        "-ex", "gcore gcored"], cwd=self.here, capture_output=True, check=True)
+        return self.here / "gcored"
+
+    def require_core_files(self) -> None:
+        """Processes that start after this leave their cores in the test's directory."""
+        pattern = Path("/proc/sys/kernel/core_pattern").read_text(encoding="utf-8")
+        limits = resource.getrlimit(resource.RLIMIT_CORE)
+        if not pattern.startswith("core") or limits[1] != resource.RLIM_INFINITY:
+            self.skipTest("the kernel leaves no whole core files in the current directory here")
+        resource.setrlimit(resource.RLIMIT_CORE, (limits[1], limits[1]))
+        self.addCleanup(resource.setrlimit, resource.RLIMIT_CORE, limits)
+
+    def crash(self, process: "subprocess.Popen[bytes]") -> Path:
+        self.require_core_files()
+        resource.prlimit(process.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
+        process.send_signal(signal.SIGSEGV)
+        process.wait(PATIENCE)
+        [core] = self.here.glob("core*")
+        return core.rename(self.here / "crashed")
 
     def signals_counted(self, process: "subprocess.Popen[bytes]") -> str:
         process.send_signal(signal.SIGUSR1)

@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,26 +24,12 @@ typedef struct Ring {
     struct Ring *next;
 } Ring;
 
-typedef struct Hooked {
-    arc_header arc;
-    void (*when_read)(void);
-} Hooked;
-
-static void traverse(const void *self, arc_visitor *visitor) {
-    (void)visitor;
-    ((const Hooked *)self)->when_read();
-}
-
-static void clear(void *self) {
-    (void)self;
-}
-
 static ARC_TYPE(Ring, ARC_FIELDS(ARC_STRONG(Ring, next)));
-static ARC_TYPE(Hooked, .traverse = traverse, .clear = clear);
 
 static Ring *volatile kept;
 static Ring *volatile *volatile neighbour;
-static Hooked *volatile hooked;
+static void *volatile *volatile in_heap;
+static void *volatile *volatile undumped;
 static volatile struct {
     long writes;
     Ring *ring;
@@ -83,6 +70,10 @@ static void cycle(void) {
     Ring *ring = arc_new(Ring);
     arc_store(ring, next, ring);
     arc_release(ring);
+}
+
+void *make_ring(void) {
+    return arc_new(Ring);
 }
 
 static void lose_one(void) {
@@ -169,11 +160,6 @@ static void fill_shared(void) {
     shared->ring = arc_new(Ring);
 }
 
-static void hook(void (*when_read)(void)) {
-    hooked = arc_new(Hooked);
-    hooked->when_read = when_read;
-}
-
 static void share(void) {
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pthread_join(start(fill_shared), NULL);
@@ -184,21 +170,76 @@ static void scribble(void) {
     start(watch_shared);
 }
 
-static void never_return(void) {
-    for (;;)
-        continue;
-}
-
-/* The copy lasts until its patience with the hook ends. */
-static void slow(void) {
-    hook(never_return);
-}
-
-static void filter(void) {
-    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+/* Any call but pause and write is fatal. */
+static void only_pause(void) {
+    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_pause, 1, 0),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_write, 0, 1),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){1, &allow}) != 0)
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){5, rules}) != 0)
         noticed("no filter");
+    (void)!write(STDOUT_FILENO, "ready\n", 6);
+    for (;;)
+        pause();
+}
+
+static void *map_pages(size_t size) {
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+                0);
+}
+
+static void large(void) {
+    memset(map_pages(32 << 20), 1, 32 << 20);
+}
+
+/* The child shares every page, and ends with its parent. */
+static void forked(void) {
+    if (fork() == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        pause();
+    }
+}
+
+static void fill_in_heap(void) {
+    *in_heap = arc_new(Ring);
+}
+
+static void hold_in_heap(void) {
+    in_heap = malloc(sizeof(void *));
+    pthread_join(start(fill_in_heap), NULL);
+}
+
+/* Far more address space than could be read page by page. */
+static void hold_in_reservation(void) {
+    size_t size = (size_t)1 << (sizeof(void *) == 8 ? 42 : 30) | 1 << 20;
+    in_heap = (void *)((char *)map_pages(size) + size / 2);
+    pthread_join(start(fill_in_heap), NULL);
+}
+
+static void fill_undumped(void) {
+    *undumped = arc_new(Ring);
+}
+
+static void hold_undumped(void) {
+    void *page = map_pages(1);
+    madvise(page, 1, MADV_DONTDUMP);
+    undumped = page;
+    pthread_join(start(fill_undumped), NULL);
+}
+
+/* No frame of the first thread then has a stale pointer to the cycle. */
+static void cycle_apart(void) {
+    pthread_join(start(cycle), NULL);
+}
+
+static void save(void) {
+    _exit(!arc_diag_snapshot("saved"));
+}
+
+static void exit_now(void) {
+    exit(EXIT_SUCCESS);
 }
 
 static void undumpable(void) {
@@ -230,19 +271,30 @@ static void step(const char *name) {
                                     {"register", in_register},
                                     {"share", share},
                                     {"scribble", scribble},
-                                    {"slow", slow},
-                                    {"filter", filter},
+                                    {"only_pause", only_pause},
+                                    {"ring", use_io_uring},
+                                    {"large", large},
+                                    {"forked", forked},
+                                    {"heap", hold_in_heap},
+                                    {"reservation", hold_in_reservation},
+                                    {"undumped", hold_undumped},
+                                    {"apart", cycle_apart},
+                                    {"save", save},
+                                    {"exit", exit_now},
                                     {"undumpable", undumpable},
                                     {"namespace", new_namespace},
                                     {NULL, NULL}};
-    static const waiting last_steps[] = {
-        {"spin", spin}, {"end_main", end_main}, {"nap", nap}, {NULL, NULL}};
-    const waiting *const tables[] = {steps, last_steps, waitings, NULL};
+    static const waiting last_steps[] = {{"spin", spin},
+                                         {"end_main", end_main},
+                                         {"nap", nap},
+                                         {"timers", poll_for_timers},
+                                         {NULL, NULL}};
+    const waiting *const tables[] = {steps, hook_steps, last_steps, waitings, NULL};
     for (size_t i = 0; tables[i]; i++) {
         for (const waiting *known = tables[i]; known->name; known++) {
             if (strcmp(known->name, name) != 0)
                 continue;
-            if (tables[i] == steps)
+            if (tables[i] == steps || tables[i] == hook_steps)
                 known->wait();
             else
                 last_step = known->wait;

@@ -1,4 +1,4 @@
-"""What arc-leaks adds to the snapshot that the frozen copy sends: names, time and memory."""
+"""What arc-leaks adds to the snapshot that its helper sends: names, time and memory."""
 import json
 import os
 import shutil

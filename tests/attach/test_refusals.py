@@ -43,7 +43,8 @@ class Refusals(Case):
         self.assert_refused(subject.pid, "does not use arcrt")
 
     def test_other_versions(self):
-        self.assert_refused(self.start(str(BUILT / "attach_newer")).pid, "a newer arcrt")
+        self.assert_refused(self.start(str(BUILT / "attach_older")).pid, "version of arcrt: 1,")
+        self.assert_refused(self.start(str(BUILT / "attach_newer")).pid, "version of arcrt: 9.8.7")
 
     def test_arc_leaks_itself_is_not_taken_for_a_runtime(self):
         wrapper = self.start(ARC_LEAKS, "--output", "report", "--", RELEASE)
@@ -57,9 +58,6 @@ class Refusals(Case):
         wakings = status_of(pid, "voluntary_ctxt_switches")
         self.assertEqual(self.arc_leaks("--pid", pid, "--since", "absent").returncode, 2)
         self.assertEqual(status_of(pid, "voluntary_ctxt_switches"), wakings)
-
-    def test_a_seccomp_filter(self):
-        self.assert_refused(self.start(RELEASE, "filter").pid, "seccomp", "arc_diag_snapshot")
 
     def test_another_tracer(self):
         subject = self.start(RELEASE)
@@ -81,8 +79,3 @@ class Refusals(Case):
         shutil.copy(ARC_LEAKS, self.here)
         nobody = ("setpriv", "--reuid=65534", "sh", "-c", 'exec ./arc-leaks "$@"')
         self.assert_refused(subject.pid, "belongs to user 0", "arc_diag_snapshot", before=nobody)
-
-    def test_a_pid_namespace_that_awaits_its_first_process(self):
-        if os.getuid() != 0 or self.spawn("unshare", "--pid", "true").wait() != 0:
-            self.skipTest("no pid namespace can be made here")
-        self.assert_refused(self.start(RELEASE, "namespace").pid, "pid namespace")

@@ -5,8 +5,7 @@ import threading
 import time
 from pathlib import Path
 
-from attaching import (ARC_LEAKS, DEBUG, LEAKS, PATIENCE, RELEASE, UNCHECKED, Case, children_of,
-                       status_of)
+from attaching import ARC_LEAKS, DEBUG, LEAKS, PATIENCE, RELEASE, UNCHECKED, Case, status_of
 
 WAITS = ("epoll_wait", "epoll_pwait", "sigtimedwait", "sigsuspend", "recv", "send", "accept",
          "read", "nanosleep", "futex", "poll", "select")
@@ -41,8 +40,8 @@ class Finding(Case):
                              {"kept (global)": 1, "(lost)": 1,
                               "neighbour (global) → (mapped memory)": 1})
 
-    def test_another_threads_register_or_shared_memory_holds_an_object(self):
-        for step in "register", "share":
+    def test_another_threads_register_or_any_memory_holds_an_object(self):
+        for step in "register", "share", "heap", "reservation":
             subject = self.start(RELEASE, step)
             self.until_asleep(subject.pid)
             self.assertEqual(self.report(subject.pid, 0)["findings"], [])
@@ -63,7 +62,7 @@ class Finding(Case):
 
 
 class Unnoticed(Case):
-    def test_no_call_is_interrupted_in_the_thread_that_makes_the_copy(self):
+    def test_no_call_is_interrupted_in_the_only_thread(self):
         for wait in WAITS:
             with self.subTest(wait):
                 subject = self.start(RELEASE, "cycle", wait)
@@ -85,6 +84,25 @@ class Unnoticed(Case):
                 self.assert_cycle_found(subject.pid)
             self.assert_untroubled(subject)
             self.assertEqual(writable_memory(subject.pid), before)
+
+    def test_epoll_wait_returns_0_early_if_it_has_a_timeout_so_that_timers_fire(self):
+        subject = self.start(RELEASE, "timers")
+        for _ in "epoll_wait", "epoll_pwait", "epoll_pwait2":
+            self.until_asleep(subject.pid)
+            self.report(subject.pid, 0)
+            self.assertEqual(self.line_from(subject), "0")
+        self.until_asleep(subject.pid)
+        self.report(subject.pid, 0)
+        self.assert_untroubled(subject)
+
+    def test_pages_that_are_shared_since_a_fork_stay_shared(self):
+        def private_kib():
+            lines = Path(f"/proc/{subject.pid}/smaps_rollup").read_text(encoding="utf-8")
+            return int(lines.split("Private_Dirty:")[1].split()[0])
+
+        subject = self.start(RELEASE, "cycle", "large", "forked")
+        self.assert_cycle_found(subject.pid)
+        self.assertLess(private_kib(), 4096)
 
     def test_a_sleep_ends_though_snapshots_never_do(self):
         subject = self.start(RELEASE, "nap")
@@ -146,22 +164,3 @@ class Unnoticed(Case):
             subject.kill()
             self.assertIn(tool.wait(PATIENCE), (LEAKS, UNCHECKED))
             self.assertEqual(subject.wait(PATIENCE), -signal.SIGKILL)
-
-    def test_a_hook_cannot_write_to_shared_memory(self):
-        subject = self.start(RELEASE, "cycle", "share", "scribble")
-        self.assertIn("Ring.next", self.arc_leaks("--pid", subject.pid).stdout)
-        self.assert_untroubled(subject)
-
-    def test_the_copy_has_none_of_the_programs_files_and_dies_first_for_want_of_memory(self):
-        subject = self.start(RELEASE, "slow")
-        theirs = os.readlink(f"/proc/{subject.pid}/fd/1")
-        tool = self.spawn(ARC_LEAKS, "--pid", str(subject.pid))
-        self.until(lambda: children_of(subject.pid))
-        copy = Path(f"/proc/{children_of(subject.pid)[0]}")
-        self.until(lambda: (copy / "comm").read_text() == "arc-leaks-copy\n")
-        self.assertEqual((copy / "oom_score_adj").read_text(), "1000\n")
-        self.assertNotIn(theirs, [os.path.basename(os.path.realpath(file))
-                                  for file in (copy / "fd").iterdir()])
-        os.kill(int(copy.name), signal.SIGKILL)
-        self.assertEqual(tool.wait(PATIENCE), UNCHECKED)
-        self.assert_untroubled(subject)

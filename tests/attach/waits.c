@@ -2,10 +2,13 @@
 #include "subject.h"
 
 #include <linux/futex.h>
+#include <linux/io_uring.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -38,8 +41,10 @@ static int one_of_a_pair(void) {
 }
 
 static void in_epoll_wait(void) {
-    epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, HOUR * 1000);
-    noticed("epoll_wait returned");
+    int poller = epoll_create1(0);
+    while (epoll_wait(poller, &(struct epoll_event){0}, 1, HOUR * 1000) == 0)
+        continue;
+    noticed("epoll_wait failed");
 }
 
 static void in_epoll_pwait(void) {
@@ -120,6 +125,39 @@ const waiting waitings[] = {{"epoll_wait", in_epoll_wait},
                             {"poll", in_poll},
                             {"select", in_select},
                             {NULL, NULL}};
+
+void poll_for_timers(void) {
+    int poller = epoll_create1(0);
+    struct epoll_event event;
+    sigset_t mask = only(SIGUSR2);
+    dprintf(STDOUT_FILENO, "%d\n", epoll_wait(poller, &event, 1, HOUR * 1000));
+    dprintf(STDOUT_FILENO, "%d\n", epoll_pwait(poller, &event, 1, HOUR * 1000, &mask));
+    dprintf(STDOUT_FILENO, "%d\n", epoll_pwait2(poller, &event, 1, &an_hour, &mask));
+    epoll_wait(poller, &event, 1, -1);
+    noticed("a wait with no timeout returned");
+}
+
+/* The request is to move a byte from a pipe that stays empty. */
+void use_io_uring(void) {
+    struct io_uring_params shape = {0};
+    int from[2];
+    int to[2];
+    int ring = (int)syscall(SYS_io_uring_setup, 1, &shape);
+    if (ring < 0 || pipe(from) != 0 || pipe(to) != 0)
+        noticed("no io_uring");
+    char *queue = mmap(NULL, shape.sq_off.array + sizeof(unsigned), PROT_READ | PROT_WRITE,
+                       MAP_SHARED, ring, IORING_OFF_SQ_RING);
+    struct io_uring_sqe *request =
+        mmap(NULL, sizeof *request, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQES);
+    *request = (struct io_uring_sqe){
+        .opcode = IORING_OP_TEE, .fd = to[1], .splice_fd_in = from[0], .len = 1};
+    __atomic_store_n((unsigned *)(queue + shape.sq_off.tail), 1, __ATOMIC_RELEASE);
+    if (syscall(SYS_io_uring_enter, ring, 1, 0, 0, NULL, 0) != 1)
+        noticed("no request");
+    dprintf(STDOUT_FILENO, "ready\n");
+    syscall(SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS, NULL, 0);
+    noticed("the request ended");
+}
 
 void nap(void) {
     if (nanosleep(&(struct timespec){.tv_sec = 1}, NULL) != 0)

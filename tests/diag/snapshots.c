@@ -159,14 +159,7 @@ START_TEST(a_history_is_paired_off)
     ck_assert_has(text, "left unbalanced:\n       +1 retained in handle, app.c:7\n   signature");
 }
 
-static int labels_asked;
 static int frames_asked;
-
-static void add_label(arc_dbg_source *source, uint32_t index) {
-    (void)source;
-    labels_asked++;
-    heap.objects.items[index].label = arc_dbg_add_string(&heap, "asked for");
-}
 
 static void add_frames(arc_dbg_source *source, uint32_t index) {
     (void)source;
@@ -177,14 +170,13 @@ static void add_frames(arc_dbg_source *source, uint32_t index) {
 START_TEST(a_source_is_asked_once_and_only_for_what_is_shown)
 {
     for (int i = 0; i < 1000; i++)
-        object(site("Kept", NULL), 1, ARC_DBG_IS_ROOT | ARC_DBG_IS_DESCRIBABLE);
-    object(site("Leaked", NULL), 1, ARC_DBG_IS_DESCRIBABLE);
-    arc_dbg_source source = {.add_label = add_label, .add_frames = add_frames};
+        object(site("Kept", NULL), 1, ARC_DBG_IS_ROOT);
+    object(site("Leaked", NULL), 1, 0);
+    arc_dbg_source source = {.add_frames = add_frames};
     written((arc_dbg_request){.source = &source}, ARC_FORMAT_TEXT);
-    ck_assert_has(text, "Leaked \"asked for\"");
-    ck_assert(labels_asked == 1 && frames_asked == 1);
-    written(at_exit, ARC_FORMAT_TEXT);
-    ck_assert_has(text, "Leaked \"asked for\"");
+    ck_assert_has(text, "Leaked");
+    written((arc_dbg_request){.source = &source}, ARC_FORMAT_TEXT);
+    ck_assert_int_eq(frames_asked, 1);
 }
 
 int main(void) {

@@ -6,9 +6,9 @@
 #include "arc/os/lock.h"
 #include "diag/os/control.h"
 #include "diag/os/linux/procfs.h"
+#include "diag/os/linux/stop.h"
 
 #include <pthread.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -41,28 +41,14 @@ void arc_os_restore_cancellation(int previous) {
     pthread_setcancelstate(previous, NULL);
 }
 
-static uintptr_t filters_at_start;
-
-/* Without /proc, 1 stands for any number. */
-static uintptr_t count_filters(void) {
-    static const char label[] = "Seccomp_filters:\t";
-    if (ARC_SYSTEM(prctl, PR_GET_SECCOMP) <= 0)
-        return 0;
-    char text[4096];
-    arc_read_text(AT_FDCWD, "/proc/thread-self/status", text, sizeof text);
-    const char *at = strstr(text, label);
-    if (!at)
-        return 1;
-    at += sizeof label - 1;
-    return arc_read_number(&at, 10);
-}
+static unsigned filters_at_start;
 
 void arc_os_note_filters(void) {
-    filters_at_start = count_filters();
+    filters_at_start = arc_count_filters();
 }
 
 bool arc_os_is_filtered(void) {
-    return count_filters() > filters_at_start;
+    return arc_count_filters() > filters_at_start;
 }
 
 void arc_os_close_all_but(int kept) {
@@ -83,6 +69,11 @@ static void become_copy(arc_os_copy *copy, int channel) {
     /* A hook must not write to the program's files, nor the copy keep its connections open. */
     arc_os_close_all_but(channel);
     arc_spin_forget_holders();
+    arc_offer_to_oom_killer();
+}
+
+void arc_os_copy_forbid_core(void) {
+    ARC_SYSTEM(prctl, PR_SET_DUMPABLE, 0);
 }
 
 bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop, int patience,
@@ -103,16 +94,19 @@ bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop
     uint64_t all_signals = UINT64_MAX;
     uint64_t blocked = 0;
     ARC_SYSTEM(rt_sigprocmask, SIG_SETMASK, &all_signals, &blocked, sizeof blocked);
-    arc_os_stop others = {0};
-    bool stopped = stop && arc_os_stop_others(&others);
+    arc_stop others = {0};
+    arc_os_threads threads = {caller, .process = (int)ARC_SYSTEM(getpid, 0)};
+    if (stop && arc_stop_others(&others))
+        threads = (arc_os_threads){caller, others.tracer->threads, others.tracer->count, true,
+                                   threads.process};
     long process = copy->note == MAP_FAILED ? -ENOMEM : ARC_SYSTEM(clone, 0);
     if (process == 0) {
         become_copy(copy, ends[1]);
-        work(copy, &(arc_os_threads){caller, others.threads, others.count, stopped}, context);
+        work(copy, &threads, context);
         ARC_SYSTEM(exit_group, 0);
     }
     /* The registers are in shared memory, which the copy keeps and nothing changes again. */
-    arc_os_resume_others(&others);
+    arc_resume_others(&others);
     ARC_SYSTEM(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
 
     ARC_SYSTEM(close, ends[1]);
@@ -123,10 +117,6 @@ bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop
         errno = (int)-process;
     }
     return process > 0;
-}
-
-int arc_os_original_process(void) {
-    return (int)ARC_SYSTEM(getppid, 0);
 }
 
 uint64_t arc_os_copy_end(arc_os_copy *copy) {
@@ -151,6 +141,11 @@ uint64_t arc_os_copy_end(arc_os_copy *copy) {
 void *arc_os_scratch_new(size_t size) {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return memory == MAP_FAILED ? NULL : memory;
+}
+
+void *arc_os_scratch_grow(void *memory, size_t size, size_t larger) {
+    void *moved = mremap(memory, size, larger, MREMAP_MAYMOVE);
+    return moved == MAP_FAILED ? NULL : moved;
 }
 
 void arc_os_scratch_free(void *memory, size_t size) {

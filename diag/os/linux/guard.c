@@ -1,5 +1,5 @@
-/* Calling the program's code in the frozen copy. A crash jumps back out. So does a tick of the
- * timer that finds the call waiting, since the thread that it waits for is not in the copy. */
+/* Calling the program's code on frozen memory. A crash jumps back out. So does a tick of the
+ * timer that finds the call waiting, since the thread that it waits for is frozen too. */
 #include "diag/os/freeze.h"
 
 #include "arc/base/core.h"
@@ -24,10 +24,31 @@ static volatile struct {
     bool calling;
     bool held;
     bool overdue;
+    bool in_program;
+    bool called_back; /* the program has called the capture, which will return to it */
     int waiting_ticks;
     int64_t patience;
     int64_t first_tick; /* the processor time at the call's first tick, or 0 */
 } guard;
+
+/* The thread pointers of the capture and of the program, if they differ; otherwise both 0. */
+static uintptr_t own_storage, program_storage;
+
+static ARC_SWITCHES_STORAGE void set_in_program(bool in_program) {
+    if (program_storage && in_program != guard.in_program)
+        arc_set_thread_pointer(in_program ? program_storage : own_storage);
+    guard.in_program = in_program;
+}
+
+ARC_SWITCHES_STORAGE void arc_os_enter_program(void) {
+    if (guard.calling)
+        set_in_program(true);
+}
+
+ARC_SWITCHES_STORAGE void arc_os_leave_program(void) {
+    if (guard.calling)
+        set_in_program(false);
+}
 
 static void set_tick(long microseconds) {
     arc_system_time period_and_first[] = {{0, microseconds}, {0, microseconds}};
@@ -36,8 +57,10 @@ static void set_tick(long microseconds) {
 
 static _Noreturn void give_up(void) {
     if (!guard.calling)
-        ARC_SYSTEM(exit_group, 1);
-    guard.calling = false;
+        ARC_SYSTEM(exit_group, ARC_OWN_EXIT | 1);
+    guard.calling = guard.in_program = false;
+    if (program_storage)
+        arc_set_thread_pointer(own_storage);
     _longjmp(way_out, 1);
 }
 
@@ -72,7 +95,9 @@ static void unblock_signals(void) {
 
 /* The handler's stack is shared, so that the system does not join it to a mapping that is scanned.
  */
-static void set_up(void) {
+void arc_os_guard_prepare(uintptr_t storage) {
+    own_storage = storage ? arc_thread_pointer() : 0;
+    program_storage = storage;
     stack_t stack = {.ss_size = SIGNAL_STACK_SIZE};
     stack.ss_sp =
         mmap(NULL, stack.ss_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -93,7 +118,7 @@ static void set_up(void) {
 
 bool arc_os_guarded(void (*call)(void *), void *context, int64_t patience) {
     if (!guard.ready)
-        set_up();
+        arc_os_guard_prepare(0);
     guard.held = guard.overdue = false;
     guard.waiting_ticks = 0;
     guard.first_tick = 0;
@@ -108,15 +133,18 @@ bool arc_os_guarded(void (*call)(void *), void *context, int64_t patience) {
     return true;
 }
 
-/* Outside a copy these do nothing, and so write nothing that threads share. */
-void arc_os_guard_hold(void) {
-    if (guard.calling)
-        guard.held = true;
-}
-
-void arc_os_guard_release(void) {
+ARC_SWITCHES_STORAGE void arc_os_guard_hold(void) {
     if (!guard.calling)
         return;
+    guard.held = true;
+    guard.called_back = guard.in_program;
+    set_in_program(false);
+}
+
+ARC_SWITCHES_STORAGE void arc_os_guard_release(void) {
+    if (!guard.calling)
+        return;
+    set_in_program(guard.called_back);
     guard.held = false;
     if (guard.overdue)
         give_up();

@@ -173,4 +173,32 @@ static inline uintptr_t arc_thread_pointer(void) {
     return pointer;
 }
 
+/* The stack protector keeps its secret in thread-local storage, so a function that returns with
+ * another thread pointer than it was called with must do without. */
+#if __has_attribute(no_stack_protector)
+#define ARC_SWITCHES_STORAGE __attribute__((no_stack_protector))
+#else
+#define ARC_SWITCHES_STORAGE __attribute__((optimize("no-stack-protector")))
+#endif
+
+static inline ARC_SWITCHES_STORAGE void arc_set_thread_pointer(uintptr_t pointer) {
+#if defined(__x86_64__)
+    const long set_fs = 0x1002;
+    ARC_SYSTEM(arch_prctl, set_fs, pointer);
+#elif defined(__i386__)
+    /* The segment that gs selects gets a new base. It is all of memory, writable and 32-bit. */
+    uint32_t selector = 0;
+    __asm__ volatile("mov %%gs, %0" : "=r"(selector));
+    const uint32_t descriptor[] = {(uint16_t)selector >> 3U, pointer, 0xFFFFF, 0x51};
+    ARC_SYSTEM(set_thread_area, descriptor);
+    __asm__ volatile("mov %0, %%gs" : : "r"(selector) : "memory");
+#else
+    __asm__ volatile("msr tpidr_el0, %0" : : "r"(pointer) : "memory");
+#endif
+}
+
+/* The kernel ignores this bit of an exit status. The filter of arc-leaks' helper tells the helper's
+ * own exit from a hook's by it. */
+#define ARC_OWN_EXIT 0x41520000
+
 #endif

@@ -7,14 +7,9 @@
  * own, or fills a slot of a larger group, or lies after a module's variables in their last page. */
 #include "diag/os/linux/malloc_heap.h"
 
-#include "arc/os/linux/libc.h"
-#include "diag/os/inspect.h"
 #include "diag/os/tracking.h"
 
-#if ARC_MUSL
-
 enum {
-    GROUP_UNIT = 16, /* the size of a header, and what a slot's size is a multiple of */
     SLOT_TRAILER = 4 /* the last bytes of a slot describe the next */
 };
 
@@ -36,14 +31,14 @@ static size_t slot_size(const group_record *record) {
                                      409,  511,  584,  682,  818,  1023, 1169, 1364, 1637, 2047,
                                      2340, 2730, 3276, 4095, 4680, 5460, 6552, 8191};
     if (record->pages && !record->last_slot)
-        return (size_t)record->pages * ARC_OS_LEAST_PAGE - GROUP_UNIT;
+        return (size_t)record->pages * ARC_OS_LEAST_PAGE - ARC_MUSL_UNIT;
     return record->size_class < sizeof units / sizeof *units
-               ? (size_t)units[record->size_class] * GROUP_UNIT
+               ? (size_t)units[record->size_class] * ARC_MUSL_UNIT
                : 0;
 }
 
 static size_t group_size(const group_record *record) {
-    return GROUP_UNIT + (record->last_slot + (size_t)1) * slot_size(record);
+    return ARC_MUSL_UNIT + (record->last_slot + (size_t)1) * slot_size(record);
 }
 
 /* The record of the group that starts at `start` and fits before `end`, or NULL. */
@@ -61,32 +56,32 @@ static const group_record *record_of_group(uintptr_t start, uintptr_t end) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each group is smaller than the one that holds it
-static void add_slots(arc_os_survey *self, const group_record *record) {
+static void add_slots(arc_os_roots *self, const group_record *record) {
     size_t size = slot_size(record);
     for (size_t i = 0; i <= record->last_slot; i++) {
-        uintptr_t start = record->group + GROUP_UNIT + i * size;
+        uintptr_t start = record->group + ARC_MUSL_UNIT + i * size;
         if ((record->free_slots[0] | record->free_slots[1]) >> i & 1)
             continue;
         const group_record *inner = record_of_group(start, start + size);
         if (inner)
             add_slots(self, inner);
         else
-            arc_survey_add(
+            arc_add_extent(
                 self, &self->blocks,
                 (arc_os_extent){start, start + size - SLOT_TRAILER, .use = ARC_OS_MALLOC});
     }
 }
 
-static void add_stretch(arc_os_survey *self, uintptr_t start, uintptr_t end) {
+static void add_stretch(arc_os_roots *self, uintptr_t start, uintptr_t end) {
     if (start < end)
-        arc_survey_add(self, &self->blocks, (arc_os_extent){start, end, .use = ARC_OS_MAPPING});
+        arc_add_extent(self, &self->blocks, (arc_os_extent){start, end, .use = ARC_OS_MAPPING});
 }
 
 /* A group may start at each multiple of `step`. */
-static void add_groups(arc_os_survey *self, uintptr_t start, uintptr_t end, size_t step) {
-    for (uintptr_t at = start; at < end;) {
-        const group_record *record =
-            arc_os_page_is_used(self, at) ? record_of_group(at, end) : NULL;
+void arc_musl_add_blocks(arc_os_roots *self, uintptr_t start, uintptr_t end, size_t step) {
+    start = (start + step - 1) / step * step;
+    for (uintptr_t at = start; (at = arc_os_used_from(self, at).low) < end;) {
+        const group_record *record = record_of_group(at, end);
         if (record) {
             add_stretch(self, start, at);
             add_slots(self, record);
@@ -97,19 +92,3 @@ static void add_groups(arc_os_survey *self, uintptr_t start, uintptr_t end, size
     }
     add_stretch(self, start, end);
 }
-
-void arc_survey_anonymous(arc_os_survey *self, uintptr_t start, uintptr_t end, bool is_break) {
-    (void)is_break; /* that heap has only records */
-    add_groups(self, start, end, ARC_OS_LEAST_PAGE);
-}
-
-void arc_survey_after_variables(arc_os_survey *self, uintptr_t start, uintptr_t end) {
-    add_groups(self, (start + GROUP_UNIT - 1) / GROUP_UNIT * GROUP_UNIT, end, GROUP_UNIT);
-}
-
-/* A freed slot is marked in its record at once. */
-void arc_survey_caches(arc_os_survey *self) {
-    (void)self;
-}
-
-#endif

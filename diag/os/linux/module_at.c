@@ -1,10 +1,10 @@
 #include "diag/os/modules.h"
 
+#include "diag/os/elf.h"
 #include "diag/os/linux/loader.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,41 +12,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef ElfW(Phdr) segment;
-
-static uintptr_t round_up(uintptr_t size, uintptr_t unit) {
-    return (size + unit - 1) & -unit;
+static bool read_own_memory(void *unused, uint64_t at, void *to, size_t size) {
+    (void)unused;
+    for (size_t i = 0; i < size; i++) /* by hand, so that no sanitizer intercepts it */
+        ((char *)to)[i] = ((const volatile char *)(uintptr_t)at)[i];
+    return true;
 }
 
-static void find_build_id(arc_os_module *self, const segment *notes) {
-    uintptr_t unit = notes->p_align == 8 ? 8 : 4;
-    uintptr_t at = self->bias + notes->p_vaddr;
-    for (uintptr_t end = at + notes->p_filesz; at + sizeof(ElfW(Nhdr)) <= end;) {
-        const ElfW(Nhdr) *note = (const void *)at;
-        uintptr_t contents = round_up((uintptr_t)(note + 1) + note->n_namesz, unit);
-        at = round_up(contents + note->n_descsz, unit);
-        if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-            memcmp(note + 1, "GNU", sizeof "GNU") == 0) {
-            self->build_id = (const uint8_t *)contents;
-            self->build_id_size = note->n_descsz;
-        }
-    }
-}
-
-static void read_segments(arc_os_module *self, const segment *all, size_t count) {
+static void read_segments(arc_os_module *self, const arc_loaded *module) {
+    arc_elf elf = {read_own_memory, .loaded = true, .bias = module->bias,
+                   .segments_at = (uintptr_t)module->segments,
+                   .segment_count = module->segment_count};
+    arc_elf_layout layout = arc_elf_layout_of(&elf);
     uintptr_t page = getauxval(AT_PAGESZ);
-    for (const segment *next = all; next < all + count; next++) {
-        uintptr_t start = self->bias + next->p_vaddr;
-        if (next->p_type == PT_NOTE)
-            find_build_id(self, next);
-        if (next->p_type != PT_LOAD)
-            continue;
-        self->end = start + next->p_memsz;
-        if (!self->first_mapping_end) {
-            self->start = start & -page;
-            self->first_mapping_end = round_up(start + next->p_filesz, page);
-        }
+    if (layout.whole.high) {
+        self->start = layout.whole.low & -page;
+        self->end = layout.whole.high;
+        self->first_mapping_end = (layout.first_file_end + page - 1) & -page;
     }
+    self->build_id_size = arc_elf_build_id(&elf, self->build_id);
 }
 
 static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
@@ -64,8 +48,8 @@ bool arc_os_module_at(uintptr_t address, arc_os_module *found) {
                         .start = module.start,
                         .end = module.end,
                         .name = *module.name ? module.name : (const char *)getauxval(AT_EXECFN)};
-    read_segments(found, module.segments, module.segment_count);
-    found->stamp = found->build_id
+    read_segments(found, &module);
+    found->stamp = found->build_id_size
                        ? hash_bytes(found->start, found->build_id, found->build_id_size)
                        : hash_bytes(found->start + found->end, module.name, strlen(module.name));
     return true;

@@ -1,24 +1,19 @@
-/* Stopping the other threads. A thread cannot trace its own process, so a *stopper* does: a task
- * that shares the memory but is a process of its own. It also shares the caller's thread-local
- * variables, so it makes raw system calls only. If it dies, the system lets the threads go. */
-#include "diag/os/freeze.h"
+/* A thread cannot trace its own process, so a *stopper* does: a task that shares the memory but is
+ * a process of its own. */
+#include "diag/os/linux/stop.h"
 
-#include "diag/os/linux/traced.h"
+#include "arc/base/core.h"
+#include "diag/os/linux/procfs.h"
 
-#include <dirent.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 
 enum {
-    STACK_SIZE = 64 << 10,
-    NAP_NANOSECONDS = 50000,
-    MOST_NAPS = 20000, /* for threads that sleep in the kernel and cannot be interrupted */
-    SPARE_THREADS = 256
+    STOPPER_STACK_SIZE = 64 << 10,
+    STOPPER_PATIENCE = 1000000000 /* nanoseconds, for threads that sleep in the kernel */
 };
 
 typedef enum stage {
@@ -28,26 +23,40 @@ typedef enum stage {
     ENDED = -1
 } stage;
 
-typedef struct arc_os_stopper {
-    _Alignas(16) char stack[STACK_SIZE];
-    size_t size;
+typedef struct arc_stopper {
+    _Alignas(16) char stack[STOPPER_STACK_SIZE];
+    arc_tracer *tracer;
     int stage; /* atomic */
-    int process;
-    int caller;
     int id;
-    long tasks; /* the directory */
-    size_t count;
-    size_t capacity;
-    arc_os_thread *threads;
-    arc_traced all[];
 } stopper;
 
-/* What getdents64 writes. */
-#if ARC_MUSL
-typedef struct dirent task_entry;
-#else
-typedef struct dirent64 task_entry;
-#endif
+unsigned arc_count_filters(void) {
+    if (ARC_SYSTEM(prctl, PR_GET_SECCOMP) <= 0)
+        return 0;
+    unsigned count = (unsigned)arc_read_status("/proc/thread-self/status", "Seccomp_filters:");
+    return count ? count : 1;
+}
+
+/* A filter may kill whatever calls ptrace. The stopper's death would dump the program's core, and
+ * before Linux 5.16 end the program too. So a child with memory of its own, which dumps no core,
+ * tries the call first. The answer is kept for the last thread that asked, until it adds a filter.
+ */
+static bool filters_allow_tracing(void) {
+    static arc_atomic_u64 last_answer;
+    uint64_t filters = arc_count_filters();
+    uint64_t question = (uint64_t)ARC_SYSTEM(gettid, 0) << 32 | filters << 1;
+    uint64_t answer = __atomic_load_n(&last_answer, __ATOMIC_RELAXED);
+    if (!filters || answer >> 1 == question >> 1)
+        return !filters || answer & 1;
+    long child = ARC_SYSTEM(clone, 0);
+    if (child == 0)
+        ARC_SYSTEM(exit_group, ARC_SYSTEM(prctl, PR_SET_DUMPABLE, 0) != 0 ||
+                                   ARC_SYSTEM(ptrace, PTRACE_SEIZE, 0) != -ESRCH);
+    int status = 1;
+    if (child > 0 && ARC_SYSTEM(wait4, child, &status, __WALL) == child)
+        __atomic_store_n(&last_answer, question | (status == 0), __ATOMIC_RELAXED);
+    return status == 0;
+}
 
 static int stage_of(const stopper *self) {
     return __atomic_load_n(&self->stage, __ATOMIC_ACQUIRE);
@@ -58,99 +67,21 @@ static void set_stage(stopper *self, stage next) {
     ARC_SYSTEM(futex, &self->stage, ARC_FUTEX_WAKE, 1);
 }
 
-static bool seize(stopper *self, const char *task) {
-    const char *digits = task;
-    int id = (int)arc_read_number(&digits, 10);
-    for (size_t i = 0; i < self->count; i++)
-        if (self->threads[i].id == id)
-            return true;
-    if (id == 0 || id == self->caller)
-        return true;
-    if (self->count == self->capacity)
-        return false;
-    if (ARC_SYSTEM(ptrace, PTRACE_SEIZE, id) < 0)
-        return arc_task_has_ended(self->tasks, task);
-    arc_traced_note_call(self->tasks, task, &self->all[self->count]);
-    self->threads[self->count++].id = id;
-    ARC_SYSTEM(ptrace, PTRACE_INTERRUPT, id);
-    return true;
-}
-
-static bool seize_listed(stopper *self) {
-    _Alignas(task_entry) char entries[4096] = "";
-    long size = ARC_SYSTEM(lseek, self->tasks, 0, SEEK_SET);
-    while (size >= 0 && (size = ARC_SYSTEM(getdents64, self->tasks, entries, sizeof entries)) > 0) {
-        for (long at = 0; at < size; at += ((task_entry *)&entries[at])->d_reclen)
-            if (!seize(self, ((task_entry *)&entries[at])->d_name))
-                return false;
-    }
-    return size == 0;
-}
-
-/* A thread that ends instead is left with no stack and no registers. */
-static bool await(arc_os_thread *thread, arc_traced *state, int *naps) {
-    int status = 0;
-    long waited = 0;
-    while ((waited = ARC_SYSTEM(wait4, thread->id, &status, __WALL | WNOHANG)) == 0) {
-        if (++*naps > MOST_NAPS)
-            return false;
-        ARC_SYSTEM(nanosleep, &(arc_system_time){.fraction = NAP_NANOSECONDS});
-    }
-    if (waited < 0 || !WIFSTOPPED(status))
-        return true;
-    state->stopped = true;
-    state->signal = status >> 16 ? 0 : WSTOPSIG(status);
-    return arc_traced_read(thread, state);
-}
-
-/* Until it is stopped, a thread may start another. */
-static bool stop_all(stopper *self) {
-    int naps = 0;
-    for (size_t done = 0;;) {
-        bool stopped = seize_listed(self);
-        if (done == self->count)
-            return stopped;
-        for (; done < self->count; done++)
-            stopped &= await(&self->threads[done], &self->all[done], &naps);
-        if (!stopped)
-            return false;
-    }
-}
-
 static int run_stopper(void *argument) {
     stopper *self = argument;
     ARC_SYSTEM(prctl, PR_SET_PDEATHSIG, SIGKILL);
-    if (ARC_SYSTEM(getppid, 0) == self->process && stop_all(self)) {
+    if (ARC_SYSTEM(getppid, 0) == self->tracer->leader &&
+        arc_tracer_stop(self->tracer, STOPPER_PATIENCE) == 0) {
         set_stage(self, STOPPED);
         while (stage_of(self) == STOPPED)
             ARC_SYSTEM(futex, &self->stage, ARC_FUTEX_WAIT, STOPPED);
     }
-    for (size_t i = 0; i < self->count; i++)
-        if (self->all[i].stopped)
-            ARC_SYSTEM(ptrace, PTRACE_DETACH, self->threads[i].id, 0, self->all[i].signal);
+    arc_tracer_release(self->tracer);
     set_stage(self, ENDED);
     return (int)ARC_SYSTEM(exit, 0);
 }
 
-/* The mapping is shared, so that the system never joins it to one of the program's. */
-static stopper *new_stopper(long tasks) {
-    struct stat directory = {0};
-    (void)fstat((int)tasks, &directory);
-    size_t capacity = 2 * directory.st_nlink + SPARE_THREADS;
-    size_t size = sizeof(stopper) + capacity * (sizeof(arc_traced) + sizeof(arc_os_thread));
-    stopper *self = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (self == MAP_FAILED)
-        return NULL;
-    self->size = size;
-    self->process = (int)ARC_SYSTEM(getpid, 0);
-    self->caller = (int)ARC_SYSTEM(gettid, 0);
-    self->tasks = tasks;
-    self->capacity = capacity;
-    self->threads = (arc_os_thread *)&self->all[capacity];
-    return self;
-}
-
-/* A system call filter may kill the stopper before it can say that it has failed. */
+/* The stopper may be killed before it can say that it has failed. */
 static bool await_stopper(stopper *self) {
     siginfo_t ended = {0};
     while (stage_of(self) == STARTING &&
@@ -161,38 +92,45 @@ static bool await_stopper(stopper *self) {
     return stage_of(self) == STOPPED;
 }
 
+static bool start_stopper(arc_stop *stop, long tasks) {
+    stop->tracer = arc_tracer_new(tasks, (int)ARC_SYSTEM(getpid, 0), (int)ARC_SYSTEM(gettid, 0));
+    stopper *self =
+        mmap(NULL, sizeof *self, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    stop->stopper = self == MAP_FAILED ? NULL : self;
+    if (!stop->tracer || !stop->stopper)
+        return false;
+    self->tracer = stop->tracer;
+    self->id = clone(run_stopper, self->stack + STOPPER_STACK_SIZE,
+                     CLONE_VM | CLONE_FILES | CLONE_UNTRACED, self);
+    return self->id > 0 && await_stopper(self);
+}
+
 /* Yama lets a process be traced by its descendants only if it says so. That replaces any tracer
  * that the program has named, so it is the second try. */
-bool arc_os_stop_others(arc_os_stop *stop) {
-    for (int tries = 0; tries < 2; tries++) {
+bool arc_stop_others(arc_stop *stop) {
+    for (int tries = 0; tries < 2 && filters_allow_tracing(); tries++) {
         if (tries && ARC_SYSTEM(prctl, PR_SET_PTRACER, ARC_SYSTEM(getpid, 0)) < 0)
             return false;
         long tasks = ARC_SYSTEM(openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC);
-        stopper *self = stop->stopper = tasks < 0 ? NULL : new_stopper(tasks);
-        if (self)
-            self->id = clone(run_stopper, self->stack + STACK_SIZE,
-                             CLONE_VM | CLONE_FILES | CLONE_UNTRACED, self);
-        bool stopped = self && self->id > 0 && await_stopper(self);
+        bool stopped = tasks >= 0 && start_stopper(stop, tasks);
         ARC_SYSTEM(close, tasks);
         if (tries)
             ARC_SYSTEM(prctl, PR_SET_PTRACER, 0);
-        if (stopped) {
-            stop->threads = self->threads;
-            stop->count = self->count;
+        if (stopped)
             return true;
-        }
-        arc_os_resume_others(stop);
+        arc_resume_others(stop);
     }
     return false;
 }
 
-void arc_os_resume_others(arc_os_stop *stop) {
+void arc_resume_others(arc_stop *stop) {
     stopper *self = stop->stopper;
     if (self && self->id > 0) {
         set_stage(self, RESUMING);
         ARC_SYSTEM(wait4, self->id, NULL, __WALL);
     }
     if (self)
-        munmap(self, self->size);
-    *stop = (arc_os_stop){0};
+        munmap(self, sizeof *self);
+    arc_tracer_free(stop->tracer);
+    *stop = (arc_stop){0};
 }

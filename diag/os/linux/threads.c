@@ -3,14 +3,8 @@
 
 #include "arc/os/linux/libc.h"
 #include "arc/os/tools.h"
-#include "diag/os/linux/machine.h"
+#include "diag/os/linux/procfs.h"
 
-#include <dirent.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,56 +22,21 @@ int arc_os_thread_id(void) {
     return gettid();
 }
 
-typedef enum task_state {
-    GONE,
-    WAITING,
-    RUNNABLE
-} task_state;
-
-/* A joined thread stays listed for a moment, with PF_EXITING in the ninth field of its stat. */
-static task_state state_of(int tid) {
-    enum {
-        PF_EXITING = 4,
-        FIELDS_AFTER_NAME = 7
-    };
-    char text[512];
-    (void)snprintf(text, sizeof text, "/proc/self/task/%d/stat", tid);
-    FILE *file = fopen(text, "re");
-    if (!file)
-        return access(text, F_OK) == 0 ? WAITING : GONE;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    (void)fclose(file);
-    const char *field = strrchr(text, ')');
-    bool runnable = field && strncmp(field, ") R", 3) == 0;
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
-        field = strchr(field + 1, ' ');
-    if (!field || strtoul(field, NULL, 10) & PF_EXITING)
-        return GONE;
-    return runnable ? RUNNABLE : WAITING;
-}
-
-/* The id of the next thread other than this one, or 0. */
-static int next_task(DIR *tasks) {
-    for (const struct dirent *task = NULL; (task = readdir(tasks));) {
-        int tid = (int)strtol(task->d_name, NULL, 10);
-        if (tid > 0 && tid != gettid())
-            return tid;
-    }
-    return 0;
+static arc_task_walk walk_own_tasks(void) {
+    return (arc_task_walk){
+        .directory = ARC_SYSTEM(openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC)};
 }
 
 bool arc_os_other_threads_exist(bool forked) {
     if (arc_libc_is_single_threaded())
         return false;
-    DIR *tasks = opendir("/proc/self/task");
-    if (!tasks)
-        return true;
+    arc_task_walk walk = walk_own_tasks();
     size_t others = 0;
-    for (int tid = 0; (tid = next_task(tasks));)
-        others += state_of(tid) != GONE;
-    closedir(tasks);
+    for (int tid = 0; (tid = arc_next_task(&walk));)
+        others += tid != gettid() && arc_task_state_of(walk.directory, tid) != ARC_TASK_ABSENT;
+    ARC_SYSTEM(close, walk.directory);
     /* TSan has a thread of its own, and starts another in a forked child. */
-    return others > (arc_under_tsan() ? 1U + forked : 0);
+    return walk.failed || others > (arc_under_tsan() ? 1U + forked : 0);
 }
 
 /* In nanoseconds. The clock is the one that pthread_getcpuclockid would give for that thread. */
@@ -87,27 +46,26 @@ static int64_t processor_time(int tid) {
     return used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
 }
 
-/* TSan would take the library's call for synchronization. */
-static void nap(void) {
-    syscall(SYS_nanosleep, &(arc_system_time){.fraction = NAP_NANOSECONDS}, NULL);
+static void nap_for_others(void) {
+    ARC_SYSTEM(nanosleep, &(arc_system_time){.fraction = NAP_NANOSECONDS});
 }
 
 bool arc_os_let_others_run(void) {
-    nap();
-    DIR *tasks = opendir("/proc/self/task");
-    if (!tasks)
-        return true;
+    nap_for_others();
+    arc_task_walk walk = walk_own_tasks();
     bool busy = false;
-    for (int tid = 0, naps = 0; (tid = next_task(tasks));) {
+    for (int tid = 0, naps = 0; (tid = arc_next_task(&walk));) {
         int64_t enough = processor_time(tid) + TURN_NANOSECONDS;
-        for (; naps < MOST_NAPS && state_of(tid) == RUNNABLE && processor_time(tid) < enough;
+        for (; tid != gettid() && naps < MOST_NAPS &&
+               arc_task_state_of(walk.directory, tid) == ARC_TASK_RUNNABLE &&
+               processor_time(tid) < enough;
              naps++) {
             busy = true;
-            nap();
+            nap_for_others();
         }
     }
-    closedir(tasks);
-    return busy;
+    ARC_SYSTEM(close, walk.directory);
+    return busy || walk.failed;
 }
 
 arc_os_bounds arc_os_stack_bounds(void) {

@@ -64,16 +64,15 @@ int64_t arc_os_module_file(const arc_os_module *module, char *path) {
 
 void arc_os_note_filters(void) {}
 
-uint64_t arc_os_copy_end(arc_os_copy *copy) {
-    (void)copy;
-    return 0;
-}
-
 bool arc_os_guarded(void (*call)(void *), void *context, int64_t patience) {
     (void)patience;
     call(context);
     return true;
 }
+
+void arc_os_enter_program(void) {}
+
+void arc_os_leave_program(void) {}
 
 void arc_os_guard_hold(void) {}
 

@@ -1,19 +1,15 @@
 /* Opening a module's file and its separate debug file, and reading its symbols. */
 #include "diag/symbols/libdw/image.h"
 
+#include "diag/os/mappings.h"
+
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Not blocking, in case a pipe has taken the file's name. */
-static int open_file(const char *path) {
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-}
 
 static bool has_build_id(Elf *elf, const arc_dbg_module *module) {
     const void *id = NULL;
@@ -46,7 +42,7 @@ static int follow_link(const arc_dbg_module *module, const char *link, uint32_t 
         char path[2 * PATH_MAX];
         (void)snprintf(path, sizeof path, "%s%.*s%s%s", places[i][0], directory, module->path,
                        places[i][1], link);
-        int file = strcmp(path, module->path) ? open_file(path) : -1;
+        int file = strcmp(path, module->path) ? arc_os_open_regular(path) : -1;
         if (file < 0)
             continue;
         Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
@@ -125,7 +121,7 @@ static arc_dbg_image *open_image(arc_dbg_symbols *symbols, const arc_dbg_module 
     *self =
         (arc_dbg_image){.symbols = symbols, .module = module, .session = dwfl_begin(&callbacks)};
     int file = symbols->open_module ? symbols->open_module(module, symbols->context) : -1;
-    file = file < 0 ? open_file(module->path) : file;
+    file = file < 0 ? arc_os_open_regular(module->path) : file;
     if (self->session && is_unchanged(file, module))
         self->file = dwfl_report_elf(self->session, module->path, module->path, file, 0, true);
     if (!self->file) {

@@ -1,4 +1,5 @@
-/* Heaps for test_whole.py. usage: heaps SCENE PATH [NUMBER]. Each scene saves snapshots to PATH. */
+/* Heaps for test_whole.py. usage: heaps SCENE PATH [NUMBER [tight]].
+ * Each scene saves snapshots to PATH. */
 #include <arcrt.h>
 
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -173,6 +175,38 @@ static APART void large(const char *shape) {
         wide->items[i]->other = arc_retain(wide->items[below(number)]);
 }
 
+/* Objects that no other object holds: each is in a table from malloc, or else is lost. */
+static APART void outside(bool in_table) {
+    block = in_table ? malloc(number * sizeof(void *)) : NULL;
+    for (size_t i = 0; i < number; i++) {
+        Link *link = arc_new(Link);
+        if (in_table)
+            block[i] = link;
+    }
+}
+
+static size_t kib_in_status(const char *label) {
+    char text[4096] = "";
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status || !fread(text, 1, sizeof text - 1, status) || fclose(status) != 0)
+        _exit(3);
+    return strtoul(strstr(text, label) + strlen(label), NULL, 10);
+}
+
+/* Leaves as much address space again as the scene has taken in memory, and prints what that is and
+ * how much more this process then took for its snapshot. A weak map adds to the capture's work. */
+static void save_in_tight_space(const char *path, size_t kib_at_start) {
+    arc_weak_map *map = local = arc_weak_map_new();
+    arc_weak_map_set(map, map, &nil);
+    arc_weak_map_set(map, &nil, arc_new(Link));
+    size_t peak = kib_in_status("VmHWM:");
+    rlim_t limit = (kib_in_status("VmSize:") + peak - kib_at_start) * (rlim_t)1024;
+    if (setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) != 0 || !arc_diag_snapshot(path))
+        _exit(errno);
+    dprintf(STDOUT_FILENO, "%zu %zu\n", peak - kib_at_start, kib_in_status("VmHWM:") - peak);
+    _exit(0);
+}
+
 static APART void wipe_stack(void) {
     char bytes[1 << 16];
     explicit_bzero(bytes, sizeof bytes);
@@ -182,6 +216,7 @@ int main(int argc, char **argv) {
     if (argc < 3)
         return 2;
     const char *scene = argv[1];
+    size_t kib_at_start = kib_in_status("VmHWM:");
     number = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
     bool busy = strcmp(scene, "busy") == 0 || strcmp(scene, "untraced") == 0;
     if (strcmp(scene, "untraced") == 0)
@@ -198,9 +233,13 @@ int main(int argc, char **argv) {
         places();
     else if (strcmp(scene, "unloaded") == 0)
         unloaded();
+    else if (strcmp(scene, "table") == 0 || strcmp(scene, "missed") == 0)
+        outside(scene[0] == 't');
     else
         large(scene);
     wipe_stack();
+    if (argc > 4)
+        save_in_tight_space(argv[2], kib_at_start);
     for (size_t i = 0; i < (busy ? number : 1); i++) {
         char path[4096];
         (void)snprintf(path, sizeof path, busy ? "%s%zu" : "%s", argv[2], i);

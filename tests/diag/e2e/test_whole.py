@@ -105,6 +105,19 @@ class Whole(Case):
             report = self.take("release", shape, 100000)
             self.assertEqual((report["objects"]["outstanding"], report["leaks"]), (100001, False))
 
+    def test_a_process_with_only_its_heaps_size_to_spare_saves_one_and_hardly_grows(self):
+        # With 32-bit pointers, objects this small are smaller than what the copy keeps of them.
+        if (SCENARIOS / "heaps_release").read_bytes()[4] != 2:
+            self.skipTest("the limit holds for 64-bit programs")
+        for shape in ("list", "wide", "random", "table", "missed"):
+            with self.subTest(shape):
+                result = self.launch(str(SCENARIOS / "heaps_release"), shape, "snap", "500000",
+                                     "tight")
+                self.assertEqual(result.returncode, 0, result.stderr)
+                heap, growth = map(int, result.stdout.split())
+                self.assertLess(growth, heap / 10)
+                self.assertGreater(self.load()["objects"]["live"], 500000)
+
     def test_the_file_is_private_and_replaces_the_old_one(self):
         self.write("snap", "old")
         self.take("release", "places")

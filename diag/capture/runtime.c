@@ -1,0 +1,48 @@
+#include "diag/capture/runtime.h"
+
+#include "arc/heap/area_map.h"
+#include "arc/os/linux/libc.h"
+#include "arc/os/process.h"
+#include "arc/os/tools.h"
+#include "weak/attached/map.h"
+
+#if ARC_DEBUG
+#include "diag/track/areas.h"
+#include "diag/track/live.h"
+#include "diag/track/modules.h"
+#include "diag/track/state.h"
+#include "diag/track/stats.h"
+#endif
+
+#include <malloc.h>
+
+void sanitizer_get_ownership(void) ARC_WEAK_SYMBOL(__sanitizer_get_ownership);
+
+#define VARIABLE(name)                                                                             \
+    { &(name), sizeof(name) }
+
+__attribute__((used)) const arc_dbg_runtime arc_dbg_this_runtime = {
+    .debug = ARC_DEBUG,
+    .musl = ARC_MUSL,
+    .in_use = &arc_os_in_use,
+    .sanitizers = {sanitizer_get_ownership, (void (*)(void))arc_lsan_ignore},
+    .weak_map_type = &arc_weak_map_type,
+    .usable_size = malloc_usable_size,
+    .variables = {
+        VARIABLE(arc_fork_state),
+        VARIABLE(arc_area_sheets), /* NOLINT(bugprone-sizeof-expression) */
+        VARIABLE(arc_impl_registry),
+#if ARC_DEBUG
+        VARIABLE(arc_dbg_areas),
+        VARIABLE(arc_dbg_branches),
+        VARIABLE(arc_dbg_gates),
+        VARIABLE(arc_dbg_leaves), /* NOLINT(bugprone-sizeof-expression) */
+        VARIABLE(arc_dbg_modules),
+        VARIABLE(arc_dbg_objects_moving),
+        VARIABLE(arc_dbg_settings),
+        VARIABLE(arc_dbg_sites),
+        VARIABLE(arc_dbg_totals),
+#endif
+    }};
+
+ARC_DBG_DEFINE_NOTE();
