@@ -145,6 +145,13 @@ def snapshot(shape: str, title: str) -> Case:
     return replace(case, size=Size("each object", 100), warm=False, max_rounds=3)
 
 
+def attach_pause(name: str, title: str, mib: int, workload: str = "pause_plain") -> Case:
+    """The limit is 10 ms and 250 ms for each GiB."""
+    return Case(name, f"the pause of --pid for each MiB, with {title}", mib,
+                (Entrant("arcrt", "snapshots", workload),), warm=False, max_rounds=3,
+                nanoseconds=round(10e6 / mib + 250e6 / 1024))
+
+
 def weighing(name: str, title: str, n: int, size: Size, worker: str = "arcrt") -> Case:
     return Case(name, title, n, (Entrant(worker, worker, name),), size=size, warm=False,
                 max_rounds=1)
@@ -344,6 +351,9 @@ GROUPS: dict[str, tuple[Case, ...]] = {
         snapshot("list", "a list"),
         snapshot("array", "a wide array"),
         snapshot("graph", "a random graph"),
+        attach_pause("attach_pause_small", "16 MiB", 16),
+        attach_pause("attach_pause_large", "1 GiB", 1024),
+        attach_pause("attach_pause_forked", "1 GiB that a forked child shares", 1024, "pause_forked"),
     ),
     "memory": (
         small_object(24),

@@ -1,9 +1,11 @@
-/* arc-leaks --pid on this process while it has `n` objects: the time to capture and report, and the
- * memory for each object in the frozen copy or in arc-leaks, whichever takes more. It is a worker
+/* arc-leaks --pid on this process. The snapshots have `n` objects, and give the time to capture and
+ * report, and the memory for each object in whichever of arc-leaks' processes takes the most. The
+ * pauses have `n` MiB, and give the longest time for which this thread did not run. It is a worker
  * of its own, which --against does not build: a runtime to compare with may have no snapshots. */
 #include "harness.h"
 
 #include <arcrt.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -103,26 +105,62 @@ static uint64_t measure(uint64_t n, void (*make)(uint64_t)) {
         bench_fail("cannot make a temporary file for the report");
     pid_t reporter = start_reporter(report, &trigger);
     make(n);
-    double resident = bench_resident_bytes();
-
-    /* Until the reporter is reaped, the only children that count are the frozen copies. */
-    siginfo_t ended;
-    struct rusage copies;
     struct rusage reporting;
     int status = 0;
     bench_start();
     close(trigger);
-    waitid(P_PID, (id_t)reporter, &ended, WEXITED | WNOWAIT);
+    pid_t ended = wait4(reporter, &status, 0, &reporting);
     bench_stop();
-    getrusage(RUSAGE_CHILDREN, &copies);
-    if (wait4(reporter, &status, 0, &reporting) != reporter || status != 0 ||
-        objects_in(report) != n || copies.ru_maxrss == 0)
+    if (ended != reporter || status != 0 || objects_in(report) != n)
         bench_fail("arc-leaks failed, or miscounted the objects");
-    double in_copy = 1024.0 * (double)copies.ru_maxrss - resident;
-    double in_reporter = 1024.0 * (double)reporting.ru_maxrss;
-    bench_set_bytes((in_copy > in_reporter ? in_copy : in_reporter) / (double)n);
+    bench_set_bytes(1024.0 * (double)reporting.ru_maxrss / (double)n);
     bench_report(n);
     _Exit(EXIT_SUCCESS);
+}
+
+/* With `forked`, a child shares every page, as a pre-forked server's workers do. */
+static uint64_t measure_pause(uint64_t mib, bool forked) {
+    enum {
+        OBJECT_SIZE = 1024
+    };
+    int trigger = -1;
+    FILE *report = tmpfile();
+    if (!report)
+        bench_fail("cannot make a temporary file for the report");
+    pid_t reporter = start_reporter(report, &trigger);
+    uint64_t objects = (mib << 20) / OBJECT_SIZE;
+    for (uint64_t i = 0; i < objects; i++) {
+        Node *node = arc_alloc(&Node_arc_type, OBJECT_SIZE);
+        node->left = holder;
+        holder = node;
+    }
+    if (forked && fork() == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        close(trigger);
+        pause();
+    }
+    close(trigger);
+    uint64_t longest = 0;
+    int status = 0;
+    for (uint64_t last = bench_now(); waitpid(reporter, &status, WNOHANG) == 0;) {
+        usleep(200);
+        uint64_t now = bench_now();
+        longest = now - last > longest ? now - last : longest;
+        last = now;
+    }
+    if (status != 0 || objects_in(report) != objects)
+        bench_fail("arc-leaks failed, or miscounted the objects");
+    bench_set_time(longest);
+    bench_report(mib);
+    _Exit(EXIT_SUCCESS);
+}
+
+static uint64_t pause_plain(uint64_t mib) {
+    return measure_pause(mib, false);
+}
+
+static uint64_t pause_forked(uint64_t mib) {
+    return measure_pause(mib, true);
 }
 
 static uint64_t snapshot_list(uint64_t n) {
@@ -141,5 +179,7 @@ int main(int argc, char **argv) {
     bench_offer("snapshot_list", snapshot_list);
     bench_offer("snapshot_array", snapshot_array);
     bench_offer("snapshot_graph", snapshot_graph);
+    bench_offer("pause_plain", pause_plain);
+    bench_offer("pause_forked", pause_forked);
     return bench_main(argc, argv);
 }
