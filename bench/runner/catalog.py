@@ -353,7 +353,8 @@ GROUPS: dict[str, tuple[Case, ...]] = {
         snapshot("graph", "a random graph"),
         attach_pause("attach_pause_small", "16 MiB", 16),
         attach_pause("attach_pause_large", "1 GiB", 1024),
-        attach_pause("attach_pause_forked", "1 GiB that a forked child shares", 1024, "pause_forked"),
+        attach_pause("attach_pause_forked", "1 GiB that a forked child shares", 1024,
+                     "pause_forked"),
     ),
     "memory": (
         small_object(24),

@@ -3,7 +3,7 @@
 #include "arc/heap/area_map.h"
 #include "arc/os/linux/libc.h"
 #include "arc/os/process.h"
-#include "arc/os/tools.h"
+#include "diag/os/inspect.h"
 #include "weak/attached/map.h"
 
 #if ARC_DEBUG
@@ -16,8 +16,6 @@
 
 #include <malloc.h>
 
-void sanitizer_get_ownership(void) ARC_WEAK_SYMBOL(__sanitizer_get_ownership);
-
 #define VARIABLE(name)                                                                             \
     { &(name), sizeof(name) }
 
@@ -25,7 +23,7 @@ __attribute__((used)) const arc_dbg_runtime arc_dbg_this_runtime = {
     .debug = ARC_DEBUG,
     .musl = ARC_MUSL,
     .in_use = &arc_os_in_use,
-    .sanitizers = {sanitizer_get_ownership, (void (*)(void))arc_lsan_ignore},
+    .sanitizers = &arc_os_sanitizers,
     .weak_map_type = &arc_weak_map_type,
     .usable_size = malloc_usable_size,
     .variables = {

@@ -8,7 +8,7 @@
 #ifndef ARC_DBG_CAPTURE_RUNTIME_H
 #define ARC_DBG_CAPTURE_RUNTIME_H
 
-#include "arc/base/core.h"
+#include "diag/os/inspect.h"
 
 /* The note's type is the version: 2.1.3 is 2001003. Its contents are the 32-bit distance from
  * themselves to the arc_dbg_runtime. */
@@ -28,8 +28,8 @@ enum {
 typedef struct arc_dbg_runtime {
     bool debug;
     bool musl;
-    const bool *in_use;          /* whether any thread has used this copy */
-    void (*sanitizers[2])(void); /* one is not NULL if a sanitizer has replaced malloc */
+    const bool *in_use; /* whether any thread has used this copy */
+    const arc_os_sanitizer_marks *sanitizers;
     const arc_type *weak_map_type;
     size_t (*usable_size)(void *block);
     arc_dbg_variable variables[ARC_DBG_MOST_VARIABLES]; /* the first is the locks' epoch */

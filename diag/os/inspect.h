@@ -3,9 +3,7 @@
 #ifndef DIAG_OS_INSPECT_H
 #define DIAG_OS_INSPECT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "arc/base/core.h"
 
 /* A probe reads memory without the risk of a crash. All zero is ready for use. */
 typedef struct arc_os_probe {
@@ -20,6 +18,15 @@ bool arc_os_probe_read(arc_os_probe *probe, void *to, const void *from, size_t s
 
 /* Has AddressSanitizer, if it is present, report any use of these bytes until they are freed. */
 void arc_os_poison(const void *start, size_t size);
+
+/* For a reader of the process's memory: if a sanitizer has replaced malloc, one of these is not
+ * NULL. */
+typedef struct arc_os_sanitizer_marks {
+    void (*with_allocator)(void);
+    void (*with_leak_checker)(const void *block);
+} arc_os_sanitizer_marks;
+
+ARC_HIDDEN const arc_os_sanitizer_marks arc_os_sanitizers;
 
 /* The ids by which the system and its debuggers know the caller. */
 int arc_os_process_id(void);

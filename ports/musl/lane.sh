@@ -62,6 +62,14 @@ musl_as_user() {
     succeeds "musl $1: SIGKILL leaves nothing behind" musl_dies_of KILL
 }
 
+# musl_is_hunted KIND [FLAG...]: glibc's arc-leaks on a musl server, as a host looks into a container.
+musl_is_hunted() {
+    local service=$root/examples/service
+    step "musl $1: compile" musl_compile service "$service/service.c" arcrt "${@:2}" &&
+        succeeds "musl $1: glibc's arc-leaks reads it" \
+            "$service/hunt.py" "$musl_work/service" "$builds/musl-host/arc-leaks"
+}
+
 # The stand-in for Check must fail each kind of test that should fail.
 musl_check_stand_in() {
     local here=$root/tests/support/check
@@ -81,6 +89,8 @@ lane_musl() {
         sed -n 's/^[0-9]* ran, .*/      &; ports\/musl\/skipped.txt says why/p' "$log"
     musl_as_user shared
     musl_as_user static -static
+    configure musl-host -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None && build musl-host arc-leaks &&
+        musl_is_hunted shared && musl_is_hunted static -static
 
     musl_configure -DCMAKE_EXE_LINKER_FLAGS=-static -DARCRT_SHARED=OFF &&
         run_suites musl 'single|loads_plugins' 20

@@ -229,6 +229,11 @@ static void hold_undumped(void) {
     pthread_join(start(fill_undumped), NULL);
 }
 
+static void hide_heap(void) {
+    const uintptr_t area = 64 << 10;
+    madvise((void *)((uintptr_t)kept & -area), area, MADV_DONTDUMP);
+}
+
 /* No frame of the first thread then has a stale pointer to the cycle. */
 static void cycle_apart(void) {
     pthread_join(start(cycle), NULL);
@@ -278,6 +283,7 @@ static void step(const char *name) {
                                     {"heap", hold_in_heap},
                                     {"reservation", hold_in_reservation},
                                     {"undumped", hold_undumped},
+                                    {"hide_heap", hide_heap},
                                     {"apart", cycle_apart},
                                     {"save", save},
                                     {"exit", exit_now},

@@ -96,6 +96,11 @@ class Cores(Case):
             Path(f"/proc/{subject.pid}/coredump_filter").write_text(bits, encoding="utf-8")
             self.assert_refused(self.crash(subject), "is filtered", lack)
 
+    def test_a_core_that_lacks_the_heap_is_not_called_clean(self):
+        subject = self.start(RELEASE, "cycle", "hide_heap")
+        for make_core in self.gcore, self.crash:
+            self.assert_refused(make_core(subject), "is filtered", "heap")
+
     def test_what_only_undumped_memory_holds_is_not_called_lost(self):
         report = self.core_report(self.crash(self.start(RELEASE, "undumped")), UNCHECKED)
         self.assertIn("the core file lacks memory", report["why_unread"])

@@ -12,6 +12,9 @@ for name in arcrt arcrt-debug; do
     holds dynamic 'Flags:.*NODELETE'
 done
 [[ -f $prefix/share/man/man1/arc-leaks.1 ]] || fail "the man page is not installed"
+for name in release debug; do
+    [[ -x $(echo "$libdir"/arcrt-[0-9]*/arc-leaks-$name) ]] || fail "a helper is not installed"
+done
 
 # Nothing may lead back to where it came from: neither a text file nor a library search path.
 if grep -rIF -e "$work/first" -e "$ARCRT_BUILD/" -e "$ARCRT_SOURCE/" "$prefix"; then

@@ -2,8 +2,8 @@
  * target's own addresses, so that every pointer there is good, and runs the ordinary capture on it.
  * There is one helper for each profile, linked to that profile's runtime (see
  * diag/capture/runtime.h). */
+#include "arc/heap/area_map.h"
 #include "arc/os/lock.h"
-#include "arc/os/tools.h"
 #include "diag/capture/frozen.h"
 #include "diag/capture/rows.h"
 #include "diag/cli/helper/sandbox.h"
@@ -98,6 +98,14 @@ static void adopt_runtime(const arc_dbg_runtime *theirs, bool hooks_run) {
         memcpy(theirs->variables[0].address, own[0].address, own[0].size);
 }
 
+/* Every area has been written to, so a core that lacks one has left it out. */
+static void require_area(arc_range area, bool has_pages, void *mappings) {
+    (void)has_pages;
+    const arc_os_mapping *found = arc_os_mapping_at(mappings, (uintptr_t)area.start);
+    if (!found || found->missing)
+        finish(HELPER_NO_HEAP);
+}
+
 /* A hook may write to a descriptor that it takes for the program's, so the pipe gets a number that
  * few programs reach. */
 static int hide_pipe(void) {
@@ -109,7 +117,7 @@ static int hide_pipe(void) {
 }
 
 static void capture_image(void *context) {
-    const helper_plan *plan = context;
+    helper_plan *plan = context;
     const arc_os_frozen *process = &plan->frozen;
     vacate();
     map_image(&process->mappings);
@@ -120,6 +128,8 @@ static void capture_image(void *context) {
     bool hooks_run = enter_sandbox(pipe) && let_code_run(&process->mappings);
     const arc_dbg_runtime theirs = *(const arc_dbg_runtime *)plan->runtime;
     adopt_runtime(&theirs, hooks_run);
+    if (plan->from_core)
+        arc_area_map_each(require_area, &plan->frozen.mappings);
     uint64_t progress = 0;
     arc_dbg_captured captured = {.options = {.has_threads = true,
                                              .others_run = true,

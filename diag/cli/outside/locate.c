@@ -100,7 +100,9 @@ const char *locate_runtime(target *self, const char *wanted) {
     self->runtime = chosen->address;
     self->debug = is_set(&chosen->contents.debug);
     self->frozen.musl = is_set(&chosen->contents.musl);
-    self->watched |= chosen->contents.sanitizers[0] || chosen->contents.sanitizers[1];
+    arc_os_sanitizer_marks marks = {0};
+    self->read(self, (uintptr_t)chosen->contents.sanitizers, &marks, sizeof marks);
+    self->watched |= marks.with_allocator || marks.with_leak_checker;
     if (self->watched && !self->debug)
         return text_of("%s runs Release under a sanitizer or Valgrind, where its objects cannot be "
                        "found",

@@ -48,7 +48,7 @@ static void *append(plan_writer *self, const void *bytes, size_t size) {
 
 const char *write_plan(const target *self, int plan) {
     const arc_os_frozen *from = &self->frozen;
-    helper_plan head = {*from, self->runtime, self->watched};
+    helper_plan head = {*from, self->runtime, self->watched, self->core != NULL};
     plan_writer out = {plan, arc_impl_round(sizeof head), 0};
     head.frozen.used.items =
         append(&out, from->used.items, from->used.count * sizeof(arc_os_extent));

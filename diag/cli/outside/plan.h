@@ -19,6 +19,7 @@ typedef enum helper_status {
     HELPER_IN_THE_WAY = 10, /* its own memory is at an address that the target uses */
     HELPER_CANNOT_MAP,
     HELPER_OTHER_BUILD, /* the target's runtime has other variables than its own */
+    HELPER_NO_HEAP,     /* a core file lacks some of the runtime's heap */
     HELPER_NO_MEMORY
 } helper_status;
 
@@ -27,6 +28,7 @@ typedef struct helper_plan {
     arc_os_frozen frozen;
     uintptr_t runtime;
     bool watched;
+    bool from_core;
 } helper_plan;
 
 #endif

@@ -94,7 +94,7 @@ bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop
     uint64_t all_signals = UINT64_MAX;
     uint64_t blocked = 0;
     ARC_SYSTEM(rt_sigprocmask, SIG_SETMASK, &all_signals, &blocked, sizeof blocked);
-    arc_stop others = {0};
+    arc_stopped_threads others = {0};
     arc_os_threads threads = {caller, .process = (int)ARC_SYSTEM(getpid, 0)};
     if (stop && arc_stop_others(&others))
         threads = (arc_os_threads){caller, others.tracer->threads, others.tracer->count, true,

@@ -11,6 +11,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+void sanitizer_get_ownership(void) ARC_WEAK_SYMBOL(__sanitizer_get_ownership);
+
+const arc_os_sanitizer_marks arc_os_sanitizers = {sanitizer_get_ownership, arc_lsan_ignore};
+
 /* A futex call that moves no waiters only reads its word, and every sandbox allows it. Valgrind
  * would report that read, and lets the other call be. */
 bool arc_os_is_readable(const void *address) {

@@ -92,7 +92,7 @@ static bool await_stopper(stopper *self) {
     return stage_of(self) == STOPPED;
 }
 
-static bool start_stopper(arc_stop *stop, long tasks) {
+static bool start_stopper(arc_stopped_threads *stop, long tasks) {
     stop->tracer = arc_tracer_new(tasks, (int)ARC_SYSTEM(getpid, 0), (int)ARC_SYSTEM(gettid, 0));
     stopper *self =
         mmap(NULL, sizeof *self, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -107,7 +107,7 @@ static bool start_stopper(arc_stop *stop, long tasks) {
 
 /* Yama lets a process be traced by its descendants only if it says so. That replaces any tracer
  * that the program has named, so it is the second try. */
-bool arc_stop_others(arc_stop *stop) {
+bool arc_stop_others(arc_stopped_threads *stop) {
     for (int tries = 0; tries < 2 && filters_allow_tracing(); tries++) {
         if (tries && ARC_SYSTEM(prctl, PR_SET_PTRACER, ARC_SYSTEM(getpid, 0)) < 0)
             return false;
@@ -123,7 +123,7 @@ bool arc_stop_others(arc_stop *stop) {
     return false;
 }
 
-void arc_resume_others(arc_stop *stop) {
+void arc_resume_others(arc_stopped_threads *stop) {
     stopper *self = stop->stopper;
     if (self && self->id > 0) {
         set_stage(self, RESUMING);
@@ -132,5 +132,5 @@ void arc_resume_others(arc_stop *stop) {
     if (self)
         munmap(self, sizeof *self);
     arc_tracer_free(stop->tracer);
-    *stop = (arc_stop){0};
+    *stop = (arc_stopped_threads){0};
 }

@@ -35,13 +35,14 @@ class Names(Built):
                 report = self.json_of()
                 self.assertEqual(first_frames(report), marked_lines(build["source"]))
                 for finding in report["findings"]:
-                    self.assertEqual({stack["made_at"][0]["function"] for stack in finding["stacks"]},
+                    self.assertEqual({functions(stack)[0] for stack in finding["stacks"]},
                                      {finding["signature"].split("@", 1)[1]})
 
     def test_a_glob_matches_the_name_with_its_classes(self):
         self.build("names.cpp", "g++ -g")
         for line, count in (("outstanding:T@make", 0), ("outstanding:T@*::make", 2),
-                            ("outstanding:T@Reader::*", 1), ("outstanding frame=app::Cache::*:*", 2)):
+                            ("outstanding:T@Reader::*", 1),
+                            ("outstanding frame=app::Cache::*:*", 2)):
             self.write("known", line)
             found = stacks(self.json_of(options="suppressions=known"))
             self.assertEqual(sum(stack["suppressed"] for stack in found), count, line)
