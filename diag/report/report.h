@@ -71,11 +71,11 @@ static inline const char *arc_dbg_platform_limits(void) {
            "ones";
 #else
     return NULL;
+#endif
+}
+
 #define ARC_DBG_NO_HOOKS                                                                           \
     "no sandbox could be set up, so the program's hooks were not run: the report lacks the edges " \
     "from traverse, the labels from describe and the sizes from extra_size"
-
-#endif
-}
 
 #endif

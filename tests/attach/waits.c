@@ -40,10 +40,11 @@ static int one_of_a_pair(void) {
     return ends[0];
 }
 
+/* It may return 0 early. The first round leaves the stack as every later one does. */
 static void in_epoll_wait(void) {
     int poller = epoll_create1(0);
-    while (epoll_wait(poller, &(struct epoll_event){0}, 1, HOUR * 1000) == 0)
-        continue;
+    for (volatile int timeout = 0; epoll_wait(poller, &(struct epoll_event){0}, 1, timeout) == 0;)
+        timeout = HOUR * 1000;
     noticed("epoll_wait failed");
 }
 

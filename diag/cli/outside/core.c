@@ -90,7 +90,7 @@ static const char *read_segments(target *self) {
         uint64_t end = (uint64_t)part.p_offset + part.p_filesz;
         needed = part.p_filesz && end > needed ? end : needed;
         /* The kernel's own page at the top of memory is of no use. */
-        if (part.p_type != PT_LOAD || (uint64_t)part.p_vaddr > INT64_MAX)
+        if (part.p_type != PT_LOAD || (uint64_t)part.p_vaddr >> 63)
             continue;
         if (end < part.p_offset || part.p_filesz > part.p_memsz || part.p_filesz % PAGE ||
             !is_whole_pages(part.p_vaddr, part.p_vaddr + part.p_memsz))

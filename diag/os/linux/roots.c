@@ -196,7 +196,7 @@ static arc_os_bounds ended_thread(root_finder *self, const arc_os_mapping *area)
 /* The record has the thread's result until it is joined, when its id there becomes -1. */
 static bool was_joined(const root_finder *self, uintptr_t record, uintptr_t end) {
     const arc_os_thread *caller = self->threads->caller;
-    for (size_t i = 0; i < (end - record) / sizeof(int); i++)
+    for (size_t i = 0; caller->storage && i < (end - record) / sizeof(int); i++)
         if (((const int *)caller->storage)[i] == caller->id)
             return ((const int *)record)[i] == -1;
     return false;
