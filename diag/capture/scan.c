@@ -100,7 +100,8 @@ static void add_task(scanner *self, uint32_t number, task from) {
     task *last =
         self->tasks.count > self->tasks_done ? &self->tasks.items[self->tasks.count - 1] : NULL;
     if (!last || !is_same_chain(last, &from)) {
-        if (self->tasks.count == self->tasks.capacity && self->tasks_done > self->tasks.count / 4) {
+        if (self->tasks.items && self->tasks.count == self->tasks.capacity &&
+            self->tasks_done > self->tasks.count / 4) {
             self->tasks.count -= self->tasks_done;
             memmove(self->tasks.items, self->tasks.items + self->tasks_done,
                     self->tasks.count * sizeof from);

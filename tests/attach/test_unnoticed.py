@@ -83,7 +83,6 @@ class Unnoticed(Case):
             for _ in range(3):
                 self.assert_cycle_found(subject.pid)
             self.assert_untroubled(subject)
-            self.until_asleep(subject.pid)
             self.assertEqual(writable_memory(subject.pid), before)
 
     def test_epoll_wait_returns_0_early_if_it_has_a_timeout_so_that_timers_fire(self):

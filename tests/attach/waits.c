@@ -40,12 +40,10 @@ static int one_of_a_pair(void) {
     return ends[0];
 }
 
-/* It may return 0 early. The first round leaves the stack as every later one does. */
+/* With a timeout it returns early: see poll_for_timers. */
 static void in_epoll_wait(void) {
-    int poller = epoll_create1(0);
-    for (volatile int timeout = 0; epoll_wait(poller, &(struct epoll_event){0}, 1, timeout) == 0;)
-        timeout = HOUR * 1000;
-    noticed("epoll_wait failed");
+    epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1);
+    noticed("epoll_wait returned");
 }
 
 static void in_epoll_pwait(void) {

@@ -56,9 +56,9 @@ void close_core(target *self);
 /* A new descriptor of the file of the module that is loaded at `start`, or -1. */
 int open_core_module(const target *self, uintptr_t start);
 
-/* If the target has several copies of the runtime, `module` may be part of the path of the one to
+/* If the target has several copies of the runtime, `wanted` may be part of the path of the one to
  * examine; else it is NULL. */
-const char *locate_runtime(target *self, const char *module);
+const char *locate_runtime(target *self, const char *wanted);
 
 /* An image is a sparse file in memory, which has each byte of the target at the offset that is its
  * address. These fill an empty one, and write its plan. The second refuses if it fails. */

@@ -177,7 +177,7 @@ static APART void large(const char *shape) {
 
 /* Objects that no other object holds: each is in a table from malloc, or else is lost. */
 static APART void outside(bool in_table) {
-    block = in_table ? malloc(number * sizeof(void *)) : NULL;
+    block = in_table ? calloc(number + 1, sizeof(void *)) : NULL;
     for (size_t i = 0; i < number; i++) {
         Link *link = arc_new(Link);
         if (in_table)
