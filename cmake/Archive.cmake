@@ -36,7 +36,7 @@ endif()
 function(arcrt_seal_objects variable objects)
   # A section for each function lets --gc-sections drop what a program does not use. objcopy cannot
   # change the symbols of LTO code, or common ones.
-  target_compile_options(${objects} PRIVATE -ffunction-sections -fno-lto -fno-common)
+  target_compile_options(${objects} PRIVATE -ffunction-sections -fdata-sections -fno-lto -fno-common)
   set_target_properties(${objects} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
   if(NOT ARCRT_JOIN)
     set(${variable} $<TARGET_OBJECTS:${objects}> PARENT_SCOPE)

@@ -36,7 +36,8 @@ function(arcrt_add_objects target profile)
                          -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
                          -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
   if(profile STREQUAL "debug")
-    target_compile_definitions(${target} PRIVATE ARC_DEBUG=1)
+    target_compile_definitions(${target} PRIVATE ARC_DEBUG=1
+                               $<$<BOOL:${ARCRT_GLIBC}>:ARC_IMPL_STATIC_TLS=1>)
     target_include_directories(${target} SYSTEM PRIVATE ${ARCRT_LIBDW_INCLUDES})
   endif()
   if(ARCRT_JEMALLOC)
@@ -70,12 +71,17 @@ function(arcrt_add_library target kind profile objects)
     target_link_libraries(${target} INTERFACE
         "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${ARCRT_JEMALLOC_LIBRARY}>")
   endif()
-  # Thread-exit and exit handlers point into this code, so whatever holds it must stay loaded.
   if(kind STREQUAL "SHARED")
     target_link_options(${target} PRIVATE ${ARCRT_STAY_LOADED} LINKER:-Bsymbolic-functions)
     set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
                           SOVERSION ${PROJECT_VERSION_MAJOR})
-  else()
+    if(profile STREQUAL "release" AND ARCRT_GLIBC)
+      target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/static_tls.c)
+      target_compile_options(${target} PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+                             -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
+    endif()
+  elseif(profile STREQUAL "debug")
+    # Debug's signal handlers and its report at exit need its code to the end.
     target_link_options(${target} INTERFACE ${ARCRT_STAY_LOADED})
   endif()
 endfunction()

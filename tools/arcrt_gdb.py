@@ -30,10 +30,7 @@ OBSERVED = 0x10000000
 DYING = 0x08000000
 
 WEAK_ENTRY = 0x1
-CHUNK_BITS = 20
-
-# CHUNK_BITS where a pointer has 32 bits.
-SMALL_CHUNK_BITS = 16
+CHUNK_BITS = 15
 
 # The least info of a collector's candidate, as in arc/base/core.h.
 TRACKED = 0xC0000000
@@ -96,8 +93,7 @@ def target_of(bits: int) -> int:
         return bits  # empty, or the address of a static object
     if bits & 0xF != WEAK_ENTRY:
         raise ValueError(f"{bits:#x} is not an observer")
-    chunk_bits = CHUNK_BITS if word_size() == 8 else SMALL_CHUNK_BITS
-    chunk, index = divmod((bits & 0xFFFFFFFF) >> 4, 1 << chunk_bits)
+    chunk, index = divmod((bits & 0xFFFFFFFF) >> 4, 1 << CHUNK_BITS)
     registry = int(gdb.parse_and_eval("(unsigned long) &arc_impl_registry"))
     entry = read_word(registry + word_size() * chunk) + ENTRY_SIZE * index
     state = int(pointer(entry + ENTRY_STATE, "unsigned int").dereference())

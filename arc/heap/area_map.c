@@ -6,7 +6,8 @@ enum {
     /* A grain that is in no area has none of these. */
     IN_AREA = 1,
     STARTS_AREA = 2,
-    HAS_PAGES = 4
+    HAS_PAGES = 4,
+    HAS_HOLES = 8
 };
 
 /* Sheets are only ever added. Their grains, and their list, are atomic. */
@@ -18,6 +19,10 @@ typedef struct arc_area_sheet {
 
 sheet *arc_area_sheets;
 
+/* Not from malloc, so that a plugin which is unloaded leaves none behind. */
+static sheet first_sheet;
+static bool first_sheet_is_taken; /* atomic */
+
 static sheet *newest_sheet(void) {
     return __atomic_load_n(&arc_area_sheets, __ATOMIC_ACQUIRE);
 }
@@ -28,10 +33,16 @@ static sheet *find_sheet(sheet *from, uintptr_t grain) {
     return from;
 }
 
+static sheet *new_sheet(void) {
+    if (!__atomic_exchange_n(&first_sheet_is_taken, true, __ATOMIC_RELAXED))
+        return &first_sheet;
+    return calloc(1, sizeof(sheet));
+}
+
 static bool add_sheet(uintptr_t grain) {
     sheet *added = NULL;
     for (sheet *newest = newest_sheet(); !find_sheet(newest, grain);) {
-        if (!added && !(added = calloc(1, sizeof *added)))
+        if (!added && !(added = new_sheet()))
             return false;
         added->older = newest;
         added->number = grain / GRAINS;
@@ -39,7 +50,8 @@ static bool add_sheet(uintptr_t grain) {
                                         __ATOMIC_ACQUIRE))
             return true;
     }
-    free(added);
+    if (added != &first_sheet)
+        free(added);
     return true;
 }
 
@@ -78,6 +90,26 @@ bool arc_area_map_has_page(const void *address) {
     return grain_at((uintptr_t)address / ARC_AREA_GRAIN) & HAS_PAGES;
 }
 
+static arc_range area_from(uintptr_t first) {
+    uintptr_t end = first + 1;
+    while ((grain_at(end) & (IN_AREA | STARTS_AREA)) == IN_AREA)
+        end++;
+    return (arc_range){(char *)(first * ARC_AREA_GRAIN), (end - first) * ARC_AREA_GRAIN};
+}
+
+arc_range arc_area_map_note_hole(const void *address) {
+    uintptr_t first = (uintptr_t)address / ARC_AREA_GRAIN;
+    unsigned value = (grain_at(first) & ~(unsigned)STARTS_AREA);
+    if (value & HAS_HOLES)
+        return (arc_range){NULL, 0};
+    while (!(grain_at(first) & STARTS_AREA))
+        first--;
+    arc_range area = area_from(first);
+    mark(first + 1, first + area.size / ARC_AREA_GRAIN, (uint8_t)(value | HAS_HOLES));
+    mark(first, first + 1, (uint8_t)(value | HAS_HOLES | STARTS_AREA));
+    return area;
+}
+
 static const sheet *first_sheet_from(uintptr_t number) {
     const sheet *first = NULL;
     for (const sheet *at = newest_sheet(); at; at = at->older)
@@ -91,14 +123,8 @@ void arc_area_map_each(void (*visit)(arc_range area, bool has_pages, void *conte
     for (const sheet *at = first_sheet_from(0); at; at = first_sheet_from(at->number + 1)) {
         for (uintptr_t index = 0; index < GRAINS; index++) {
             unsigned value = __atomic_load_n(&at->grains[index], __ATOMIC_RELAXED);
-            if (!(value & STARTS_AREA))
-                continue;
-            uintptr_t first = at->number * GRAINS + index;
-            uintptr_t end = first + 1;
-            while (grain_at(end) == (value & ~(unsigned)STARTS_AREA))
-                end++;
-            arc_range area = {(char *)(first * ARC_AREA_GRAIN), (end - first) * ARC_AREA_GRAIN};
-            visit(area, value & HAS_PAGES, context);
+            if (value & STARTS_AREA)
+                visit(area_from(at->number * GRAINS + index), value & HAS_PAGES, context);
         }
     }
 }

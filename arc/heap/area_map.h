@@ -15,6 +15,10 @@ void arc_area_map_remove(arc_range area);
 /* Whether the address is in an area that is cut into pages. */
 bool arc_area_map_has_page(const void *address);
 
+/* Notes that pages are being discarded at this address, which is in a chunk that the caller holds.
+ * Returns the area if they are its first, and otherwise nothing. */
+arc_range arc_area_map_note_hole(const void *address);
+
 /* In order of address. */
 void arc_area_map_each(void (*visit)(arc_range area, bool has_pages, void *context), void *context);
 

@@ -5,6 +5,8 @@
 #include "arc/heap/reserve.h"
 #include "arc/heap/source.h"
 #include "arc/heap/usage.h"
+#include "arc/os/module.h"
+#include "arc/os/process.h"
 
 arc_heap_usage arc_heap_stats(void) {
     return arc_usage_now(arc_cache_block_bytes());
@@ -16,6 +18,18 @@ void arc_heap_trim(void) {
     arc_cache_empty();
     arc_reserve_empty();
 }
+
+#if !ARC_DEBUG && !defined(__wasm__)
+/* When a plugin is unloaded, the C library forgets its fork handlers and runs its exit handlers, but
+ * would still call it as each thread ends. This priority comes after the plugin's own destructors.
+ * Exit calls this too, while other threads may go on, so it takes away only memory that is free. */
+__attribute__((destructor(101))) static void unload(void) {
+    if (!arc_os_may_be_unloaded())
+        return;
+    arc_threads_detach();
+    arc_heap_trim();
+}
+#endif
 
 /* What the calling thread has cached would otherwise serve it past a limit that is lowered. */
 void arc_heap_set_limit(size_t bytes) {

@@ -11,10 +11,11 @@
 #include <string.h>
 
 enum {
-    WORTH_A_LOOK = 192 << 10, /* below this, zeroing costs less than two system calls */
+    WORTH_A_LOOK = 192 << 10, /* below this, zeroing costs less than a system call */
     FAULT_COST = 16,          /* about as much as writing this many pages */
-    TRIAL_PERIOD = 256,
-    TRUSTED_TIMES = 15
+    TRUSTED_TIMES = 15,
+    HUGE_BLOCK = 4 << 20, /* one that must not take twice its size as it grows */
+    MOVED_AT_ONCE = 512 << 10
 };
 
 uint8_t arc_heap_watchers;
@@ -33,7 +34,7 @@ static bool is_zero(const char *page) {
     return !page[0] && memcmp(page, page + 1, arc_os_page_size() - 1) == 0;
 }
 
-/* Atomic: a hash of the last pages that were found nearly all absent, plus the number of times that
+/* Atomic: a hash of the last pages that seemed unused, plus the number of times that
  * they may still be taken to be so. Looking costs more than discarding. */
 static uintptr_t trusted_pages;
 
@@ -49,43 +50,46 @@ static bool take_on_trust(arc_range pages) {
     return true;
 }
 
-/* Whether the program seems to leave nearly all of its huge objects untouched, going by a block
- * that it has freed. Discarding then zeroes for less than writing does. Pages that are zero may be
- * resident only because this file zeroed them, so one time in TRIAL_PERIOD they are discarded all
- * the same, as a trial: untouched ones then stay away. */
+/* Whether the program seems to leave nearly all of its huge objects untouched, going by two pages
+ * of a block that it has freed. Discarding then zeroes for less than writing does. */
 static bool seems_unused(arc_range pages) {
-    static unsigned until_trial; /* atomic */
     size_t page = arc_os_page_size();
     size_t count = pages.size / page;
-    unsigned wait = __atomic_load_n(&until_trial, __ATOMIC_RELAXED);
-    char *early = pages.start + count / FAULT_COST * page;
-    if (arc_os_count_resident(early, page) && !is_zero(early))
+    if (!is_zero(pages.start + count / FAULT_COST * page) || !is_zero(pages.start + count / 2 * page))
         return false;
-    if (arc_os_count_resident(pages.start, pages.size) <= count / FAULT_COST) {
-        __atomic_store_n(&until_trial, 0, __ATOMIC_RELAXED);
-        __atomic_store_n(&trusted_pages, hash_of_pages(pages) + TRUSTED_TIMES, __ATOMIC_RELAXED);
-        return true;
-    }
-    if (!is_zero(pages.start + count / 2 * page))
-        return false;
-    bool trial = wait == 0;
-    __atomic_store_n(&until_trial, trial ? TRIAL_PERIOD : wait - 1, __ATOMIC_RELAXED);
-    return trial;
+    __atomic_store_n(&trusted_pages, hash_of_pages(pages) + TRUSTED_TIMES, __ATOMIC_RELAXED);
+    return true;
+}
+
+/* Zeroes from `start` to `end`, apart from the pages `blank` that lie between them. */
+static void zero_around(char *start, const char *end, arc_range blank) {
+    char *after = blank.size ? blank.start + blank.size : start;
+    if (blank.size)
+        memset(start, 0, (size_t)(blank.start - start));
+    memset(after, 0, (size_t)(end - after));
 }
 
 static void zero(arc_chunk *chunk, size_t size, bool untouched) {
     char *start = (char *)(chunk + 1);
-    char *end = start + size;
-    arc_range blank = {end, 0};
+    arc_range blank = {NULL, 0};
     if (ARC_OS_PAGING && (untouched || size >= WORTH_A_LOOK) && arc_source_is_paged()) {
-        arc_range pages = arc_pages_between((char *)chunk + ARC_FREE_HEADER, end);
+        arc_range pages = arc_pages_between((char *)chunk + ARC_FREE_HEADER, start + size);
         if (pages.size && (untouched || take_on_trust(pages) || seems_unused(pages)))
             blank = pages;
         if (!untouched)
             arc_source_discard(blank);
-        memset(blank.start + blank.size, 0, (size_t)(end - blank.start) - blank.size);
     }
-    memset(start, 0, (size_t)(blank.start - start));
+    zero_around(start, start + size, blank);
+}
+
+/* A huge addition takes no memory until it is touched. */
+static void zero_addition(char *start, size_t size) {
+    arc_range blank = {NULL, 0};
+    if (ARC_OS_PAGING && size >= HUGE_BLOCK && arc_source_is_paged()) {
+        blank = arc_pages_between(start, start + size);
+        arc_source_discard(blank);
+    }
+    zero_around(start, start + size, blank);
 }
 
 /* Room for `size` bytes, neither zeroed nor charged for. */
@@ -198,6 +202,32 @@ static ARC_NOINLINE void *resize_in_malloc(char *block, size_t size) {
     return adopt(resized, before, size, arc_max(size, before));
 }
 
+/* Moves a block's first `size` bytes to another chunk. A huge block's pages go back as they are
+ * copied, so a snapshot must meanwhile find its pointers in the new chunk, which shows as a record.
+ */
+static void transfer(arc_chunk *to, arc_chunk *from, size_t size) {
+    char *source = (char *)(from + 1);
+    char *target = (char *)(to + 1);
+    size_t first_word = arc_min(size, sizeof(arc_record_mark));
+    size_t done = first_word;
+    if (ARC_OS_PAGING && size >= HUGE_BLOCK) {
+        *(arc_record_mark *)target = ARC_RECORD_MARK;
+        arc_snapshot_fence();
+        to->length = size;
+        for (; size - done > MOVED_AT_ONCE; done += MOVED_AT_ONCE) {
+            memcpy(target + done, source + done, MOVED_AT_ONCE);
+            arc_source_discard(arc_pages_between(source + done, source + done + MOVED_AT_ONCE));
+        }
+    }
+    memcpy(target + done, source + done, size - done);
+    arc_snapshot_fence();
+    from->length = 0;
+    arc_snapshot_fence();
+    memcpy(target, source, first_word);
+    arc_snapshot_fence();
+    to->length = size;
+}
+
 /* Finds a block a chunk that suits `size`, with room to grow, which takes no memory until it is
  * touched. */
 static ARC_NOINLINE arc_chunk *move(arc_chunk *old, size_t size) {
@@ -212,10 +242,7 @@ static ARC_NOINLINE arc_chunk *move(arc_chunk *old, size_t size) {
         chunk = take_chunk(size, &untouched);
     if (!chunk)
         return NULL;
-    memcpy(chunk + 1, old + 1, arc_min(size, before));
-    arc_snapshot_fence();
-    old->length = 0;
-    chunk->length = arc_min(size, before);
+    transfer(chunk, old, arc_min(size, before));
     arc_cache_give_chunk(old);
     return chunk;
 }
@@ -237,7 +264,7 @@ void *arc_large_resize(void *block, size_t size) {
             arc_heap_refund(size - before);
             return NULL;
         }
-        memset((char *)(chunk + 1) + before, 0, size - before);
+        zero_addition((char *)(chunk + 1) + before, size - before);
     }
     chunk->length = size;
     return chunk + 1;

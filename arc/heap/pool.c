@@ -15,6 +15,7 @@ enum {
     TRIED_IN_BIN = 4, /* of the chunks that may be too small */
     LEAST_REMAINDER = 256,
     SLIVER = 16 << 10, /* a free neighbour below this size is joined whatever its state */
+    LEAST_AREA = 256 << 10,
     PAGE_AREA = 1 << 20,
     SHARD_AREA = 4 << 20,
     HUGE_AREA = 64 << 20,
@@ -201,19 +202,29 @@ static void trim_to(pool *self, arc_chunk *chunk, size_t size, arc_chunk_state s
         shelve(self, split(chunk, size), state);
 }
 
-/* An area costs only address space until it is used, if the memory is paged. */
+static size_t in_grains(size_t size) {
+    return (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
+}
+
+/* Unused addresses are not free: they count against RLIMIT_AS, and under mlockall they take memory.
+ * So the system's areas start small, and grow with the heap. */
 static size_t area_size_for(unsigned index, size_t size) {
-    size_t least = (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
-    if (index == ARC_HUGE_POOL)
-        return arc_source_is_paged() ? arc_max(least, HUGE_AREA) : least;
-    return index == ARC_PAGE_POOL && !arc_source_wants_huge_pages() ? PAGE_AREA : SHARD_AREA;
+    size_t most = index == ARC_HUGE_POOL   ? HUGE_AREA
+                  : index == ARC_PAGE_POOL ? PAGE_AREA
+                                           : SHARD_AREA;
+    if (!arc_source_is_paged())
+        return index == ARC_HUGE_POOL ? in_grains(size) : most;
+    if (arc_source_wants_huge_pages())
+        return arc_max(in_grains(size), arc_max(most, SHARD_AREA));
+    size_t share = arc_total_get(&arc_total.resident) / (index < ARC_SHARDS ? 4 : 1);
+    return in_grains(arc_max(size, arc_min(arc_max(share, LEAST_AREA), most)));
 }
 
 static arc_chunk *take_from_new_area(unsigned index, size_t size) {
     size_t area_size = area_size_for(index, size);
     arc_chunk *chunk = arc_area_new(area_size);
-    if (!chunk && index == ARC_HUGE_POOL && area_size - size >= ARC_AREA_GRAIN) {
-        area_size = (size + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
+    if (!chunk && (index == ARC_HUGE_POOL || arc_source_is_paged()) && area_size > in_grains(size)) {
+        area_size = in_grains(size);
         chunk = arc_area_new(area_size);
     }
     if (!chunk)
@@ -335,7 +346,7 @@ static arc_chunk *take_oldest(pool *self, arc_chunk_state state, size_t bytes, a
     unshelve(self, chunk);
     if (bytes >= chunk->size / 2 || chunk->size < 4 * ARC_AREA_GRAIN)
         return chunk;
-    bytes = (bytes + ARC_AREA_GRAIN - 1) & ~(ARC_AREA_GRAIN - 1);
+    bytes = in_grains(bytes);
     if (!joins(next_of(chunk), to)) {
         shelve(self, split(chunk, bytes), state);
         return chunk;

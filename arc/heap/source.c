@@ -2,6 +2,7 @@
 
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
+#include "arc/heap/area_map.h"
 #include "arc/heap/usage.h"
 #include "arc/os/memory.h"
 
@@ -51,7 +52,7 @@ void *arc_area_new(size_t size) {
                  : uses_jemalloc() ? arc_mallocx(size, __builtin_ctzl(alignment) | JEMALLOC_ZERO)
                                    : arc_os_map(size, alignment);
     if (area && huge)
-        arc_os_prefer_huge_pages(area, size);
+        arc_os_set_huge_pages(area, size, true);
     if ((uintptr_t)area % ARC_AREA_GRAIN)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
                   "the heap's source gave %p, which is not aligned to %zu bytes", area,
@@ -83,11 +84,24 @@ arc_range arc_pages_between(const void *start, const void *end) {
     return (arc_range){(char *)first, any ? last - first : 0};
 }
 
+/* An area keeps the huge pages that the system gives unasked only for as long as it grows. */
+static void discard_system_pages(arc_range pages) {
+#if ARC_OS_PAGING
+    if (!__atomic_load_n(&huge_pages, __ATOMIC_RELAXED)) {
+        arc_range area = arc_area_map_note_hole(pages.start);
+        if (area.size)
+            arc_os_set_huge_pages(area.start, area.size, false);
+    }
+#endif
+    if (!arc_os_discard(pages.start, pages.size))
+        memset(pages.start, 0, pages.size);
+}
+
 void arc_source_discard(arc_range pages) {
     if (pages.size && own.discard)
         own.discard(pages.start, pages.size, own.context);
-    else if (pages.size && !arc_os_discard(pages.start, pages.size))
-        memset(pages.start, 0, pages.size);
+    else if (pages.size)
+        discard_system_pages(pages);
 }
 
 void arc_source_offer(arc_range pages) {

@@ -24,12 +24,10 @@ bool arc_os_discard(void *start, size_t size);
 /* Lets the system take whole pages when it is short of memory, unless they are written first. */
 void arc_os_offer(void *start, size_t size);
 
-/* How many of these pages take room. All, if that is unknown. */
-size_t arc_os_count_resident(void *start, size_t size);
-
-/* Asks for huge pages in that memory. */
+/* Asks for huge pages in that memory, or for none. A system that uses them unasked would in time
+ * fill the discarded pages again. */
 #define ARC_HUGE_PAGE ((size_t)2 << 20)
-void arc_os_prefer_huge_pages(void *start, size_t size);
+void arc_os_set_huge_pages(void *start, size_t size, bool wanted);
 
 /* Coarse, monotonic and cheap. */
 uint64_t arc_os_milliseconds(void);

@@ -5,6 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 export LD_LIBRARY_PATH=$libdir
 cc "${strict[@]}" "$here/user/host.c" -o host
+cc "${strict[@]}" "$here/user/unloader.c" -o unloader
 pkg-config --cflags arcrt | xargs cc "${strict[@]}" -fPIC -c "$here/user/app.c" -o app.o
 
 # several COUNT: loads that many copies of plugin.so at once.
@@ -31,13 +32,32 @@ for profile in release debug; do
     pkg-config --variable=plugin_libs $name | xargs cc -shared app.o -Wl,-z,defs -o plugin.so
     links static plugin.so
     lacks dynamic jemalloc
-    holds dynamic NODELETE
     nm --dynamic --defined-only plugin.so >exported
     lacks exported ' arc_'
-    if [[ $profile == release ]]; then several 3; else several 2; fi
+    if [[ $profile == release ]]; then
+        several 30
+        exits 0 ./unloader ./plugin.so
+    else
+        holds dynamic NODELETE
+        several 2
+    fi
 done
 
 echo "a plugin that exports its copy of the archive"
 profile=release
-cc -shared app.o "$libdir/libarcrt.a" -Wl,-z,nodelete -o plugin.so
-several 3
+cc -shared app.o "$libdir/libarcrt.a" -o plugin.so
+several 30
+exits 0 ./unloader ./plugin.so
+
+echo "a plugin that holds the two files"
+single=$prefix/share/arcrt/single
+cc -fPIC -shared -I "$single" "$here/user/app.c" "$single/arcrt.c" -o plugin.so
+several 30
+exits 0 ./unloader ./plugin.so
+
+echo "a program gets only what it uses of the archive"
+cc "${strict[@]}" -I "$prefix/include" "$here/user/one_object.c" "$libdir/libarcrt.a" \
+    -Wl,--gc-sections -o small
+./small
+text=$(size small | awk 'NR == 2 { print $1 }')
+((text <= 96 * 1024)) || fail "a program that makes one object has $text bytes of text"

@@ -33,6 +33,7 @@ endif()
 # The sanitizers' own allocators can deadlock in the child of a threaded program.
 arcrt_add_suite(fork SOURCES fork.c LABELS native uninstrumented)
 
+arcrt_add_suite(hosts SOURCES hosts.c PROFILES release LABELS native uninstrumented)
 arcrt_add_suite(memory_returns SOURCES memory_returns.c PROFILES release LABELS native uninstrumented)
 if(ARCRT_JEMALLOC)
   arcrt_add_suite(memory_returns_jemalloc SOURCES memory_returns.c PROFILES release

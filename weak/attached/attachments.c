@@ -37,6 +37,7 @@ uint64_t arc_attachments_prepare(arc_header *subject) {
     if (!chunk)
         arc_raise(ARC_FAULT_OUT_OF_MEMORY, subject->type, "out of memory while observing a %s",
                   arc_name_of(subject));
+    arc_os_set_huge_pages(chunk, ANNEXES_PER_CHUNK * sizeof *chunk, false);
     arc_annex *none = NULL;
     if (!__atomic_compare_exchange_n(&annex_chunks[arc_bits_index(bits) / ANNEXES_PER_CHUNK], &none,
                                      chunk, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))

@@ -91,6 +91,8 @@ static void populate(group *self, uint32_t generation) {
 static bool map_chunk(arc_impl_entry **chunk) {
     size_t size = CHUNK_ENTRIES * sizeof **chunk + CHUNK_ENTRIES / ARC_BATCH * sizeof(group);
     *chunk = arc_os_map(size, arc_os_page_size());
+    if (*chunk)
+        arc_os_set_huge_pages(*chunk, size, false);
     ARC_DEBUG_CALL(area_taken(*chunk, size));
     return *chunk != NULL;
 }

@@ -55,22 +55,8 @@ void arc_os_offer(void *start, size_t size) {
     advise(start, size, MADV_FREE);
 }
 
-size_t arc_os_count_resident(void *start, size_t size) {
-    unsigned char states[1024];
-    size_t page = arc_os_page_size();
-    size_t resident = 0;
-    for (size_t done = 0; done < size; done += sizeof states * page) {
-        size_t count = arc_min((size - done) / page, sizeof states);
-        if (mincore((char *)start + done, count * page, states) != 0)
-            return size / page;
-        for (size_t i = 0; i < count; i++)
-            resident += states[i] & 1;
-    }
-    return resident;
-}
-
-void arc_os_prefer_huge_pages(void *start, size_t size) {
-    advise(start, size, MADV_HUGEPAGE);
+void arc_os_set_huge_pages(void *start, size_t size, bool wanted) {
+    advise(start, size, wanted ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 uint64_t arc_os_milliseconds(void) {

@@ -11,7 +11,8 @@ bool arc_os_in_use;
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_key;
-static bool started;
+static bool has_key; /* atomic */
+static bool follows_forks;
 static void (*cleanups[ARC_CLEANUPS])(void); /* atomic */
 
 static void clean_up(arc_cleanup cleanup) {
@@ -33,7 +34,8 @@ static void thread_ends(void *unused) {
 }
 
 static void start(void) {
-    started = pthread_key_create(&thread_key, thread_ends) == 0 && arc_spin_follow_forks();
+    __atomic_store_n(&has_key, pthread_key_create(&thread_key, thread_ends) == 0, __ATOMIC_RELAXED);
+    follows_forks = arc_spin_follow_forks();
 }
 
 /* A lock can be taken by a thread that never attaches, so forks are followed from the start. This
@@ -47,13 +49,21 @@ void arc_thread_attach_slow(void) {
     __atomic_store_n(&arc_os_in_use, true, __ATOMIC_RELAXED);
     arc_tools_hide_begin();
     pthread_once(&once, start);
-    bool registered = started && pthread_setspecific(thread_key, arc_this_thread()) == 0;
+    bool registered = __atomic_load_n(&has_key, __ATOMIC_RELAXED) &&
+                      pthread_setspecific(thread_key, arc_this_thread()) == 0;
     arc_tools_hide_end();
-    if (!started)
-        arc_raise(ARC_FAULT_LIMIT, NULL, "cannot start: no pthread key or fork handler is left");
+    if (!follows_forks)
+        arc_raise(ARC_FAULT_OUT_OF_MEMORY, NULL, "cannot start: no memory for a fork handler");
     /* With no way to hear of the end, the thread goes on as one that has ended: without caches. */
     arc_this_thread()->ended |= !registered;
     arc_this_thread()->attached = true;
+}
+
+void arc_threads_detach(void) {
+    if (arc_this_thread()->attached)
+        thread_ends(NULL);
+    if (__atomic_exchange_n(&has_key, false, __ATOMIC_RELAXED))
+        pthread_key_delete(thread_key);
 }
 
 void arc_at_thread_end(arc_cleanup cleanup, void (*action)(void)) {

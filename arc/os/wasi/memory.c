@@ -43,14 +43,10 @@ void arc_os_offer(void *start, size_t size) {
     (void)size;
 }
 
-size_t arc_os_count_resident(void *start, size_t size) {
-    (void)start;
-    return size / arc_os_page_size();
-}
-
-void arc_os_prefer_huge_pages(void *start, size_t size) {
+void arc_os_set_huge_pages(void *start, size_t size, bool wanted) {
     (void)start;
     (void)size;
+    (void)wanted;
 }
 
 /* A host may refuse the clock. Time then stands still, and free memory is kept for longer. */

@@ -32,14 +32,11 @@ typename arc_impl_null<T>::pointer arc_impl_decayed(T value, decltype(nullptr) n
 #define ARC_IMPL_ASSERT _Static_assert
 #define ARC_IMPL_MEMBER_ASSERT _Static_assert
 #else
-/* C99 has no assertion, so a false one is a bit-field of negative width. */
+/* C99 has no assertion, and glibc hides the compiler's. So a false one is a bit-field of negative
+ * width. */
 #define ARC_IMPL_MEMBER_ASSERT(holds, message) int arc_impl_assertion_failed : (holds) ? 1 : -1
 #define ARC_IMPL_ASSERT(holds, message)                                                            \
-    struct ARC_IMPL_JOIN(arc_impl_assertion_, __COUNTER__) {                                       \
-        ARC_IMPL_MEMBER_ASSERT(holds, message);                                                    \
-    }
-#define ARC_IMPL_JOIN(a, b) ARC_IMPL_JOIN_NOW(a, b)
-#define ARC_IMPL_JOIN_NOW(a, b) a##b
+    __extension__ _Static_assert(sizeof(struct { ARC_IMPL_MEMBER_ASSERT(holds, message); }), message)
 #endif
 #define ARC_IMPL_VAR __auto_type
 #define ARC_IMPL_ZERO

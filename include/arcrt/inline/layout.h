@@ -67,9 +67,9 @@ typedef struct arc_impl_thread_state {
     bool unchecked; /* the library has said that neither Debug nor TSan needs to see each call */
 } arc_impl_thread_state;
 
-/* The initial-exec model is the quickest, but only glibc lets dlopen load a library that uses it.
- * Elsewhere, code that may go into a shared library asks the loader for the address. */
-#if defined(__linux__) && !defined(__GLIBC__) && defined(__PIC__) && !defined(__PIE__)
+/* The initial-exec model is the quickest, but dlopen has room for few modules that use it, or none.
+ * So code that may go into a plugin asks the loader, unless it is built with ARC_IMPL_STATIC_TLS. */
+#if defined(__linux__) && defined(__PIC__) && !defined(__PIE__) && !defined(ARC_IMPL_STATIC_TLS)
 #define ARC_IMPL_DYNAMIC_TLS 1
 #define ARC_IMPL_TLS_MODEL
 #else
@@ -79,32 +79,48 @@ typedef struct arc_impl_thread_state {
 ARC_API __thread arc_impl_thread_state arc_impl_thread ARC_IMPL_TLS_MODEL;
 
 /* A compiler may keep a thread-local's address across a call, after which a fiber may be on another
- * thread. ARC_IMPL_THREAD_LOCAL(T, name) is a pointer to an initial-exec one that stays right: on
- * x86-64 it is relative to the segment register, and elsewhere it is worked out at each use. */
-#if defined(ARC_IMPL_DYNAMIC_TLS) && defined(__x86_64__) && defined(__LP64__)
-/* The call of a TLS descriptor changes only rax, and the linker removes it from an executable. The
- * stack pointer steps over the 128 bytes below it, which the function may be using. */
-#define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
+ * thread. ARC_IMPL_THREAD_ADDRESS(name) works it out at each use. ARC_IMPL_THREAD_LOCAL(T, name) is
+ * the same in the form that is quickest to read through: on x86-64, relative to the segment
+ * register. Neither may be kept across a hook. */
+#if defined(__x86_64__) && defined(__LP64__) && !defined(__clang_analyzer__)
+#ifdef ARC_IMPL_DYNAMIC_TLS
+/* A TLS descriptor should preserve every register but rax. Before 2.40, glibc's may change the
+ * vector registers, and needs an aligned stack. */
+#if defined(__AVX512F__)
+#define ARC_IMPL_MORE_VECTORS                                                                      \
+    , "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24", "xmm25",    \
+        "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31", "k0", "k1", "k2", "k3", "k4", "k5",  \
+        "k6", "k7"
+#else
+#define ARC_IMPL_MORE_VECTORS
+#endif
+#if defined(__SSE__)
+#define ARC_IMPL_VECTORS                                                                           \
+    , "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10",     \
+        "xmm11", "xmm12", "xmm13", "xmm14", "xmm15" ARC_IMPL_MORE_VECTORS
+#else
+#define ARC_IMPL_VECTORS
+#endif
+/* The first instruction gives the address of the descriptor. Where the offset is the same for every
+ * thread, as in an executable, the linker has it give the offset, which is negative. The call steps
+ * over the 128 bytes below the stack pointer, which the function may be using. */
+#define ARC_IMPL_THREAD_OFFSET(name)                                                               \
     __extension__({                                                                                \
-        void *arc_impl_state;                                                                      \
-        __asm__ __volatile__("{|.att_syntax\n\t}leaq -128(%%rsp), %%rsp\n\t"                       \
-                             "leaq " #name "@tlsdesc(%%rip), %%rax\n\t"                            \
-                             "call *" #name "@tlscall(%%rax)\n\t"                                  \
-                             "leaq 128(%%rsp), %%rsp\n\t"                                          \
-                             "addq %%fs:0, %%rax{|\n\t.intel_syntax noprefix}"                     \
-                             : "=a"(arc_impl_state)                                                \
-                             :                                                                     \
-                             : "cc");                                                              \
-        arc_impl_state;                                                                            \
+        intptr_t arc_impl_offset;                                                                  \
+        __asm__("{|.att_syntax\n\t}leaq " #name "@tlsdesc(%%rip), %%rax"                           \
+                "{|\n\t.intel_syntax noprefix}"                                                    \
+                : "=a"(arc_impl_offset));                                                          \
+        if (__builtin_expect(arc_impl_offset >= 0, 0))                                             \
+            __asm__ __volatile__("{|.att_syntax\n\t}movq %%rsp, %%r11\n\t"                         \
+                                 "addq $-128, %%rsp\n\tandq $-16, %%rsp\n\t"                       \
+                                 "call *" #name "@tlscall(%%rax)\n\t"                              \
+                                 "movq %%r11, %%rsp{|\n\t.intel_syntax noprefix}"                  \
+                                 : "+a"(arc_impl_offset)                                           \
+                                 :                                                                 \
+                                 : "cc", "r11" ARC_IMPL_VECTORS);                                  \
+        (uintptr_t) arc_impl_offset;                                                               \
     })
-#elif defined(ARC_IMPL_DYNAMIC_TLS)
-static __attribute__((noinline, unused)) void *arc_impl_thread_address(void) {
-    void *address = &arc_impl_thread;
-    __asm__ __volatile__("" : "+r"(address));
-    return address;
-}
-#define ARC_IMPL_THREAD_ADDRESS(name) arc_impl_thread_address()
-#elif defined(__x86_64__) && defined(__LP64__) && !defined(__clang_analyzer__)
+#else
 #define ARC_IMPL_THREAD_OFFSET(name)                                                               \
     __extension__({                                                                                \
         uintptr_t arc_impl_offset;                                                                 \
@@ -112,6 +128,7 @@ static __attribute__((noinline, unused)) void *arc_impl_thread_address(void) {
                 : "=r"(arc_impl_offset));                                                          \
         arc_impl_offset;                                                                           \
     })
+#endif
 #define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
     __extension__({                                                                                \
         uintptr_t arc_impl_base;                                                                   \
@@ -126,6 +143,29 @@ static __attribute__((noinline, unused)) void *arc_impl_thread_address(void) {
 #elif defined(__SEG_FS) && !defined(__cplusplus) && !defined(__STRICT_ANSI__)
 #define ARC_IMPL_NEAR __seg_fs
 #endif
+#elif defined(ARC_IMPL_DYNAMIC_TLS) && defined(__aarch64__) && defined(__LP64__) &&                \
+    !defined(__ARM_FEATURE_SVE) && !defined(__clang_analyzer__)
+/* The call of a TLS descriptor changes only these, and the linker removes it from an executable. */
+#define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
+    __extension__({                                                                                \
+        void *arc_impl_state;                                                                      \
+        __asm__ __volatile__("adrp x0, :tlsdesc:" #name "\n\t"                                     \
+                             "ldr x1, [x0, #:tlsdesc_lo12:" #name "]\n\t"                          \
+                             "add x0, x0, #:tlsdesc_lo12:" #name "\n\t"                            \
+                             ".tlsdesccall " #name "\n\tblr x1\n\t"                                \
+                             "mrs x1, tpidr_el0\n\tadd %0, x0, x1"                                 \
+                             : "=r"(arc_impl_state)                                                \
+                             :                                                                     \
+                             : "x0", "x1", "x30", "cc");                                           \
+        arc_impl_state;                                                                            \
+    })
+#elif defined(ARC_IMPL_DYNAMIC_TLS)
+static __attribute__((noinline, unused)) void *arc_impl_thread_address(void) {
+    void *address = &arc_impl_thread;
+    __asm__ __volatile__("" : "+r"(address));
+    return address;
+}
+#define ARC_IMPL_THREAD_ADDRESS(name) arc_impl_thread_address()
 #elif defined(__i386__) && defined(__linux__) && !defined(__clang_analyzer__)
 /* Position-independent code has to find its global offset table first. The pop is 1 byte long. */
 #ifdef __PIC__

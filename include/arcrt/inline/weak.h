@@ -24,8 +24,8 @@ typedef struct arc_impl_entry {
     uint16_t shape;
 } arc_impl_entry;
 
-/* A chunk takes 16 MiB of address space, or 1 MiB where that is scarce. */
-#define ARC_IMPL_CHUNK_BITS (__SIZEOF_POINTER__ == 8 ? 20 : 16)
+/* A chunk takes 512 KiB of address space, all of which a program that locks its memory pays for. */
+#define ARC_IMPL_CHUNK_BITS 15
 #define ARC_IMPL_CHUNKS ((ARC_IMPL_INDEX >> ARC_IMPL_CHUNK_BITS) + 1)
 
 /* Chunks of entries, which never move. A page of them that is not in use may read as zeros. */
