@@ -1,7 +1,8 @@
 # What arcrt can use beyond a C compiler and libc. Each dependency is tried with the compiler and
 # flags of this build, so a library that was built for another libc or word size does not count.
 #
-# Afterwards ARCRT_JEMALLOC, ARCRT_LIBDW and ARCRT_JANSSON are ON or OFF.
+# Afterwards ARCRT_JEMALLOC, ARCRT_LIBDW and ARCRT_JANSSON are ON or OFF, and ARCRT_PROFILES has
+# the profiles that can be built.
 
 # arcrt_missing(<what> <what is lost> <Debian package>): the one line that a missing thing gets.
 function(arcrt_missing what loss package)
@@ -69,6 +70,18 @@ function(arcrt_find_library name library header expression loss package)
                         "can be built for this target (Debian: ${package})")
   endif()
 endfunction()
+
+# Debug's unwinder finds a module without taking the loader's lock.
+set(ARCRT_PROFILES release debug)
+if(ARCRT_GLIBC)
+  arcrt_links(ARCRT_FIND_OBJECT_LINKS "#define _GNU_SOURCE
+#include <dlfcn.h>
+int main(void) { struct dl_find_object found; return _dl_find_object(0, &found); }")
+  if(NOT ARCRT_FIND_OBJECT_LINKS)
+    arcrt_missing("glibc 2.35" "Debug and arc-leaks are not built" "libc6-dev, from version 12")
+    set(ARCRT_PROFILES release)
+  endif()
+endif()
 
 # Nothing of these is for WebAssembly.
 if(ARCRT_WASI)

@@ -8,7 +8,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION ${CMAKE_INSTALL_INC
         FILES_MATCHING PATTERN "*.h" PATTERN "*.hpp")
 install(FILES ${PROJECT_SOURCE_DIR}/tools/arcrt_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/arcrt)
 
-set(exported release debug release_static debug_static arcrt)
+list(TRANSFORM ARCRT_PROFILES APPEND _static OUTPUT_VARIABLE exported)
+list(APPEND exported ${ARCRT_PROFILES} arcrt)
 if(ARCRT_JEMALLOC)
   list(APPEND exported jemalloc)
 endif()
@@ -35,7 +36,7 @@ install(DIRECTORY ${single} DESTINATION ${CMAKE_INSTALL_DATADIR}/arcrt COMPONENT
 # gdb runs LIBRARY-gdb.py when it loads LIBRARY. It looks beside the library first, and then in its
 # own auto-load directory, which is the only one of the two that it trusts by default. The choice is
 # made while installing, since --prefix may change the prefix.
-foreach(profile IN ITEMS release debug)
+foreach(profile IN LISTS ARCRT_PROFILES)
   if(NOT ARCRT_SHARED)
     break()
   endif()
@@ -90,7 +91,9 @@ set(plugin_flags "${private_flags}")
 if(NOT ARCRT_SHARED)
   set(static_flags " ${libraries}")
 endif()
-arcrt_install_pkg_config(arcrt-debug ${CMAKE_CURRENT_LIST_DIR}/arcrt.pc.in)
+if(TARGET arcrt_debug)
+  arcrt_install_pkg_config(arcrt-debug ${CMAKE_CURRENT_LIST_DIR}/arcrt.pc.in)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT ARCRT_WASI)
   include(${CMAKE_CURRENT_LIST_DIR}/Debian.cmake)

@@ -52,7 +52,7 @@ set(ARCRT_TEST_LAUNCHER "" CACHE STRING "A command that runs each suite, such as
 # The suites run on a second build of the runtime, which asserts its invariants and is never
 # installed: arcrt_asserting_<profile>, and arcrt_asserting_<profile>_static. That archive holds the
 # object files as they were compiled, so a test can call, wrap or replace an internal function.
-foreach(profile IN ITEMS release debug)
+foreach(profile IN LISTS ARCRT_PROFILES)
   set(target arcrt_asserting_${profile})
   arcrt_add_objects(${target}_objects ${profile} ARC_ASSERTIONS=1)
   arcrt_add_library(${target} SHARED ${profile} ${target}_objects)
@@ -86,14 +86,20 @@ if(ARCRT_TEST_SINGLE)
   target_include_directories(arcrt_test_support BEFORE PUBLIC ${single})
 endif()
 
-# arcrt_add_suite(<name> SOURCES ... [PROFILES release debug] [LIBRARIES ...] [LABELS ...])
+# A CONFINED suite runs Release under a filter that kills for calls which systemd's @system-service
+# lacks. Sanitizers, Valgrind and emulators make such calls themselves.
+if(ARCRT_GLIBC AND NOT ARCRT_SANITIZE AND NOT ARCRT_TEST_LAUNCHER AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(arcrt_confine ${PROJECT_SOURCE_DIR}/tests/attach/confine.c)
+endif()
+
+# arcrt_add_suite(<name> [CONFINED] SOURCES ... [PROFILES release debug] [LIBRARIES ...] [LABELS ...])
 # Compiles the suite once, as <name>_objects, and links that object code with each profile's
 # asserting shared library, as <name>_<profile>. The test is called <name>.<profile>,
 # and labelled "suite".
 function(arcrt_add_suite name)
-  cmake_parse_arguments(arg "" "" "SOURCES;PROFILES;LIBRARIES;LABELS" ${ARGN})
+  cmake_parse_arguments(arg CONFINED "" "SOURCES;PROFILES;LIBRARIES;LABELS" ${ARGN})
   if(NOT arg_PROFILES)
-    set(arg_PROFILES release debug)
+    set(arg_PROFILES ${ARCRT_PROFILES})
   endif()
   add_library(${name}_objects OBJECT ${arg_SOURCES})
   target_link_libraries(${name}_objects PUBLIC arcrt_test_support ${arg_LIBRARIES})
@@ -106,7 +112,12 @@ function(arcrt_add_suite name)
     endif()
     add_executable(${name}_${profile})
     target_link_libraries(${name}_${profile} PRIVATE ${name}_objects arcrt_test_support ${runtime})
-    add_test(NAME ${name}.${profile} COMMAND ${ARCRT_TEST_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
+    set(launcher ${ARCRT_TEST_LAUNCHER})
+    if(arg_CONFINED AND profile STREQUAL "release" AND TARGET arcrt_confine)
+      set(launcher $<TARGET_FILE:arcrt_confine> service)
+      add_dependencies(${name}_${profile} arcrt_confine)
+    endif()
+    add_test(NAME ${name}.${profile} COMMAND ${launcher} ${CMAKE_CROSSCOMPILING_EMULATOR}
              $<TARGET_FILE:${name}_${profile}>)
     set_tests_properties(${name}.${profile} PROPERTIES LABELS "${labels}")
     if(ARCRT_WASI) # see ports/wasm/suites/run.mjs

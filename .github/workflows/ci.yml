@@ -25,4 +25,10 @@ jobs:
           apt-get install -qq -y --no-install-recommends ca-certificates git
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v4
+      - if: matrix.step == 'ports'
+        run: apt-get install -qq -y --no-install-recommends bzip2 curl
+      - if: matrix.step == 'ports'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
       - run: bash .ci/run ${{ matrix.step }}

@@ -1,4 +1,4 @@
-if(NOT ARCRT_PROCESSES)
+if(NOT ARCRT_PROCESSES OR NOT TARGET arcrt_debug)
   return()
 endif()
 

@@ -2,8 +2,10 @@
 # tests/weak. In Debug, a test that leaks fails by the exit report's status.
 function(arcrt_add_core_suite name)
   get_filename_component(module ${CMAKE_CURRENT_SOURCE_DIR} NAME)
-  arcrt_add_suite(${module}_${name} SOURCES ${name}.c ${ARGN})
-  set_tests_properties(${module}_${name}.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23)
+  arcrt_add_suite(${module}_${name} CONFINED SOURCES ${name}.c ${ARGN})
+  if(TARGET arcrt_debug)
+    set_tests_properties(${module}_${name}.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23)
+  endif()
 endfunction()
 
 foreach(name IN ITEMS alloc boundary controls count death defer depth fault heap hooks lint local macros
@@ -37,4 +39,6 @@ if(ARCRT_PROCESSES) # it starts itself again under a resource limit
 endif()
 
 # Whole allocation stacks for fifty million objects would be much of the suites' time.
-set_tests_properties(arc_depth.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23:stack_depth=1)
+if(TARGET arcrt_debug)
+  set_tests_properties(arc_depth.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23:stack_depth=1)
+endif()

@@ -59,5 +59,6 @@ echo "a program gets only what it uses of the archive"
 cc "${strict[@]}" -I "$prefix/include" "$here/user/one_object.c" "$libdir/libarcrt.a" \
     -Wl,--gc-sections -o small
 ./small
-text=$(size small | awk 'NR == 2 { print $1 }')
-((text <= 96 * 1024)) || fail "a program that makes one object has $text bytes of text"
+nm small >kept
+holds kept ' arc_impl_destroy$'
+lacks kept ' (arc_collect|arc_region_end|arc_type_lint|arc_diag_snapshot|arc_dbg_capture\w*|arc_os_\w*tracer\w*)$'

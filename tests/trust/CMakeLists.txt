@@ -23,7 +23,7 @@ endfunction()
 
 arcrt_add_suite(invariants SOURCES invariants.c)
 arcrt_add_suite(gigabytes SOURCES gigabytes.c LABELS native uninstrumented)
-arcrt_add_suite(stress SOURCES stress/main.c stress/items.c stress/memory.c stress/operations.c
+arcrt_add_suite(stress CONFINED SOURCES stress/main.c stress/items.c stress/memory.c stress/operations.c
                 stress/attachments.c)
 if(ARCRT_SANITIZE AND NOT ARCRT_JEMALLOC)
   add_static_suite(stress_in_pages release SOURCES keep_pages.c WRAP arc_tools_watch_malloc
@@ -34,7 +34,8 @@ endif()
 arcrt_add_suite(fork SOURCES fork.c LABELS native uninstrumented)
 
 arcrt_add_suite(hosts SOURCES hosts.c PROFILES release LABELS native uninstrumented)
-arcrt_add_suite(memory_returns SOURCES memory_returns.c PROFILES release LABELS native uninstrumented)
+arcrt_add_suite(memory_returns CONFINED SOURCES memory_returns.c PROFILES release
+                LABELS native uninstrumented)
 if(ARCRT_JEMALLOC)
   arcrt_add_suite(memory_returns_jemalloc SOURCES memory_returns.c PROFILES release
                   LIBRARIES ${ARCRT_JEMALLOC_LIBRARY} LABELS native uninstrumented)

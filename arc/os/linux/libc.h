@@ -3,6 +3,8 @@
 #ifndef ARC_OS_LINUX_LIBC_H
 #define ARC_OS_LINUX_LIBC_H
 
+#include "arc/base/core.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -14,7 +16,10 @@
 #ifdef __GLIBC__
 #define ARC_MUSL 0
 #include <gnu/libc-version.h>
-#include <sys/single_threaded.h>
+#include <sys/syscall.h>
+#if !__GLIBC_PREREQ(2, 30)
+#define gettid() ((pid_t)syscall(SYS_gettid))
+#endif
 #else
 #define ARC_MUSL 1
 #endif
@@ -37,7 +42,7 @@ static inline bool arc_libc_is_single_threaded(void) {
     return __atomic_load_n(&record[2], __ATOMIC_RELAXED) == (uintptr_t)record &&
            __atomic_load_n(&record[3], __ATOMIC_RELAXED) == (uintptr_t)record;
 #else
-    return __libc_single_threaded;
+    return arc_impl_is_single_threaded();
 #endif
 }
 

@@ -170,6 +170,9 @@ ARC_IMPL_INLINE void *arc_impl_new(const arc_type *type, uintptr_t stamp, size_t
 ARC_IMPL_INLINE void *arc_impl_format_longer(char *block, const arc_type *type, uintptr_t stamp,
                                              size_t least, size_t size, bool unzeroed) {
     size_t rounded = arc_impl_round(size);
+#ifndef __OPTIMIZE__
+    __asm__("" : "+r"(rounded)); /* gcc would warn of a huge constant, which never comes here */
+#endif
     stamp += (rounded - arc_impl_round(least)) / ARC_IMPL_GRAIN << ARC_IMPL_LIST_SHIFT;
     stamp |= size > least ? ARC_IMPL_LONGER : 0;
     if (!unzeroed || !ARC_IMPL_LIKELY(!(stamp & ARC_IMPL_TABLE)))
