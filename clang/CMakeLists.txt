@@ -24,7 +24,10 @@ if(NOT ARCRT_UNWINDER_LINKS)
 endif()
 
 # -ObjC, unlike -x objective-c, may stand anywhere in a command and leaves object files alone.
-set(flags -ObjC -fobjc-arc -fblocks -fno-objc-exceptions -fobjc-runtime=macosx-fragile-10.15)
+# When optimizing, clang emits markers that only LLVM's objc-arc-contract pass removes. LTO for ELF
+# does not run that pass in LLVM 14 or 19, so managed files are compiled to machine code at once.
+set(flags -ObjC -fobjc-arc -fblocks -fno-objc-exceptions -fobjc-runtime=macosx-fragile-10.15
+    -fno-lto)
 set(ARCRT_CLANG_FLAGS ${flags} PARENT_SCOPE)
 # It counts as unused where a build names the language itself, which must not fail under -Werror.
 list(TRANSFORM flags REPLACE "^-ObjC$" "--start-no-unused-arguments;-ObjC;--end-no-unused-arguments")

@@ -4,7 +4,8 @@
  * in constant data, have no count, and must never reach arcrt.
  *
  * Debug leaves functions named arc_clang_*, objc_* and _Block_* out of an allocation's stack, so
- * every function that can be on the stack at an allocation has such a name. */
+ * every function that can be on the stack at an allocation has such a name. The same goes
+ * for the stack that a warning shows. */
 #ifndef CLANG_ADAPTER_H
 #define CLANG_ADAPTER_H
 
@@ -28,14 +29,16 @@ typedef struct arc_clang_thread_state {
     arc_clang_captures *recording;
 
     /* A returned object whose reference the caller may take over. It counts as the newest entry of
-     * the pool. `offered_at` is how deep the stack was. */
+     * the pool. `offered_at` is how deep the stack was, and `offered_by` is its site, or 0. */
     void *offered;
     uintptr_t offered_at;
+    uint32_t offered_by;
 
     /* Every autoreleased reference, oldest first. A pool is a depth in this stack. */
     void **pool;
     size_t depth;
     size_t capacity;
+    size_t base; /* the depth where the innermost pool starts */
     bool drains_at_end;
 } arc_clang_thread_state;
 

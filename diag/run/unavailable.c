@@ -31,6 +31,16 @@ ptrdiff_t arc_diag_census(uint64_t since, arc_diag_usage *rows, size_t capacity)
     return -1;
 }
 
+uint32_t arc_impl_diag_site(void) {
+    return 0;
+}
+
+void arc_impl_diag_warn(const char *message, const char *verb, uint32_t site) {
+    (void)message;
+    (void)verb;
+    (void)site;
+}
+
 static bool refuse_call(const char *call) {
     (void)fprintf(stderr,
                   "arcrt: %s needs the Debug library: link arcrt-debug, or run under arc-leaks\n",

@@ -86,6 +86,11 @@ ARC_API bool arc_diag_expect_dead(arc_weak observer);
 #define ARC_ASSERT_NO_LEAKS(since) ARC_IMPL_REQUIRE(arc_diag_expect_no_leaks(since), "NO_LEAKS")
 #define ARC_ASSERT_DEAD(observer) ARC_IMPL_REQUIRE(arc_diag_expect_dead(observer), "DEAD")
 
+/* Not API. For arcrt-clang: a number for the caller's stack (0 in Release), and a warning on stderr
+ * that shows such a stack after `verb`. */
+ARC_API uint32_t arc_impl_diag_site(void);
+ARC_API void arc_impl_diag_warn(const char *message, const char *verb, uint32_t site);
+
 #define ARC_IMPL_REQUIRE(holds, name)                                                              \
     ((holds) ? (void)0                                                                             \
              : ((void)fprintf(stderr, "%s:%d: ARC_ASSERT_" name " failed\n", __FILE__, __LINE__),  \

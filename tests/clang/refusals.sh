@@ -42,5 +42,18 @@ refused 'duplicate case' managed "$clang"
 describe "$(seq -f 'ARC_FIELD(T, many[%g])' -s , 256)"
 managed "$clang" -fsyntax-only program.c
 
+# Newer clangs refuse __COUNTER__ under -pedantic. Descriptors need neither it nor a line each.
+cat >program.c <<'END'
+#include <arcrt/clang.h>
+enum { before = __COUNTER__ };
+ARC_STRUCT(A, A *one; id two;);
+ARC_STRUCT(B, id one;);
+ARC_STRUCT(C, int none;);
+ARC_STRUCT_TYPE(C);
+ARC_STRUCT_TYPE(A, ARC_FIELD(A, one), ARC_FIELD(A, two)); ARC_STRUCT_TYPE(B, ARC_FIELD(B, one),);
+_Static_assert(__COUNTER__ == before + 1, "a descriptor uses __COUNTER__");
+END
+managed "$clang" -std=c99 -pedantic -fsyntax-only program.c
+
 printf '#include <arcrt/clang.h>\nARC_STRUCT(T, _Alignas(32) char wide;);\n' >program.c
 refused '16-byte alignment' managed "$clang"

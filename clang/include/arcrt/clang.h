@@ -16,7 +16,7 @@
 #elif !defined(__OBJC__) || !__has_feature(objc_arc) || !__has_feature(objc_arc_weak) ||           \
     !defined(__BLOCKS__) || __has_feature(objc_nonfragile_abi) || !defined(__NEXT_RUNTIME__)
 /* clang-format off */
-#error "arcrt/clang.h needs the flags of `pkg-config --cflags arcrt-clang`: -ObjC -fobjc-arc -fblocks -fno-objc-exceptions -fobjc-runtime=macosx-fragile-10.15"
+#error "arcrt/clang.h needs the flags of `pkg-config --cflags arcrt-clang`: -ObjC -fobjc-arc -fblocks -fno-objc-exceptions -fobjc-runtime=macosx-fragile-10.15 -fno-lto"
 /* clang-format on */
 #else
 
@@ -30,18 +30,18 @@
 
 /* ARC_STRUCT_TYPE(T, entries...) defines the descriptor, in one file. It takes up to 256 of the
  * entries below. Every member that is strong must have one, or its value leaks. */
-#define ARC_STRUCT_TYPE(T, ...) ARC_CLANG_STRUCT_TYPE(T, __VA_ARGS__)
+#define ARC_STRUCT_TYPE(...) ARC_CLANG_STRUCT_TYPE(__VA_ARGS__, )
 
 /* A managed member, strong or __weak; `items[2]` and `pair.first` are members too. Pointers to
  * structs are released in the order of their entries, and then blocks and `id`s. */
-#define ARC_FIELD(T, member) (FIELD, T, member, __COUNTER__)
+#define ARC_FIELD(T, member) (FIELD, T, member)
 
 /* `void function(T *self)` runs once, when the last reference has gone and the fields are still
  * there. A reference to `self` that outlives it is a fault. */
-#define ARC_FINALIZER(T, function) (FINALIZER, T, function, )
+#define ARC_FINALIZER(T, function) (FINALIZER, T, function)
 
 /* `void function(T *self, char *buffer, size_t size)` writes a label for leak reports. */
-#define ARC_DESCRIBER(T, function) (DESCRIBER, T, function, )
+#define ARC_DESCRIBER(T, function) (DESCRIBER, T, function)
 
 /* A new, zeroed T. No memory is a fault, or NULL from the try form. */
 #define arc_make(T) ((__bridge_transfer T *)arc_alloc(&T##_arc_type, sizeof(T)))

@@ -28,7 +28,7 @@ __attribute__((objc_root_class))
     @end                                                                                           \
     struct T##_arc_layout { arc_header arc; __VA_ARGS__ };                                         \
     _Static_assert(sizeof(struct T##_arc_layout) == sizeof(T), #T " is not laid out as in C");     \
-    _Static_assert(_Alignof(struct T##_arc_layout) <= 16,                                          \
+    _Static_assert(__alignof__(struct T##_arc_layout) <= 16,                                        \
                    #T " needs more than the 16-byte alignment of objects");                        \
     ARC_DECLARE(T)
 
@@ -51,16 +51,22 @@ __attribute__((overloadable)) int arc_clang_kind(int, ...);
     __typeof__(((void)0, __builtin_choose_expr(ARC_CLANG_KIND(T, member) == sizeof(int), (id)0,    \
                                                ARC_CLANG_MEMBER(T, member))))
 #define ARC_CLANG_IS(ownership, T, member)                                                         \
-    _Generic(&ARC_CLANG_MEMBER(T, member), ownership ARC_CLANG_VALUE(T, member) *: 1, default: 0)
+    (__extension__ _Generic(&ARC_CLANG_MEMBER(T, member),                                          \
+                            ownership ARC_CLANG_VALUE(T, member) *: 1, default: 0))
 #define ARC_CLANG_IS_OPEN(T, member)                                                               \
     (ARC_CLANG_IS(__strong, T, member) && ARC_CLANG_KIND(T, member) == sizeof(short))
 
 /* ---- One pass over the entries: ARC_CLANG_<pass>_<entry's kind>(T, name, serial) for each ---- */
 
-#define ARC_CLANG_EACH(pass, ...) __VA_OPT__(ARC_CLANG_SCAN256(ARC_CLANG_STEP(pass, __VA_ARGS__)))
-#define ARC_CLANG_STEP(pass, entry, ...)                                                           \
-    ARC_CLANG_APPLY(pass, ARC_CLANG_SCAN1 entry)                                                   \
-    __VA_OPT__(ARC_CLANG_AGAIN ARC_CLANG_PARENTHESES(pass, __VA_ARGS__))
+/* The serials are 1, 11, 111 and so on. They serve only to make names. The list ends in an empty
+ * entry, since -pedantic wants an argument for each `...`. */
+#define ARC_CLANG_EACH(pass, ...)                                                                  \
+    __VA_OPT__(ARC_CLANG_SCAN256(ARC_CLANG_STEP(pass, 1, __VA_ARGS__)))
+#define ARC_CLANG_STEP(pass, n, entry, ...)                                                        \
+    ARC_CLANG_UNLESS_EMPTY(pass, n, entry)                                                         \
+    __VA_OPT__(ARC_CLANG_AGAIN ARC_CLANG_PARENTHESES(pass, n##1, __VA_ARGS__))
+#define ARC_CLANG_UNLESS_EMPTY(pass, n, ...)                                                       \
+    __VA_OPT__(ARC_CLANG_APPLY(pass, ARC_CLANG_SCAN1 __VA_ARGS__, n))
 #define ARC_CLANG_AGAIN() ARC_CLANG_STEP
 #define ARC_CLANG_PARENTHESES ()
 #define ARC_CLANG_APPLY(...) ARC_CLANG_CALL(__VA_ARGS__)
@@ -79,7 +85,7 @@ __attribute__((overloadable)) int arc_clang_kind(int, ...);
 /* Checks, and hooks that take `void *`. The pool ends what a finalizer has autoreleased, which may
  * be its own object. */
 #define ARC_CLANG_DECLARE_FIELD(T, member, n)                                                      \
-    enum { arc_clang_is_open_##n = ARC_CLANG_IS_OPEN(T, member) };                                 \
+    enum { T##_arc_is_open_##n = ARC_CLANG_IS_OPEN(T, member) };                                   \
     _Static_assert(ARC_CLANG_IS(__strong, T, member) || ARC_CLANG_IS(__weak, T, member),           \
                    #T "." #member " is not one strong or __weak managed pointer");
 #define ARC_CLANG_DECLARE_FINALIZER(T, function, n)                                                \
@@ -95,12 +101,12 @@ __attribute__((overloadable)) int arc_clang_kind(int, ...);
 /* Enumerators count up by themselves: each pair numbers a member, and steps back if the member
  * belongs to the other group. */
 #define ARC_CLANG_TABLE_FIELD(T, member, n)                                                        \
-    arc_clang_table_##n, arc_clang_table_last_##n = arc_clang_table_##n - arc_clang_is_open_##n,
+    T##_arc_table_##n, T##_arc_table_last_##n = T##_arc_table_##n - T##_arc_is_open_##n,
 #define ARC_CLANG_OPEN_FIELD(T, member, n)                                                         \
-    arc_clang_open_##n, arc_clang_open_last_##n = arc_clang_open_##n - !arc_clang_is_open_##n,
+    T##_arc_open_##n, T##_arc_open_last_##n = T##_arc_open_##n - !T##_arc_is_open_##n,
 
 #define ARC_CLANG_ENTRY_FIELD(T, member, n)                                                        \
-    [arc_clang_is_open_##n ? T##_arc_table_count + arc_clang_open_##n : arc_clang_table_##n] = {   \
+    [T##_arc_is_open_##n ? T##_arc_table_count + T##_arc_open_##n : T##_arc_table_##n] = {         \
         .name = #member,                                                                           \
         .kind = ARC_CLANG_IS(__weak, T, member) ? ARC_FIELD_WEAK : ARC_FIELD_STRONG,               \
         .offset = offsetof(struct T##_arc_layout, member)},

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.21)
+project(user C)
+find_package(arcrt REQUIRED)
+add_library(plain OBJECT plain.c)
+add_executable(shared app.c number.c)
+target_link_libraries(shared plain arcrt::clang arcrt::debug)
+add_executable(static app.c number.c)
+target_link_libraries(static plain arcrt::clang_static arcrt::release_static)
