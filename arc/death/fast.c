@@ -211,7 +211,7 @@ ARC_INLINE void take_steps_without_calls(arc_header *object, uintptr_t limit, kn
 
 #define DEFINE_KILLER(name, hooks, mask)                                                           \
     static ARC_NOINLINE void name(arc_header *object, uintptr_t limit) {                           \
-        if (!(mask) || may_recurse(limit))                                                                    \
+        if (!(mask) || may_recurse(limit))                                                         \
             take_steps(object, object->info, limit, (known_facts){hooks, mask, name},              \
                        (hooks) < OWN_HOOKS && __builtin_popcount(mask) <= 2 ? take_inner_steps     \
                                                                             : NULL);               \

@@ -45,13 +45,13 @@ typedef struct arc_cache {
     void *lists[ARC_CLASSES];
     uint16_t limits[ARC_CLASSES];
 
-    size_t budgeted;            /* what the lists would hold if all were full */
+    size_t budgeted; /* what the lists would hold if all were full */
     size_t borrowed;
-    unsigned cuts; /* how often the lists have been over budget */
-    size_t spilled;             /* since a block was last needed */
-    unsigned unbatched;         /* how many more blocks go back singly */
-    unsigned victim;            /* the class that last had its limit cut */
-    arc_chunk *chunks[CHUNKS];  /* the newest first */
+    unsigned cuts;             /* how often the lists have been over budget */
+    size_t spilled;            /* since a block was last needed */
+    unsigned unbatched;        /* how many more blocks go back singly */
+    unsigned victim;           /* the class that last had its limit cut */
+    arc_chunk *chunks[CHUNKS]; /* the newest first */
 
     arc_free_block *run_oldest; /* of the open run */
     size_t run_block_size;      /* of the open run */
@@ -135,7 +135,8 @@ ARC_INLINE bool park_run(arc_cache *cache) {
     return full;
 }
 
-/* Adds the block to its page's run, and makes that the open one. Returns whether it had to flush. */
+/* Adds the block to its page's run, and makes that the open one. Returns whether it had to flush.
+ */
 ARC_INLINE bool open_run(arc_cache *cache, arc_free_block *block, size_t size) {
     bool flushed = park_run(cache);
     arc_near_state *thread = arc_near_thread();
@@ -349,7 +350,8 @@ size_t arc_cache_block_bytes(void) {
     arc_cache *cache = thread->cache;
     if (!cache)
         return 0;
-    size_t bytes = cache->run_bytes + (thread->run ? thread->run_length * cache->run_block_size : 0);
+    size_t bytes =
+        cache->run_bytes + (thread->run ? thread->run_length * cache->run_block_size : 0);
     for (unsigned size_class = 1; size_class < ARC_CLASSES; size_class++)
         bytes += length_of(*list_of(cache, size_class)) * arc_class_size(size_class);
     return bytes;

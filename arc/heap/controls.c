@@ -20,9 +20,10 @@ void arc_heap_trim(void) {
 }
 
 #if !ARC_DEBUG && !defined(__wasm__)
-/* When a plugin is unloaded, the C library forgets its fork handlers and runs its exit handlers, but
- * would still call it as each thread ends. This priority comes after the plugin's own destructors.
- * Exit calls this too, while other threads may go on, so it takes away only memory that is free. */
+/* When a plugin is unloaded, the C library forgets its fork handlers and runs its exit handlers,
+ * but would still call it as each thread ends. This priority comes after the plugin's own
+ * destructors. Exit calls this too, while other threads may go on, so it takes away only memory
+ * that is free. */
 __attribute__((destructor(101))) static void unload(void) {
     if (!arc_os_may_be_unloaded())
         return;

@@ -55,7 +55,8 @@ static bool take_on_trust(arc_range pages) {
 static bool seems_unused(arc_range pages) {
     size_t page = arc_os_page_size();
     size_t count = pages.size / page;
-    if (!is_zero(pages.start + count / FAULT_COST * page) || !is_zero(pages.start + count / 2 * page))
+    if (!is_zero(pages.start + count / FAULT_COST * page) ||
+        !is_zero(pages.start + count / 2 * page))
         return false;
     __atomic_store_n(&trusted_pages, hash_of_pages(pages) + TRUSTED_TIMES, __ATOMIC_RELAXED);
     return true;

@@ -223,7 +223,8 @@ static size_t area_size_for(unsigned index, size_t size) {
 static arc_chunk *take_from_new_area(unsigned index, size_t size) {
     size_t area_size = area_size_for(index, size);
     arc_chunk *chunk = arc_area_new(area_size);
-    if (!chunk && (index == ARC_HUGE_POOL || arc_source_is_paged()) && area_size > in_grains(size)) {
+    if (!chunk && (index == ARC_HUGE_POOL || arc_source_is_paged()) &&
+        area_size > in_grains(size)) {
         area_size = in_grains(size);
         chunk = arc_area_new(area_size);
     }

@@ -16,8 +16,8 @@ ARC_NOINLINE void arc_raise_no_memory(const arc_type *type, size_t size) {
               arc_type_name(type), size);
 }
 
-/* In a stamp, where it keeps inline code away: the type has an owner that OWNED cannot stand for, or
- * is born with a count that every operation must bring to the library. */
+/* In a stamp, where it keeps inline code away: the type has an owner that OWNED cannot stand for,
+ * or is born with a count that every operation must bring to the library. */
 #define STAMP_BY_CALL 0x2000000U
 
 ARC_INLINE bool is_prepared(const arc_type *type) {

@@ -6,9 +6,9 @@
  *
  * A context gives a fiber its own. A fiber needs one to yield inside a scope or a region, to take
  * private objects to another thread under Debug, to come back on another thread from inside a hook,
- * if its stack is under 32 KiB or lies inside its thread's, or if hooks that release have more than 8 KiB of frames.
- * Contexts may share private objects while they run on one thread. If they move together, call
- * arc_adopt for those objects on the new thread. */
+ * if its stack is under 32 KiB or lies inside its thread's, or if hooks that release have more than
+ * 8 KiB of frames. Contexts may share private objects while they run on one thread. If they move
+ * together, call arc_adopt for those objects on the new thread. */
 #ifndef ARCRT_CONTEXT_H
 #define ARCRT_CONTEXT_H
 

@@ -52,7 +52,8 @@ static void finalize_holder(void *self) {
     (void)self;
 }
 
-static ARC_TYPE(ChainHolder, ARC_FIELDS(ARC_STRONG(ChainHolder, held)), .finalize = finalize_holder);
+static ARC_TYPE(ChainHolder, ARC_FIELDS(ARC_STRONG(ChainHolder, held)),
+                .finalize = finalize_holder);
 
 typedef struct ChainToken {
     arc_header arc;

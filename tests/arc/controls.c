@@ -289,8 +289,8 @@ START_TEST(the_death_of_a_maps_keys_takes_nothing_from_the_programs_source)
 END_TEST
 
 SUITE("controls", the_death_of_a_maps_keys_takes_nothing_from_the_programs_source,
-      live_follows_the_objects_and_the_peak_stays,
-      resizing_reuse_and_regions_are_counted, the_limit_stops_the_try_forms_and_lifts_as_objects_go,
+      live_follows_the_objects_and_the_peak_stays, resizing_reuse_and_regions_are_counted,
+      the_limit_stops_the_try_forms_and_lifts_as_objects_go,
       past_the_limit_the_other_forms_are_the_usual_fault,
       a_release_at_the_limit_takes_constant_stack, threads_share_one_limit,
       objects_come_zeroed_from_the_programs_source_and_every_area_goes_back,

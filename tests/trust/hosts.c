@@ -57,11 +57,12 @@ static void use_every_part(size_t largest) {
 /* The list of docs/install.md, with those of the C library's malloc and of the way out. */
 static void allow_only_the_documented_calls(void) {
     const int calls[] = {
-        SYS_munmap,      SYS_madvise,   SYS_clock_gettime, SYS_getpid,     SYS_gettid,
-        SYS_sched_yield, SYS_nanosleep, SYS_prlimit64,     SYS_futex,      SYS_sched_getaffinity,
-        SYS_brk,         SYS_mprotect,  SYS_getrandom,     SYS_exit_group,
+        SYS_munmap,          SYS_madvise,           SYS_clock_gettime, SYS_getpid,
+        SYS_gettid,          SYS_sched_yield,       SYS_nanosleep,     SYS_prlimit64,
+        SYS_futex,           SYS_sched_getaffinity, SYS_brk,           SYS_mprotect,
+        SYS_getrandom,       SYS_exit_group,
 #ifdef SYS_mmap2
-        SYS_mmap2,       SYS_ugetrlimit,
+        SYS_mmap2,           SYS_ugetrlimit,
 #else
         SYS_mmap,
 #endif

@@ -124,8 +124,8 @@ static bool rebuild_map_table(arc_weak_map *map, size_t capacity, bool user) {
     return true;
 }
 
-/* The table shrinks first: the map's death waits for the key's lock only while it has the pair. That
- * lock is held, so a source of the program's cannot be asked for memory. */
+/* The table shrinks first: the map's death waits for the key's lock only while it has the pair.
+ * That lock is held, so a source of the program's cannot be asked for memory. */
 bool arc_pair_leave_map(arc_pair *pair) {
     arc_weak_map *map = lock_map(arc_undisguise(pair->map));
     if (map->table && map->table->capacity / 16 > map->table->count && !map->cursors &&

@@ -7,11 +7,6 @@
 #include <wasi/api.h>
 
 /* Nothing is paged, so this only sets the size of the registry's groups. */
-bool arc_os_may_change(const void *word) {
-    (void)word;
-    return false;
-}
-
 size_t arc_os_page_size(void) {
     return 4096;
 }

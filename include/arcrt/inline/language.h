@@ -36,7 +36,8 @@ typename arc_impl_null<T>::pointer arc_impl_decayed(T value, decltype(nullptr) n
  * width. */
 #define ARC_IMPL_MEMBER_ASSERT(holds, message) int arc_impl_assertion_failed : (holds) ? 1 : -1
 #define ARC_IMPL_ASSERT(holds, message)                                                            \
-    __extension__ _Static_assert(sizeof(struct { ARC_IMPL_MEMBER_ASSERT(holds, message); }), message)
+    __extension__ _Static_assert(sizeof(struct { ARC_IMPL_MEMBER_ASSERT(holds, message); }),       \
+                                 message)
 #endif
 #define ARC_IMPL_VAR __auto_type
 #define ARC_IMPL_ZERO

@@ -68,7 +68,8 @@ typedef struct arc_impl_thread_state {
 } arc_impl_thread_state;
 
 /* The initial-exec model is the quickest, but dlopen has room for few modules that use it, or none.
- * So code that may go into a plugin asks the loader, unless it is built with ARC_IMPL_STATIC_TLS. */
+ * So code that may go into a plugin asks the loader, unless it is built with ARC_IMPL_STATIC_TLS.
+ */
 #if defined(__linux__) && defined(__PIC__) && !defined(__PIE__) && !defined(ARC_IMPL_STATIC_TLS)
 #define ARC_IMPL_DYNAMIC_TLS 1
 #define ARC_IMPL_TLS_MODEL

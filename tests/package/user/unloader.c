@@ -39,7 +39,8 @@ static void load_and_unload(const char *path) {
 
 int main(int argc, char **argv) {
     pthread_key_t key = 0;
-    if (argc != 2 || pthread_barrier_init(&step, NULL, 2) != 0 || !freopen("/dev/null", "w", stdout))
+    if (argc != 2 || pthread_barrier_init(&step, NULL, 2) != 0 ||
+        !freopen("/dev/null", "w", stdout))
         return 2;
     for (int i = 0; i < PTHREAD_KEYS_MAX + 10; i++)
         load_and_unload(argv[1]);
