@@ -32,12 +32,16 @@ ARC_INLINE void arc_free_small(arc_header *object) {
     arc_block_give_to(object, arc_list_of(object));
 }
 
+#if ARC_DEBUG || ARC_COMPACT
+/* Debug never recurses, so that the stacks that it records reach the program's frames. */
+ARC_INLINE void arc_kill(arc_header *object, uintptr_t limit) {
+    (void)limit;
+    arc_kill_by_walk(object);
+}
+#else
 ARC_INLINE void arc_kill(arc_header *object, uintptr_t limit) {
     uint32_t info = object->info;
-    /* Debug never recurses, so that the stacks that it records reach the program's frames. */
-    if (ARC_DEBUG || ARC_COMPACT) /* NOLINT(misc-redundant-expression): they differ by build */
-        arc_kill_by_walk(object);
-    else if (!(info & ~ARC_LEAF_INFO))
+    if (!(info & ~ARC_LEAF_INFO))
         arc_free_small(object);
     else if (ARC_LIKELY(!(info & ~(ARC_LEAF_INFO | ARC_SHORT_MASK))))
         arc_killers_by_mask[info & ARC_SHORT_MASK](object, limit);
@@ -63,5 +67,6 @@ void arc_release_spans_from(arc_header *object, size_t index, uintptr_t limit);
 
 /* The same, sooner, if the type inherits no fields and none of the earlier spans is a buffer. */
 void arc_release_members_from(arc_header *object, size_t index, uintptr_t limit);
+#endif
 
 #endif
