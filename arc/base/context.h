@@ -16,6 +16,7 @@ typedef struct arc_queue {
  * arc/death/stack.h. */
 typedef struct arc_nest {
     arc_queue waiting;
+    struct arc_bystanders *bystanders; /* the innermost that are put aside (holders.h) */
     uintptr_t floor; /* where an unsized stack runs short; 0 while that does not apply */
     uint32_t hooks;
     bool draining; /* `waiting` is being run, and every release joins it */

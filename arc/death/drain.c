@@ -65,7 +65,7 @@ ARC_INLINE void run_death(arc_waiter *current, arc_queue *rest, arc_waiter **spa
         arc_header *next = NULL;
         arc_outcome outcome = arc_advance(&at, &info, &next, pace);
         if (outcome == ARC_CHILD_DIES) {
-            info = arc_pass_slot(&at, info);
+            info = arc_pass_slot(&at, info) | ARC_FINALIZED;
             put_aside(rest, current, at, info);
             current = take_waiter(spares);
         } else if (outcome == ARC_PAUSED || !arc_take_step(pace)) {

@@ -1,40 +1,41 @@
 #include "arc/death/holders.h"
 
 #include "arc/death/defer.h"
-#include "arc/death/queue.h"
-#include "arc/death/stack.h"
+#include "arc/death/steps.h"
 #include "arc/type/descriptor.h"
 #include "arc/type/edges.h"
 
-arc_bystanders arc_bystanders_take(void) {
-    arc_context *context = arc_here();
-    arc_bystanders taken = {0};
-    if (ARC_LIKELY(!arc_impl_self()->waiting) || !(context->nest.hooks || context->fiber_nests))
-        return taken;
-    taken.deferred = context->deferred;
-    context->deferred.first = 0;
-    if ((taken.nest = arc_nest_with_work())) {
-        taken.nested = taken.nest->waiting;
-        taken.nest->waiting.first = 0;
-    }
-    return taken;
-}
-
-static void put_in_front(arc_queue *queue, arc_queue first) {
-    arc_queue_append(&first, *queue);
-    *queue = first;
-}
-
-void arc_bystanders_put_back(const arc_bystanders *taken) {
-    if (ARC_LIKELY(!taken->nest && !taken->deferred.first))
+void arc_bystanders_take(arc_bystanders *taken) {
+    arc_nest *nest =
+        ARC_UNLIKELY(arc_impl_self()->waiting) ? arc_stack_room_here().short_nest : NULL;
+    taken->nest = nest;
+    if (!nest)
         return;
-    if (taken->nest)
-        put_in_front(&taken->nest->waiting, taken->nested);
-    put_in_front(&arc_here()->deferred, taken->deferred);
+    *taken = (arc_bystanders){nest, nest->bystanders, nest->waiting, arc_here()->deferred};
+    nest->waiting.first = arc_here()->deferred.first = 0;
+    nest->bystanders = taken;
     arc_stack_update();
-    /* A hook may have ended the last scope. */
-    if (taken->deferred.first && !arc_here()->scopes)
-        arc_defer_drain(SIZE_MAX);
+}
+
+static void move_in_front(arc_queue *queue, arc_queue *first) {
+    arc_queue_append(first, *queue);
+    *queue = *first;
+    first->first = 0;
+}
+
+/* If a hook has ended the last scope, what that had put off waits for the hook. */
+static void return_to_queues(arc_bystanders *taken) {
+    arc_context *context = arc_here();
+    move_in_front(context->scopes ? &context->deferred : &taken->nest->waiting, &taken->deferred);
+    move_in_front(&taken->nest->waiting, &taken->nested);
+}
+
+void arc_bystanders_put_back(arc_bystanders *taken) {
+    if (ARC_LIKELY(!taken->nest))
+        return;
+    return_to_queues(taken);
+    taken->nest->bystanders = taken->outer;
+    arc_stack_update();
 }
 
 typedef struct scoped_search {
@@ -52,6 +53,9 @@ static bool holds_scoped_object(uintptr_t entry) {
     if (arc_entry_kind_of(entry) != ARC_ENTRY_WAITER)
         return false;
     const arc_header *object = ((const arc_waiter *)arc_entry_pointer(entry))->position.object;
+    /* One that is half way through waits for children that are ahead of it. */
+    if (object->info & (ARC_FINALIZED | ARC_LEVEL_BITS))
+        return false;
     scoped_search search = {{note_scoped_child, NULL}, false};
     for (const arc_type *level = object->type; level; level = level->base)
         arc_visit_value(level, object, &search.visitor);
@@ -72,16 +76,27 @@ static void move_holders(arc_queue *from, arc_queue *to) {
 }
 
 void arc_drain_holders(bool (*is_held)(const void *subject), const void *subject) {
-    if (!arc_defer_has_work() || !is_held(subject))
+    if (ARC_LIKELY(!arc_impl_self()->waiting))
         return;
-    arc_bystanders others = arc_bystanders_take();
-    if (others.nest)
+    arc_nest *nest = arc_stack_room_here().short_nest;
+    if (!(arc_defer_has_work() || (nest && nest->bystanders)) || !is_held(subject))
+        return;
+    arc_bystanders others;
+    arc_bystanders_take(&others);
+    if (others.nest) {
         move_holders(&others.nested, &others.nest->waiting);
-    move_holders(&others.deferred, &arc_here()->deferred);
+        move_holders(&others.deferred, &arc_here()->deferred);
+    }
     arc_defer_drain(SIZE_MAX);
     arc_bystanders_put_back(&others);
-    if (arc_defer_has_work() && is_held(subject))
+    if (!nest || !is_held(subject))
+        return;
+    arc_defer_drain(SIZE_MAX);
+    for (arc_bystanders *outer = nest->bystanders; outer && is_held(subject);
+         outer = outer->outer) {
+        return_to_queues(outer);
         arc_defer_drain(SIZE_MAX);
+    }
 }
 
 static bool has_other_references(const void *object) {

@@ -22,7 +22,8 @@ void arc_local_end(void *pointer) {
         arc_raise_about(ARC_FAULT_ESCAPE, object,
                         "a %s on the stack is still referenced at the end of its scope",
                         arc_name_of(object));
-    arc_bystanders bystanders = arc_bystanders_take();
+    arc_bystanders bystanders;
+    arc_bystanders_take(&bystanders);
     arc_dismantle(object);
     /* What its hooks released may hold it, and be waiting. */
     arc_drain_holders_of(object);

@@ -130,7 +130,8 @@ static void kill_members(arc_set *set) {
 }
 
 void arc_set_kill(arc_set *set) {
-    arc_bystanders bystanders = arc_bystanders_take();
+    arc_bystanders bystanders;
+    arc_bystanders_take(&bystanders);
     kill_members(set);
     arc_bystanders_put_back(&bystanders);
 }

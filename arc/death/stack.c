@@ -31,7 +31,7 @@ void arc_stack_update(void) {
     arc_context *context = thread->context = arc_here();
     const arc_nest *nest = &context->nest;
     const arc_stack stack = context->stack;
-    bool may_wait = context->scopes || nest->draining || nest->waiting.first ||
+    bool may_wait = context->scopes || nest->draining || nest->waiting.first || nest->bystanders ||
                     context->fiber_nests || context->shares_nest;
     thread->inline_part.waiting = may_wait;
     thread->release_floor = may_wait ? UINTPTR_MAX : nest->floor ? nest->floor : reserve_of(stack);

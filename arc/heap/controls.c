@@ -27,8 +27,12 @@ void arc_heap_trim(void) {
 __attribute__((destructor(101))) static void unload(void) {
     if (!arc_os_may_be_unloaded())
         return;
-    arc_threads_detach();
-    arc_heap_trim();
+    /* A source of the program's may be gone by now. */
+    if (!arc_source_is_own()) {
+        arc_thread_end_now();
+        arc_heap_trim();
+    }
+    arc_threads_forget();
 }
 #endif
 

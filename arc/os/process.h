@@ -26,8 +26,11 @@ typedef enum arc_cleanup {
 /* Attaches the calling thread, and has `action` called at its end. Each cleanup has one action. */
 void arc_at_thread_end(arc_cleanup cleanup, void (*action)(void));
 
-/* Runs the calling thread's cleanups now, and no other thread's ever. */
-void arc_threads_detach(void);
+/* Runs the calling thread's cleanups. */
+void arc_thread_end_now(void);
+
+/* From now on, no thread's end is noticed. */
+void arc_threads_forget(void);
 
 /* Has `action` called by exit, which runs no thread's cleanups. False for want of memory. */
 bool arc_at_exit(void (*action)(void));

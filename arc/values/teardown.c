@@ -37,7 +37,8 @@ void arc_teardown(void *pointer) {
     if (!object)
         return;
     arc_hold(object, ARC_BY_SLOT);
-    arc_bystanders bystanders = arc_bystanders_take();
+    arc_bystanders bystanders;
+    arc_bystanders_take(&bystanders);
     const arc_field *field = NULL;
     for (size_t index = 0; (field = arc_field_at(object->type, index)); index++)
         arc_release_fields(object, field, 1);

@@ -48,6 +48,28 @@ START_TEST(an_owner_waits_for_its_child_when_a_scope_drains_a_short_stack)
 }
 END_TEST
 
-SUITE("chains", an_owner_waits_for_its_child_when_a_scope_drains_a_short_stack,
+static void hold_two_locals_and_end_one_in_the_other(void *unused) {
+    (void)unused;
+    ChainHolder inner;
+    ChainHolder outer;
+    release_a_holder_of(arc_local_begin(&inner, &ChainHolder_arc_type));
+    arc_on_death(arc_local_begin(&outer, &ChainHolder_arc_type), arc_local_end, &inner);
+    arc_local_end(&outer);
+}
+
+START_TEST(a_local_that_ends_inside_anothers_end_finds_its_waiting_holder)
+{
+    arc_context *before = enter_short_stack();
+    ChainHolder *trigger = arc_new(ChainHolder);
+    arc_weak observer = arc_weak_make(trigger);
+    arc_on_death(trigger, hold_two_locals_and_end_one_in_the_other, NULL);
+    arc_release(trigger);
+    ck_assert(arc_weak_expired(&observer));
+    arc_context_free(arc_context_switch(before));
+}
+END_TEST
+
+SUITE("chains", a_local_that_ends_inside_anothers_end_finds_its_waiting_holder,
+      an_owner_waits_for_its_child_when_a_scope_drains_a_short_stack,
       a_chain_through_any_hook_dies_in_order_on_the_first_stack,
       a_chain_through_any_hook_dies_in_order_on_a_small_thread, a_short_chain_dies_inside_its_hooks)

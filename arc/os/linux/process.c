@@ -59,9 +59,12 @@ void arc_thread_attach_slow(void) {
     arc_this_thread()->attached = true;
 }
 
-void arc_threads_detach(void) {
+void arc_thread_end_now(void) {
     if (arc_this_thread()->attached)
         thread_ends(NULL);
+}
+
+void arc_threads_forget(void) {
     if (__atomic_exchange_n(&has_key, false, __ATOMIC_RELAXED))
         pthread_key_delete(thread_key);
 }

@@ -10,8 +10,7 @@
 
 // On x86-64 a scalar is reached through the segment register, which is right on whatever thread a
 // fiber is, and the compiler can follow the value from arc::make into an inlined constructor.
-// With dynamic TLS on another processor, the macro can find only the thread's own state.
-#if defined(__x86_64__) != defined(ARC_IMPL_DYNAMIC_TLS)
+#if defined(__x86_64__) && !defined(ARC_IMPL_DYNAMIC_TLS)
 #define ARC_IMPL_BIRTH(name) name
 #else
 #define ARC_IMPL_BIRTH(name) (*static_cast<decltype(name) *>(ARC_IMPL_THREAD_ADDRESS(name)))

@@ -160,6 +160,14 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread ARC_IMPL_TLS_MODEL;
                              : "x0", "x1", "x30", "cc");                                           \
         arc_impl_state;                                                                            \
     })
+#elif defined(ARC_IMPL_DYNAMIC_TLS) && defined(__cplusplus)
+#define ARC_IMPL_THREAD_ADDRESS(name)                                                              \
+    []() __attribute__((noinline)) {                                                               \
+        void *address = static_cast<void *>(&(name));                                              \
+        __asm__ __volatile__("" : "+r"(address));                                                  \
+        return address;                                                                            \
+    }                                                                                              \
+    ()
 #elif defined(ARC_IMPL_DYNAMIC_TLS)
 static __attribute__((noinline, unused)) void *arc_impl_thread_address(void) {
     void *address = &arc_impl_thread;
