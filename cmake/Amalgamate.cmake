@@ -100,7 +100,7 @@ function(internalize variable header)
   # A function takes its linkage from its first declaration. A prototype with no definition, as of
   # Debug's functions, stays as it is.
   string(REGEX MATCHALL "\n(${attribute})?${type}\\(?arc_${name}\\)?\\([^;{]*{" functions "${text}")
-  list(FILTER functions EXCLUDE REGEX "(^\n| )(static|ARC_INLINE|typedef) ")
+  list(FILTER functions EXCLUDE REGEX "(^\n| )(static|ARC_INLINE|ARC_IMPL_INLINE|typedef) ")
   list(TRANSFORM functions REPLACE "^\n(${attribute})?${type}\\(?(arc_${name})\\)?\\(.*" "\\2")
   list(REMOVE_DUPLICATES functions)
   string(REGEX REPLACE "\n((${attribute})?${type})(arc_${name})\\(" "\n@\\3@\\1\\3(" text "${text}")

@@ -4,7 +4,7 @@
 //         std::string name;
 //         arc::ref<Person> partner;
 //     };
-//     ARC_CLASS(Person, partner);
+//     ARC_CLASS(Person, partner); // optional
 //
 //     auto ann = arc::make<Person>();
 //
@@ -18,6 +18,7 @@
 
 #include <arcrt.h>
 
+#include <arcrt/cxx/atomic.hpp>
 #include <arcrt/cxx/casts.hpp>
 #include <arcrt/cxx/class.hpp>
 #include <arcrt/cxx/interop.hpp>

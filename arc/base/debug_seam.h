@@ -92,10 +92,12 @@ void arc_debug_counting(arc_header *object, int change, arc_holder holder);
 void arc_debug_storing(const arc_header *owner, const void *slot, const void *value, bool moved);
 void arc_debug_adopt(arc_header *object);
 
-/* For arc_impl_check_store and arc_impl_loose_slot, in arcrt/inline/cxx.h. */
+/* For arc_impl_check_store and arc_impl_check_edges, in arcrt/inline/cxx.h. */
 void arc_debug_assigned(const void *slot, const void *target, bool strong);
-const void *arc_debug_loose_slot(const arc_header *owner, const void *member, size_t size,
-                                 size_t reach);
+void arc_debug_check_edges(const arc_header *object);
+
+/* A publication has ended, and this is one of the objects that it found. */
+void arc_debug_published(const arc_header *object);
 
 /* An unowned reference has no target. Raises that fault, if Debug knows what the target was. */
 void arc_debug_dead_unowned(uint64_t observer, const char *file, int line);

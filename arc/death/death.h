@@ -23,7 +23,7 @@
  *   fast.h     is its special case for when nothing has to stop: the same steps, by recursion.
  *   set.h      takes each step for a whole set of objects before the next.
  *   hooks.h    makes every call of the program's code, under the rule of stack.h.
- *   release.c  is where a death starts.
+ *   release.c  is where a death starts, and has the short form for an instance of a C++ class.
  *
  * An object is *plain* if it is small, unobserved and without hooks, and the mask in its shape has
  * all of its strong fields. Its death is only steps 3 and 6, and no code of the program runs. */

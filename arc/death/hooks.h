@@ -19,12 +19,17 @@ ARC_INLINE void arc_call_hook_in(arc_nest *nest, arc_hook hook, const arc_type *
     nest->hooks--;
 }
 
+/* Whether the caller is on its context's own stack, and that is not short. */
+ARC_INLINE bool arc_is_within_limits(arc_near_state *thread) {
+    return !ARC_COMPACT && ARC_LIKELY(arc_stack_pointer() - thread->hook_floor < thread->hook_span);
+}
+
 /* Calls a hook that `level` has, and then runs the deaths that had to wait for it, unless the
  * caller is itself one of those. */
 ARC_INLINE void arc_call_hook(arc_hook hook, const arc_type *level, arc_header *object,
                               void *argument) {
     arc_near_state *thread = arc_near_thread();
-    if (!ARC_COMPACT && ARC_LIKELY(arc_stack_pointer() - thread->hook_floor < thread->hook_span))
+    if (arc_is_within_limits(thread))
         arc_call_hook_in(&thread->context->nest, hook, level, object, argument);
     else
         arc_call_hook_slowly(hook, level, object, argument);

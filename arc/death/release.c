@@ -4,7 +4,7 @@
 #include "arc/base/fault.h"
 #include "arc/death/drain.h"
 #include "arc/death/fast.h"
-#include "arc/death/stack.h"
+#include "arc/death/hooks.h"
 
 /* A boxed number, with a word or two of data and no edge, is the commonest temporary. With its list
  * a constant, the next allocation need not wait for the processor to read that from the info. */
@@ -75,6 +75,30 @@ void(arc_release)(const void *pointer) {
         release_any(object);
     else if (__atomic_fetch_sub(&object->count, 1, __ATOMIC_ACQ_REL) == ARC_IMPL_SHARED + 1)
         arc_impl_destroy(object);
+}
+
+/* A C++ destructor leaves nothing for steps 3 to 5, and its type has no owner. So a small instance
+ * that is not observed, and need not wait, takes only the other three. */
+void arc_impl_release_instance(const void *pointer) {
+    ARC_ENTRY();
+    arc_header *object = arc_impl_header(pointer);
+    arc_near_state *thread = arc_near_thread();
+    uint32_t count = ARC_DEBUG ? 0 : __atomic_load_n(&object->count, __ATOMIC_ACQUIRE);
+    uint32_t info = ARC_DEBUG ? 0 : arc_info(object);
+    if (ARC_UNLIKELY((count & ~ARC_IMPL_SHARED) != 1) ||
+        ARC_UNLIKELY((info & ~(ARC_PLAIN_INFO | ARC_IMPL_TABLE)) != ARC_IMPL_HOOKS) ||
+        ARC_UNLIKELY(thread->inline_part.waiting) || !arc_is_within_limits(thread) ||
+        (count != 1 && arc_seal_observers(object) && ARC_UNLIKELY(arc_info(object) != info))) {
+        (arc_release)(object);
+    } else if (ARC_UNLIKELY(arc_heap_tick())) {
+        tick_and_start_death(object);
+    } else {
+        object->info = info | ARC_IMPL_DYING;
+        arc_call_hook_in(&thread->context->nest, ARC_HOOK_FINALIZE, object->type, object, NULL);
+        if (ARC_UNLIKELY(arc_impl_count(object) & (ARC_IMPL_NUMBER - 1)))
+            arc_require_unreferenced(object);
+        arc_free_small(object);
+    }
 }
 
 void(arc_release_tagged)(const void *word) {

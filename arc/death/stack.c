@@ -116,6 +116,13 @@ static ARC_NOINLINE void find_thread_stack(arc_stack *stack, uintptr_t here) {
     arc_stack_update();
 }
 
+bool arc_stack_has(const void *address) {
+    arc_context *context = arc_here();
+    if (!context->stack.top && context == &arc_this_thread()->own)
+        find_thread_stack(&context->stack, arc_stack_pointer());
+    return context->stack.top - (uintptr_t)address < context->stack.size;
+}
+
 static bool is_past_usable(arc_stack stack, uintptr_t here) {
     return !stack.top || (stack.top - here >= stack.usable && here >= reserve_of(stack));
 }

@@ -51,6 +51,9 @@ void arc_scopes_resume(arc_open_scopes open);
 /* Takes at most `budget` steps of the deaths that wait in a nest. */
 void arc_nest_drain(arc_nest *nest, size_t budget);
 
+/* Whether the address is known to be on the current context's stack. */
+bool arc_stack_has(const void *address);
+
 /* For arc_call_hook: the case that the caller is not within the thread's limits. */
 void arc_call_hook_slowly(arc_hook hook, const arc_type *level, arc_header *object, void *argument);
 

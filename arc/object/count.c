@@ -2,6 +2,14 @@
 
 #include "arc/base/fault.h"
 
+bool arc_has_unheld_observers;
+
+bool arc_impl_expect_unheld_observers(void) {
+    if (!__atomic_load_n(&arc_has_unheld_observers, __ATOMIC_RELAXED))
+        __atomic_store_n(&arc_has_unheld_observers, true, __ATOMIC_SEQ_CST);
+    return true;
+}
+
 /* Only threads that were between their test and their update can move a stuck count. */
 ARC_INLINE bool is_well_inside_the_band(uint32_t number) {
     const uint32_t most_threads = 1U << 24;

@@ -6,6 +6,8 @@
 #include "arc/base/debug_seam.h"
 #include "arc/os/tools.h"
 
+#include <arcrt/inline/cxx.h>
+
 /* The mode bits of a shared object. Under TSan its decrements must be annotated. */
 ARC_INLINE uint32_t arc_shared_mode(void) {
     return ARC_IMPL_SHARED |
@@ -26,9 +28,26 @@ void arc_stick(arc_header *object);
 
 void arc_hold(arc_header *object, arc_holder holder);
 
+/* Whether any code in the process has arc::weak(this). Atomic. */
+ARC_HIDDEN bool arc_has_unheld_observers;
+
+/* A thread that a C++ destructor has yet to stop may make its object's first observer while it
+ * holds no reference. Before such an object dies, this waits for an observer that is being made,
+ * and makes later ones come out expired. Returns false if there was nothing to do. */
+ARC_INLINE bool arc_seal_observers(const arc_header *object) {
+    if (ARC_LIKELY(!__atomic_load_n(&arc_has_unheld_observers, __ATOMIC_RELAXED)) ||
+        arc_impl_is_single_threaded())
+        return false;
+    arc_impl_observer *word = arc_impl_observer_of(object);
+    if (word)
+        arc_impl_claim_observer(word, ARC_IMPL_OBSERVER_SEALED);
+    return word;
+}
+
 /* A dying object has a count of 1, the runtime's, so that hooks may retain and release it in
  * balance. A shared count that reached 0 gets it back once no observer can take a reference. */
 ARC_INLINE void arc_restore_count(arc_header *object) {
+    arc_seal_observers(object);
     if (!(arc_info(object) & ARC_IMPL_OBSERVED))
         __atomic_store_n(&object->count, arc_impl_count(object) | 1, __ATOMIC_RELAXED);
 }
@@ -41,7 +60,8 @@ bool arc_drop_checked(arc_header *object, arc_holder holder);
  * no observer either, nobody can add one. An observer made by an owner that has since let go shows
  * only if it is looked for after the count. */
 ARC_INLINE bool arc_is_last_shared(const arc_header *object, uint32_t count) {
-    return count == ARC_IMPL_SHARED + 1 && !(arc_info(object) & ARC_IMPL_OBSERVED);
+    return count == ARC_IMPL_SHARED + 1 && !(arc_info(object) & ARC_IMPL_OBSERVED) &&
+           !(arc_seal_observers(object) && arc_info(object) & ARC_IMPL_OBSERVED);
 }
 
 /* As arc_drop_checked, for a reference that a slot held. */

@@ -1,15 +1,13 @@
 /* The assignments of arcrt.hpp's references, which know their own address but not their owner. */
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
-#include "arc/os/tools.h"
-#include "diag/os/tracking.h"
-#include "diag/support/map.h"
-#include "diag/track/threads.h"
+#include "arc/type/edges.h"
 #include "diag/track/unlisted.h"
 
+#include <arcrt/inline/cxx.h>
+
 enum {
-    FARTHEST_MEMBER = 1 << 16, /* how far before a slot the start of its object is looked for */
-    SETTLING_NAPS = 250
+    FARTHEST_MEMBER = 1 << 16 /* how far before a slot the start of its object is looked for */
 };
 
 /* While peeking. The live heap object that `slot` is inside, or NULL. */
@@ -32,12 +30,9 @@ static const arc_header *object_around(const void *slot) {
     return NULL;
 }
 
-static _Noreturn void refuse_private_member(const arc_header *owner, const void *slot,
+/* `name` is the member's, or NULL. */
+static _Noreturn void refuse_private_member(const arc_header *owner, const char *name,
                                             const arc_header *target) {
-    const char *name = NULL;
-    const arc_field *field = NULL;
-    for (size_t i = 0; (field = arc_field_at(owner->type, i)); i++)
-        name = arc_member(owner, field->offset) == slot ? arc_field_name(field) : name;
     arc_raise_about(ARC_FAULT_PRIVATE_EDGE, target,
                     "a private %s was put in %s%s%s%s of a shared object: use arc::store, or "
                     "arc::publish it first",
@@ -45,72 +40,78 @@ static _Noreturn void refuse_private_member(const arc_header *owner, const void 
                     name ? "." : "", name ? name : "");
 }
 
+static const char *field_name_at(const arc_header *owner, const void *slot) {
+    const arc_field *field = NULL;
+    for (size_t i = 0; (field = arc_field_at(owner->type, i)); i++)
+        if (arc_member(owner, field->offset) == slot)
+            return arc_field_name(field);
+    return NULL;
+}
+
+/* A note says that its slot is a strong reference, in the object of that serial number. It stays
+ * after that object has died, until another uses the slot. With no memory, a check is lost. */
+static void note_ref(const arc_header *owner, const void *slot) {
+    uint64_t serial = arc_dbg_record_before(owner)->serial;
+    uint64_t *noted = arc_dbg_note_find(slot, ARC_DBG_REF_NOTE);
+    if (noted)
+        *noted = serial;
+    else
+        arc_dbg_note_add(slot, ARC_DBG_REF_NOTE, &serial, sizeof serial);
+}
+
+/* What the listed members hold is shared by now, so a private target is an unlisted member's. */
+void arc_debug_published(const arc_header *object) {
+    const arc_dbg_record *record = arc_dbg_find_in_heap(object);
+    if (!record || !(object->type->flags & ARC_IMPL_TYPE_CLASS))
+        return;
+    size_t end = arc_min(object->type->size, FARTHEST_MEMBER);
+    for (size_t at = sizeof *object; at + sizeof(void *) <= end; at += sizeof(void *)) {
+        const arc_impl_slot *slot = arc_member(object, at);
+        const uint64_t *noted = arc_dbg_note_find(slot, ARC_DBG_REF_NOTE);
+        if (noted && *noted == record->serial && arc_dbg_find(*slot) && !arc_shared(*slot))
+            arc_raise_about(ARC_FAULT_PRIVATE_EDGE, *slot,
+                            "a private %s is in a member of %s that publication did not follow, "
+                            "at offset %zu: list it in ARC_CLASS",
+                            arc_name_of(*slot), arc_name_of(object), at);
+    }
+}
+
 void arc_debug_assigned(const void *slot, const void *target, bool strong) {
     arc_dbg_record *value = arc_dbg_find(target);
-    if (!value || arc_shared(target))
+    if (!value)
         return;
     arc_dbg_peek_begin();
     const arc_header *owner = object_around(slot);
     arc_dbg_peek_end();
-    if (!owner) {
-        arc_dbg_thread *self = arc_dbg_thread_here();
-        if (self) {
-            self->hidden_loose_slot = arc_dbg_hide(slot);
-            self->hidden_loose_word = arc_dbg_hide(*(const arc_impl_slot *)slot);
-            self->hidden_loose_target = arc_dbg_hide(target);
-        }
-    } else if (arc_shared(owner) && !arc_info_is_dying(arc_info(owner))) {
-        refuse_private_member(owner, slot, target);
-    } else if (strong && !owner->type->traverse) {
+    if (!owner)
+        return;
+    if (!arc_shared(target) && arc_shared(owner) && !arc_info_is_dying(arc_info(owner)))
+        refuse_private_member(owner, field_name_at(owner, slot), target);
+    if (strong && !arc_shared(owner) && !field_name_at(owner, slot))
+        note_ref(owner, slot);
+    if (strong && !owner->type->traverse)
         arc_dbg_unlisted_note_store(owner, arc_dbg_record_before(owner), slot, value);
-    }
 }
 
-/* Other threads may be changing the word, which is therefore only compared. */
-static uintptr_t peek_word(const arc_impl_slot *word) {
-    return (uintptr_t)__atomic_load_n(word, __ATOMIC_RELAXED);
+typedef struct edge_check {
+    arc_visitor visitor;
+    const arc_header *owner;
+} edge_check;
+
+static void check_strong(arc_visitor *visitor, arc_header *child, const char *name) {
+    if (!arc_shared(child))
+        refuse_private_member(((edge_check *)visitor)->owner, name, child);
 }
 
-static bool points_around(const arc_impl_slot *words, size_t count, uintptr_t slot, size_t reach) {
-    if (!reach) {
-        uintptr_t start = peek_word(&words[0]);
-        return start && start <= slot && slot < peek_word(&words[1]);
-    }
-    for (size_t i = 0; i < count; i++)
-        if (slot - peek_word(&words[i]) < reach)
-            return true;
-    return false;
+static void check_observed(arc_visitor *visitor, const uint64_t *slot, const char *name) {
+    arc_header *target = arc_impl_private_target(slot);
+    if (target)
+        check_strong(visitor, target, name);
 }
 
-static const void *loose_slot(const arc_header *owner, const void *member, size_t size,
-                              size_t reach) {
-    const arc_dbg_thread *self = arc_dbg_self;
-    if (!self || !self->hidden_loose_slot)
-        return NULL;
-    const void *slot = arc_dbg_unhide(self->hidden_loose_slot);
-    const arc_header *target = arc_dbg_unhide(self->hidden_loose_target);
-    arc_dbg_peek_begin();
-    arc_tools_peek_begin();
-    bool inside = arc_dbg_find_in_heap(owner) && arc_shared(owner) &&
-                  !arc_info_is_dying(arc_info(owner)) && arc_dbg_find_in_heap(target) &&
-                  !arc_shared(target) &&
-                  points_around(member, size / sizeof(void *), (uintptr_t)slot, reach) &&
-                  arc_os_is_readable(slot) &&
-                  peek_word(slot) == (uintptr_t)arc_dbg_unhide(self->hidden_loose_word);
-    arc_tools_peek_end();
-    arc_dbg_peek_end();
-    return inside ? slot : NULL;
-}
-
-/* A thread that is moving an array has changed one of its ends before the other, and any slot may
- * seem to lie between them. So the ends must stay as they are while that thread has time to go on.
- */
-const void *arc_debug_loose_slot(const arc_header *owner, const void *member, size_t size,
-                                 size_t reach) {
-    const void *slot = loose_slot(owner, member, size, reach);
-    for (unsigned naps = 0; slot && !reach && naps < SETTLING_NAPS; naps++) {
-        arc_os_nap();
-        slot = loose_slot(owner, member, size, reach);
-    }
-    return slot;
+/* An element of a container lies in no object, so its store could not be checked. */
+void arc_debug_check_edges(const arc_header *object) {
+    edge_check check = {{check_strong, check_observed}, object};
+    if (arc_shared(object) && arc_impl_is_single_threaded())
+        object->type->traverse(object, &check.visitor);
 }

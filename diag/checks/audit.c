@@ -6,6 +6,8 @@
 #include "diag/track/probe.h"
 #include "weak/attached/map.h"
 
+#include <arcrt/inline/cxx.h>
+
 typedef struct arc_dbg_audit {
     arc_visitor visitor;
     const arc_header *object;
@@ -183,17 +185,11 @@ static const arc_type *first_clearing_level(const arc_type *level) {
     return level;
 }
 
-static bool is_cxx_class(const arc_type *type) {
-    while (type->base)
-        type = type->base;
-    return type->name && strcmp(type->name, "arc::object") == 0;
-}
-
 /* Traverses every level that has a clear hook, of which there must be one. NULL for want of memory,
  * for a weak map, whose edges go whenever a key dies, and for a C++ class, whose hooks are
  * generated and whose destructor may have to stop a thread before its containers can be read. */
 static arc_dbg_audit *open_audit(const arc_header *object, const arc_dbg_record *record) {
-    if (object->type == &arc_weak_map_type || is_cxx_class(object->type))
+    if (object->type == &arc_weak_map_type || object->type->flags & ARC_IMPL_TYPE_CLASS)
         return NULL;
     const arc_dbg_thread *thread = arc_dbg_thread_here();
     arc_dbg_context *context = thread ? arc_dbg_context_here() : NULL;

@@ -11,9 +11,6 @@ void *arc_os_map_for_good(size_t size);
 /* A clock that takes a few nanoseconds to read. Its unit is about a microsecond. */
 uint64_t arc_os_rough_time(void);
 
-/* Lets the other threads run for about a millisecond. */
-void arc_os_nap(void);
-
 /* Whether the kernel can read the page that `address` is in. */
 bool arc_os_is_readable(const void *address);
 

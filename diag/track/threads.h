@@ -47,9 +47,6 @@ typedef struct arc_dbg_thread {
     struct arc_dbg_batch *batch; /* atomic: its part of the quarantine */
     arc_unwinder unwinder;
 
-    /* For checks/assignments.c: a slot, its first word, and the private object that it got. */
-    uint64_t hidden_loose_slot, hidden_loose_word, hidden_loose_target;
-
     /* For addresses.c. */
     struct arc_dbg_leaf *spare_leaf;
     struct arc_dbg_leaf **spare_branch;

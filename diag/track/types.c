@@ -8,6 +8,8 @@
 #include "diag/track/lasting.h"
 #include "diag/track/state.h"
 
+#include <arcrt/inline/cxx.h>
+
 /* A program may build another descriptor in the place of an old one, so an address has a latest
  * copy. No two addresses have the same hash. */
 typedef struct place {
@@ -59,7 +61,7 @@ static const char *type_flaw(const arc_type *type) {
         return "has a field count but no table";
     if (type->base && type->base->size > type->size)
         return "is smaller than its base";
-    if (type->flags & ~(uint64_t)(ARC_TYPE_SHARED | ARC_TYPE_ALLOW_CYCLE))
+    if (type->flags & ~(uint64_t)(ARC_TYPE_SHARED | ARC_TYPE_ALLOW_CYCLE | ARC_IMPL_TYPE_CLASS))
         return "has unknown flags";
     if (type->arc_impl_cell && type->arc_impl_home == NULL)
         return "has last two words that are not zero";

@@ -27,7 +27,7 @@ endif()
 # Full debug information would double the time to compile, and Valgrind cannot read clang's.
 add_compile_options(-gdwarf-4 -g1)
 
-foreach(name IN ITEMS classes concurrency graphs)
+foreach(name IN ITEMS classes concurrency graphs sharing)
   arcrt_add_suite(cxx_${name} SOURCES ${name}.cpp)
   set_tests_properties(cxx_${name}.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23)
 endforeach()

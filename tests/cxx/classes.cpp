@@ -220,7 +220,7 @@ START_TEST(a_template_may_list_a_member_that_turns_out_plain)
 {
     using Table = std::vector<std::pair<std::string, std::optional<const char *>>>;
     ck_assert_uint_eq(arc::make<geometry::Box<Table>>(Table(3))->content.size(), 3);
-    static_assert(!arc::type_of<geometry::Box<Table>>()->traverse);
+    ck_assert(!arc::type_of<geometry::Box<Table>>()->traverse);
 }
 END_TEST
 
@@ -356,71 +356,88 @@ START_TEST(a_constructor_may_use_this_make_objects_and_throw)
 }
 END_TEST
 
-struct Pair final : arc::object {
+template <class Base>
+struct Pair final : Base {
     arc::ref<Pair> left;
     int number;
     arc::weak<Pair> up;
     arc::ref<void> more;
 };
-ARC_CLASS(Pair, more, up, left);
+template <class Base>
+ARC_CLASS(Pair<Base>, more, up, left);
 
-// Each of these differs from a class that needs no destructor by as little as it can.
-struct Picky final : arc::object {
-    static inline int calls = 0;
-    arc::ref<Pair> left, right;
-    ~Picky() {
-        calls += left && !right;
-    }
+struct Number : arc::object {
+    long value;
 };
-ARC_CLASS(Picky, left, right);
 
-struct Forgetful final : arc::object {
-    arc::ref<Pair> listed;
-    arc::ref<Noisy> unlisted;
-};
-ARC_CLASS(Forgetful, listed);
+// arc::make works out a header at compile time, for all births but a thread's first.
+template <class T>
+void expect_the_librarys_header() {
+    auto first = arc::make<T>(), second = arc::make<T>();
+    const arc_header *by_library = arc_impl_header(first.handle());
+    const arc_header *by_headers = arc_impl_header(second.handle());
+    ck_assert_uint_eq(by_headers->info, by_library->info);
+    ck_assert_uint_eq(by_headers->count, by_library->count);
+}
 
-START_TEST(only_a_destructor_with_no_effect_is_left_out)
+START_TEST(inline_births_match_the_librarys)
 {
-    for (int round = 0; round < 2; round++) {
-        arc::make<Picky>()->left = arc::make<Pair>();
-        arc::make<Forgetful>()->unlisted = arc::make<Noisy>('u');
-        auto pair = arc::make<Pair>();
-        pair->more = arc::make<Noisy>('p');
-
-        // The library works out the same shape, apart from the hook.
-        void *blank = (arc_alloc)(arc::type_of<Pair>(), sizeof(Pair));
-        uint32_t expected = arc_impl_header(blank)->info;
-        arc_release(blank);
-        uint32_t shape = arc_impl_header(pair.handle())->info;
-        ck_assert_uint_eq(shape | ARC_IMPL_HOOKS, expected);
-#if defined(__OPTIMIZE__) && defined(__x86_64__) && !defined(TEST_INSTRUMENTED)
-        ck_assert_int_eq((shape & ARC_IMPL_HOOKS) != 0, arc_diag_enabled());
-#endif
-    }
-    ck_assert_int_eq(Picky::calls, 2);
-    ck_assert_str_eq(journal.c_str(), "upup");
+    expect_the_librarys_header<Pair<arc::object>>();
+    expect_the_librarys_header<Number>();
+    expect_the_librarys_header<Household>();
+    expect_the_librarys_header<Local>();
+    expect_the_librarys_header<Button>();
 }
 END_TEST
 
-struct Cell {
-    arc_header arc;
-    void *content;
-};
-const arc_field cell_fields[] = {ARC_STRONG(Cell, content)};
-
-arc_type describe_cell() {
-    arc_type type;
-    type.name = "Cell";
-    type.size = sizeof(Cell);
-    type.fields = cell_fields;
-    type.field_count = 1;
-    return type;
+START_TEST(a_class_with_no_list_is_named_as_the_compiler_spells_it)
+{
+    auto made = arc::make<Unlisted>();
+    made->next = arc::make<Widget>();
+    ck_assert_contains(arc_type_of(made.handle())->name, "::Unlisted");
+    ck_assert_str_eq(edges_of(made.handle()), "next ");
+    ck_assert(arc_is_a(made.handle(), arc::family_of<Widget>()));
 }
+END_TEST
+
+struct Part : arc::object {
+    Part();
+    virtual ~Part() = default;
+    bool was_whole;
+};
+struct Whole : Part {};
+ARC_CLASS(Whole);
+Part::Part() : was_whole(arc::dynamic_pointer_cast<Whole>(arc::ref(this))) {}
+
+START_TEST(a_cast_in_a_bases_constructor_does_as_dynamic_cast_does)
+{
+    const arc::ref<Part> part = arc::make<Whole>();
+    ck_assert(!part->was_whole && arc::dynamic_pointer_cast<Whole>(part));
+}
+END_TEST
+
+struct Left : Named {};
+struct Right : Named {};
+struct Twice : arc::object, Left, Right {
+    [[nodiscard]] std::string name() const override {
+        return "Twice";
+    }
+};
+
+START_TEST(an_interface_that_a_class_has_twice_is_a_fault)
+{
+    expect_fault(
+        [] {
+            const arc::ref<Left> left = arc::make<Twice>();
+            const arc::ref<Right> right = arc::make<Twice>();
+            const arc::ref<Named> both[] = {left, right};
+        },
+        ARC_FAULT_BAD_TYPE, "has one interface twice");
+}
+END_TEST
 
 START_TEST(references_pass_to_and_from_c)
 {
-    static const arc_type Cell_arc_type = describe_cell();
     auto cell = arc::adopt(arc_new(Cell));
     ck_assert(cell.get() == cell.handle() && arc::retain(cell.get()).use_count() == 2);
     arc_store_move(cell.get(), content, arc::make<Button>().detach());
@@ -448,5 +465,7 @@ SUITE("cxx classes", a_destructor_sees_its_members_which_then_go_in_reverse,
       classes_may_be_nested_abstract_templates_or_aggregates, a_copy_has_a_count_of_its_own,
       a_moved_weak_reference_is_empty, a_template_may_list_a_member_that_turns_out_plain,
       a_cast_tells_apart_classes_of_one_name, an_instance_that_was_not_made_gives_no_reference,
-      a_constructor_may_use_this_make_objects_and_throw,
-      only_a_destructor_with_no_effect_is_left_out, references_pass_to_and_from_c)
+      a_constructor_may_use_this_make_objects_and_throw, inline_births_match_the_librarys,
+      a_class_with_no_list_is_named_as_the_compiler_spells_it,
+      a_cast_in_a_bases_constructor_does_as_dynamic_cast_does,
+      an_interface_that_a_class_has_twice_is_a_fault, references_pass_to_and_from_c)

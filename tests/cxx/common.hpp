@@ -44,6 +44,29 @@ struct Person : arc::object {
 };
 ARC_CLASS(Person, partner, parent, children);
 
+struct Local : arc::local_object {
+    arc::ref<Local> partner;
+    arc::weak<Local> parent;
+    std::vector<arc::ref<Local>> children;
+    arc::ref<Local> unlisted;
+};
+ARC_CLASS(Local, partner, parent, children);
+
+// A C type.
+struct Cell {
+    arc_header arc;
+    void *content;
+};
+inline constexpr arc_field cell_fields[] = {ARC_STRONG(Cell, content)};
+inline constexpr arc_type Cell_arc_type = [] {
+    arc_type type;
+    type.name = "Cell";
+    type.size = sizeof(Cell);
+    type.fields = cell_fields;
+    type.field_count = 1;
+    return type;
+}();
+
 // The names of an object's strong edges, each with a space after it. Valid until the next call.
 inline const char *edges_of(const void *handle) {
     static std::string names;

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <list>
 #include <mutex>
-#include <sys/mman.h>
 
 #ifdef __GLIBC__
 #include <ucontext.h>
@@ -44,10 +43,6 @@ struct Pool : arc::object {
         }
         return nullptr;
     }
-    size_t size() {
-        const std::lock_guard<std::mutex> guard(lock);
-        return jobs.size();
-    }
     ~Pool() {
         stopping = true;
         if (started)
@@ -56,109 +51,40 @@ struct Pool : arc::object {
 };
 ARC_CLASS(Pool, jobs);
 
-arc::ref<Pool> shared_pool() {
+arc::ref<Pool> new_pool() {
     auto pool = arc::make<Pool>();
     pool->jobs.push_back(arc::make<Person>("Job"));
-    arc::publish(pool);
-    ck_assert_int_eq(Watched::walks.exchange(0), 1);
     return pool;
 }
 
-START_TEST(nothing_walks_a_container_before_the_destructor_has_stopped_its_worker)
+START_TEST(neither_publication_nor_death_walks_a_container_that_a_worker_uses)
 {
-    shared_pool()->start();
+    auto pool = new_pool();
+    pool->start();
+    arc::publish(std::move(pool));
     ck_assert_int_eq(Watched::walks, 0);
     ck_assert_int_eq(Tracer::live, 0);
 }
 END_TEST
 
-START_TEST(a_call_through_a_reference_walks_no_container)
-{
-    auto pool = shared_pool();
-    ck_assert_uint_eq(pool->size(), 1);
-
-    // Neither does one after a private object has gone into the heap just beside an element.
-    std::list<arc::ref<Person>> neighbours;
-    for (int i = 0; i < 100; i++) {
-        pool->jobs.push_back(pool->jobs.front());
-        neighbours.push_back(arc::make<Person>("Private"));
-        pool->size();
-    }
-    ck_assert_int_eq(Watched::walks, 0);
-}
-END_TEST
-
-// Stands for a vector that another thread is moving, one pointer at a time.
-struct Moving : std::vector<arc::ref<Person>> {
-    static inline std::atomic<int> walks{0};
-    iterator begin() {
-        walks++;
-        return vector::begin();
-    }
-    void set_ends(uintptr_t start, uintptr_t finish) {
-        auto *words = reinterpret_cast<volatile std::atomic<uintptr_t> *>(this);
-        words[0] = start;
-        words[1] = finish;
-    }
-};
-
-struct Mover : arc::object {
-    Moving parts;
-    std::atomic<int> calls{0};
-};
-ARC_CLASS(Mover, parts);
-
-void *finish_the_move(void *self) {
-    while (!static_cast<Mover *>(self)->calls)
-        sched_yield();
-    static_cast<Mover *>(self)->parts.set_ends(0, 0);
-    return nullptr;
-}
-
-START_TEST(a_vector_that_is_half_moved_is_not_walked)
-{
-    auto mover = arc::publish(arc::make<Mover>());
-    Moving::walks = 0;
-    for (uintptr_t start : {0, 8}) {
-        std::vector<arc::ref<Person>> mine;
-        mover.get()->calls = 0;
-        mover.get()->parts.set_ends(start, UINTPTR_MAX);
-        pthread_t other = start_thread(finish_the_move, mover.get());
-        mine.push_back(arc::make<Person>("Private"));
-        mover->calls++;
-        join_thread(other);
-    }
-    ck_assert_int_eq(Moving::walks, 0);
-}
-END_TEST
-
-START_TEST(a_slot_whose_memory_is_gone_is_not_read)
-{
-    auto mover = arc::publish(arc::make<Mover>());
-    auto person = arc::make<Person>("Private");
-    Moving::walks = 0;
-    void *page = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    std::destroy_at(new (page) arc::ref<Person>(person));
-    ck_assert_int_eq(mprotect(page, 4096, PROT_NONE), 0);
-    mover.get()->parts.set_ends(8, UINTPTR_MAX);
-    mover->calls++;
-    mover.get()->parts.set_ends(0, 0);
-    munmap(page, 4096);
-    ck_assert_int_eq(Moving::walks, 0);
-}
-END_TEST
-
-struct Announced : Person {
-    Announced() : Person("Announced") {
+struct Announced : Local {
+    Announced() {
         arc::publish(arc::ref(this));
     }
 };
 ARC_CLASS(Announced);
 
-START_TEST(a_constructor_that_publishes_its_object_is_a_fault)
+struct Registered : Person {
+    Registered() : Person("Registered") {
+        arc::publish(arc::ref(this));
+    }
+};
+
+START_TEST(only_a_local_objects_constructor_may_not_publish_it)
 {
     expect_fault([] { arc::make<Announced>(); }, ARC_FAULT_BAD_ARGUMENT,
                  "the constructor of Announced published its own object");
+    ck_assert(arc::make<Registered>().unique());
 }
 END_TEST
 
@@ -255,7 +181,5 @@ END_TEST
 
 } // namespace
 
-SUITE("cxx concurrency", nothing_walks_a_container_before_the_destructor_has_stopped_its_worker,
-      a_call_through_a_reference_walks_no_container, a_vector_that_is_half_moved_is_not_walked,
-      a_slot_whose_memory_is_gone_is_not_read,
-      a_constructor_that_publishes_its_object_is_a_fault FIBER_TESTS)
+SUITE("cxx concurrency", neither_publication_nor_death_walks_a_container_that_a_worker_uses,
+      only_a_local_objects_constructor_may_not_publish_it FIBER_TESTS)

@@ -21,7 +21,7 @@ struct Route {
 };
 ARC_STRUCT(Route, to, detours);
 
-struct Hub : arc::object {
+struct Hub : arc::local_object {
     std::deque<Link> deque;
     std::list<std::optional<Link>> list;
     Link few[2][2];
@@ -32,9 +32,10 @@ struct Hub : arc::object {
     std::tuple<int, std::variant<int, Link>, arc::weak<Hub>> tuple;
     std::unique_ptr<Route> route;
     std::queue<Link> queue;
+    std::atomic<Link> atomic;
     Tracer tracer;
 };
-ARC_CLASS(Hub, deque, list, few, many, map, table, set, tuple, route, queue);
+ARC_CLASS(Hub, deque, list, few, many, map, table, set, tuple, route, queue, atomic);
 
 Link hub_of(const std::function<Link(const Link &)> &target) {
     auto hub = arc::make<Hub>();
@@ -76,6 +77,8 @@ START_TEST(every_container_is_seen_and_named)
     auto hub = hub_of([&](const Link &) { return leaves.emplace_back(arc::make<Hub>()); });
     ck_assert_str_eq(edges_of(hub.handle()),
                      "few deque list many map map table set tuple route route queue ");
+    hub->atomic = arc::make<Hub>();
+    ck_assert_contains(edges_of(hub.handle()), "queue atomic ");
     std::get<2>(hub->tuple) = leaves.emplace_back(arc::make<Hub>());
     arc::publish(hub);
     for (const Link &leaf : leaves)
@@ -241,89 +244,10 @@ START_TEST(destructors_wait_in_a_defer_scope)
 }
 END_TEST
 
-arc::ref<Person> fresh() {
-    return arc::make<Person>("Fresh");
-}
-
-arc::ref<Person> shared() {
-    return arc::publish(fresh());
-}
-
-void expect_private_edge(void (*action)(), const char *where) {
-    const char *message = expect_fault(action, ARC_FAULT_PRIVATE_EDGE, "a private ");
-    ck_assert_contains(message, where);
-    ck_assert_contains(message, "made in ");
-}
-
-START_TEST(debug_faults_at_a_private_store_into_a_shared_object)
-{
-    if (!arc_diag_enabled())
-        return; // Release does not check
-    expect_private_edge([] { shared()->partner = fresh(); }, "Person.partner");
-    expect_private_edge(
-        [] {
-            const auto owner = shared(), value = fresh();
-            arc::ref<Person> &member = owner->partner;
-            member = value;
-        },
-        "Person.partner");
-    expect_private_edge([] { fresh().swap(shared()->partner); }, "Person.partner");
-    expect_private_edge([] { shared()->parent = fresh(); }, "Person.parent");
-    expect_private_edge([] { shared()->children.push_back(fresh()); }, "Person.children");
-    expect_private_edge(
-        [] {
-            const auto owner = shared();
-            owner->children.resize(1000, shared());
-            owner->children[500] = fresh();
-        },
-        "Person.children");
-    static auto hub = [] { return arc::publish(arc::make<Hub>()); };
-    expect_private_edge([] { hub()->many[3] = arc::make<Hub>(); }, "a member of Hub");
-    expect_private_edge([] { hub()->set.insert(arc::make<Hub>()); }, "Hub.set");
-    expect_private_edge([] { hub()->deque.push_back(arc::make<Hub>()); }, "Hub.deque");
-    expect_private_edge([] { hub()->deque.push_front(arc::make<Hub>()); }, "Hub.deque");
-    expect_private_edge([] { hub()->queue.push(arc::make<Hub>()); }, "Hub.queue");
-    expect_private_edge([] { hub()->list.emplace_back(arc::make<Hub>()); }, "Hub.list");
-    expect_private_edge([] { hub()->table["a"].second = arc::make<Hub>(); }, "Hub.table");
-}
-END_TEST
-
-void *count_children(void *handle) {
-    auto owner = arc::retain<Person>(handle);
-    for (int i = 0; i < 1000; i++) {
-        std::vector<arc::ref<Person>> copy = owner->children;
-        copy.push_back(owner->partner);
-        copy.push_back(owner->parent.lock());
-    }
-    return nullptr;
-}
-
-START_TEST(a_safe_store_publishes_only_for_a_shared_owner)
-{
-    auto owner = fresh(), parent = fresh();
-    arc::store(owner, owner->partner, fresh());
-    ck_assert(!arc::is_shared(owner->partner));
-
-    owner->children.push_back(fresh());
-    arc::publish(owner);
-    ck_assert(arc::is_shared(owner->children[0]));
-    arc::store(owner, owner->partner, fresh());
-    arc::store(owner.get(), owner->parent, parent);
-    owner->children.push_back(arc::publish_for(owner, fresh()));
-    ck_assert(arc::is_shared(owner->partner) && arc::is_shared(parent));
-    pthread_t other = start_thread(count_children, owner.handle());
-    count_children(owner.handle());
-    join_thread(other);
-    ck_assert_int_eq(owner->children[1].use_count(), 1);
-}
-END_TEST
-
 } // namespace
 
 SUITE("cxx graphs", every_container_is_seen_and_named,
       teardown_and_the_collector_free_cycles_through_containers,
       listed_strings_and_containers_count_towards_an_objects_size,
       a_destructor_in_a_cycle_never_sees_a_destroyed_member, long_chains_die_in_constant_stack,
-      a_c_finalizers_releases_complete_below_deep_destructors, destructors_wait_in_a_defer_scope,
-      debug_faults_at_a_private_store_into_a_shared_object,
-      a_safe_store_publishes_only_for_a_shared_owner)
+      a_c_finalizers_releases_complete_below_deep_destructors, destructors_wait_in_a_defer_scope)

@@ -21,7 +21,7 @@ endfunction()
 
 arcrt_add_package_test(install FIXTURES_SETUP package_installed)
 foreach(name IN ITEMS pkg_config find_package abi docs gdb members inline neighbour plugins page_source
-                      single standards cxx)
+                      single standards cxx renamed)
   arcrt_add_package_test(${name} FIXTURES_REQUIRED package_installed)
 endforeach()
 

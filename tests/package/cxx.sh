@@ -34,9 +34,27 @@ for compiler in "${compilers[@]}"; do
         holds err "error.*$reason"
     done
     holds err 'require_understood.*Pimpl::Hidden'
-    for type in Bare Wide Again; do
+    for type in Bare Self Again; do
         holds err "require_handle.*\\b$type ?\\*"
     done
+    exits 1 "$cxx" -std=c++17 -I "$prefix/include" -fsyntax-only -DINCOMPLETE "$sources/refused.cpp"
+    holds err 'error.*need the definition of its class'
+    (($(grep -c 'error:' err) == 1 && $(wc -l <err) <= 15)) || fail "a long error:"$'\n'"$(cat err)"
+    if [[ $compiler == gcc ]]; then # clang 14 cannot initialize an aggregate from parentheses
+        exits 1 "$cxx" -std=c++20 -I "$prefix/include" -fsyntax-only -DAGGREGATE "$sources/refused.cpp"
+        holds err 'error.*give the class a constructor'
+    fi
+done
+
+# Files that disagree about ARC_CLASS. Without optimization, the linker has the most to merge.
+cxx=$(cxx_of "${compilers[0]}")
+for side in LISTED UNLISTED; do
+    quietly "$cxx" -std=c++17 -I "$prefix/include" -D$side -c "$sources/disagreeing.cpp" -o $side.o
+done
+for objects in "LISTED.o UNLISTED.o" "UNLISTED.o LISTED.o"; do
+    with_flags arcrt "$cxx" "${objects% *}" "${objects#* }" -o disagreeing
+    exits 0 ./disagreeing
+    exits 0 "$prefix/bin/arc-leaks" -- ./disagreeing
 done
 
 # A library from one compiler, and a program from another.

@@ -230,6 +230,20 @@ bool arc_weak_expired(const arc_weak *slot) {
     return !resolve(__atomic_load_n(&slot->bits, __ATOMIC_ACQUIRE), false);
 }
 
+size_t arc_impl_weak_count(const arc_weak *slot) {
+    uint64_t bits = __atomic_load_n((const arc_impl_bits *)&slot->bits, __ATOMIC_ACQUIRE);
+    if (!(bits & ARC_IMPL_WEAK_ENTRY))
+        return bits ? SIZE_MAX : 0;
+    arc_header *target = arc_impl_private_target(&bits);
+    if (target || !arc_bits_are_current(bits))
+        return arc_count(target);
+    arc_impl_entry *entry = arc_bits_entry(bits);
+    arc_spin_lock(&entry->lock);
+    uint32_t number = arc_bits_are_current(bits) ? arc_number(entry->target) : 0;
+    arc_spin_unlock(&entry->lock);
+    return number >= ARC_IMPL_BAND ? SIZE_MAX : number;
+}
+
 bool arc_weak_equal(arc_weak a, arc_weak b) {
     return a.bits == b.bits;
 }

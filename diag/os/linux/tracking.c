@@ -55,7 +55,3 @@ arc_os_segment arc_os_segment_of(const void *address) {
     }
     return found;
 }
-
-void arc_os_nap(void) {
-    ARC_SYSTEM(nanosleep, &(arc_system_time){.fraction = 1000000});
-}

@@ -40,6 +40,3 @@ arc_os_segment arc_os_segment_of(const void *address) {
                ? ARC_OS_PROGRAM_VARIABLES
                : ARC_OS_NOT_IN_PROGRAM;
 }
-
-/* There is no other thread. */
-void arc_os_nap(void) {}

@@ -1,4 +1,4 @@
-// Casts between references. Each takes its argument by value, so that a move costs no count.
+// Casts between references. As in C++20, each moves from an rvalue, which then costs no count.
 #ifndef ARCRT_CXX_CASTS_HPP
 #define ARCRT_CXX_CASTS_HPP
 
@@ -28,34 +28,30 @@ bool admits(const ref<U> &from) noexcept {
     static_assert(std::is_const_v<T> || !std::is_const_v<U>, "the cast would drop const");
     if constexpr (std::is_convertible_v<U *, T *>) {
         return convert<T, U>(from.handle()) != nullptr;
-    } else if constexpr (is_counted<T> && has_class<Class>) {
-        return from && is_in_family(from.handle(), family_of<Class>);
-    } else {
 #ifdef __cpp_rtti
-        constexpr bool can_ask =
-            std::is_polymorphic_v<U> && (is_counted<T> || std::is_polymorphic_v<T>);
-        if constexpr (can_ask) {
-            T *part = dynamic_cast<T *>(from.get());
-            if (part && !is_counted<T>)
-                learn_interface(from.handle(), name_of<T>, identity_of<T>, part);
-            return part != nullptr;
-        }
-#else
-        constexpr bool can_ask = sizeof(T) == 0;
+    } else if constexpr (std::is_polymorphic_v<U> && (is_counted<T> || std::is_polymorphic_v<T>)) {
+        T *part = dynamic_cast<T *>(from.get());
+        if constexpr (!is_counted<T>)
+            if (part)
+                learn_interface<Class>(from.handle(), part);
+        return part != nullptr;
 #endif
-        static_assert(can_ask, "a dynamic cast to a type with no ARC_CLASS needs virtual functions "
-                               "and RTTI; for a C struct, use arc_is_a");
-        return false;
+    } else {
+        static_assert(is_counted<T> && has_class<Class>,
+                      "a dynamic cast to a type with no ARC_CLASS needs virtual functions and "
+                      "RTTI; for a C struct, use arc_is_a");
+        return from && is_in_family(from.handle(), family_of<Class>);
     }
 }
 
 } // namespace impl
 
-// Null if the object is not a T, and `from` is then left as it was. Where T has an ARC_CLASS, this
-// needs neither RTTI nor a virtual function, and U may be void.
+// Null if the object is not a T, and `from` is then left as it was. Where dynamic_cast cannot be
+// used, for want of RTTI or of a virtual function in U, this goes by T's ARC_CLASS.
 template <class T, class U>
 ref<T> dynamic_pointer_cast(const ref<U> &from) noexcept {
-    return {impl::adopting(), impl::admits<T>(from) ? arc_impl_retain(from.handle()) : nullptr};
+    void *header = impl::admits<T>(from) ? from.handle() : nullptr;
+    return {impl::adopting(), header, impl::hold<T>(header)};
 }
 
 template <class T, class U>

@@ -33,6 +33,8 @@ inline constexpr bool is_side_base =
 
 } // namespace impl
 
+namespace qualified {
+
 // A reference from a handle, which may be null. `adopt` takes over the caller's count, and `retain`
 // adds one. It is the caller's word that the object is a T; to ask, make a ref<void> and cast that.
 template <class T>
@@ -81,14 +83,16 @@ ref<T> adopt(U *cast_to_the_class_first) = delete;
 template <class T, class U, std::enable_if_t<impl::is_side_base<T, U>, int> = 0>
 ref<T> retain(U *cast_to_the_class_first) = delete;
 
+} // namespace qualified
+
 // What arc_type_of gives for an object that was made as a T. It is not for arc_alloc.
 template <class T>
 constexpr const arc_type *type_of() noexcept {
     static_assert(impl::require_class<T>());
-    return &impl::exact_of<T>.value;
+    return &impl::exact_of<impl::layout_of<T>>.value;
 }
 
-// For arc_is_a and a field's target: T, and the classes derived from it.
+// For arc_is_a and a field's target: T, and if it has an ARC_CLASS, the classes derived from it.
 template <class T>
 constexpr const arc_type *family_of() noexcept {
     static_assert(impl::require_class<T>());

@@ -3,28 +3,29 @@
 #define ARCRT_CXX_MAKE_HPP
 
 #include <arcrt/cxx/impl/birth.hpp>
-#include <arcrt/cxx/impl/containers.hpp>
 
-namespace arc {
+namespace arc::qualified {
 
-// A new private T with count 1. For an aggregate, the arguments are its members after the first
-// base. No memory for the object is a fault, as in C.
+// A new T with count 1. For an aggregate, the arguments are its members after the first base. With
+// no memory it does as operator new does: it calls the new-handler, or throws std::bad_alloc.
+// Without exceptions that is a fault.
 //
-// The constructor may make references to `this`, but to publish it is a fault. If it throws, the
-// memory is freed and weak references expire; a strong one that is left then is a fault.
+// The constructor may make references to `this`. If it throws, the memory is freed and weak
+// references expire; a strong one that is left then is a fault. So is publishing a local object in
+// its own constructor.
 template <class T, class... Arguments>
 ARC_IMPL_ALWAYS ref<T> make(Arguments &&...arguments) {
     using Class = std::remove_cv_t<T>;
     if constexpr (impl::require_class<Class>()) {
         impl::detour detour;
-        impl::birth<Class> birth(detour);
+        impl::birth<impl::layout_of<Class>> birth(detour);
         access::arc_impl_construct<Class>(birth.instance(), std::forward<Arguments>(arguments)...);
-        return {impl::adopting(), birth.finish()};
+        return {impl::adopting(), birth.finish(), birth.took_detour()};
     } else {
         return nullptr;
     }
 }
 
-} // namespace arc
+} // namespace arc::qualified
 
 #endif

@@ -1,9 +1,15 @@
-// The base of every counted class.
+// The bases of counted classes.
 #ifndef ARCRT_CXX_OBJECT_HPP
 #define ARCRT_CXX_OBJECT_HPP
 
 #include <arcrt.h>
 #include <arcrt/inline/cxx.h>
+
+#include <type_traits>
+
+#ifdef __cpp_impl_three_way_comparison
+#include <compare>
+#endif
 
 #define ARC_IMPL_ALWAYS __attribute__((always_inline)) inline
 #define ARC_IMPL_VISIBLE __attribute__((visibility("default")))
@@ -18,16 +24,23 @@
 
 namespace arc {
 
-// Derive from this publicly, once, and not virtually. Only an instance that arc::make has made is
-// counted. Any other, such as a local or a member, is an ordinary value with no references to it.
-// Copying or assigning an instance leaves its count and its weak references alone.
+// The functions with everyday names, such as arc::publish and arc::make. Argument-dependent lookup
+// does not see them here, so they cannot take a call that was meant for the program's own.
+namespace qualified {}
+using namespace qualified;
+
+// Derive from this publicly, once, and not virtually. Any thread may count an instance at any time.
+//
+// Only an instance that arc::make has made is counted. Any other, such as a local or a member, is
+// an ordinary value with no references to it. Copying or assigning an instance leaves its count and
+// its weak references alone.
 class ARC_IMPL_VISIBLE object {
   public:
     object() noexcept {
         if (ARC_IMPL_LIKELY(ARC_IMPL_BIRTH(arc_impl_birth_place) == this)) {
-            // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it is set with the place
-            arc_impl_own = *ARC_IMPL_BIRTH(arc_impl_birth_header);
+            const arc_header *header = ARC_IMPL_BIRTH(arc_impl_birth_header);
             ARC_IMPL_BIRTH(arc_impl_birth_place) = nullptr;
+            arc_impl_own = *header; // NOLINT(clang-analyzer-core.*): it is set with the place
         } else {
             arc_impl_own = arc_header{};
         }
@@ -40,15 +53,36 @@ class ARC_IMPL_VISIBLE object {
         return *this;
     }
 
-    // The runtime reads the header after the destructor, so stores to it must not be dropped.
-    ~object() {
-        __asm__ __volatile__("" : : "m"(arc_impl_own));
-    }
-
-    // The object's header, or for a displaced class a copy of it (see impl/place.hpp). Its type is
-    // null if the instance is not counted.
+    // The object's header, unless its class is displaced (see impl/place.hpp). Either way it has
+    // the type, which is null if the instance is not counted.
     arc_header arc_impl_own; // NOLINT(clang-analyzer-optin.cplusplus.UninitializedObject)
 };
+
+// The base of a class whose instances are private to one thread until they are published, as C
+// objects are: see sharing.hpp. Their counts stay plain in a process that has threads.
+class ARC_IMPL_VISIBLE local_object : public object {};
+
+// Specialize this as true, beside a C struct, to give it the rule of a local_object. Otherwise a
+// reference that is not a local variable publishes the C object that it takes.
+template <class T>
+inline constexpr bool is_local_struct = false;
+
+#ifdef __cpp_impl_three_way_comparison
+// For a class's defaulted comparisons, which compare its bases too. Only the two bases themselves
+// match, so a class that has no comparison does not inherit one.
+template <class Base>
+requires(std::is_same_v<Base, object> || std::is_same_v<Base, local_object>) constexpr bool
+operator==(const Base & /*a*/, const Base & /*b*/) noexcept {
+    return true;
+}
+
+template <class Base>
+requires(std::is_same_v<Base, object> ||
+         std::is_same_v<Base, local_object>) constexpr std::strong_ordering
+operator<=>(const Base & /*a*/, const Base & /*b*/) noexcept {
+    return std::strong_ordering::equal;
+}
+#endif
 
 } // namespace arc
 

@@ -2,61 +2,28 @@
 #ifndef ARCRT_CXX_REF_HPP
 #define ARCRT_CXX_REF_HPP
 
-#include <arcrt/cxx/impl/place.hpp>
-#include <arcrt/cxx/impl/probe.hpp>
+#include <arcrt/cxx/impl/convert.hpp>
+#include <arcrt/cxx/impl/count.hpp>
 
 #include <cstddef>
 #include <iosfwd>
 #include <memory>
 #include <utility>
 
-#ifdef __cpp_impl_three_way_comparison
-#include <compare>
-#endif
-
 namespace arc {
 namespace impl {
 
 struct adopting {};
 
-template <class From, class To>
-using if_converts = std::enable_if_t<std::is_convertible_v<From *, To *>, int>;
-
-// In impl/containers.hpp.
-template <class T>
-void check_containers(const void *header, const T *instance) noexcept;
-
-// Whether Debug should hear of a store into `slot`. A variable is no member of an object, and may
-// stay in a register. gcc knows the size and the alignment of one, but only the size of a block
-// from operator new. clang may know both of either.
-ARC_IMPL_ALWAYS bool is_watched([[maybe_unused]] const void *slot) noexcept {
-#ifndef __clang__
-    if (__builtin_object_size(slot, 0) <= PTRDIFF_MAX &&
-        __builtin_constant_p(reinterpret_cast<uintptr_t>(slot) & 1))
-        return false;
+// Static, so that a file built without exceptions cannot lend its copy to one built with them.
+[[noreturn]] static inline void refuse_expired() {
+#ifdef __cpp_exceptions
+    throw std::bad_weak_ptr();
+#else
+    arc_impl_raise(ARC_FAULT_DEAD_UNOWNED, nullptr,
+                   "an arc::ref was made to an object that has died", "");
 #endif
-    return !ARC_IMPL_LIKELY(!arc_impl_checks_stores);
 }
-
-ARC_IMPL_ALWAYS void check_store(const void *slot, const void *target, bool strong) noexcept {
-    __asm__ __volatile__("" : : "r"(arc_impl_check_store(slot, target, strong)));
-}
-
-// What operator-> returns. It lasts to the end of the expression, when Debug looks whether that has
-// put a private object in a container of a shared one.
-template <class T>
-struct arrow {
-    void *header;
-    T *instance;
-
-    ARC_IMPL_ALWAYS T *operator->() const noexcept {
-        return instance;
-    }
-
-    ARC_IMPL_ALWAYS ~arrow() {
-        check_containers<std::remove_cv_t<T>>(header, instance);
-    }
-};
 
 } // namespace impl
 
@@ -71,7 +38,7 @@ class ARC_IMPL_VISIBLE weak;
 //   a C struct that has an ARC_TYPE
 //   void
 //
-// T may be incomplete, except where a T * or a T & is needed.
+// T may be incomplete or void, except where a T * or a T & is needed.
 template <class T>
 class ARC_IMPL_VISIBLE ref {
   public:
@@ -81,16 +48,19 @@ class ARC_IMPL_VISIBLE ref {
     constexpr ref() noexcept = default;
     constexpr ref(std::nullptr_t) noexcept {}
 
-    // A new reference to a counted instance, such as `this`, also in its constructor. An instance
-    // that arc::make did not make is a fault.
+    // A new reference to a counted instance, such as `this`, also in its constructor. In its
+    // destructor this throws std::bad_weak_ptr. An instance that arc::make did not make is a fault.
     template <class U, impl::if_converts<U, T> = 0, impl::if_converts<U, const object> = 0>
-    explicit ref(U *instance) noexcept
-        : word(arc_impl_retain(impl::convert<T, U>(impl::header_of(instance)))) {
-        stored();
+    explicit ref(U *instance) {
+        void *header = impl::header_of(instance);
+        if (header && !ARC_IMPL_LIKELY(!impl::is_unowned(header)))
+            impl::refuse_expired();
+        word = impl::convert<T, U>(header);
+        stored(impl::hold<T>(word));
     }
 
-    ARC_IMPL_ALWAYS ref(const ref &other) noexcept : word(arc_impl_retain(other.word)) {
-        stored();
+    ARC_IMPL_ALWAYS ref(const ref &other) noexcept : word(other.word) {
+        stored(impl::hold<T>(word));
     }
 
     ARC_IMPL_ALWAYS ref(ref &&other) noexcept : word(other.detach()) {
@@ -98,9 +68,8 @@ class ARC_IMPL_VISIBLE ref {
     }
 
     template <class U, impl::if_converts<U, T> = 0>
-    ARC_IMPL_ALWAYS ref(const ref<U> &other) noexcept
-        : word(arc_impl_retain(impl::convert<T, U>(other.handle()))) {
-        stored();
+    ARC_IMPL_ALWAYS ref(const ref<U> &other) noexcept : word(impl::convert<T, U>(other.handle())) {
+        stored(impl::hold<T>(word));
     }
 
     template <class U, impl::if_converts<U, T> = 0>
@@ -108,23 +77,32 @@ class ARC_IMPL_VISIBLE ref {
         stored();
     }
 
-    ARC_IMPL_ALWAYS ref(impl::adopting, void *header) noexcept : word(header) {}
-
-    ARC_IMPL_ALWAYS ~ref() {
-        if (!impl::is_probed(this))
-            reset();
+    // Throws std::bad_weak_ptr if the object has died.
+    template <class U, impl::if_converts<U, T> = 0>
+    explicit ref(const weak<U> &observer) : ref(observer.lock()) {
+        if (!word)
+            impl::refuse_expired();
     }
 
-    // The old object is released last. Debug faults if this is a member of a shared object and the
-    // new one is private: see sharing.hpp.
+    ARC_IMPL_ALWAYS ref(impl::adopting, void *header, bool may_be_debug = true) noexcept
+        : word(header) {
+        stored(may_be_debug);
+    }
+
+    ARC_IMPL_ALWAYS ~ref() {
+        reset();
+    }
+
+    // The old object is released last.
     // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it retains first
     ARC_IMPL_ALWAYS ref &operator=(const ref &other) noexcept {
-        replace(arc_impl_retain(other.word));
+        void *header = other.word;
+        replace(header, impl::hold<T>(header));
         return *this;
     }
 
     ARC_IMPL_ALWAYS ref &operator=(ref &&other) noexcept {
-        replace(other.detach());
+        replace(other.detach(), true);
         return *this;
     }
 
@@ -134,7 +112,8 @@ class ARC_IMPL_VISIBLE ref {
     }
 
     ARC_IMPL_ALWAYS void reset() noexcept {
-        arc_impl_release(detach());
+        if (word)
+            impl::drop<T>(detach());
     }
 
     ARC_IMPL_ALWAYS void swap(ref &other) noexcept {
@@ -151,8 +130,8 @@ class ARC_IMPL_VISIBLE ref {
         return *impl::locate<T>(word);
     }
 
-    ARC_IMPL_ALWAYS impl::arrow<T> operator->() const noexcept {
-        return {word, impl::locate<T>(word)};
+    ARC_IMPL_ALWAYS T *operator->() const noexcept {
+        return impl::locate<T>(word);
     }
 
     ARC_IMPL_ALWAYS explicit operator bool() const noexcept {
@@ -164,9 +143,26 @@ class ARC_IMPL_VISIBLE ref {
         return static_cast<long>(arc_count(word));
     }
 
-    // Whether nothing else can reach the object: its count is 1, and it never had a weak reference.
+    // Whether use_count() is 1. Weak references may still reach the object.
     [[nodiscard]] ARC_IMPL_ALWAYS bool unique() const noexcept {
-        return arc_impl_is_unique(word);
+        // Acquire: the caller may go on to write what other owners have read.
+        uint32_t count =
+            word ? __atomic_load_n(&arc_impl_header(word)->count, __ATOMIC_ACQUIRE) : 0;
+        if (ARC_IMPL_LIKELY((count & ~ARC_IMPL_SHARED) == 1))
+            return true;
+        // A region holds one count of its own.
+        return (count == 2 || count & ARC_IMPL_CHECKED) && use_count() == 1;
+    }
+
+    // The order of weak references. It registers the objects as observed, which `<` does not.
+    template <class U>
+    [[nodiscard]] bool owner_before(const ref<U> &other) const noexcept {
+        return weak<T>(*this).owner_before(other);
+    }
+
+    template <class U>
+    [[nodiscard]] bool owner_before(const weak<U> &other) const noexcept {
+        return weak<T>(*this).owner_before(other);
     }
 
     // The object as C knows it, borrowed. It is not always the address that get() returns.
@@ -182,16 +178,15 @@ class ARC_IMPL_VISIBLE ref {
     }
 
   private:
-    ARC_IMPL_ALWAYS void stored() const noexcept {
-        if (impl::is_watched(this))
-            impl::check_store(this, word, true);
+    ARC_IMPL_ALWAYS void stored(bool may_be_debug = true) const noexcept {
+        impl::stored<T>(this, true, may_be_debug, [header = word] { return header; });
     }
 
-    ARC_IMPL_ALWAYS void replace(void *header) noexcept {
+    ARC_IMPL_ALWAYS void replace(void *header, bool may_be_debug) noexcept {
         void *old = word;
         word = header;
-        stored();
-        arc_impl_release(old);
+        stored(may_be_debug);
+        impl::drop<T>(old);
     }
 
     void *word = nullptr;
@@ -199,8 +194,10 @@ class ARC_IMPL_VISIBLE ref {
 
 template <class T>
 explicit ref(T *) -> ref<T>;
+template <class T>
+explicit ref(weak<T>) -> ref<T>;
 
-// References compare and hash by the identity of their objects, whatever their static types.
+// References compare by the addresses of their objects, whatever their static types.
 #define ARC_IMPL_COMPARE(op)                                                                       \
     template <class T, class U>                                                                    \
     bool operator op(const ref<T> &a, const ref<U> &b) noexcept {                                  \
@@ -227,6 +224,11 @@ template <class T, class U>
 std::strong_ordering operator<=>(const ref<T> &a, const ref<U> &b) noexcept {
     return std::compare_three_way()(a.handle(), b.handle());
 }
+
+template <class T>
+std::strong_ordering operator<=>(const ref<T> &a, std::nullptr_t) noexcept {
+    return a <=> ref<T>();
+}
 #endif
 
 template <class T>
@@ -237,15 +239,19 @@ void swap(ref<T> &a, ref<T> &b) noexcept {
 template <class Char, class Traits, class T>
 std::basic_ostream<Char, Traits> &operator<<(std::basic_ostream<Char, Traits> &out,
                                              const ref<T> &reference) {
-    return out << static_cast<const void *>(reference.get());
+    return out << reference.get();
 }
 
 } // namespace arc
 
+// The hash of get(). A ref<void>, which has no get(), hashes its handle.
 template <class T>
 struct std::hash<arc::ref<T>> {
     size_t operator()(const arc::ref<T> &reference) const noexcept {
-        return std::hash<void *>()(reference.handle());
+        if constexpr (std::is_void_v<T>)
+            return std::hash<T *>()(reference.handle());
+        else
+            return std::hash<T *>()(reference.get());
     }
 };
 

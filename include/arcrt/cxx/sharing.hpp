@@ -1,14 +1,14 @@
-// Sharing objects between threads.
+// Sharing an arc::local_object between threads. For an arc::object, these calls publish nothing.
 //
-// As in C, an object is private until it is published, and no shared object may refer to a private
-// one. A reference does not know whose member it is, so plain assignment cannot publish. Use these
-// calls. Debug faults where an assignment leaves a private object behind a shared one.
+// As in C, a local object is private until it is published, and no shared object may refer to a
+// private one. A reference does not know whose member it is, so plain assignment cannot publish.
+// Debug faults where one leaves a private object behind a shared one.
 #ifndef ARCRT_CXX_SHARING_HPP
 #define ARCRT_CXX_SHARING_HPP
 
 #include <arcrt/cxx/weak.hpp>
 
-namespace arc {
+namespace arc::qualified {
 
 // Makes the object, and all that its listed members reach, shared. Returns its argument:
 //     shared->children.push_back(arc::publish(child));
@@ -46,6 +46,6 @@ void store(const Owner &owner, Member &member, ref<T> value) noexcept {
     member = arc::publish_for(owner, std::move(value));
 }
 
-} // namespace arc
+} // namespace arc::qualified
 
 #endif

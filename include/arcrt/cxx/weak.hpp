@@ -5,6 +5,56 @@
 #include <arcrt/cxx/ref.hpp>
 
 namespace arc {
+namespace impl {
+
+// Expired, and equal to no other.
+__attribute__((noinline, cold)) inline arc_weak new_expired_observer() noexcept {
+    static constexpr arc_type type = [] {
+        arc_type described;
+        described.name = "identity of a dying C++ object";
+        described.size = sizeof(arc_header);
+        return described;
+    }();
+    void *stand_in = (arc_alloc)(&type, type.size);
+    arc_weak observer = (arc_weak_make)(stand_in);
+    (arc_release)(stand_in);
+    return observer;
+}
+
+// A module that has weak(this) anywhere says so as it is loaded.
+template <class> // NOLINTNEXTLINE(cert-err58-cpp): C does not throw
+inline const bool has_unheld_observers = arc_impl_expect_unheld_observers();
+
+// The runtime forgets an object's weak references before its destructor runs, and weak(this) must
+// still equal them there. So an object that has a destructor keeps the first in its observer word.
+// Without `is_held`, another thread may be dropping the last reference meanwhile.
+ARC_IMPL_ALWAYS arc_weak observe(void *header, bool is_held) noexcept {
+    arc_impl_observer *word = header ? arc_impl_observer_of(header) : nullptr;
+    if (!word)
+        return arc_impl_weak_make(header);
+    // Acquire and release: whoever reads the word sees the registry's entry.
+    uint64_t found = __atomic_load_n(word, __ATOMIC_ACQUIRE);
+    if (!is_held && !(found & ARC_IMPL_WEAK_ENTRY) && !arc_impl_is_single_threaded() &&
+        arc_impl_count(header) & ARC_IMPL_SHARED) {
+        arc_impl_expect_unheld_observers(); // in case this is an earlier static initializer
+        found = arc_impl_claim_observer(word, ARC_IMPL_OBSERVER_PENDING);
+    }
+    if (found & ARC_IMPL_WEAK_ENTRY)
+        return {found};
+    arc_weak observer = found == ARC_IMPL_OBSERVER_SEALED ? arc_weak{} : arc_impl_weak_make(header);
+    if (!ARC_IMPL_LIKELY(observer.bits))
+        observer = new_expired_observer();
+    // Two threads may each have made an expired one, and the first counts.
+    if (!is_held && found == ARC_IMPL_OBSERVER_SEALED)
+        return __atomic_compare_exchange_n(word, &found, observer.bits, false, __ATOMIC_RELEASE,
+                                           __ATOMIC_ACQUIRE)
+                   ? observer
+                   : arc_weak{found};
+    __atomic_store_n(word, observer.bits, __ATOMIC_RELEASE);
+    return observer;
+}
+
+} // namespace impl
 
 // Observes an object without keeping it, or its memory, alive. It is one arc_weak, and has nothing
 // to do when it is destroyed.
@@ -18,22 +68,23 @@ class ARC_IMPL_VISIBLE weak {
 
     template <class U, impl::if_converts<U, T> = 0>
     ARC_IMPL_ALWAYS weak(const ref<U> &target) noexcept
-        : observer(arc_impl_weak_make(impl::convert<T, U>(target.handle()))) {
+        : observer(impl::observe(impl::convert<T, U>(target.handle()), true)) {
         stored();
     }
 
-    // As for a ref. The result is empty in a destructor, and if arc::make did not make the
-    // instance.
+    // As for a ref. In a destructor the result has expired, but equals the object's other weak
+    // references. It is empty if arc::make did not make the instance.
     template <class U, impl::if_converts<U, T> = 0, impl::if_converts<U, const object> = 0>
     explicit weak(U *instance) noexcept {
+        (void)&impl::has_unheld_observers<U>;
         if (const object *base = instance; base && base->arc_impl_own.type)
-            observer = arc_impl_weak_make(impl::convert<T, U>(impl::header_of(base)));
+            observer = impl::observe(impl::convert<T, U>(impl::header_of(base)), false);
         stored();
     }
 
     // From C, whose word it is that the target is a T. T cannot be an interface.
     explicit weak(arc_weak from) noexcept : observer(from) {
-        (void)impl::convert<T, void>(nullptr);
+        (void)impl::observe(impl::convert<T, void>(lock().handle()), true);
         stored();
     }
 
@@ -82,8 +133,17 @@ class ARC_IMPL_VISIBLE weak {
     }
 
     [[nodiscard]] long use_count() const noexcept {
-        long count = lock().use_count();
-        return count > 0 ? count - 1 : count;
+        return static_cast<long>(arc_impl_weak_count(&observer));
+    }
+
+    template <class U>
+    [[nodiscard]] bool owner_before(const weak<U> &other) const noexcept {
+        return observer.bits < other.handle().bits;
+    }
+
+    template <class U>
+    [[nodiscard]] bool owner_before(const ref<U> &other) const noexcept {
+        return owner_before(weak<U>(other));
     }
 
     void reset() noexcept {
@@ -100,8 +160,8 @@ class ARC_IMPL_VISIBLE weak {
 
   private:
     ARC_IMPL_ALWAYS void stored() const noexcept {
-        if (impl::is_watched(this))
-            impl::check_store(this, arc_impl_private_target(&observer.bits), false);
+        impl::stored<T>(this, false, true,
+                        [bits = observer.bits] { return arc_impl_private_target(&bits); });
     }
 
     arc_weak observer = {};
@@ -125,8 +185,24 @@ bool operator!=(const weak<T> &a, const weak<U> &b) noexcept {
 
 template <class T, class U>
 bool operator<(const weak<T> &a, const weak<U> &b) noexcept {
-    return a.handle().bits < b.handle().bits;
+    return a.owner_before(b);
 }
+
+template <class T>
+void swap(weak<T> &a, weak<T> &b) noexcept {
+    a.swap(b);
+}
+
+// As std::owner_less, for any mix of refs and weaks.
+template <class = void>
+struct owner_less {
+    using is_transparent = void;
+
+    template <class A, class B>
+    bool operator()(const A &a, const B &b) const noexcept {
+        return a.owner_before(b);
+    }
+};
 
 } // namespace arc
 

@@ -13,6 +13,49 @@ ARC_API __thread const arc_header *arc_impl_birth_header ARC_IMPL_TLS_MODEL;
 /* In the info of a dying object: it is a collector's garbage, and its finalizers have begun. */
 #define ARC_IMPL_COLLECTED 0x01000000U
 
+/* In a descriptor's flags: it is the exact descriptor of a C++ class. */
+#define ARC_IMPL_TYPE_CLASS 0x80000000U
+
+/* The descriptor of a class is followed by the offset of its objects' *observer word*, or by 0 if
+ * they have none. The word starts as 0. It becomes the bits of an observer of the object, and
+ * before that may be one of these. */
+typedef uint64_t arc_impl_observer __attribute__((aligned(8), may_alias));
+#define ARC_IMPL_OBSERVER_PENDING 2U /* a thread that holds no reference is making the observer */
+#define ARC_IMPL_OBSERVER_SEALED 4U  /* the last reference went first */
+
+/* NULL if the object has no such word. */
+ARC_IMPL_INLINE arc_impl_observer *arc_impl_observer_of(const void *object) {
+    const arc_type *type = arc_impl_header(object)->type;
+    size_t offset = type->flags & ARC_IMPL_TYPE_CLASS ? *(const size_t *)(type + 1) : 0;
+    return offset ? (arc_impl_observer *)((uintptr_t)object + offset) : NULL;
+}
+
+/* Waits while the word is pending, puts `claim` in it if it is 0, and returns what it was. */
+ARC_IMPL_INLINE uint64_t arc_impl_claim_observer(arc_impl_observer *word, uint64_t claim) {
+    uint64_t found = 0;
+    while (!__atomic_compare_exchange_n(word, &found, claim, false, __ATOMIC_ACQUIRE,
+                                        __ATOMIC_ACQUIRE) &&
+           found == ARC_IMPL_OBSERVER_PENDING)
+        found = 0;
+    return found;
+}
+
+/* Sealing is an atomic operation, so deaths do it only once this has been called. Returns true. */
+ARC_API bool arc_impl_expect_unheld_observers(void);
+
+/* arc_release for an instance of a class, which is not NULL. */
+ARC_API void arc_impl_release_instance(const void *object);
+
+/* The newest of the names in cxx/impl/interfaces.hpp. The library only holds it for the process. */
+ARC_API const void *arc_impl_interface_names;
+
+/* As arc_count for the target of an observer, and 0 once that has died. It takes no reference. */
+ARC_API size_t arc_impl_weak_count(const arc_weak *slot);
+
+/* A reference to a private object has been put in `slot`, whose owner is not known. Publishes the
+ * object if it is a C object on the heap, unless the slot is on the caller's stack. */
+ARC_API void arc_impl_publish_for_slot(const void *slot, const void *target);
+
 /* Raises a fault whose message is `before`, the name of `type` unless that is NULL, and `after`. */
 ARC_API void arc_impl_raise(arc_fault_kind kind, const arc_type *type, const char *before,
                             const char *after) __attribute__((noreturn, cold));
@@ -25,19 +68,15 @@ ARC_API void arc_impl_raise_about(arc_fault_kind kind, const void *object, const
 ARC_API const bool arc_impl_checks_stores;
 
 /* A strong or weak reference to `target` has been put in `slot`, whose owner is not known. Faults
- * if the slot is inside a shared object and the target is private. A slot that is inside no object
- * is *loose*, and the thread remembers the last such slot that got a private target.
+ * if the slot is inside a shared object and the target is private.
  *
  * It returns `strong`. It writes nothing that the program reads, and says so in order that the
  * branch around it costs Release's code no reloads. */
 ARC_API bool arc_impl_check_store(const void *slot, const void *target, bool strong)
     __attribute__((cold, pure, nothrow));
 
-/* That loose slot, if it still has its private target, `owner` is a live shared object, and the
- * slot lies in memory that the `size` bytes of `member` point to. Each word there may point to a
- * node of `reach` bytes; or `reach` is 0, and the two words are the ends of an array. Otherwise
- * NULL. */
-ARC_API const void *arc_impl_loose_slot(const void *owner, const void *member, size_t size,
-                                        size_t reach) __attribute__((cold));
+/* Before the destructor of an object with listed containers: faults if it is shared and they hold
+ * a private object. It does not look if the process has had a thread, which may be using them. */
+ARC_API void arc_impl_check_edges(const void *object) __attribute__((cold));
 
 #endif

@@ -22,13 +22,34 @@ struct detour {
 // fiber must not put back a place that it saved before then.
 ARC_IMPL_VISIBLE inline thread_local unsigned missed_births = 0;
 
-// Debug's objects, whose count has a mode bit, keep their hooks.
-__attribute__((noinline, cold)) inline void *begin_detour(detour &saved, const arc_type *type,
-                                                          bool silent) {
-    auto *header = static_cast<arc_header *>((arc_alloc)(type, type->size));
-    if (silent && header->count == 1)
-        header->info &= ~ARC_IMPL_HOOKS;
-    saved = {*header, ARC_IMPL_BIRTH(arc_impl_birth_place), ARC_IMPL_BIRTH(arc_impl_birth_header),
+inline void *try_allocate(const arc_type *type, size_t alignment) noexcept {
+    if (alignment <= ARC_IMPL_GRAIN)
+        return (arc_try_alloc)(type, type->size);
+    void *block = std::malloc(type->size + alignment + sizeof(arc_header));
+    if (!block)
+        return nullptr;
+    uintptr_t least = reinterpret_cast<uintptr_t>(block) + sizeof block + sizeof(arc_header);
+    auto *header = reinterpret_cast<arc_header *>((least + alignment - 1) & ~(alignment - 1)) - 1;
+    reinterpret_cast<void **>(header)[-1] = block;
+    return (arc_init)(header, type);
+}
+
+// Static, so that a file built without exceptions cannot lend its copy to one built with them.
+__attribute__((noinline, cold)) static inline void *
+begin_detour(detour &saved, const class_type *type, size_t alignment) {
+    void *header = nullptr;
+    while (!(header = try_allocate(type, alignment))) {
+        if (std::new_handler handler = std::get_new_handler())
+            handler();
+        else
+#ifdef __cpp_exceptions
+            throw std::bad_alloc();
+#else
+            arc_impl_raise(ARC_FAULT_OUT_OF_MEMORY, type, "out of memory for a ", "");
+#endif
+    }
+    saved = {type->displacement ? arc_header{type, 0, 0} : *arc_impl_header(header),
+             ARC_IMPL_BIRTH(arc_impl_birth_place), ARC_IMPL_BIRTH(arc_impl_birth_header),
              missed_births};
     return header;
 }
@@ -42,7 +63,15 @@ inline void hand_over(const arc_header *image, arc_header *own) noexcept {
 }
 
 // The type of an object whose constructor has thrown. It has no destructor to run.
-inline constexpr family_type unfinished = make_family("unfinished C++ object", nullptr, "");
+constexpr arc_type make_unfinished(void (*reclaim)(void *)) {
+    arc_type type;
+    type.name = "unfinished C++ object";
+    type.size = sizeof(arc_header);
+    type.reclaim = reclaim;
+    return type;
+}
+inline constexpr arc_type unfinished[] = {make_unfinished(nullptr),
+                                          make_unfinished(free_over_aligned)};
 
 __attribute__((noinline, cold)) inline void abandon(arc_header *header) noexcept {
     const arc_type *type = header->type;
@@ -52,80 +81,67 @@ __attribute__((noinline, cold)) inline void abandon(arc_header *header) noexcept
     if (arc_count(header) != 1)
         arc_impl_raise_about(ARC_FAULT_RESURRECTION, header, "the constructor of ",
                              " threw, but a strong reference to the object remains");
-    header->type = &unfinished;
+    header->type = &unfinished[type->reclaim != nullptr];
     arc_impl_release(header);
 }
 
-// The count that a birth expects its constructor to leave. No object has the second.
-enum expected_count : uint32_t {
-    born_inline = 1,
-    born_by_detour = 0xFFFFFFFF
-};
-
-// Ends a birth whose constructor has returned or thrown. `image` is the class's first header.
-__attribute__((noinline, cold)) inline void end_birth(expected_count how, const detour &saved,
-                                                      const arc_header *image, arc_header *own,
-                                                      bool threw) noexcept {
+// Ends a birth whose constructor has returned or thrown. `image` is what its arc::object was to
+// get, and is the detour's own header if it took one.
+__attribute__((noinline, cold)) inline void end_birth(const detour &saved, const arc_header *image,
+                                                      arc_header *own, bool threw) noexcept {
     bool waiting = ARC_IMPL_BIRTH(arc_impl_birth_place) == own;
     missed_births += !waiting && !own->type;
     if ((threw && waiting) || !own->type)
-        hand_over(how == born_inline ? image : &saved.header, own);
-    if (how == born_inline)
+        hand_over(image, own);
+    if (image != &saved.header)
         return;
     ARC_IMPL_BIRTH(arc_impl_birth_place) =
         missed_births == saved.missed_before ? saved.outer_place : nullptr;
     ARC_IMPL_BIRTH(arc_impl_birth_header) = saved.outer_header;
 }
 
-// Publication cannot see the members of an unfinished object, and afterwards other threads may be
-// changing them, so there is no safe time to publish them.
-__attribute__((noinline, cold)) inline void finish_slowly(expected_count how, const detour &saved,
+// Publication cannot see the members of an unfinished local object, and afterwards other threads
+// may be changing them, so there is no safe time to publish them.
+__attribute__((noinline, cold)) inline void finish_slowly(const detour &saved,
                                                           const arc_header *image, arc_header *own,
                                                           const arc_header *header) noexcept {
-    end_birth(how, saved, image, own, false);
-    if (arc_impl_count(header) & ARC_IMPL_SHARED)
+    end_birth(saved, image, own, false);
+    if (!(header->type->flags & ARC_TYPE_SHARED) && arc_is_shared(header))
         arc_impl_raise_about(ARC_FAULT_BAD_ARGUMENT, header, "the constructor of ",
                              " published its own object: publish it after arc::make has returned");
 }
 
-// The header of a new instance. It is right from the start, and quicker once start-up has found
-// that the class is silent.
-template <class T>
-inline arc_header first_header = {
-    &exact_of<T>.value, 1,
-    table_of<T>.shape() | ARC_IMPL_HOOKS |
-        static_cast<uint32_t>((size_of<T> + ARC_IMPL_GRAIN - 1) / ARC_IMPL_GRAIN
-                              << ARC_IMPL_LIST_SHIFT)};
-
-template <class T>
-bool drop_hooks_if_silent() noexcept {
-    if (is_silent<T>())
-        __atomic_fetch_and(&first_header<T>.info, ~ARC_IMPL_HOOKS, __ATOMIC_RELAXED);
-    return true;
-}
-
-template <class T>
-inline const bool is_probed_at_start_up = drop_hooks_if_silent<T>();
-
-template <class T>
+template <class Layout, class T = typename Layout::type>
 class birth {
+    static constexpr const class_type *type = &exact_of<Layout>.value;
+    static constexpr bool is_small = Layout::size <= ARC_IMPL_SMALL_MAX && !is_over_aligned<T>;
+
+    // The header of a new small object, as the library would make it, and what a displaced
+    // arc::object gets in its place.
+    static constexpr arc_header first = {
+        type, (is_local<T> ? 0 : ARC_IMPL_SHARED) | 1,
+        Layout::table.shape() | (Layout::finalizes ? ARC_IMPL_HOOKS : 0) |
+            static_cast<uint32_t>((Layout::size + ARC_IMPL_GRAIN - 1) / ARC_IMPL_GRAIN
+                                  << ARC_IMPL_LIST_SHIFT)};
+    static constexpr arc_header first_own = start_of<T> == 0 ? first : arc_header{type, 0, 0};
+
   public:
     ARC_IMPL_ALWAYS explicit birth(detour &room) : saved(room) {
-        if constexpr (may_be_silent<T>)
-            (void)&is_probed_at_start_up<T>;
-        if constexpr (size_of<T> <= ARC_IMPL_SMALL_MAX)
+        if constexpr (is_small)
             if (ARC_IMPL_LIKELY(!ARC_IMPL_BIRTH(arc_impl_birth_place)))
-                block = arc_impl_pop(size_of<T>);
-        const arc_header *image = &first_header<T>;
+                block = arc_impl_pop(Layout::size);
         if (ARC_IMPL_LIKELY(block)) {
             if constexpr (start_of<T> != 0)
-                *arc_impl_header(block) = *image;
-            if constexpr (tally_of<T>::slots != 0 || tally_of<T>::flagged)
-                zero_body<size_of<T>>(block);
+                *arc_impl_header(block) = first;
+            if constexpr (Layout::observer_follows)
+                __builtin_memset(static_cast<char *>(block) + Layout::observer_at, 0,
+                                 sizeof(arc_weak));
+            if constexpr (Layout::flagged)
+                Layout::flag(block) = false;
+            Layout::zero_fields(block);
         } else {
-            block = begin_detour(saved, &exact_of<T>.value, is_silent<T>());
+            block = begin_detour(saved, type, alignof(T));
             image = &saved.header;
-            how = born_by_detour;
         }
         ARC_IMPL_BIRTH(arc_impl_birth_place) = own();
         ARC_IMPL_BIRTH(arc_impl_birth_header) = image;
@@ -138,32 +154,36 @@ class birth {
         if (!block)
             return;
         __asm__ __volatile__("" : : "r"(block) : "memory");
-        end_birth(how, saved, &first_header<T>, own(), true);
+        end_birth(saved, image, own(), true);
         abandon(arc_impl_header(block));
     }
 
     [[nodiscard]] ARC_IMPL_ALWAYS void *instance() const noexcept {
-        return instance_at<T>(block);
+        return Layout::instance(block);
     }
 
     ARC_IMPL_ALWAYS void *finish() noexcept {
-        if constexpr (tally_of<T>::flagged)
-            *exists_flag<T>(block) = true;
-        const arc_header *header = arc_impl_header(block);
-        if (!ARC_IMPL_LIKELY(arc_impl_count(header) == how && (start_of<T> == 0 || own()->type)))
-            finish_slowly(how, saved, &first_header<T>, own(), header);
+        if constexpr (Layout::flagged)
+            Layout::flag(block) = true;
+        if (!ARC_IMPL_LIKELY(!took_detour() && own()->type &&
+                             (!is_local<T> || arc_impl_count(block) < ARC_IMPL_SHARED)))
+            finish_slowly(saved, image, own(), arc_impl_header(block));
         return std::exchange(block, nullptr);
+    }
+
+    // Every birth in Debug does.
+    [[nodiscard]] ARC_IMPL_ALWAYS bool took_detour() const noexcept {
+        return image != &first_own;
     }
 
   private:
     [[nodiscard]] ARC_IMPL_ALWAYS arc_header *own() const noexcept {
-        return reinterpret_cast<arc_header *>(static_cast<char *>(block) + start_of<T> +
-                                              base_offset<T>);
+        return reinterpret_cast<arc_header *>(static_cast<char *>(block) + Layout::own_at);
     }
 
     detour &saved;
     void *block = nullptr;
-    expected_count how = born_inline;
+    const arc_header *image = &first_own;
 };
 
 } // namespace arc::impl

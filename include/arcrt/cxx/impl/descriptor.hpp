@@ -3,7 +3,8 @@
 // The runtime calls the hooks of every level, but one destructor serves for all of them, and a
 // base's members may lie elsewhere in each derived class. So a class has two descriptors. Its
 // instances have the *exact* one, with all of the fields and the hooks. The base of that is the
-// class's *family*, which has only a name, and whose base is the family of the class's base.
+// class's *family*, which has only a name, and whose base is the family of the nearest base class
+// that has an ARC_CLASS.
 #ifndef ARCRT_CXX_IMPL_DESCRIPTOR_HPP
 #define ARCRT_CXX_IMPL_DESCRIPTOR_HPP
 
@@ -29,8 +30,28 @@ constexpr family_type make_family(const char *name, const arc_type *base, std::s
     return family;
 }
 
+template <size_t length>
+constexpr std::array<char, length + 1> terminated(std::string_view text) {
+    std::array<char, length + 1> copy{};
+    for (size_t i = 0; i < length; i++)
+        copy[i] = text[i];
+    return copy;
+}
+
 template <class T>
-inline constexpr family_type family_of = make_family(class_listing<T>.name,
+inline constexpr auto printed_name = terminated<name_of<T>.size()>(name_of<T>);
+
+// For reports: as ARC_CLASS spells it, or else as the compiler does.
+template <class T>
+constexpr const char *report_name() {
+    if constexpr (has_class<T>)
+        return class_listing<T>().name;
+    else
+        return printed_name<T>.data();
+}
+
+template <class T>
+inline constexpr family_type family_of = make_family(report_name<T>(),
                                                      &family_of<typename listed_base<T>::type>,
                                                      name_of<T>, identity_of<T>);
 template <>
@@ -48,23 +69,22 @@ inline bool are_twins(const family_type &a, const family_type &b) noexcept {
 }
 
 inline bool is_in_family(const void *header, const family_type &family) noexcept {
-    const arc_type *exact = static_cast<const arc_header *>(header)->type;
-    const arc_type *root = exact;
-    for (; root != &family; root = root->base)
-        if (!root->base)
-            break;
-    if (root == &family)
-        return true;
-    if (!root->name || root->name != family_of<object>.full_name)
+    if (!is_class(header))
         return false;
-    for (const arc_type *level = exact->base; level; level = level->base)
-        if (are_twins(*static_cast<const family_type *>(level), family))
+    for (const arc_type *level = class_of(header).base; level; level = level->base)
+        if (level == &family || are_twins(*static_cast<const family_type *>(level), family))
             return true;
     return false;
 }
 
+// The heap aligns to 16 bytes, so an over-aligned object is inside a block from malloc. The word
+// before its header points to that block.
+inline void free_over_aligned(void *header) noexcept {
+    std::free(static_cast<void **>(header)[-1]);
+}
+
 template <class T>
-inline const interface_entry *interfaces_of = nullptr;
+inline constexpr bool is_local = std::is_base_of_v<local_object, T>;
 
 template <bool displaced>
 struct alignas(2 * displaced_bit) placed_type {
@@ -72,29 +92,37 @@ struct alignas(2 * displaced_bit) placed_type {
     class_type value;
 };
 
-template <class T>
+template <class Layout, class T = typename Layout::type>
 constexpr auto make_exact() {
     placed_type<start_of<T> != 0> placed{};
-    arc_type &type = placed.value;
-    type.name = class_listing<T>.name;
-    type.size = size_of<T>;
+    class_type &type = placed.value;
+    type.name = report_name<T>();
+    type.size = Layout::size;
     type.base = &family_of<T>;
-    type.fields = table_of<T>.fields;
-    type.field_count = table_of<T>.count;
-    type.finalize = finalize<T>;
-    if constexpr (tally_of<T>::indirect) {
-        type.traverse = traverse<T>;
-        type.clear = clear<T>;
+    type.fields = Layout::table.fields;
+    type.field_count = Layout::table.count;
+    type.flags = ARC_IMPL_TYPE_CLASS | (is_local<T> ? 0 : ARC_TYPE_SHARED);
+    if constexpr (Layout::finalizes)
+        type.finalize = Layout::finalize;
+    if constexpr (Layout::indirect) {
+        type.traverse = Layout::traverse;
+        type.clear = Layout::clear;
     }
-    if constexpr (tally_of<T>::owns)
-        type.extra_size = extra_size<T>;
-    placed.value.displacement = start_of<T> + base_offset<T>;
-    placed.value.interfaces = &interfaces_of<T>;
+    if constexpr (Layout::owns)
+        type.extra_size = Layout::extra_size;
+    if constexpr (is_over_aligned<T>)
+        type.reclaim = free_over_aligned;
+    type.displacement = Layout::own_at;
+    type.observer_at = Layout::observer_at;
     return placed;
 }
 
-template <class T>
-inline constexpr auto exact_of = make_exact<T>();
+// It is writable for the sake of `interfaces`. Going through a constant proves that no code has to
+// run to initialize it.
+template <class Layout>
+inline constexpr auto initial_exact = make_exact<Layout>();
+template <class Layout>
+inline auto exact_of = initial_exact<Layout>;
 
 template <class T, class = void>
 inline constexpr bool derives_once = false;
@@ -102,16 +130,21 @@ template <class T>
 inline constexpr bool
     derives_once<T, std::void_t<decltype(static_cast<T *>(std::declval<object *>()))>> = true;
 
+template <class U>
+std::true_type shares_from_this(const volatile std::enable_shared_from_this<U> *);
+std::false_type shares_from_this(const volatile void *);
+
 template <class T>
 constexpr bool require_class() {
     static_assert(derives_once<T>,
                   "the class must derive from arc::object: publicly, once, and not virtually");
-    static_assert(!derives_once<T> || has_class<T>,
-                  "the class has no ARC_CLASS, in itself, its namespace or the global one; a "
-                  "derived class needs its own, even with no members to list");
-    static_assert(alignof(T) <= ARC_IMPL_GRAIN,
-                  "the class needs more than the 16-byte alignment of objects");
-    return derives_once<T> && has_class<T>;
+    static_assert(!is_local<T> || has_class<T>,
+                  "an arc::local_object needs an ARC_CLASS, in itself, its namespace or the global "
+                  "one; a derived class needs its own, even with no members to list");
+    static_assert(!decltype(impl::shares_from_this(std::declval<T *>()))::value,
+                  "std::enable_shared_from_this knows nothing of an arc::ref: remove that base, "
+                  "and use arc::ref(this) and arc::weak(this)");
+    return derives_once<T>;
 }
 
 } // namespace arc::impl

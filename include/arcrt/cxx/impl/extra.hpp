@@ -3,7 +3,6 @@
 #ifndef ARCRT_CXX_IMPL_EXTRA_HPP
 #define ARCRT_CXX_IMPL_EXTRA_HPP
 
-#include <arcrt/cxx/impl/kinds.hpp>
 #include <arcrt/cxx/impl/table.hpp>
 
 #include <climits>
@@ -14,15 +13,9 @@ template <class M>
 size_t owned_bytes(const M &value) noexcept;
 
 template <class... Members>
-size_t owned_by_members(const void *holder, const std::tuple<Members...> &members) noexcept {
-    [[maybe_unused]] const char *start = static_cast<const char *>(holder);
-    return std::apply(
-        [&](Members... each) {
-            return (impl::owned_bytes(
-                        *reinterpret_cast<const typename Members::type *>(start + each.offset)) +
-                    ... + size_t{0});
-        },
-        members);
+size_t owned_by_members([[maybe_unused]] const void *holder,
+                        const std::tuple<Members...> * /*which*/) noexcept {
+    return (impl::owned_bytes(Members::in(holder)) + ... + size_t{0});
 }
 
 template <class Element, class Range>
@@ -34,10 +27,36 @@ size_t owned_by_elements([[maybe_unused]] const Range &range) noexcept {
     return sum;
 }
 
+// The standard containers are told apart by what they offer.
+template <class M, template <class> class Nested, class = void>
+inline constexpr bool has = false;
+template <class M, template <class> class Nested>
+inline constexpr bool has<M, Nested, std::void_t<Nested<M>>> = true;
+
+template <class M>
+using of_container = typename M::allocator_type;
+template <class M>
+using of_tree = typename M::key_compare;
+template <class M>
+using of_vector = decltype(std::declval<M &>().capacity());
+template <class M>
+using of_deque = decltype(std::declval<M &>().shrink_to_fit());
+template <class M>
+using of_list = decltype(std::declval<M &>().pop_back());
+template <class M>
+using of_hash_table = typename M::hasher;
 template <class M>
 using of_contiguous = decltype(std::declval<const M &>().data());
 template <class M>
 using of_sized = decltype(std::declval<const M &>().size());
+
+// The size of one node of a list, a tree or a hash table, at the least.
+template <class M>
+inline constexpr size_t node_size = (has<M, of_tree>   ? 4
+                                     : has<M, of_list> ? 2
+                                                       : 1) *
+                                        sizeof(void *) +
+                                    sizeof(typename M::value_type);
 
 template <class M>
 size_t storage_of(const M &container) noexcept {
@@ -145,7 +164,8 @@ size_t owned_bytes([[maybe_unused]] const M &value) noexcept {
     if constexpr (!may_own<M>)
         return 0;
     else if constexpr (has_struct<M>)
-        return impl::owned_by_members(std::addressof(value), struct_listing<M>.members);
+        return impl::owned_by_members(std::addressof(value),
+                                      static_cast<struct_members<M> *>(nullptr));
     else if constexpr (has<M, of_container> && has<M, of_iterable>)
         return impl::storage_of(value) + owned_by_elements<typename M::value_type>(value);
     else if constexpr (has<M, of_opened>)

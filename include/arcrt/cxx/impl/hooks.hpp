@@ -1,8 +1,12 @@
-// Not API: the hooks of a class.
+// Not API: the layout of a class's objects, and their hooks.
 //
 // The finalize hook runs the whole destructor, which releases the members in C++'s order, and then
-// zeroes the instance so that the later steps of death find nothing. A class whose other hooks
-// read its members has a byte after the instance, which is set while those members exist.
+// zeroes the fields so that the later steps of death find nothing. After the instance come:
+//
+//   the *observer*   the word of inline/cxx.h and weak.hpp, unless the destructor is
+//   trivial.
+//                    A displaced class has it in the unused half of its arc::object.
+//   the *flag*       a byte that is set while the members exist, if other hooks read them
 #ifndef ARCRT_CXX_IMPL_HOOKS_HPP
 #define ARCRT_CXX_IMPL_HOOKS_HPP
 
@@ -22,16 +26,25 @@ class access {
                                           !(sizeof...(Arguments) == 1 &&
                                             (std::is_convertible_v<Arguments, const T &> && ...));
 
+    template <class T, class First, class... Rest>
+    static constexpr bool would_initialize_a_base() {
+        return std::is_constructible_v<T, First, Rest...> && !std::is_convertible_v<First, object>;
+    }
+
   public:
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #pragma GCC diagnostic ignored "-Wmissing-braces"
     template <class T, class... Arguments>
     static ARC_IMPL_ALWAYS void arc_impl_construct(void *place, Arguments &&...arguments) {
-        if constexpr (takes_members<T, Arguments...>)
+        if constexpr (takes_members<T, Arguments...>) {
+            static_assert(!would_initialize_a_base<T, Arguments...>(),
+                          "make_shared would give the first argument to this aggregate's base, and "
+                          "arc::make to its first member: give the class a constructor");
             ::new (place) T{{}, std::forward<Arguments>(arguments)...};
-        else
+        } else {
             ::new (place) T(std::forward<Arguments>(arguments)...);
+        }
     }
 #pragma GCC diagnostic pop
 
@@ -43,49 +56,11 @@ class access {
 
 namespace impl {
 
-template <class T>
-inline constexpr size_t size_of = start_of<T> + sizeof(T) + tally_of<T>::flagged;
-
-template <class T>
-ARC_IMPL_ALWAYS T *instance_at(const void *header) noexcept {
-    return reinterpret_cast<T *>(reinterpret_cast<uintptr_t>(header) + start_of<T>);
-}
-
-template <class T>
-ARC_IMPL_ALWAYS bool *exists_flag(const void *header) noexcept {
-    return reinterpret_cast<bool *>(instance_at<T>(header) + 1);
-}
-
 // The compiler takes the memory of an instance for dead before its constructor and after its
-// destructor. This makes it keep the stores.
+// destructor. This makes it keep the stores that have been made to a part of it.
 template <size_t size>
-ARC_IMPL_ALWAYS void zero_body(void *header) noexcept {
-    if constexpr (size > sizeof(arc_header)) {
-        using body = char[size - sizeof(arc_header)];
-        auto *bytes = reinterpret_cast<body *>(static_cast<arc_header *>(header) + 1);
-        __builtin_memset(bytes, 0, sizeof(body));
-        __asm__ __volatile__("" : : "m"(*bytes));
-    }
-}
-
-template <class T>
-static __attribute__((flatten)) void probe() {
-    constexpr uintptr_t address = probe_address(table_of<T>.shape() & ARC_IMPL_MASK);
-    access::arc_impl_destroy(reinterpret_cast<T *>(address + start_of<T>));
-}
-
-template <class T>
-inline constexpr bool may_be_silent =
-    can_probe && !tally_of<T>::indirect && size_of<T> < probe_page &&
-    !(table_of<T>.shape() & ARC_IMPL_TABLE);
-
-// Whether the destructor need not be called: see probe.hpp.
-template <class T>
-ARC_IMPL_ALWAYS bool is_silent() noexcept {
-    if constexpr (may_be_silent<T>)
-        return returns_at_once(probe<T>);
-    else
-        return false;
+ARC_IMPL_ALWAYS void keep_stores(const void *start) noexcept {
+    __asm__ __volatile__("" : : "m"(*static_cast<const char(*)[size]>(start)));
 }
 
 struct strong_visitor {
@@ -110,28 +85,6 @@ struct collected_dropper : strong_visitor {
     }
 };
 
-// In an ordinary death nothing may read the members before the destructor does, which may first
-// have to stop a thread that uses them.
-template <class T>
-void destruct(void *header) noexcept {
-    T *instance = instance_at<T>(header);
-    if constexpr (tally_of<T>::flagged)
-        *exists_flag<T>(header) = false;
-    [[maybe_unused]] collected_dropper dropper;
-    if (!ARC_IMPL_LIKELY(!is_collected(header)))
-        std::apply([&](auto... each) { (impl::walk_member(instance, each, dropper), ...); },
-                   members_of<T>);
-    access::arc_impl_destroy(instance);
-    if constexpr (tally_of<T>::slots != 0 || tally_of<T>::indirect)
-        zero_body<size_of<T>>(header);
-}
-
-template <class T>
-void finalize(void *header) noexcept {
-    if (!is_silent<T>())
-        destruct<T>(header);
-}
-
 struct reporter {
     arc_visitor *visitor;
     const char *name;
@@ -148,22 +101,6 @@ struct reporter {
     void walked(Container &) {}
 };
 
-template <class T>
-void traverse(const void *header, arc_visitor *visitor) noexcept {
-    if (!*exists_flag<T>(header))
-        return;
-    each_indirect<T>([&](auto which) {
-        reporter each{visitor, which.name};
-        impl::walk_member(instance_at<T>(header), which, each);
-    });
-}
-
-template <class T>
-size_t extra_size(const void *header) noexcept {
-    return *exists_flag<T>(header) ? impl::owned_by_members(instance_at<T>(header), members_of<T>)
-                                   : 0;
-}
-
 // Nothing is released until every member is empty, since a destructor may change the containers.
 struct emptier : strong_visitor {
     std::vector<void *> taken;
@@ -179,16 +116,106 @@ struct emptier : strong_visitor {
     }
 };
 
-// It has work to do only in arc_teardown.
+// All that ARC_CLASS says is in the template's arguments. So files that see different lists get
+// different types, and the linker never mixes one's sizes with another's hooks.
+template <class T, bool has_indirect, class... Members>
+struct layout {
+    using type = T;
+    static constexpr std::tuple<Members...> members = gather_members<T>();
+    static constexpr auto table = make_table(members, start_of<T>);
+
+    static constexpr bool indirect = has_indirect;
+    static constexpr bool owns = (may_own<typename Members::type> || ...);
+    static constexpr bool flagged = indirect || owns;
+    static constexpr bool finalizes = flagged || !std::is_trivially_destructible_v<T>;
+
+    static constexpr size_t own_at = start_of<T> + base_offset<T>;
+    static constexpr bool observer_follows = finalizes && start_of<T> == 0;
+    static constexpr size_t observer_at = observer_follows ? sizeof(T)
+                                          : finalizes      ? own_at + offsetof(arc_header, count)
+                                                           : 0;
+    static constexpr size_t flag_at = start_of<T> + sizeof(T) + observer_follows * sizeof(arc_weak);
+    static constexpr size_t size = flag_at + flagged;
+
+    static ARC_IMPL_ALWAYS T *instance(const void *header) noexcept {
+        return reinterpret_cast<T *>(reinterpret_cast<uintptr_t>(header) + start_of<T>);
+    }
+
+    static ARC_IMPL_ALWAYS bool &flag(const void *header) noexcept {
+        return *reinterpret_cast<bool *>(reinterpret_cast<uintptr_t>(header) + flag_at);
+    }
+
+    static ARC_IMPL_ALWAYS void zero_fields([[maybe_unused]] void *header) noexcept {
+        (zero_field<Members>(static_cast<char *>(header) + start_of<T>), ...);
+        if constexpr (table.count != 0)
+            keep_stores<size>(header);
+    }
+
+    // In an ordinary death nothing may read the members before the destructor does, which may
+    // first have to stop a thread that uses them.
+    static void finalize(void *header) noexcept {
+        if (sizeof...(Members) != 0 &&
+            !ARC_IMPL_LIKELY(!(arc_impl_header(header)->info & ARC_IMPL_COLLECTED) &&
+                             !(indirect && arc_impl_checks_stores)))
+            before_unusual_death(header);
+        if constexpr (flagged)
+            flag(header) = false;
+        access::arc_impl_destroy(instance(header));
+        zero_fields(header);
+    }
+
+    static void traverse(const void *header, arc_visitor *visitor) noexcept {
+        if (flag(header))
+            (walk_indirect<Members>(header, reporter{visitor, std::get<Members>(members).name}),
+             ...);
+    }
+
+    // It has work to do only in arc_teardown.
+    static void clear(void *header) noexcept {
+        if (!ARC_IMPL_LIKELY(!flag(header)))
+            empty_containers(header);
+    }
+
+    static size_t extra_size(const void *header) noexcept {
+        return flag(header) ? impl::owned_by_members(instance(header), &members) : 0;
+    }
+
+  private:
+    template <class Member>
+    static ARC_IMPL_ALWAYS void zero_field([[maybe_unused]] char *start) noexcept {
+        if constexpr (slots_in<typename Member::type> != 0)
+            __builtin_memset(start + Member::offset, 0, sizeof(typename Member::type));
+    }
+
+    template <class Member, class Visitor>
+    static void walk_indirect([[maybe_unused]] const void *header,
+                              [[maybe_unused]] Visitor &&visitor) {
+        if constexpr (is_indirect<typename Member::type>)
+            impl::walk(Member::in(instance(header)), visitor);
+    }
+
+    static __attribute__((noinline)) void empty_containers(void *header) noexcept {
+        emptier all;
+        (walk_indirect<Members>(header, all), ...);
+        for (void *child : all.taken)
+            arc_impl_release(child);
+    }
+
+    static __attribute__((noinline, cold)) void before_unusual_death(void *header) noexcept {
+        if (!is_collected(header))
+            return arc_impl_check_edges(header);
+        if constexpr (flagged)
+            flag(header) = false;
+        collected_dropper dropper;
+        impl::walk_members(instance(header), &members, dropper);
+    }
+};
+
+template <class T, class... Members>
+layout<T, (is_indirect<typename Members::type> || ...), Members...> lay_out(std::tuple<Members...>);
+
 template <class T>
-void clear(void *header) noexcept {
-    if (!*exists_flag<T>(header))
-        return;
-    emptier all;
-    each_indirect<T>([&](auto which) { impl::walk_member(instance_at<T>(header), which, all); });
-    for (void *child : all.taken)
-        arc_impl_release(child);
-}
+using layout_of = decltype(impl::lay_out<T>(gather_members<T>()));
 
 } // namespace impl
 } // namespace arc

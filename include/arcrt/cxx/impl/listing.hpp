@@ -25,11 +25,15 @@ struct search_for {
     constexpr search_for(arc_impl_above<U>) {}
 };
 
-template <class M>
+template <class M, size_t at>
 struct member {
     using type = M;
+    static constexpr size_t offset = at;
     const char *name;
-    size_t offset;
+
+    static M &in(const void *holder) noexcept {
+        return *reinterpret_cast<M *>(reinterpret_cast<uintptr_t>(holder) + at);
+    }
 };
 
 template <class T, class... Members>
@@ -70,13 +74,16 @@ struct listed_base<T, std::void_t<found_class<T, arc_impl_above<T>>>> {
     using type = found_class<T, arc_impl_above<T>>;
 };
 
+// These functions run only at compile time. A variable in their place would be merged by the linker
+// with that of a file which saw another list.
 template <class T>
-inline constexpr auto class_listing = arc_impl_class(static_cast<const T *>(nullptr),
-                                                     arc_impl_only<T>());
+constexpr auto class_listing() {
+    return arc_impl_class(static_cast<const T *>(nullptr), arc_impl_only<T>());
+}
 
 template <class T>
-inline constexpr auto struct_listing = arc_impl_struct(static_cast<const T *>(nullptr),
-                                                       arc_impl_only<T>());
+using struct_members =
+    decltype(arc_impl_struct(static_cast<const T *>(nullptr), arc_impl_only<T>()).members);
 
 // The listed members of Level and its bases, with their offsets in a T.
 template <class T, class Level = T>
@@ -90,28 +97,23 @@ constexpr auto gather_members() {
             [](auto... own) {
                 return std::tuple_cat(
                     gather_members<T, typename listed_base<Level>::type>(),
-                    std::tuple<decltype(own)...>{decltype(own){
-                        own.name, own.offset + base_offset<T> - base_offset<Level>}...});
+                    std::make_tuple(
+                        member<typename decltype(own)::type,
+                               decltype(own)::offset + base_offset<T> - base_offset<Level>>{
+                            own.name}...));
             },
-            class_listing<Level>.members);
+            class_listing<Level>().members);
     }
 }
 
-template <class T>
-inline constexpr auto members_of = gather_members<T>();
-
 template <class... Members>
-constexpr bool are_distinct(const std::tuple<Members...> &members) {
-    return std::apply(
-        [](auto... each) {
-            const size_t offsets[] = {each.offset..., SIZE_MAX};
-            for (size_t i = 0; i < sizeof...(each); i++)
-                for (size_t j = i + 1; j <= sizeof...(each); j++)
-                    if (offsets[i] == offsets[j])
-                        return false;
-            return true;
-        },
-        members);
+constexpr bool are_distinct() {
+    const size_t offsets[] = {Members::offset..., SIZE_MAX};
+    for (size_t i = 0; i < sizeof...(Members); i++)
+        for (size_t j = i + 1; j <= sizeof...(Members); j++)
+            if (offsets[i] == offsets[j])
+                return false;
+    return true;
 }
 
 } // namespace arc::impl
@@ -127,8 +129,8 @@ constexpr bool are_distinct(const std::tuple<Members...> &members) {
 #define ARC_IMPL_PICK_SECOND(first, second, ...) second
 #define ARC_IMPL_NO_ENTRY(m)
 #define ARC_IMPL_ENTRY(m)                                                                          \
-    , ::arc::impl::member<decltype(arc_impl_listed::m)> {                                          \
-        (#m), offsetof(arc_impl_listed, m)                                                         \
+    , ::arc::impl::member<decltype(arc_impl_listed::m), offsetof(arc_impl_listed, m)> {            \
+        (#m)                                                                                       \
     }
 #define ARC_IMPL_FOUR(a, b, c, d)                                                                  \
     ARC_IMPL_LISTED(a) ARC_IMPL_LISTED(b) ARC_IMPL_LISTED(c) ARC_IMPL_LISTED(d)

@@ -32,34 +32,21 @@ inline constexpr bool is_indirect = made_of<M>::any &&slots_in<M> == 0;
 template <class M>
 inline constexpr bool may_own = slots_in<M> == 0 && !std::is_trivially_destructible_v<M>;
 
-template <class Members>
-struct tally;
-template <class... M>
-struct tally<const std::tuple<member<M>...>> {
-    static constexpr size_t slots = (slots_in<M> + ... + 0);
-    static constexpr bool indirect = (is_indirect<M> || ...);
-    static constexpr bool owns = (may_own<M> || ...);
-    static constexpr bool flagged = indirect || owns; // see hooks.hpp
-};
-
-template <class T>
-using tally_of = tally<decltype(members_of<T>)>;
-
 template <size_t capacity>
 struct table {
     arc_field fields[capacity + 1];
     size_t count;
 
     // Keeps the order of the addresses, which a mask needs.
-    template <class M>
-    constexpr void add(member<M> which, size_t start) {
+    template <class M, size_t offset>
+    constexpr void add(member<M, offset> which, size_t start) {
         if constexpr (slots_in<M> != 0) {
             for (size_t i = 0; i < slots_in<M>; i++) {
                 arc_field field;
                 field.name = which.name;
                 field.kind = made_of<M>::strong ? ARC_FIELD_STRONG : ARC_FIELD_WEAK;
-                field.offset = start + which.offset +
-                               i * (made_of<M>::strong ? sizeof(void *) : sizeof(arc_weak));
+                field.offset =
+                    start + offset + i * (made_of<M>::strong ? sizeof(void *) : sizeof(arc_weak));
                 size_t at = count++;
                 for (; at > 0 && fields[at - 1].offset > field.offset; at--)
                     fields[at] = fields[at - 1];
@@ -84,27 +71,12 @@ struct table {
     }
 };
 
-template <class T>
-constexpr auto make_table() {
-    static_assert(require_understood(members_of<T>));
-    static_assert(are_distinct(members_of<T>),
-                  "a member is listed twice: a derived class lists only its own");
-    table<tally_of<T>::slots> result{};
-    std::apply([&](auto... each) { (result.add(each, start_of<T>), ...); }, members_of<T>);
+template <class... Members>
+constexpr auto make_table(const std::tuple<Members...> &members, [[maybe_unused]] size_t start) {
+    static_assert(require_valid_list<Members...>());
+    table<(slots_in<typename Members::type> + ... + 0)> result{};
+    std::apply([&](Members... each) { (result.add(each, start), ...); }, members);
     return result;
-}
-
-template <class T>
-inline constexpr auto table_of = make_table<T>();
-
-// Calls `action` for each indirect member.
-template <class T, class Action>
-void each_indirect(Action action) {
-    auto one = [&](auto which) {
-        if constexpr (is_indirect<typename decltype(which)::type>)
-            action(which);
-    };
-    std::apply([&](auto... each) { (one(each), ...); }, members_of<T>);
 }
 
 } // namespace arc::impl

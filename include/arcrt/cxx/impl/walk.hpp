@@ -8,8 +8,8 @@
 #ifndef ARCRT_CXX_IMPL_WALK_HPP
 #define ARCRT_CXX_IMPL_WALK_HPP
 
+#include <arcrt/cxx/atomic.hpp>
 #include <arcrt/cxx/impl/listing.hpp>
-#include <arcrt/cxx/weak.hpp>
 
 #include <array>
 #include <optional>
@@ -45,13 +45,8 @@ void walk(M &value, Visitor &visitor) {
         walker<Plain>::walk(const_cast<Plain &>(value), visitor);
 }
 
-template <class M, class Visitor>
-void walk_member(const void *holder, member<M> which, Visitor &visitor) {
-    impl::walk(*reinterpret_cast<M *>(reinterpret_cast<uintptr_t>(holder) + which.offset), visitor);
-}
-
 template <class M>
-constexpr bool require_understood(member<M>) {
+constexpr bool require_understood() {
     static_assert(made_of<M>::any || made_of<M>::plain,
                   "arcrt finds no arc::ref or arc::weak in this listed member: describe a struct "
                   "of yours with ARC_STRUCT, and hold an incomplete one (a pimpl) by an arc::ref");
@@ -59,8 +54,18 @@ constexpr bool require_understood(member<M>) {
 }
 
 template <class... Members>
-constexpr bool require_understood(const std::tuple<Members...> &) {
-    return (require_understood(Members()) && ...);
+constexpr bool require_valid_list() {
+    static_assert((require_understood<typename Members::type>() && ...));
+    static_assert(are_distinct<Members...>(),
+                  "a member is listed twice: a derived class lists only its own");
+    return true;
+}
+
+template <class... Members, class Visitor>
+void walk_members([[maybe_unused]] const void *holder, const std::tuple<Members...> * /*which*/,
+                  [[maybe_unused]] Visitor &visitor) {
+    static_assert(require_valid_list<Members...>());
+    (impl::walk(Members::in(holder), visitor), ...);
 }
 
 template <class T>
@@ -81,17 +86,27 @@ struct walker<weak<T>> {
     }
 };
 
+template <class Reference>
+struct atomic_walker : made_of<Reference> {
+    template <class Visitor>
+    static void walk(atomic_reference<Reference> &slot, Visitor &visitor) {
+        impl::walk(slot.arc_impl_value, visitor);
+    }
+};
+
+template <class T>
+struct walker<std::atomic<ref<T>>> : atomic_walker<ref<T>> {};
+template <class T>
+struct walker<std::atomic<weak<T>>> : atomic_walker<weak<T>> {};
+
 // A struct may hold itself through a container, so its members are not asked.
 template <class M>
 struct walker<M, std::enable_if_t<has_struct<M>>> {
     static constexpr bool strong = true, any = true, plain = false;
     template <class Visitor>
     static void walk(M &value, Visitor &visitor) {
-        static_assert(require_understood(struct_listing<M>.members));
-        static_assert(are_distinct(struct_listing<M>.members), "a member is listed twice");
-        std::apply(
-            [&](auto... each) { (impl::walk_member(std::addressof(value), each, visitor), ...); },
-            struct_listing<M>.members);
+        impl::walk_members(std::addressof(value), static_cast<struct_members<M> *>(nullptr),
+                           visitor);
     }
 };
 

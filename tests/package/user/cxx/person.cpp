@@ -13,22 +13,17 @@ struct Person : arc::object {
 };
 ARC_CLASS(Person, partner, parent, children);
 
-// These two are for the build as C++20, where T(5) would initialize an aggregate's base.
-struct Numbered : arc::object {
-    Numbered(int given = 0) : number(given) {}
-    int number;
+// For the build as C++20, where T(person) would initialize an aggregate's base.
+struct Aggregate : arc::object {
+    Person member;
 };
-struct Aggregate : Numbered {
-    int member;
-};
-ARC_CLASS(Aggregate);
 
 #if __cplusplus >= 202002L
 static_assert(std::three_way_comparable<arc::ref<Person>>);
 #endif
 
 int main(int argc, char ** /*argv*/) {
-    if (arc::make<Aggregate>(5)->member != 5)
+    if (arc::make<Aggregate>(Person("Bob"))->member.name != "Bob")
         return 1;
     auto ann = arc::make<Person>("Ann"); // the site
     if (argc == 1)
