@@ -59,6 +59,34 @@ START_TEST(a_c_object_stays_private_in_a_local_variable_or_if_its_type_says_so)
 }
 END_TEST
 
+START_TEST(the_collector_frees_shared_cycles_until_a_thread_has_started)
+{
+    auto collector = std::make_unique<arc::ref<void>>(arc::adopt<void>(arc_collector_new(0)));
+    auto *raw = static_cast<arc_collector *>(collector->handle());
+    auto add_a_cycle = [&] {
+        auto ann = arc::make<Person>("Ann");
+        ann->children.push_back(ann);
+        arc_collector_add(raw, ann.handle());
+        return arc::weak(ann);
+    };
+    const arc::weak<Person> first = add_a_cycle();
+#ifdef __GLIBC__
+    ck_assert(arc_collect(raw) == 1 && first.expired());
+#else
+    ck_assert_uint_eq(arc_collect(raw), 0); // the C library does not say
+    first.lock()->children.clear();
+#endif
+    join_thread(start_thread([](void *) -> void * { return nullptr; }, nullptr));
+    const arc::weak<Person> second = add_a_cycle();
+    ck_assert_uint_eq(arc_collect(raw), 0);
+
+    auto stopped = arc::adopt<void>(arc_collector_new(ARC_COLLECTOR_THREADS_STOPPED));
+    raw = static_cast<arc_collector *>(stopped.handle());
+    arc_collector_add(raw, second.lock().handle());
+    ck_assert(arc_collect(raw) == 1 && Tracer::live == 0);
+}
+END_TEST
+
 arc::ref<Local> fresh() {
     return arc::make<Local>();
 }
@@ -172,6 +200,7 @@ END_TEST
 
 SUITE("cxx sharing", an_object_is_born_shared_and_publishes_the_c_objects_that_it_takes,
       a_c_object_stays_private_in_a_local_variable_or_if_its_type_says_so,
+      the_collector_frees_shared_cycles_until_a_thread_has_started,
       debug_faults_on_a_private_object_behind_a_shared_one,
       debug_faults_when_publication_misses_an_unlisted_member,
       a_safe_store_publishes_only_for_a_shared_owner, an_atomic_publishes_what_it_is_given)

@@ -90,11 +90,16 @@ void arc_collector_add(arc_collector *collector, const void *pointer) {
                   "out of memory while adding a %s to a collector", arc_name_of(object));
 }
 
-/* Without the caller's word, all of a shared collector's candidates are held from outside. */
+/* Whether no other thread can be using a shared object. */
+ARC_INLINE bool has_shared_objects_to_itself(const arc_collector *collector) {
+    return collector->threads_stopped || arc_impl_is_single_threaded();
+}
+
+/* While other threads run, all of a shared collector's candidates are held from outside. */
 ARC_INLINE bool collector_can_run(const arc_collector *collector, const char *call) {
     return collector_is_usable(collector, call) &&
-           (collector->threads_stopped || !arc_shared(&collector->arc)) && !collector->collecting &&
-           collector->candidates.block;
+           (has_shared_objects_to_itself(collector) || !arc_shared(&collector->arc)) &&
+           !collector->collecting && collector->candidates.block;
 }
 
 /* Even a collection that failed has to be paid for before the next. */
@@ -142,7 +147,7 @@ static ARC_NOINLINE size_t run_collection(arc_collector *collector, size_t budge
     arc_survey survey = {.candidates = candidates->block,
                          .first = budget == SIZE_MAX ? 0 : candidates->block->old,
                          .budget = budget,
-                         .threads_stopped = collector->threads_stopped};
+                         .threads_stopped = has_shared_objects_to_itself(collector)};
     arc_garbage garbage = find_garbage(&survey);
     if (survey.tallies) {
         free_garbage(collector, &garbage);
