@@ -92,9 +92,34 @@ bench_worker(malloc c/malloc ${c_sources})
 bench_worker(shared_ptr cxx/shared_ptr ${cxx_sources} cxx/shared_ptr/sharing.cpp)
 # bench/run --against builds these workloads on older runtimes too.
 if(EXISTS ${PROJECT_SOURCE_DIR}/include/arcrt.hpp)
-  bench_worker(arcrt-cxx cxx/arcrt ${cxx_sources} cxx/arcrt/sharing.cpp)
+  bench_worker(arcrt-cxx cxx/arcrt ${cxx_sources})
   target_link_libraries(bench-arcrt-cxx PRIVATE arcrt::release_static)
 endif()
+
+bench_worker(classes cxx/arcrt cxx/classes.cpp)
+target_link_libraries(bench-classes PRIVATE arcrt::release_static)
+bench_worker(classes-std cxx/shared_ptr cxx/classes.cpp)
+target_compile_definitions(bench-classes-std PRIVATE BENCH_SHARED_PTR)
+
+# The same two from clang++. The build's own compiler links them.
+find_program(BENCH_CLANGXX clang++)
+foreach(name IN ITEMS classes classes-std)
+  if(NOT BENCH_CLANGXX)
+    string(APPEND manifest "absent ${name}-clang=clang\n")
+    continue()
+  endif()
+  add_custom_command(OUTPUT ${name}-clang.o
+    COMMAND ${BENCH_CLANGXX} -std=c++20 -O2 -DNDEBUG -fPIE -MD -MF ${name}-clang.d
+            -D$<IF:$<STREQUAL:${name},classes>,BENCH_ARCRT,BENCH_SHARED_PTR>
+            -I${CMAKE_CURRENT_SOURCE_DIR}/harness -I${PROJECT_SOURCE_DIR}/include
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/cxx/classes.cpp -o ${name}-clang.o
+    DEPFILE ${name}-clang.d VERBATIM)
+  bench_worker(${name}-clang cxx/arcrt ${name}-clang.o)
+  set_target_properties(bench-${name}-clang PROPERTIES LINKER_LANGUAGE CXX)
+  if(name STREQUAL classes)
+    target_link_libraries(bench-${name}-clang PRIVATE arcrt::release_static)
+  endif()
+endforeach()
 
 set(CMAKE_REQUIRED_FLAGS -fsanitize=address)
 check_c_source_compiles("int main(void) { return 0; }" BENCH_HAS_ASAN)

@@ -130,11 +130,11 @@ Ptr<Expr> raise(Ptr<Expr> base, Ptr<Expr> exponent) {
 }
 
 struct Calculus {
-    Ptr<Expr> zero = constant(make<Atom>(Kind::number, 0));
-    Ptr<Expr> one = constant(make<Atom>(Kind::number, 1));
-    Ptr<Expr> minus_one = constant(make<Atom>(Kind::number, UINT64_MAX));
-    Ptr<Expr> x = constant(make<Atom>(Kind::variable, 2));
-    Ptr<Expr> e = constant(make<Atom>(Kind::variable, 3));
+    Ptr<Expr> zero = make<Atom>(Kind::number, 0);
+    Ptr<Expr> one = make<Atom>(Kind::number, 1);
+    Ptr<Expr> minus_one = make<Atom>(Kind::number, UINT64_MAX);
+    Ptr<Expr> x = make<Atom>(Kind::variable, 2);
+    Ptr<Expr> e = make<Atom>(Kind::variable, 3);
 
     [[nodiscard]] Ptr<Expr> derivative(const Ptr<Expr> &expr) const {
         if (expr->kind != Kind::binary)

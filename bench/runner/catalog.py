@@ -246,12 +246,21 @@ def collection(life: str, graph: str, title: str) -> Case:
                 warm=False, max_rounds=3)
 
 
-def in_cxx(case: Case) -> Case:
-    """The same workload on arcrt.hpp, over the C API."""
-    return replace(duel(f"cxx_{case.name}", f"C++: {case.title}", case.n,
-                        Entrant("arcrt.hpp", "arcrt-cxx", case.name),
-                        Entrant("the C API", RECORD, case.name), 1.10, case.operations),
-                   warm=case.warm)
+def with_local_objects(case: Case) -> Case:
+    """The C++ peers' source of that workload on arc::local_object, over intrusive_ptr."""
+    return Case(f"local_{case.name}", f"local_object: {case.title}", case.n,
+                (Entrant("arcrt.hpp", "arcrt-cxx", case.name),), ("intrusive_ptr",),
+                (over("intrusive_ptr", None),), operations=case.operations, warm=case.warm,
+                rival_workload=case.name)
+
+
+def classes(workload: str, title: str, n: int, operations: int, limit: float) -> tuple[Case, ...]:
+    """One source on arc::object over shared_ptr, from the build's compiler and from clang++."""
+    return tuple(Case(f"cxx_{workload}{suffix.replace('-', '_')}", title + compiler, n,
+                      (Entrant("arcrt.hpp", f"classes{suffix}", workload),),
+                      (f"classes-std{suffix}",), (over(f"classes-std{suffix}", limit),),
+                      operations=operations, rival_workload=workload)
+                 for suffix, compiler in (("", ""), ("-clang", ", clang++")))
 
 
 SHARED_LIBRARY = 1.3
@@ -387,13 +396,16 @@ GROUPS: dict[str, tuple[Case, ...]] = {
              (Entrant("arcrt", "context", "context_switch"),), operations=2, nanoseconds=10),
     ),
 }
-RACED = {case.name: case for case in (*GROUPS["limits"], *GROUPS["realistic"],
-                                      *GROUPS["functional"])}
-GROUPS["cxx"] = tuple(in_cxx(RACED[name]) for name in (
-    "alloc", "tree10", "tree18", "weak_tree10", "retain_private", "retain_ordinary", "syntax",
-    "lru", "heap", "strings", "rbtree", "derive", "queens"))
-MEANS = (Mean("the seven realistic and functional workloads",
-              (*GROUPS["realistic"], *GROUPS["functional"]), 0.95),)
+REALISTIC = (*GROUPS["realistic"], *GROUPS["functional"])
+GROUPS["cxx"] = (
+    *(case for shape, node in (("refs", "references"), ("string", "a string"),
+                               ("vector", "a vector"))
+      for suffix, when in (("", ""), ("_threaded", ", after a thread"))
+      for case in classes(shape + suffix, f"tree of nodes with {node}{when}", 800, nodes(10), 1.1)),
+    *classes("interfaces", "call through one of three interfaces", 10_000, 768, 1.2))
+GROUPS["local"] = tuple(with_local_objects(case) for case in REALISTIC)
+MEANS = (Mean("the seven realistic and functional workloads", REALISTIC, 0.95),
+         Mean("the same seven on local_object", GROUPS["local"], 1.10))
 CASES = {case.name: case for group in GROUPS.values() for case in group}
 
 

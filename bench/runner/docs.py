@@ -18,7 +18,8 @@ SECTIONS = {"limits": "Core workloads", "realistic": "Realistic workloads",
             "tiers": "Regions, reuse and drains", "layouts": "Described maps",
             "debug": "The Debug library", "memory": "Memory",
             "patterns": "Resident memory and the live set", "collector": "The cycle collector",
-            "snapshots": "Snapshots", "fibers": "Fibers", "cxx": "C++ over C"}
+            "snapshots": "Snapshots", "fibers": "Fibers", "cxx": "C++",
+            "local": "C++ with local objects"}
 RACES = [case for case in CASES.values() if case.record]
 HEADLINES = (*(CASES[name] for name in ("alloc", "tree10", "tree18", "weak_tree10", "handoff",
                                         "retain_shared")),

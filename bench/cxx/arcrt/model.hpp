@@ -1,4 +1,4 @@
-// arc::ref, from arcrt.hpp.
+// arc::ref to classes that derive from arc::local_object.
 #ifndef BENCH_ARCRT_MODEL_HPP
 #define BENCH_ARCRT_MODEL_HPP
 
@@ -10,8 +10,8 @@ template <class T>
 using Ptr = arc::ref<T>;
 
 template <class T>
-using Counted = arc::object;
-using CountedBase = arc::object;
+using Counted = arc::local_object;
+using CountedBase = arc::local_object;
 
 #define EDGES ARC_CLASS
 
@@ -22,18 +22,13 @@ bool is_unique(const Ptr<T> &pointer) {
     return pointer.unique();
 }
 
-// As in the C workloads.
-template <class T>
-Ptr<T> constant(Ptr<T> pointer) {
-    arc_make_immortal(pointer.handle());
-    return pointer;
-}
-
 // The words follow the header, in one block. That takes a C type.
 struct BlobHeader {
     arc_header arc;
 };
 static ARC_TYPE(BlobHeader);
+template <>
+inline constexpr bool arc::is_local_struct<BlobHeader> = true;
 
 using Blob = Ptr<BlobHeader>;
 
@@ -46,8 +41,6 @@ inline uint64_t *words_of(const Blob &blob) {
     return reinterpret_cast<uint64_t *>(blob.get() + 1);
 }
 
-inline void offer_model() {
-    offer_sharing();
-}
+inline void offer_model() {}
 
 #endif

@@ -23,11 +23,6 @@ Ptr<T> make(Arguments &&...arguments) {
 }
 
 template <class T>
-Ptr<T> constant(Ptr<T> pointer) {
-    return pointer;
-}
-
-template <class T>
 bool is_unique(const Ptr<T> &pointer) {
     return pointer.use_count() == 1;
 }
