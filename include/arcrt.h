@@ -10,6 +10,7 @@
 #define ARCRT_H
 
 #include <arcrt/atomic.h>
+#include <arcrt/buffer.h>
 #include <arcrt/collector.h>
 #include <arcrt/context.h>
 #include <arcrt/defer.h>

@@ -11,7 +11,7 @@ AT(arc_header, type, 0);
 AT(arc_header, count, 8);
 AT(arc_header, info, 12);
 
-IS(sizeof(arc_type), 16 * WORD);
+IS(sizeof(arc_type), 17 * WORD);
 AT(arc_type, name, 0);
 AT(arc_type, size, WORD);
 AT(arc_type, base, 2 * WORD);
@@ -26,6 +26,7 @@ AT(arc_type, reclaim, 10 * WORD);
 AT(arc_type, describe, 11 * WORD);
 AT(arc_type, free_buffer, 12 * WORD);
 AT(arc_type, extra_size, 13 * WORD);
+AT(arc_type, class_name, 16 * WORD);
 AT(arc_type, arc_impl_home, 14 * WORD);
 AT(arc_type, arc_impl_cell, 15 * WORD);
 

@@ -3,6 +3,7 @@
 #include "arc/death/free_buffers.h"
 #include "arc/death/hooks.h"
 #include "arc/death/walk.h"
+#include "arc/heap/buffer.h"
 
 void arc_kill_by_walk(arc_header *object) {
     uint32_t info = arc_death_at_zero(object);
@@ -29,9 +30,34 @@ ARC_INLINE void release_slot(arc_impl_slot *slot, uintptr_t limit) {
         arc_release_child(arc_impl_take(slot), limit);
 }
 
+enum {
+    LONGEST_DIRECT_RUN = 12 /* longer ones repay the plan of fast_values.c */
+};
+
+/* Steps 3 and 4 for a type whose one field is a short run of tagged words. False for any other. */
+ARC_INLINE bool release_tagged_run(arc_header *object, const arc_type *type, uintptr_t limit) {
+    const arc_field *field = type->fields;
+    arc_tagged_run run;
+    if (type->field_count != 1 || (uintptr_t)type->base | (uintptr_t)type->free_buffer ||
+        !arc_tagged_run_of(object, field, &run) || run.count > LONGEST_DIRECT_RUN)
+        return false;
+    for (; run.count > 0; run.count--, run.value += run.stride) {
+        arc_impl_slot *word = arc_tagged_word(&run);
+        if (word)
+            release_slot(word, limit);
+    }
+    if (arc_embeds_buffer(field)) {
+        arc_set_length(object, field, 0);
+        arc_free_field_block(arc_impl_take(arc_member(object, field->offset)));
+    }
+    return true;
+}
+
 /* Steps 3 and 4. This takes the fields that are words, arrays of them and buffers of them. */
 static void release_by_table(arc_header *object, uintptr_t limit) {
     const arc_type *type = object->type;
+    if (release_tagged_run(object, type, limit))
+        return;
     if (ARC_UNLIKELY(arc_may_inherit_fields(type))) {
         arc_release_spans_from(object, 0, limit);
         return;
@@ -53,6 +79,19 @@ static void release_by_table(arc_header *object, uintptr_t limit) {
     }
     if (has_buffers)
         arc_free_outer_buffers(object);
+}
+
+void arc_empty_by_recursion(arc_header *const *objects, size_t count, uintptr_t limit) {
+    for (arc_header *const *end = objects + count; objects != end; objects++) {
+        arc_header *object = *objects;
+        uint32_t info = object->info;
+        if (info & ARC_IMPL_TABLE)
+            release_by_table(object, limit);
+        for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1)
+            release_slot(arc_impl_masked_slot(object, mask), limit);
+        if (info & ARC_IMPL_HOOKS)
+            arc_call_levels(ARC_HOOK_CLEAR, object);
+    }
 }
 
 /* ---- The steps ---- */
@@ -297,6 +336,15 @@ void arc_kill_other(arc_header *object, uintptr_t limit) {
                                          kill_hooked_3};
     uint32_t info = object->info;
     const arc_type *type = object->type;
+    if (arc_info_is_seated(info)) {
+        info = arc_unseat(info);
+        info |= (uint32_t)arc_page_of(object)->inline_class << ARC_IMPL_LIST_SHIFT;
+        object->info = info;
+        if (!(info & ~(ARC_LEAF_INFO | ARC_SHORT_MASK))) {
+            arc_killers_by_mask[info & ARC_SHORT_MASK](object, limit);
+            return;
+        }
+    }
     if ((info & ~(ARC_LEAF_INFO | 3)) == ARC_IMPL_HOOKS && ARC_LIKELY(has_only_own_hooks(type))) {
         if ((uintptr_t)type->finalize | (uintptr_t)type->clear)
             hooked[info & 3](object, limit);

@@ -19,7 +19,10 @@ typedef void arc_killer(arc_header *object, uintptr_t limit);
 ARC_HIDDEN arc_killer *const arc_killers_by_mask[ARC_SHORT_MASK + 1];
 void arc_kill_other(arc_header *object, uintptr_t limit);
 
-/* The same by the machine alone. */
+/* Steps 3 to 5 alone, for members of a set. */
+void arc_empty_by_recursion(arc_header *const *objects, size_t count, uintptr_t limit);
+
+/* Every step, by the machine alone. */
 void arc_kill_by_walk(arc_header *object);
 
 /* The free list that a small object's info names. Reading it again is cheaper than keeping it in a

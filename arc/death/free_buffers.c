@@ -1,12 +1,13 @@
 #include "arc/death/free_buffers.h"
 
 #include "arc/death/hooks.h"
+#include "arc/heap/buffer.h"
 #include "arc/type/buffers.h"
 
 /* `level` is the owner's that frees buffers, or NULL. */
 ARC_INLINE void free_block(arc_header *owner, const arc_type *level, arc_impl_slot *member) {
     if (!level)
-        free(*member);
+        arc_free_field_block(*member);
     else if (*member)
         arc_call_hook(ARC_HOOK_FREE_BUFFER, level, owner, *member);
     *member = NULL;

@@ -1,7 +1,9 @@
 #include "arc/death/set.h"
 
 #include "arc/base/fault.h"
+#include "arc/death/defer.h"
 #include "arc/death/empty.h"
+#include "arc/death/fast.h"
 #include "arc/death/holders.h"
 #include "arc/death/release.h"
 #include "arc/death/steps.h"
@@ -17,12 +19,17 @@ static void note_disturbed(arc_header *member, void *unused) {
     ARC_DEBUG_CALL(disturbed(member));
 }
 
-static void finalize_member(arc_header *member, void *unused) {
-    if (!(member->info & ARC_IMPL_HOOKS))
+static inline void finalize_member(arc_header *member, void *unused) {
+    if (!(member->info & ARC_IMPL_HOOKS) || !(member->type->finalize || member->type->base))
         return;
     note_disturbed(member, unused);
     arc_set_info(member, member->info | ARC_IMPL_COLLECTED);
     arc_call_levels(ARC_HOOK_FINALIZE, member);
+}
+
+static void release_member_slots(arc_header *member, void *unused) {
+    (void)unused;
+    arc_release_slots(member);
 }
 
 static void empty_member(arc_header *member, void *unused) {
@@ -40,17 +47,27 @@ static ARC_NOINLINE void require_member_unreferenced(arc_header *member) {
     arc_require_unreferenced(member);
 }
 
-static void check_member(arc_header *member, void *unused) {
+static inline void check_member(arc_header *member, void *unused) {
     (void)unused;
     if (ARC_UNLIKELY(arc_number(member) != 1))
         require_member_unreferenced(member);
 }
 
-static void finish_member(arc_header *member, void *unused) {
-    (void)unused;
+static ARC_NOINLINE void finish_any_member(arc_header *member) {
+    check_member(member, NULL);
     arc_header *owner = arc_finish(member, member->info);
     if (owner)
         arc_impl_destroy(owner);
+}
+
+static inline void finish_member(arc_header *member, void *unused) {
+    (void)unused;
+    const arc_type *type = member->type;
+    if (member->info & ARC_IMPL_STORAGE || arc_impl_count(member) != 1 ||
+        (uintptr_t)type->base | (uintptr_t)type->reclaim | (uintptr_t)type->owner)
+        finish_any_member(member);
+    else
+        arc_block_give(member);
 }
 
 /* ---- Waves ---- */
@@ -104,22 +121,47 @@ static void empty_in_waves(const arc_set *set) {
 
 /* ---- The set ---- */
 
+static void drain_for(const arc_set *set) {
+    if (set->drains && arc_defer_has_work())
+        arc_defer_drain(SIZE_MAX);
+}
+
+/* Steps 3 to 5. A child that waits still finds its owner's buffers, if the set drains. */
+static void empty_members(const arc_set *set) {
+    bool waits = arc_death_would_wait();
+#if !ARC_DEBUG && !ARC_COMPACT
+    if (!waits && !set->each) {
+        arc_empty_by_recursion(set->members, set->count, arc_stack_room_here().limit);
+        return;
+    }
+#endif
+    if (waits && set->drains) {
+        drain_for(set);
+        arc_set_each(set, release_member_slots, NULL);
+        drain_for(set);
+    }
+    arc_set_each(set, empty_member, NULL);
+}
+
 static void kill_members(arc_set *set) {
     arc_fire_all_due();
     if (set->ranked) {
         empty_in_waves(set);
     } else {
         if (set->may_have_finalizers)
-            set->each(set, finalize_member, NULL);
-        if (set->may_have_finalizers && ARC_DEBUG)
-            set->each(set, note_disturbed, NULL);
-        set->each(set, empty_member, NULL);
+            arc_set_each(set, finalize_member, NULL);
+        if (ARC_DEBUG && (set->may_have_finalizers || set->drains))
+            arc_set_each(set, note_disturbed, NULL);
+        empty_members(set);
     }
+    drain_for(set);
     if (set->emptied)
         set->emptied(set);
     if (!set->ranked) {
-        set->each(set, check_member, NULL);
-        set->each(set, finish_member, NULL);
+        if (!set->drains) /* a waiting death may hold a member, and read others */
+            arc_set_each(set, check_member, NULL);
+        arc_set_each(set, finish_member, NULL);
+        drain_for(set);
         return;
     }
     arc_defer_drain(SIZE_MAX);
@@ -127,6 +169,7 @@ static void kill_members(arc_set *set) {
         if (set->ranked[i].object)
             finish_ranked(&set->ranked[i]);
     arc_scratch_free(arc_impl_take(&set->ranked));
+    drain_for(set);
 }
 
 void arc_set_kill(arc_set *set) {

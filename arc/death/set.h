@@ -24,18 +24,27 @@ typedef struct arc_ranked_member {
 } arc_ranked_member;
 
 typedef struct arc_set {
-    /* Calls `act` for each member, which `act` may free. */
+    /* Calls `act` for each member, which `act` may free. If NULL, there are `count` `members`. */
     void (*each)(const struct arc_set *set, arc_member_action *act, void *context);
 
     /* If not NULL, it is called once the members are empty. */
     void (*emptied)(const struct arc_set *set);
 
-    bool may_have_finalizers;
-
-    /* arc_set_rank fills these in. */
+    arc_header **members;
+    size_t count; /* arc_set_rank fills this in too */
     arc_ranked_member *ranked;
-    size_t count;
+    bool may_have_finalizers;
+    bool drains; /* after each step, the deaths that it has left waiting are run */
 } arc_set;
+
+ARC_INLINE void arc_set_each(const arc_set *set, arc_member_action *act, void *context) {
+    if (set->each) {
+        set->each(set, act, context);
+        return;
+    }
+    for (arc_header **next = set->members, **end = next + set->count; next != end; next++)
+        act(*next, context);
+}
 
 /* For a set of `count` members that may have owners among them. `owns`, unless NULL, says which
  * members own the types of objects outside the set, that may die with it. No hook runs, and step 1

@@ -56,8 +56,9 @@ bool arc_set_rank(arc_set *set, size_t count,
                   bool (*owns)(const arc_set *set, const arc_header *member)) {
     if (!(set->ranked = arc_scratch_new(count * sizeof(arc_ranked_member))))
         return false;
+    arc_set unranked = *set;
     set->count = 0;
-    set->each(set, list_member, set);
+    arc_set_each(&unranked, list_member, set);
     qsort(set->ranked, count, sizeof(arc_ranked_member), lowest_member_first);
     for (size_t i = 0; i < count; i++)
         find_wave(set, &set->ranked[i]);

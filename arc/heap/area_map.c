@@ -86,6 +86,10 @@ void arc_area_map_remove(arc_range area) {
     mark(first, first + area.size / ARC_AREA_GRAIN, 0);
 }
 
+bool arc_area_map_has(const void *address) {
+    return grain_at((uintptr_t)address / ARC_AREA_GRAIN) & IN_AREA;
+}
+
 bool arc_area_map_has_page(const void *address) {
     return grain_at((uintptr_t)address / ARC_AREA_GRAIN) & HAS_PAGES;
 }

@@ -12,7 +12,8 @@ ARC_HIDDEN struct arc_area_sheet *arc_area_sheets;
 bool arc_area_map_add(arc_range area, bool has_pages);
 void arc_area_map_remove(arc_range area);
 
-/* Whether the address is in an area that is cut into pages. */
+/* Whether the address is in an area; and in one that is cut into pages. */
+bool arc_area_map_has(const void *address);
 bool arc_area_map_has_page(const void *address);
 
 /* Notes that pages are being discarded at this address, which is in a chunk that the caller holds.

@@ -1,6 +1,7 @@
 #include "arc/heap/cache.h"
 
 #include "arc/heap/arena.h"
+#include "arc/heap/idle.h"
 #include "arc/heap/reserve.h"
 #include "arc/heap/usage.h"
 #include "arc/os/process.h"
@@ -41,6 +42,8 @@ enum {
 };
 
 typedef struct arc_cache {
+    arc_keeper keeper;
+
     /* For the classes that inline code does not pop. */
     void *lists[ARC_CLASSES];
     uint16_t limits[ARC_CLASSES];
@@ -216,9 +219,32 @@ bool arc_cache_empty(void) {
     return cache && empty(cache);
 }
 
+#define PEEK(member) __atomic_load_n(&(member), __ATOMIC_RELAXED)
+
+/* The thread may be another, and running. The block at the head of a list may then be an object by
+ * the time that it is read, so the list's limit bounds what it says. */
+static size_t block_bytes_of(const arc_thread_state *thread) {
+    const arc_cache *cache = thread->cache;
+    size_t bytes = PEEK(cache->run_bytes);
+    bytes += PEEK(thread->run) ? PEEK(thread->run_length) * PEEK(cache->run_block_size) : 0;
+    for (unsigned i = 1; i < ARC_CLASSES; i++) {
+        const arc_free_block *head =
+            is_inline(i) ? PEEK(thread->inline_part.free[i]) : PEEK(cache->lists[i]);
+        size_t limit = is_inline(i) ? PEEK(thread->limits[i]) : PEEK(cache->limits[i]);
+        bytes += head ? arc_min(PEEK(head->depth), limit) * arc_class_size(i) : 0;
+    }
+    return bytes;
+}
+
+static size_t bytes_kept_by(const arc_thread_state *thread) {
+    return PEEK(thread->credit) + (ARC_DEBUG ? 0 : block_bytes_of(thread));
+}
+
 static void close_cache(void) {
     arc_thread_state *thread = arc_this_thread();
     arc_cache_empty();
+    if (thread->cache)
+        arc_keeper_leave(&thread->cache->keeper);
     free(thread->cache);
     thread->cache = NULL;
     arc_reserve_settle();
@@ -230,6 +256,8 @@ static ARC_NOINLINE arc_cache *open_cache(void) {
     arc_at_thread_end(ARC_CLEANUP_CACHE, close_cache);
     arc_thread_state *thread = arc_this_thread();
     thread->cache = thread->ended ? NULL : calloc(1, sizeof(arc_cache));
+    if (thread->cache)
+        arc_keeper_join(&thread->cache->keeper, bytes_kept_by);
     return thread->cache;
 }
 
@@ -346,13 +374,5 @@ void arc_cache_give_chunk(arc_chunk *chunk) {
 }
 
 size_t arc_cache_block_bytes(void) {
-    arc_thread_state *thread = arc_this_thread();
-    arc_cache *cache = thread->cache;
-    if (!cache)
-        return 0;
-    size_t bytes =
-        cache->run_bytes + (thread->run ? thread->run_length * cache->run_block_size : 0);
-    for (unsigned size_class = 1; size_class < ARC_CLASSES; size_class++)
-        bytes += length_of(*list_of(cache, size_class)) * arc_class_size(size_class);
-    return bytes;
+    return arc_this_thread()->cache ? block_bytes_of(arc_this_thread()) : 0;
 }

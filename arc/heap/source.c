@@ -3,6 +3,7 @@
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
 #include "arc/heap/area_map.h"
+#include "arc/heap/idle.h"
 #include "arc/heap/usage.h"
 #include "arc/os/memory.h"
 
@@ -64,6 +65,7 @@ void *arc_area_new(size_t size) {
 
 void arc_area_free(void *area, size_t size) {
     ARC_DEBUG_CALL(area_given_back(area));
+    arc_idle_wait();
     if (own.allocate) {
         own.deallocate(area, size, own.context);
     } else if (uses_jemalloc()) {

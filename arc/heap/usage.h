@@ -63,7 +63,18 @@ ARC_INLINE void arc_heap_refund(size_t bytes) {
 }
 
 /* The live bytes, and what the threads have charged in advance or keep in their caches. */
-size_t arc_usage_charged(void);
+ARC_HIDDEN size_t arc_charged;
+
+ARC_INLINE size_t arc_usage_charged(void) {
+    return __atomic_load_n(&arc_charged, __ATOMIC_RELAXED);
+}
+
+/* Atomic: how many incremental collectors there are. Memory then goes back a little at a time. */
+ARC_HIDDEN unsigned arc_short_pauses_wanted;
+
+/* About where the limit stops those bytes, and how often it has. */
+size_t arc_usage_ceiling(void);
+size_t arc_usage_refusals(void);
 
 void arc_usage_set_limit(size_t bytes);
 

@@ -163,6 +163,11 @@ __attribute__((flatten)) void *(arc_alloc_unzeroed)(const arc_type *type, size_t
     return object;
 }
 
+void *(arc_try_alloc_unzeroed)(const arc_type *type, size_t size) {
+    ARC_ENTRY();
+    return try_alloc(type, size, true);
+}
+
 void *(arc_try_alloc_flex)(const arc_type *type, size_t offset, size_t element_size, size_t n) {
     ARC_ENTRY();
     return (arc_try_alloc)(type,

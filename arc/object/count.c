@@ -13,7 +13,7 @@ bool arc_impl_expect_unheld_observers(void) {
 /* Only threads that were between their test and their update can move a stuck count. */
 ARC_INLINE bool is_well_inside_the_band(uint32_t number) {
     const uint32_t most_threads = 1U << 24;
-    return number - (ARC_IMPL_STUCK - most_threads) < 2 * most_threads || number >= ARC_TALLY;
+    return number - (ARC_IMPL_STUCK - most_threads) < 2 * most_threads;
 }
 
 void arc_stick(arc_header *object) {
@@ -76,6 +76,29 @@ void *(arc_retain)(const void *object) {
         __atomic_fetch_add(&header->count, 1, __ATOMIC_RELAXED);
     else
         arc_hold(header, ARC_BY_CALLER);
+    return header;
+}
+
+/* The count of an object that is shared and observed stays at zero from its last release until it
+ * is marked as dying. So a reference that was taken after that is given back. */
+void *(arc_try_retain)(const void *object) {
+    ARC_ENTRY();
+    arc_header *header = arc_impl_header(object);
+    if (!header || arc_info_is_dying(arc_info(header)))
+        return NULL;
+    if (!arc_shared(header)) {
+        arc_hold(header, ARC_BY_CALLER);
+        return header;
+    }
+    if (!arc_hold_unless_zero(header))
+        return NULL;
+    (void)__atomic_load_n(&header->count, __ATOMIC_ACQUIRE);
+    if (arc_info_is_dying(arc_info(header))) {
+        if (arc_number(header) < ARC_IMPL_BAND)
+            __atomic_fetch_sub(&header->count, 1, __ATOMIC_RELAXED);
+        return NULL;
+    }
+    ARC_DEBUG_CALL(counting(header, +1, ARC_BY_CALLER));
     return header;
 }
 

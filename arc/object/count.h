@@ -19,10 +19,6 @@ ARC_INLINE void arc_allow_inline(void) {
     arc_impl_self()->unchecked = arc_shared_mode() == ARC_IMPL_SHARED;
 }
 
-/* While a collection looks at an object, its number has these bits and so reads as immortal (see
- * weak/collector/trial_deletion.h). A stuck count stays below them. */
-#define ARC_TALLY 0x38000000U
-
 /* Makes a count stick for good, in the mode that it has. */
 void arc_stick(arc_header *object);
 
@@ -44,12 +40,30 @@ ARC_INLINE bool arc_seal_observers(const arc_header *object) {
     return word;
 }
 
+/* Adds a reference to a shared object, under a lock that keeps its memory valid, unless its count
+ * has reached zero. The caller tells Debug afterwards. Relaxed: whatever led the caller to the
+ * object has ordered its contents. */
+ARC_INLINE bool arc_hold_unless_zero(arc_header *target) {
+    uint32_t count = arc_impl_count(target);
+    uint32_t number = 0;
+    do {
+        number = count & ARC_IMPL_NUMBER;
+        if (ARC_UNLIKELY(number == 0 || number >= ARC_IMPL_BAND))
+            return number != 0;
+    } while (!__atomic_compare_exchange_n(&target->count, &count, count + 1, true, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED));
+    /* Only now, with a reference in hand, can this store not overwrite a zero. */
+    if (ARC_UNLIKELY(number >= ARC_IMPL_LIMIT))
+        arc_stick(target);
+    return true;
+}
+
 /* A dying object has a count of 1, the runtime's, so that hooks may retain and release it in
  * balance. A shared count that reached 0 gets it back once no observer can take a reference. */
 ARC_INLINE void arc_restore_count(arc_header *object) {
     arc_seal_observers(object);
     if (!(arc_info(object) & ARC_IMPL_OBSERVED))
-        __atomic_store_n(&object->count, arc_impl_count(object) | 1, __ATOMIC_RELAXED);
+        __atomic_store_n(&object->count, arc_impl_count(object) | 1, __ATOMIC_RELEASE);
 }
 
 /* Gives up a reference, and returns true if it was the last. The caller must then destroy the

@@ -66,3 +66,11 @@ void arc_hazards_pay(arc_header *object) {
         }
     }
 }
+
+bool arc_hazards_name(const arc_header *object) {
+    for (hazard_set *set = __atomic_load_n(&all_sets, __ATOMIC_ACQUIRE); set; set = set->next)
+        for (size_t i = 0; i < HAZARDS; i++)
+            if (__atomic_load_n(&set->hazards[i], __ATOMIC_ACQUIRE) == (arc_hazard)object)
+                return true;
+    return false;
+}

@@ -23,4 +23,7 @@ arc_hazard *arc_hazard_find(void);
  * sequentially consistent order, or the slot is in a dying object, which no reader can reach. */
 void arc_hazards_pay(arc_header *object);
 
+/* Whether a borrow that has not been paid names the object. No other thread is running. */
+bool arc_hazards_name(const arc_header *object);
+
 #endif

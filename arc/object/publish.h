@@ -12,4 +12,7 @@ ARC_INLINE void arc_publish_into(const arc_header *owner, const void *value) {
 /* Publishes all that a value reaches, or for want of memory, none of it, and returns false. */
 bool arc_try_publish_value(const arc_type *layout, const void *value);
 
+/* The same for an object, NULL or an immediate. */
+bool arc_try_publish(const void *object);
+
 #endif

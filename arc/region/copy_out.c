@@ -4,6 +4,7 @@
  * copies, their buffers and their registry entries. Filling the copies in then cannot fail. */
 #include "arc/base/fault.h"
 #include "arc/base/registry_seam.h"
+#include "arc/heap/buffer.h"
 #include "arc/object/count.h"
 #include "arc/object/region_marks.h"
 #include "arc/region/address_map.h"
@@ -103,8 +104,10 @@ static void allocate(copier *self) {
     }
     for (size_t i = 0; i < self->buffers.count && !self->failed; i++) {
         arc_address_pair *pair = &self->buffers.pairs[i];
-        size_t size = malloc_usable_size(arc_member(pair->key, 0));
-        self->failed = !(pair->value = malloc(arc_max(size, 1)));
+        bool ours = arc_buffer_is_ours(pair->key);
+        size_t size =
+            ours ? arc_buffer_size(pair->key) : malloc_usable_size(arc_member(pair->key, 0));
+        self->failed = !(pair->value = ours ? arc_buffer_alloc(size) : malloc(arc_max(size, 1)));
         if (pair->value)
             memcpy(pair->value, pair->key, size);
     }
@@ -165,7 +168,7 @@ static void finish_copying(copier *self) {
     for (size_t i = !self->failed; i < self->copies.count; i++)
         (arc_release)(self->copies.pairs[i].value);
     for (size_t i = 0; self->failed && i < self->buffers.count; i++)
-        free(self->buffers.pairs[i].value);
+        arc_free_field_block(self->buffers.pairs[i].value);
     arc_address_map_free(&self->copies);
     arc_address_map_free(&self->buffers);
 }

@@ -12,13 +12,22 @@ void arc_refuse_layout(const arc_field *field) {
               ARC_MAX_LAYOUT_DEPTH, arc_field_name(field), arc_type_name(field->target));
 }
 
+static ARC_NOINLINE void add_to_lister(arc_impl_lister *lister, const void *child) {
+    if (lister->next == lister->end)
+        lister->take(lister);
+    *lister->next++ = child;
+}
+
 void(arc_visit)(arc_visitor *visitor, const void *child, const char *name) {
-    if (arc_impl_is_object(child))
+    if (!visitor->strong)
+        add_to_lister((arc_impl_lister *)visitor, child);
+    else if (arc_impl_is_object(child))
         visitor->strong(visitor, arc_impl_header(child), name);
 }
 
 static void visit_observer(arc_visitor *visitor, const uint64_t *slot, const char *name) {
-    if (visitor->observer && __atomic_load_n((const arc_impl_bits *)slot, __ATOMIC_RELAXED))
+    if (visitor->strong && visitor->observer &&
+        __atomic_load_n((const arc_impl_bits *)slot, __ATOMIC_RELAXED))
         visitor->observer(visitor, slot, name);
 }
 
@@ -36,7 +45,7 @@ ARC_INLINE void visit_slot(arc_visitor *visitor, arc_slot slot, const char *name
     if (slot.holding == ARC_HOLDS_OBSERVER)
         visit_observer(visitor, (const uint64_t *)slot.word, name);
     else
-        arc_visit(visitor, arc_slot_object(slot), name);
+        (arc_visit)(visitor, arc_slot_object(slot), name);
 }
 
 static ARC_NOINLINE void visit_compound(const void *holder, const arc_field *field,
@@ -60,7 +69,7 @@ ARC_INLINE void visit_beyond_table(const arc_header *object, arc_visitor *visito
     for (const arc_type *level = object->type; level; level = level->base)
         if (level->traverse)
             level->traverse(object, visitor);
-    arc_visit(visitor, owner, ARC_OWNER_EDGE);
+    (arc_visit)(visitor, owner, ARC_OWNER_EDGE);
 }
 
 ARC_INLINE void visit_all(const arc_header *object, arc_visitor *visitor, bool paths) {
@@ -73,7 +82,7 @@ ARC_INLINE void visit_all(const arc_header *object, arc_visitor *visitor, bool p
             if (span.traits.holding == ARC_HOLDS_OBSERVER)
                 visit_observer(visitor, (const uint64_t *)&span.first[i], span.field->name);
             else
-                arc_visit(visitor, span.first[i], span.field->name);
+                (arc_visit)(visitor, span.first[i], span.field->name);
         }
     }
     visit_beyond_table(object, visitor);

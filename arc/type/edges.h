@@ -168,6 +168,8 @@ ARC_INLINE void arc_set_length(void *object, const arc_field *field, uint64_t le
     void *member = arc_member(object, arc_length_offset(field));
     if (field->length_size == 8)
         memcpy(member, &length, 8);
+    else if (field->length_size == 4)
+        memcpy(member, &length, 4);
     else
         memcpy(member, &length, field->length_size);
 }
@@ -195,6 +197,45 @@ ARC_INLINE arc_span arc_span_at(const void *object, const arc_type *type, size_t
     return field ? arc_span_of(object, field) : (arc_span){0};
 }
 
+/* A field whose values are each one tagged word, as a dynamic language's are. These are so common,
+ * and mostly so short, that death and the collector read them directly. */
+typedef struct arc_tagged_run {
+    char *value;
+    size_t count;
+    size_t stride;
+    const arc_field *word;
+} arc_tagged_run;
+
+/* False for any other field, and for a tag of less than 4 bytes. */
+ARC_INLINE bool arc_tagged_run_of(const void *holder, const arc_field *field, arc_tagged_run *run) {
+    uint32_t kind = field->kind;
+    const arc_type *layout = field->target;
+    if (kind < ARC_FIELD_EMBEDDED || !layout || layout->field_count != 1 ||
+        layout->fields->kind != ARC_FIELD_STRONG_WHEN || arc_tag_size(layout->fields) < 4)
+        return false;
+    *run = (arc_tagged_run){arc_member(holder, field->offset), 1, layout->size, layout->fields};
+    if (kind == ARC_FIELD_EMBEDDED_BUFFER)
+        run->value = *(arc_impl_slot *)(void *)run->value;
+    if (kind != ARC_FIELD_EMBEDDED)
+        run->count = run->value ? arc_length_of(holder, field) : 0;
+    return true;
+}
+
+ARC_INLINE bool arc_embeds_buffer(const arc_field *field) {
+    return field->kind == ARC_FIELD_EMBEDDED_BUFFER;
+}
+
+/* The word of the run's current value if that is strong, and otherwise NULL. */
+ARC_INLINE arc_impl_slot *arc_tagged_word(const arc_tagged_run *run) {
+    const char *tag = run->value + arc_tag_offset(run->word);
+    uint32_t low = (uint32_t)arc_read_integer(tag, 4);
+    uint32_t first = (uint32_t)run->word->length_offset;
+    if (low - first > (uint32_t)(run->word->length_offset >> 32) - first ||
+        (arc_tag_size(run->word) == 8 && arc_read_integer(tag, 8) != (uint64_t)(int32_t)low))
+        return NULL;
+    return arc_member(run->value, run->word->offset);
+}
+
 /* A loop over an object's spans, which declares `span` and its number `span_index`. */
 #define ARC_EACH_SPAN(span, object, type)                                                          \
     for (size_t span##_index = 0, span##_once = 1; span##_once; span##_once = 0)                   \
@@ -209,7 +250,8 @@ ARC_INLINE size_t arc_strong_count(arc_span span) {
     return span.traits.holding >= ARC_HOLDS_OBSERVER ? 0 : span.count;
 }
 
-/* `strong` is given objects only. `observer`, which may be NULL, is given non-empty observers. */
+/* `strong` is given objects only. `observer`, which may be NULL, is given non-empty observers.
+ * With a NULL `strong`, this is an arc_impl_lister instead, which only traverse hooks are given. */
 struct arc_visitor {
     void (*strong)(arc_visitor *visitor, arc_header *child, const char *name);
     void (*observer)(arc_visitor *visitor, const uint64_t *slot, const char *name);

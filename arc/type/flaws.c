@@ -74,8 +74,12 @@ static const char *tag_flaw(body within, const arc_field *field, arc_holding hol
     arc_tags tags = arc_tags_of(field);
     /* A range that runs backwards wraps round, and so is longer than any true one. */
     bool fits = tags.more <= tags.mask && tags.more <= INT32_MAX;
-    if (holding == ARC_HOLDS_BOXED)
-        fits = (uint32_t)tags.first + tags.more <= tags.mask;
+    if (holding == ARC_HOLDS_BOXED) {
+        uint64_t half = tags.mask / 2 + 1; /* adding it makes signed tags start from zero */
+        fits = (uint32_t)tags.first + tags.more <= tags.mask ||
+               ((int64_t)tags.first < 0 && tags.first + half < half &&
+                tags.first + half + tags.more <= tags.mask);
+    }
     return fits ? NULL : "has a range of tags that is backwards or too wide";
 }
 

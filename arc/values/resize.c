@@ -42,7 +42,7 @@ static ARC_NOINLINE void require_resizable(const arc_header *object) {
 
 /* Keeps a tracked object's entry pointing to it. No observer can be reading that. */
 ARC_INLINE arc_header *follow_resized(arc_header *object) {
-    if (ARC_UNLIKELY(arc_info_is_tracked(object->info)))
+    if (ARC_UNLIKELY(object && arc_info_is_tracked(object->info)))
         arc_impl_entry_at(arc_info_index(object->info))->target = object;
     return object;
 }
@@ -64,14 +64,18 @@ ARC_INLINE arc_block larger_storage(size_t kept, size_t size) {
 
 static ARC_NOINLINE arc_header *move_out_of_block(arc_header *object, size_t capacity,
                                                   size_t size) {
+    if (ARC_UNLIKELY(arc_info_is_seated(object->info)) && !arc_seat_to_entry(object))
+        return NULL;
     arc_block block = larger_storage(capacity, size);
     if (!block.memory)
-        arc_raise_no_memory(object->type, size);
+        return NULL;
     memcpy(block.memory, object, capacity);
     uint32_t info = object->info;
     if (ARC_LIKELY(!arc_info_is_tracked(info)))
-        info = (info & ~ARC_IMPL_LIST) | arc_impl_list_bits(size);
-    ((arc_header *)block.memory)->info = lengthened_info(info | block.storage);
+        info = (info & ~ARC_IMPL_LIST) | arc_impl_list_bits(size) | block.storage;
+    else
+        info = arc_tracked_info(block.storage, arc_info_index(info));
+    ((arc_header *)block.memory)->info = lengthened_info(info);
     arc_block_give(object);
     return follow_resized(block.memory);
 }
@@ -91,9 +95,9 @@ static ARC_NOINLINE arc_header *cut(arc_header *object, size_t offset, size_t n,
     return object;
 }
 
-void *arc_resize_flex_move(void *pointer, size_t offset, size_t element_size, size_t n) {
-    ARC_ENTRY();
-    arc_header *object = pointer;
+/* NULL for want of memory. */
+ARC_INLINE arc_header *resize_flex(arc_header *object, size_t offset, size_t element_size,
+                                   size_t n) {
     if (ARC_UNLIKELY(!object || arc_impl_count(object) != 1 ||
                      (object->info & ~ARC_IMPL_LARGE) >= ARC_IMPL_DYING))
         require_resizable(object);
@@ -104,8 +108,19 @@ void *arc_resize_flex_move(void *pointer, size_t offset, size_t element_size, si
         return cut(object, offset, n, end, size);
     if (arc_storage(object) == ARC_IMPL_SMALL)
         return move_out_of_block(object, capacity, size);
-    arc_header *grown = arc_storage_resize(object, size);
-    if (ARC_UNLIKELY(!grown))
-        arc_raise_no_memory(object->type, size);
-    return follow_resized(grown);
+    return follow_resized(arc_storage_resize(object, size));
+}
+
+void *arc_try_resize_flex_move(void *object, size_t offset, size_t element_size, size_t n) {
+    ARC_ENTRY();
+    return resize_flex(object, offset, element_size, n);
+}
+
+void *arc_resize_flex_move(void *object, size_t offset, size_t element_size, size_t n) {
+    ARC_ENTRY();
+    arc_header *resized = resize_flex(object, offset, element_size, n);
+    if (ARC_UNLIKELY(!resized))
+        arc_raise_no_memory(arc_type_of(object),
+                            arc_impl_flex_size(arc_type_of(object)->size, offset, element_size, n));
+    return resized;
 }

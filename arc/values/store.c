@@ -24,3 +24,13 @@ void(arc_store_at_move)(const void *owner, void *slot, const void *value) {
     ARC_ENTRY();
     store_strong(owner, slot, value, true);
 }
+
+void(arc_store_private)(void *slot, const void *value) {
+    ARC_ENTRY();
+    arc_impl_replace(slot, arc_impl_retain_tagged(value));
+}
+
+void(arc_store_private_move)(void *slot, const void *value) {
+    ARC_ENTRY();
+    arc_impl_replace(slot, value);
+}

@@ -1,6 +1,6 @@
 #include "diag/capture/each_object.h"
 
-#include "arc/heap/heap.h"
+#include "arc/heap/buffer.h"
 #include "arc/region/region.h"
 #include "diag/capture/each_block.h"
 
@@ -12,7 +12,7 @@ typedef struct sorter {
 static void sort_block(arc_block_visitor *heap, void *memory, size_t size) {
     arc_object_visitor *visitor = ((sorter *)heap)->objects;
     uintptr_t start = (uintptr_t) * (arc_record_mark *)memory;
-    if (start == ARC_RECORD_MARK)
+    if (start == ARC_RECORD_MARK || start == ARC_BUFFER_MARK)
         visitor->record(visitor, memory, size);
     else if (start > ARC_BLOCK_MAX)
         visitor->object(visitor, memory, size);

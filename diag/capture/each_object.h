@@ -14,7 +14,7 @@ struct arc_object_visitor {
      * may have been unloaded, and a large reuse token has a size there. */
     void (*object)(arc_object_visitor *visitor, arc_header *object, size_t capacity);
     /* Memory of the runtime's own that may hold references: deferred deaths, a weak map's pairs,
-     * scratch memory, and the pages of a region that is ending. */
+     * scratch memory, and the pages of a region that is ending. Also each arc_buffer_alloc. */
     void (*record)(arc_object_visitor *visitor, void *memory, size_t size);
 };
 

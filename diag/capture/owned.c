@@ -1,5 +1,7 @@
 #include "diag/capture/owned.h"
 
+#include "arc/heap/area_map.h"
+#include "arc/heap/buffer.h"
 #include "arc/type/buffers.h"
 
 /* No process has more, so a larger answer from a hook is a mistake. */
@@ -20,6 +22,13 @@ typedef struct tally {
 /* malloc knows a block's spare room. Of any other block, only the part in use is known. */
 static void add_buffer(arc_buffer_visitor *visitor, arc_impl_slot *member, size_t used) {
     tally *self = (tally *)visitor;
+#if !ARC_DEBUG /* where the runtime's own buffers come from malloc */
+    const arc_buffer_prefix *prefix = (const arc_buffer_prefix *)*member - 1;
+    if (arc_area_map_has(prefix) && (uintptr_t)prefix->mark == ARC_BUFFER_MARK) {
+        self->bytes += (size_t)prefix->size;
+        return;
+    }
+#endif
     if (self->usable_size) {
         arc_os_enter_program();
         used = self->usable_size(*member);

@@ -10,7 +10,7 @@
 %type = type {
   i8*, i64, i8*, %field*, i64, i64, i8*,            ; name, size, base, fields, field_count, flags, owner
   i8*, void (i8*)*, i8*, i8*, i8*,                  ; traverse, finalize, clear, reclaim, describe
-  [4 x i64]                                         ; free_buffer, extra_size, and two for the runtime
+  [5 x i64]                                         ; free_buffer, extra_size, two for the runtime, class_name
 }
 %Node = type { %header, i8*, i64 }                  ; next, id
 
@@ -24,7 +24,7 @@
 @Node.type = internal global %type {
   i8* bitcast ([5 x i8]* @Node.name to i8*), i64 32, i8* null, %field* @Node.next, i64 1, i64 0, i8* null,
   i8* null, void (i8*)* @Node.finalize, i8* null, i8* null, i8* null,
-  [4 x i64] zeroinitializer
+  [5 x i64] zeroinitializer
 }
 
 @arc_impl_thread = external thread_local(initialexec) global [33 x i8*]

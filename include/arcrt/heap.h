@@ -6,9 +6,9 @@
 
 /* In bytes. Each may be off by what other threads keep for their next objects: 256 KiB a thread,
  * and 4 MiB more among them all.
- * Buffers, and whatever else the program takes from malloc, are not counted. */
+ * What the program takes from malloc is not counted. */
 typedef struct arc_heap_usage {
-    size_t live;     /* objects and regions, rounded up to their blocks */
+    size_t live;     /* objects, regions and buffers (arcrt/buffer.h), rounded up to their blocks */
     size_t resident; /* that, free memory that is not back with the system, and the weak registry */
     size_t peak;     /* the most that `resident` has been */
     size_t reserved[5];
@@ -21,7 +21,8 @@ ARC_API arc_heap_usage arc_heap_stats(void);
 ARC_API void arc_heap_trim(void);
 
 /* Sets the most that `live` may reach, or with 0 lifts the limit. Past it there is no memory for an
- * object: arc_try_new returns NULL, and arc_new is a fault. Releases go on working. */
+ * object: arc_try_new returns NULL, and arc_new is a fault. Releases go on working. What other
+ * threads keep for their next objects does not count, so they may pass the limit by that much. */
 ARC_API void arc_heap_set_limit(size_t bytes);
 
 /* Asks the kernel for transparent huge pages in the memory that the heap takes from now on, once it

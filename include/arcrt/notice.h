@@ -22,6 +22,10 @@ typedef struct arc_notice {
  * observed objects. */
 ARC_API arc_notice arc_on_death(const void *object, void (*callback)(void *context), void *context);
 
+/* The same, but for no memory it returns false, and leaves `*notice` as it was. */
+ARC_API bool arc_try_on_death(const void *object, void (*callback)(void *context), void *context,
+                              arc_notice *notice);
+
 /* Returns true if this prevented the call. Otherwise the call has begun or is about to, perhaps on
  * another thread, or the notice is empty or was cancelled before. Any thread may cancel a notice at
  * any time, and never waits for a callback. */

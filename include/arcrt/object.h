@@ -34,6 +34,9 @@ ARC_API void *arc_try_alloc_flex(const arc_type *type, size_t offset, size_t ele
  * bytes past type->size may hold anything. A type that lists an array or a buffer is zeroed all the
  * same. */
 ARC_API void *arc_alloc_unzeroed(const arc_type *type, size_t size);
+ARC_API void *arc_try_alloc_unzeroed(const arc_type *type, size_t size);
+#define arc_try_new_flex_unzeroed(T, member, n)                                                    \
+    ARC_IMPL_NEW_FLEX(T, T##_arc_type, member, n, true, arc_try_alloc_unzeroed)
 #define arc_new_flex_unzeroed(T, member, n)                                                        \
     ARC_IMPL_NEW_FLEX(T, T##_arc_type, member, n, true, arc_alloc_unzeroed)
 
@@ -41,10 +44,11 @@ ARC_API void *arc_alloc_unzeroed(const arc_type *type, size_t size);
  * count 1. Only the type's reclaim hook gives the storage back. */
 ARC_API void *arc_init(void *memory, const arc_type *type);
 
-/* The first three are inline. All keep the caller out of a tail call, so that reports name it. */
+/* The first four are inline. All keep the caller out of a tail call, so that reports name it. */
 #define arc_alloc(...) arc_impl_alloc(__VA_ARGS__, false, arc_alloc)
 #define arc_try_alloc(...) arc_impl_alloc(__VA_ARGS__, false, arc_try_alloc)
 #define arc_alloc_unzeroed(...) arc_impl_alloc(__VA_ARGS__, true, arc_alloc_unzeroed)
+#define arc_try_alloc_unzeroed(...) arc_impl_alloc(__VA_ARGS__, true, arc_try_alloc_unzeroed)
 #define arc_alloc_flex(...) arc_impl_framed(arc_alloc_flex(__VA_ARGS__))
 #define arc_try_alloc_flex(...) arc_impl_framed(arc_try_alloc_flex(__VA_ARGS__))
 #define arc_init(...) arc_impl_framed(arc_init(__VA_ARGS__))
@@ -69,7 +73,13 @@ ARC_API void *arc_retain(const void *object);
  * released in order and depth first, clear runs, and the storage is reclaimed. */
 ARC_API void arc_release(const void *object);
 
-/* The same for a word that may also be an immediate. */
+/* As arc_retain, but NULL for an object that is dying or waiting to die. It is for a table of plain
+ * pointers, such as interned strings, from which each object's finalizer removes it. If threads
+ * share the table, it has a lock, and arc_weak_make has been called for each object before it goes
+ * in: only then is a last release on another thread sure to be seen. */
+ARC_API void *arc_try_retain(const void *object);
+
+/* As arc_retain and arc_release, for a word that may also be an immediate. */
 ARC_API void *arc_retain_tagged(const void *word);
 ARC_API void arc_release_tagged(const void *word);
 
@@ -83,6 +93,7 @@ ARC_API void arc_release_shared(const void *object);
 ARC_API void *arc_take(void *slot);
 
 #define arc_retain(p) ARC_IMPL_AS(p, arc_impl_retain(p))
+#define arc_try_retain(p) ARC_IMPL_AS(p, arc_impl_try_retain(p))
 #define arc_release(p) arc_impl_release(p)
 #define arc_retain_shared(p) ARC_IMPL_AS(p, arc_impl_retain_shared(p))
 #define arc_release_shared(p) arc_impl_release_shared(p)
@@ -103,6 +114,12 @@ ARC_API void *arc_take(void *slot);
 ARC_API void arc_store_at(const void *owner, void *slot, const void *value);
 ARC_API void arc_store_at_move(const void *owner, void *slot, const void *value);
 
+/* The same for a global or a plain C container that only one thread uses: nothing is published. */
+ARC_API void arc_store_private(void *slot, const void *value);
+ARC_API void arc_store_private_move(void *slot, const void *value);
+
+#define arc_store_private(slot, value) ARC_IMPL_STORE_PRIVATE(slot, value, true)
+#define arc_store_private_move(slot, value) ARC_IMPL_STORE_PRIVATE(slot, value, false)
 #define arc_store(owner, field, value) ARC_IMPL_STORE_FIELD(owner, field, value, true)
 #define arc_store_move(owner, field, value) ARC_IMPL_STORE_FIELD(owner, field, value, false)
 #define arc_store_at(owner, slot, value) ARC_IMPL_STORE(owner, slot, value, true)

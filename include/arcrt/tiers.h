@@ -85,11 +85,11 @@ ARC_API void arc_reuse_discard(arc_reuse token);
  * flexible array. New elements are zero. If the array is in the table and longer than `n`, its
  * length becomes `n` and the dropped elements are released. Any other object is a fault. */
 ARC_API void *arc_resize_flex_move(void *object, size_t offset, size_t element_size, size_t n);
-#define arc_resize_move(p, member, n)                                                              \
-    ARC_IMPL_AS(p,                                                                                 \
-                arc_resize_flex_move(                                                              \
-                    p, ARC_IMPL_WITH_POINTEE(p, ARC_IMPL_ARRAY_OFFSET(arc_impl_pointee, member)),  \
-                    sizeof(__typeof__((p)->member[0])), n))
+#define arc_resize_move(p, member, n) ARC_IMPL_RESIZE(arc_resize_flex_move, p, member, n)
+
+/* The same, but for no memory it returns NULL, and the caller still owns the object as it was. */
+ARC_API void *arc_try_resize_flex_move(void *object, size_t offset, size_t element_size, size_t n);
+#define arc_try_resize_move(p, member, n) ARC_IMPL_RESIZE(arc_try_resize_flex_move, p, member, n)
 
 #include <arcrt/inline/tiers.h>
 

@@ -117,12 +117,17 @@ struct arc_type {
     void (*free_buffer)(void *self, void *buffer) ARC_IMPL_ZERO;
 
     /* The bytes of other memory that the object owns, apart from its buffers, by which leak reports
-     * rank it. It has no side effects. */
+     * rank it and a collector paces itself. It has no side effects. */
     size_t (*extra_size)(const void *self) ARC_IMPL_ZERO;
 
     /* ARC_TYPE and arc_type_prepare fill these in. Otherwise they are zero. */
     const void *arc_impl_home ARC_IMPL_ZERO;
     uintptr_t *arc_impl_cell ARC_IMPL_ZERO;
+
+    /* Writes the name of the instance's class in a script, as snprintf would. Unless that is empty,
+     * reports and snapshots use it in place of `name`. It has no side effects. C++'s ARC_TYPE
+     * cannot set this member, because of its place: build that descriptor at run time. */
+    void (*class_name)(const void *self, char *buffer, size_t size) ARC_IMPL_ZERO;
 };
 
 /* ARC_TYPE(T, initializers...) defines `const arc_type T_arc_type` for the struct T, whose first
@@ -154,8 +159,8 @@ struct arc_type {
  * use; the runtime reads no others. */
 #define ARC_STRONG_ARRAY(T, items, length) ARC_IMPL_RUN(T, items, length, ARRAY)
 
-/* The same in a block from malloc, which the runtime frees after releasing the elements. With a
- * free_buffer hook, it may come from anywhere. */
+/* The same in a block from malloc or arc_buffer_alloc, which the runtime frees after releasing the
+ * elements. With a free_buffer hook, it may come from anywhere. */
 #define ARC_STRONG_BUFFER(T, items, length) ARC_IMPL_RUN(T, items, length, BUFFER)
 
 /* An arc_atomic, an arc_weak and an arc_unowned member. */
@@ -174,7 +179,7 @@ ARC_API void arc_visit(arc_visitor *visitor, const void *child, const char *name
 ARC_API void arc_visit_weak(arc_visitor *visitor, const arc_weak *slot, const char *name);
 ARC_API void arc_visit_unowned(arc_visitor *visitor, const arc_unowned *slot, const char *name);
 #define arc_visit(visitor, child, name)                                                            \
-    (ARC_IMPL_CHECK_HANDLE(child), arc_visit(visitor, (const void *)(child), name))
+    (ARC_IMPL_CHECK_HANDLE(child), arc_impl_visit(visitor, (const void *)(child), name))
 
 /* Calls `visit` for each strong edge from `object` to an object: those of its table in order, then
  * those that traverse hooks report, and last the one to its type's owner, named "(owner)". `child`
@@ -194,5 +199,6 @@ ARC_API void arc_each_edge(const void *object,
 ARC_API size_t arc_type_lint(const arc_type *const *types, size_t count, FILE *out);
 
 #include <arcrt/inline/descriptor.h>
+#include <arcrt/inline/visit.h>
 
 #endif

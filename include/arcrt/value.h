@@ -43,7 +43,8 @@
 #define ARC_STRONG_WHEN(T, f, tag, first, last) ARC_IMPL_WHEN(T, f, tag, first, last)
 
 /* A NaN-boxed 64-bit word. Its low `bits` bits, 32 to 63 of them, are a strong field while
- * first <= word >> bits <= last. Emptying the field zeroes those bits, and leaves the others.
+ * first <= word >> bits <= last. The shift is a signed one if `first` is negative.
+ * Emptying the field zeroes those bits, and leaves the others.
  * Where a pointer has 32 bits, so has the field, and the rest of the `bits` are ignored. */
 #define ARC_STRONG_BOXED(T, f, bits, first, last)                                                  \
     ARC_IMPL_BOXED(#f, offsetof(T, f), ARC_IMPL_MEMBER(T, f), bits, first, last)

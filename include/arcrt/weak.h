@@ -13,6 +13,10 @@
 ARC_API arc_weak arc_weak_make(const void *target);
 ARC_API arc_unowned arc_unowned_make(const void *target);
 
+/* As arc_weak_make, but returns false in place of those faults, and leaves `*weak` as it was. After
+ * true, no call that observes the target needs memory for that. */
+ARC_API bool arc_weak_try_make(const void *target, arc_weak *weak);
+
 /* Makes `slot` observe `target`, which is published unless `owner` is private. A NULL owner stands
  * for a global or a plain C container. */
 ARC_API void arc_weak_store_at(const void *owner, arc_weak *slot, const void *target);

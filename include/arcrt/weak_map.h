@@ -15,12 +15,15 @@
 /* A counted object. arc_teardown empties it. */
 typedef struct arc_weak_map arc_weak_map;
 
-/* No memory is a fault, here and in arc_weak_map_set. */
+/* No memory is a fault, here and in arc_weak_map_set. The try forms return NULL or false instead,
+ * and the map is then as it was. */
 ARC_API arc_weak_map *arc_weak_map_new(void);
+ARC_API arc_weak_map *arc_weak_map_try_new(void);
 
 /* Retains `value`, and releases the key's value before. A NULL value removes the key. A key that is
  * NULL or dying is not stored, and one that is an immediate is a fault. */
 ARC_API void arc_weak_map_set(arc_weak_map *map, const void *key, const void *value);
+ARC_API bool arc_weak_map_try_set(arc_weak_map *map, const void *key, const void *value);
 
 /* A new reference to the key's value, or NULL. */
 ARC_API void *arc_weak_map_get(const arc_weak_map *map, const void *key);
@@ -32,6 +35,7 @@ ARC_API bool arc_weak_map_remove(arc_weak_map *map, const void *key);
 ARC_API size_t arc_weak_map_count(const arc_weak_map *map);
 
 /* This keeps the caller out of a tail call, so that reports name it. */
+#define arc_weak_map_try_new() ((arc_weak_map *)arc_impl_framed(arc_weak_map_try_new()))
 #define arc_weak_map_new() ((arc_weak_map *)arc_impl_framed(arc_weak_map_new()))
 
 #endif

@@ -13,7 +13,7 @@ foreach(name IN ITEMS alloc boundary controls count death defer depth fault heap
   arcrt_add_core_suite(${name})
 endforeach()
 arcrt_add_core_suite(lint_scale)
-foreach(name IN ITEMS copy_out layouts values)
+foreach(name IN ITEMS buffer copy_out layouts values)
   arcrt_add_core_suite(${name})
 endforeach()
 arcrt_add_core_suite(shapes elsewhere.c)

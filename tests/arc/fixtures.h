@@ -247,4 +247,14 @@ FIXTURE void *release_on_thread(void *object) {
     return NULL;
 }
 
+FIXTURE void *do_nothing(void *unused) {
+    return unused;
+}
+
+/* From then on, a collector leaves shared objects alone. WebAssembly's always does. */
+FIXTURE void start_a_thread_once(void) {
+    if (arc_impl_is_single_threaded())
+        join_thread(start_thread(do_nothing, NULL));
+}
+
 #endif

@@ -46,7 +46,7 @@ typedef struct Odds {
 static ARC_LAYOUT(Odd, ARC_STRONG_WHEN(Odd, first, wide, -11, -1),
                   ARC_STRONG_WHEN(Odd, as.node, narrow, -2, 1),
                   ARC_STRONG_WHEN(Odd, as.pair, narrow, 7, 7),
-                  ARC_STRONG_BOXED(Odd, box, 47, 0x1FFF3, 0x1FFFB),
+                  ARC_STRONG_BOXED(Odd, box, 47, -13, -5),
                   ARC_STRONG_WHEN(Odd, last, middle, 300, 400));
 static ARC_TYPE(Odds, ARC_FIELDS(ARC_EMBEDDED_ARRAY(Odds, items, length, Odd)));
 
@@ -72,7 +72,7 @@ typedef struct Variant {
 
 static ARC_SUBTYPE(Variant, Pair,
                    ARC_FIELDS(ARC_STRONG_WHEN(Variant, payload, kind, 0x80000000, 0xFFFFFFF0),
-                              ARC_STRONG_BOXED(Variant, word, 48, 0, 0),
+                              ARC_STRONG_BOXED(Variant, word, 48, -2, 0),
                               ARC_EMBEDDED(Variant, slot, Slot)));
 
 static void *a_variant(void) {

@@ -200,6 +200,64 @@ SCENARIO(a_collection_with_no_memory_frees_nothing_and_harms_nothing) {
     arc_release(arc_take(&collector));
 }
 
+static bool succeeded;
+static arc_notice notice;
+static void *buffer;
+
+CALL(try_add, succeeded = arc_collector_try_add(collector, list))
+CALL(try_observe, succeeded = arc_weak_try_make(list, &observer))
+CALL(try_notice, succeeded = arc_try_on_death(list->next, count_notice, NULL, &notice))
+CALL(try_make_map, succeeded = (map = arc_weak_map_try_new()))
+CALL(try_set, succeeded = arc_weak_map_try_set(map, result, owner))
+CALL(try_buffer, succeeded = (buffer = arc_buffer_alloc(100000)))
+
+/* The call must not fault. If it reports failure, `unchanged` must hold, and it is made again. */
+#define RETRY(call, unchanged)                                                                     \
+    do {                                                                                           \
+        ck_assert(attempt(call));                                                                  \
+        ck_assert(succeeded || (unchanged));                                                       \
+        if (!succeeded)                                                                            \
+            call();                                                                                \
+    } while (0)
+
+SCENARIO(each_try_form_reports_failure_and_changes_nothing) {
+    INSIST(make_collector, !collector);
+    list = new_list(2, false);
+    owner = new_list(1, false);
+    result = new_list(1, false);
+    RETRY(try_add, arc_collector_stats(collector).candidates == 0);
+    RETRY(try_observe, arc_is_unique(list) && !observer.bits);
+    RETRY(try_notice, arc_is_unique(list->next) && !notice.bits);
+    RETRY(try_make_map, !map);
+    RETRY(try_set, arc_is_unique(result) && arc_is_unique(owner) && !arc_weak_map_count(map));
+    RETRY(try_buffer, !buffer);
+    ck_assert(arc_collector_stats(collector).candidates == 1 && arc_count(owner) == 2);
+    arc_buffer_free(buffer);
+    arc_release(arc_take(&list));
+    ck_assert(notices == 1 && arc_weak_expired(&observer));
+    arc_release(arc_take(&result));
+    arc_release(arc_take(&owner));
+    arc_release(arc_take(&map));
+    arc_release(arc_take(&collector));
+}
+
+CALL(make_incremental, collector = arc_collector_new(ARC_COLLECTOR_INCREMENTAL))
+CALL(run_pass, do arc_collect_if_due(collector); while (arc_collector_stats(collector).in_pass))
+
+SCENARIO(a_pass_with_no_memory_leaves_its_garbage_for_later) {
+    INSIST(make_incremental, !collector);
+    list = new_list(2, false);
+    INSIST(add_candidate, arc_is_unique(list));
+    ck_assert(attempt(collect));
+    list->next->next = list;
+    buffer = arc_buffer_alloc(8 << 20);
+    ck_assert(attempt(run_pass));
+    ck_assert(live_nodes() == 0 || allocation_failed());
+    arc_buffer_free(buffer);
+    arc_collect(collector);
+    arc_release(arc_take(&collector));
+}
+
 CALL(resize, vector = arc_resize_move(vector, items, size))
 
 SCENARIO(a_failed_resize_keeps_the_object_and_its_elements) {
@@ -541,6 +599,8 @@ SUITE("no memory", a_chain_through_any_hook_dies_with_no_memory_at_all,
       a_failed_weak_store_leaves_the_slot_empty_and_the_target_whole,
       a_failed_first_observer_leaves_the_target_unique,
       a_failed_notice_or_map_entry_is_not_there_and_removal_never_faults,
+      each_try_form_reports_failure_and_changes_nothing,
+      a_pass_with_no_memory_leaves_its_garbage_for_later,
       a_collection_with_no_memory_frees_nothing_and_harms_nothing,
       a_failed_store_of_a_value_publishes_and_changes_nothing,
       a_failed_copy_out_leaves_nothing_behind, a_failed_resize_keeps_the_object_and_its_elements,

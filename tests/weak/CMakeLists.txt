@@ -1,4 +1,5 @@
-foreach(name IN ITEMS collector collector_graphs collector_pace entries races registry attachments)
+foreach(name IN ITEMS collector collector_finalizers collector_graphs collector_pace collector_passes
+                      entries races registry attachments)
   arcrt_add_core_suite(${name})
 endforeach()
 arcrt_add_core_suite(chunks LABELS native)

@@ -31,15 +31,30 @@ static int entries[MAPS][MOST]; /* by map and key: the value */
 static int count;
 static bool collecting;
 static bool doomed[MOST];
+/* During a collection: whether one doomed vertex reaches another by slots; and by entries too,
+ * which an earlier death may remove. */
+static bool leads[MOST][MOST], may_lead[MOST][MOST];
 
+static bool holds(int id, int other) {
+    for (int i = 0; i < SLOTS; i++)
+        if (all[id].edges[i] == other)
+            return doomed[other];
+    return false;
+}
+
+/* The observers of its whole cycle have expired, and what it merely owns is untouched. */
 static void vertex_finalize(void *self) {
     const Vertex *vertex = self;
     shadow *mine = &all[vertex->id];
     mine->finalized++;
     for (int i = 0; i < SLOTS; i++)
         require(vertex->slots[i] == (mine->edges[i] == NONE ? NULL : all[mine->edges[i]].object));
-    for (int i = 0; collecting && i < count; i++)
-        require(!doomed[i] || arc_weak_expired(&all[i].weak));
+    for (int i = 0; collecting && i < count; i++) {
+        if (leads[vertex->id][i] && leads[i][vertex->id])
+            require(arc_weak_expired(&all[i].weak));
+        else if (holds(vertex->id, i) && !may_lead[i][vertex->id])
+            require(!all[i].finalized && (!all[i].weak.bits || !arc_weak_expired(&all[i].weak)));
+    }
 }
 
 static void vertex_traverse(const void *self, arc_visitor *visitor) {
@@ -138,6 +153,22 @@ static void settle(void) {
     }
 }
 
+static void find_paths_among_the_doomed(bool (*paths)[MOST], int maps) {
+    memset(paths, 0, sizeof leads);
+    for (int id = 0; id < count; id++) {
+        for (int i = 0; doomed[id] && i < SLOTS; i++)
+            mark(paths[id], all[id].edges[i]);
+        for (int map = 0; map < maps; map++) {
+            mark(paths[id], doomed[id] ? entries[map][id] : NONE);
+            mark(paths[map], doomed[map] ? entries[map][id] : NONE);
+        }
+    }
+    for (int via = 0; via < count; via++)
+        for (int id = 0; doomed[via] && id < count; id++)
+            for (int to = 0; paths[id][via] && to < count; to++)
+                paths[id][to] |= paths[via][to];
+}
+
 /* What the candidates do not reach is not the collector's to judge, so it counts as a root. */
 static size_t collect_and_compare(arc_collector *collector) {
     bool reached[MOST] = {false};
@@ -152,6 +183,8 @@ static size_t collect_and_compare(arc_collector *collector) {
     for (int id = 0; id < count; id++)
         garbage += doomed[id] = all[id].alive && !live[id];
 
+    find_paths_among_the_doomed(leads, 0);
+    find_paths_among_the_doomed(may_lead, MAPS);
     collecting = true;
     size_t freed = arc_collect(collector);
     collecting = false;

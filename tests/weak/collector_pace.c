@@ -31,7 +31,7 @@ static void run_growing_program(bool list_of_candidates) {
         loop->items[1] = loop;
         arc_collector_add(collector, loop);
         freed += arc_collect_if_due(collector);
-        require(turn - freed < 2000);
+        require(turn - freed < (list_of_candidates ? 20000 : 2000)); /* the nursery's size */
     }
     ck_assert_uint_lt(traversals, (list_of_candidates ? 25 : 50) * turns);
     arc_collect(collector);
@@ -73,7 +73,115 @@ START_TEST(an_object_with_very_many_references_is_judged_exactly)
 }
 END_TEST
 
-SUITE("collector_pace", young_garbage_goes_promptly_and_old_candidates_cost_linear_work,
+enum {
+    HEAVY = 256 << 10
+};
+
+typedef struct Image {
+    arc_header arc;
+    void *on_load;
+} Image;
+
+static size_t heavy_alive;
+
+static void heavy_gone(void *self) {
+    (void)self;
+    heavy_alive--;
+}
+
+static size_t image_size(const void *self) {
+    (void)self;
+    return HEAVY;
+}
+
+typedef List HeavyList;
+static ARC_TYPE(HeavyList, ARC_FIELDS(ARC_STRONG_BUFFER(List, items, length)),
+                .finalize = heavy_gone);
+static ARC_TYPE(Image, ARC_FIELDS(ARC_STRONG(Image, on_load)), .finalize = heavy_gone,
+                .extra_size = image_size);
+
+static void *heavy_holder_of(void *held, int kind) {
+    heavy_alive++;
+    if (kind == 0) {
+        Image *image = arc_new(Image);
+        image->on_load = arc_retain(held);
+        return image;
+    }
+    List *list = arc_new(HeavyList);
+    list->items = kind == 1 ? malloc(HEAVY) : arc_buffer_alloc(HEAVY);
+    list->items[list->length++] = arc_retain(held);
+    return list;
+}
+
+/* Light cycles come first, so that the heavy ones are a surprise. Each stays open for a while. */
+START_TEST(garbage_is_bounded_wherever_its_bytes_are)
+{
+    for (int kind = 0; kind < 12; kind++) {
+        ARC_AUTO arc_collector *collector =
+            arc_collector_new(kind % 2 ? ARC_COLLECTOR_INCREMENTAL : 0);
+        void *open[20] = {0};
+        size_t window = kind % 4 < 2 ? 1 : COUNT_OF(open);
+        for (size_t i = 0; i < 4000; i++) {
+            arc_collect_if_due(collector);
+            Pair *closure = pair(NULL, NULL);
+            arc_collector_add(collector, closure);
+            closure->first = i < 3000 ? arc_retain(closure) : heavy_holder_of(closure, kind / 4);
+            arc_store_private_move(&open[i % window], closure);
+            require(heavy_alive < 200);
+        }
+        for (size_t i = 0; i < window; i++)
+            arc_release(open[i]);
+        arc_collect(collector);
+    }
+}
+END_TEST
+
+START_TEST(garbage_goes_before_the_limit_refuses_anything)
+{
+    for (int incremental = 0; incremental < 2; incremental++) {
+        ARC_AUTO arc_collector *collector =
+            arc_collector_new(incremental ? ARC_COLLECTOR_INCREMENTAL : 0);
+        ARC_AUTO void *loaded = arc_alloc(&Bytes_arc_type, 6 << 20);
+        void *open[100] = {0};
+        arc_heap_set_limit(arc_heap_stats().live + (2 << 20));
+        for (size_t i = 0; i < 3000; i++) {
+            arc_collect_if_due(collector);
+            Pair *request = arc_try_alloc(&Pair_arc_type, 8 << 10);
+            require(request);
+            arc_collector_add(collector, request->first = arc_retain(request));
+            arc_store_private_move(&open[i % COUNT_OF(open)], request);
+        }
+        for (size_t i = 0; i < COUNT_OF(open); i++)
+            arc_release(open[i]);
+        arc_collect(collector);
+        arc_heap_set_limit(0);
+    }
+}
+END_TEST
+
+START_TEST(a_huge_object_that_is_gone_leaves_no_threshold_raised)
+{
+    ARC_AUTO arc_collector *collector = arc_collector_new(0);
+    List *input = arc_new(List);
+    input->items = calloc(input->length = 400000, sizeof(void *));
+    arc_collector_add(collector, input);
+    size_t freed = 0;
+    for (size_t i = 0; i < 100000; i++) {
+        Pair *request = pair(NULL, NULL);
+        arc_collector_add(collector, request->first = request);
+        freed += arc_collect_if_due(collector);
+        if (i == 100)
+            arc_release(input);
+        require(i < 60000 || i < freed + 2000);
+    }
+    arc_collect(collector);
+}
+END_TEST
+
+SUITE("collector_pace", garbage_is_bounded_wherever_its_bytes_are,
+      garbage_goes_before_the_limit_refuses_anything,
+      a_huge_object_that_is_gone_leaves_no_threshold_raised,
+      young_garbage_goes_promptly_and_old_candidates_cost_linear_work,
       a_large_heap_of_other_objects_costs_linear_work_too,
       old_garbage_goes_as_the_heap_doubles_even_with_no_new_candidate,
       an_object_with_very_many_references_is_judged_exactly)

@@ -29,20 +29,25 @@ void arc_annexes_discard(uint32_t first, uint32_t count) {
         arc_os_discard(arc_annex_at(first), count * sizeof(arc_annex));
 }
 
-uint64_t arc_attachments_prepare(arc_header *subject) {
-    uint64_t bits = arc_registry_observe(subject);
-    if (ARC_LIKELY(annex_chunk_of(arc_bits_index(bits))))
-        return bits;
+static bool map_annex_of(uint32_t index) {
+    if (ARC_LIKELY(annex_chunk_of(index)))
+        return true;
     arc_annex *chunk = arc_os_map(ANNEXES_PER_CHUNK * sizeof *chunk, arc_os_page_size());
-    if (!chunk)
-        arc_raise(ARC_FAULT_OUT_OF_MEMORY, subject->type, "out of memory while observing a %s",
-                  arc_name_of(subject));
-    arc_os_set_huge_pages(chunk, ANNEXES_PER_CHUNK * sizeof *chunk, false);
+    if (chunk)
+        arc_os_set_huge_pages(chunk, ANNEXES_PER_CHUNK * sizeof *chunk, false);
     arc_annex *none = NULL;
-    if (!__atomic_compare_exchange_n(&annex_chunks[arc_bits_index(bits) / ANNEXES_PER_CHUNK], &none,
-                                     chunk, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+    if (chunk && !__atomic_compare_exchange_n(&annex_chunks[index / ANNEXES_PER_CHUNK], &none,
+                                              chunk, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
         arc_os_unmap(chunk, ANNEXES_PER_CHUNK * sizeof *chunk);
-    return bits;
+    return chunk != NULL;
+}
+
+/* The annex is asked for twice, since another thread may give the subject another entry. */
+uint64_t arc_attachments_prepare(arc_header *subject) {
+    if (!arc_registry_can_enrol(subject) || !map_annex_of(arc_registry_next_index(subject)))
+        return 0;
+    uint64_t bits = arc_registry_observe(subject);
+    return map_annex_of(arc_bits_index(bits)) ? bits : 0;
 }
 
 bool arc_lock_in_sight(arc_spin *lock) {

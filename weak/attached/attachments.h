@@ -26,8 +26,8 @@ typedef struct arc_annex {
     arc_due *pairs; /* see weak/attached/map.h */
 } __attribute__((aligned(sizeof(arc_impl_entry)))) arc_annex;
 
-/* Observes an object that is neither static nor dying, so that it can be given an attachment. No
- * memory is a fault. */
+/* Observes an object that is neither static nor dying, so that it can be given an attachment. 0 for
+ * want of memory. */
 uint64_t arc_attachments_prepare(arc_header *subject);
 
 /* Locks a subject's entry. Returns its annex, or NULL if the subject has died. */

@@ -9,6 +9,7 @@
 #include "arc/death/release.h"
 #include "arc/heap/heap.h"
 #include "arc/heap/source.h"
+#include "arc/object/publish.h"
 #include "arc/type/edges.h"
 
 enum {
@@ -32,6 +33,7 @@ struct arc_weak_map {
     arc_header arc;
     arc_spin lock;
     bool ended;       /* its death has emptied it; other garbage may still reach it */
+    bool condemned;   /* see arc_map_condemn */
     uint32_t cursors; /* under the lock: how many are on their way through the table */
     map_table *table; /* under the lock; NULL if there is none yet */
 };
@@ -136,10 +138,20 @@ bool arc_pair_leave_map(arc_pair *pair) {
         lock_map(map);
     }
     bool present = find_pair(map, pair->key) == pair;
-    if (present)
+    bool leaves = present && !map->condemned;
+    if (leaves) {
         take_pair(map->table, pair);
+    } else if (present) {
+        /* It stays under a key that no object can have. */
+        probe_for_key(map->table, pair->key)->key = arc_disguise(pair);
+        pair->key = arc_disguise(pair);
+    }
     unlock_map(map);
-    return present;
+    return leaves;
+}
+
+void arc_map_condemn(arc_weak_map *map) {
+    map->condemned = true;
 }
 
 /* This takes the key's lock even if the key has died, since its death may still be looking at the
@@ -213,7 +225,7 @@ static void traverse_weak_map(const void *self, arc_visitor *visitor) {
         if (at.shared)
             ARC_DEBUG_CALL(counting(at.value, +1, ARC_BY_SLOT));
         arc_visit_weak(visitor, &at.key, "key");
-        arc_visit(visitor, at.value, "value");
+        (arc_visit)(visitor, at.value, "value");
         if (at.shared)
             arc_release_held(at.value);
     }
@@ -244,12 +256,17 @@ arc_pair *arc_first_pair_of_key(uint32_t info) {
 void arc_registry_visit_values(uint32_t info, arc_visitor *visitor) {
     for (const arc_pair *pair = arc_first_pair_of_key(info); pair;
          pair = arc_next_pair_of_key(pair))
-        arc_visit(visitor, pair->value, "value");
+        (arc_visit)(visitor, pair->value, "value");
 }
 
 arc_weak_map *(arc_weak_map_new)(void) {
     ARC_ENTRY();
     return arc_alloc(&arc_weak_map_type, sizeof(arc_weak_map));
+}
+
+arc_weak_map *(arc_weak_map_try_new)(void) {
+    ARC_ENTRY();
+    return arc_try_alloc(&arc_weak_map_type, sizeof(arc_weak_map));
 }
 
 /* Whether the key could be in the map. */
@@ -340,34 +357,41 @@ static bool insert_pair(arc_pair *pair) {
     return inserts;
 }
 
-/* Stores a value that has been given its reference. Returns what the caller must release: the value
- * before, NULL, or with `*failed` set for want of memory, the new one. */
-static void *store_pair(arc_pair wanted, bool *failed) {
-    for (arc_weak_map *map = arc_undisguise(wanted.map);;) {
-        arc_pair *pair = find_pair(lock_map(map), wanted.key);
-        void *before = pair ? pair->value : NULL;
-        if (pair)
-            pair->value = wanted.value;
-        bool has_room = map_has_room(map);
-        size_t capacity = better_capacity(map);
-        unlock_map(map);
-        if (pair)
-            return before;
-        if (capacity && rebuild_map_table(map, capacity, true))
-            has_room = true;
-        pair = has_room ? arc_record_new(sizeof *pair) : NULL;
-        if (!pair) {
-            *failed = true;
-            return wanted.value;
-        }
-        *pair = wanted;
-        if (insert_pair(pair))
-            return NULL;
-        arc_record_free(pair, sizeof *pair);
-    }
+/* A record for a new pair, once the table has room for one. NULL for want of memory. */
+static arc_pair *make_room_for_pair(arc_weak_map *map) {
+    bool has_room = map_has_room(lock_map(map));
+    size_t capacity = better_capacity(map);
+    unlock_map(map);
+    has_room |= capacity && rebuild_map_table(map, capacity, true);
+    return has_room ? arc_record_new(sizeof(arc_pair)) : NULL;
 }
 
-void arc_weak_map_set(arc_weak_map *map, const void *pointer, const void *value) {
+/* Stores a value that has been given its reference, and releases the one before. It takes `record`,
+ * which may be NULL. False for want of memory, having released the new value. */
+static bool store_pair(arc_pair wanted, arc_pair *record) {
+    arc_weak_map *map = arc_undisguise(wanted.map);
+    arc_pair *pair = NULL;
+    void *unwanted = wanted.value;
+    for (;;) {
+        if ((pair = find_pair(lock_map(map), wanted.key))) {
+            unwanted = pair->value;
+            pair->value = wanted.value;
+        }
+        unlock_map(map);
+        if (pair || (!record && !(record = make_room_for_pair(map))))
+            break;
+        *record = wanted;
+        if (insert_pair(record))
+            return true;
+        arc_record_free(arc_impl_take(&record), sizeof *record);
+    }
+    if (record)
+        arc_record_free(record, sizeof *record);
+    arc_release_held(unwanted);
+    return pair != NULL;
+}
+
+bool arc_weak_map_try_set(arc_weak_map *map, const void *pointer, const void *value) {
     ARC_ENTRY();
     arc_header *key = arc_impl_header(pointer);
     if (!map)
@@ -377,27 +401,36 @@ void arc_weak_map_set(arc_weak_map *map, const void *pointer, const void *value)
                   "arc_weak_map_set with the key %p, which is an immediate", pointer);
     if (!may_have_key(map, key, "arc_weak_map_set") || map->ended ||
         arc_info_is_dying(arc_info(key)))
-        return;
+        return true;
     if (!value) {
         arc_weak_map_remove(map, key);
-        return;
+        return true;
     }
+    /* Observing and publishing cannot be undone, so the memory for a new pair comes first. */
+    bool is_new = !find_pair(lock_map(map), arc_disguise(key));
+    unlock_map(map);
+    arc_pair *record = is_new ? make_room_for_pair(map) : NULL;
     bool mortal = arc_number(key) < ARC_IMPL_BAND;
-    uint64_t subject = mortal ? arc_attachments_prepare(key) : 0;
-    if (arc_shared(&map->arc) || (mortal && arc_shared(key)))
-        arc_publish(value);
-    if (arc_shared(&map->arc))
-        arc_publish(key);
+    bool shared = arc_shared(&map->arc);
+    uint64_t subject = 0;
+    if ((is_new && !record) || (mortal && !(subject = arc_attachments_prepare(key))) ||
+        ((shared || (mortal && arc_shared(key))) && !arc_try_publish(value)) ||
+        (shared && !arc_try_publish(key))) {
+        if (record)
+            arc_record_free(record, sizeof *record);
+        return false;
+    }
     if (arc_impl_is_object(value))
         arc_hold(arc_impl_header(value), ARC_BY_SLOT);
-    bool failed = false;
-    arc_pair wanted = {{{NULL, release_pair}, NULL, subject},
-                       arc_disguise(map),
-                       arc_disguise(key),
-                       arc_impl_header(value),
-                       0};
-    arc_release_held(store_pair(wanted, &failed));
-    if (failed)
-        arc_raise(ARC_FAULT_OUT_OF_MEMORY, &arc_weak_map_type,
-                  "out of memory while adding a %s to an arc_weak_map", arc_name_of(key));
+    return store_pair((arc_pair){{{NULL, release_pair}, NULL, subject},
+                                 arc_disguise(map),
+                                 arc_disguise(key),
+                                 arc_impl_header(value)},
+                      record);
+}
+
+void arc_weak_map_set(arc_weak_map *map, const void *key, const void *value) {
+    ARC_ENTRY();
+    if (!arc_weak_map_try_set(map, key, value))
+        arc_refuse_to_observe(key, "adding to an arc_weak_map");
 }

@@ -26,13 +26,16 @@ typedef struct arc_pair {
     arc_disguised map;
     arc_disguised key;
     void *value;
-    uint64_t counted_by; /* the last survey that did (see weak/collector/trial_deletion.h) */
 } arc_pair;
 
 ARC_HIDDEN const arc_type arc_weak_map_type;
 
 /* Called under the lock of a key that is dying. False if the map's death has taken the pair. */
 bool arc_pair_leave_map(arc_pair *pair);
+
+/* The map is dying with a cycle, which its values may be on. From now on it keeps the value of a
+ * key that dies, since a release that waited elsewhere could outlast the cycle. */
+void arc_map_condemn(arc_weak_map *map);
 
 /* The newest pair of an object with this info, or NULL. The object is private, or the other threads
  * are stopped. */

@@ -36,40 +36,55 @@ static void call_at_once(arc_due *due) {
     ((notice_record *)due)->callback(((notice_record *)due)->context);
 }
 
-arc_notice arc_on_death(const void *object, void (*callback)(void *context), void *context) {
+/* The subject is observed last, since that cannot be undone. */
+static bool add_notice(arc_header *subject, notice_record wanted, arc_notice *notice) {
+    notice_record *record = arc_record_new(sizeof *record);
+    uint64_t handle = record ? arc_registry_reserve() : 0;
+    uint64_t bits = handle ? arc_attachments_prepare(subject) : 0;
+    if (!bits) {
+        if (handle)
+            arc_entry_recycle(arc_bits_index(handle));
+        if (record)
+            arc_record_free(record, sizeof *record);
+        return false;
+    }
+    /* LeakSanitizer does not look in the annex. */
+    arc_tools_keep(record);
+    *record = wanted;
+    record->attachment = (arc_attachment){{NULL, call_notice}, NULL, bits};
+    record->handle = notice->bits = handle;
+    arc_bits_entry(handle)->target = (arc_header *)(void *)record;
+    arc_attachment_link(&record->attachment, &arc_attachments_lock(bits)->notices);
+    arc_attachments_unlock(bits);
+    return true;
+}
+
+bool arc_try_on_death(const void *object, void (*callback)(void *context), void *context,
+                      arc_notice *notice) {
     ARC_ENTRY();
     arc_header *subject = arc_impl_header(object);
     if (!callback)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_on_death with a NULL callback");
-    if (!subject)
-        return (arc_notice){0};
-    if (!arc_impl_is_object(subject))
+    if (subject && !arc_impl_is_object(subject))
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_on_death of %p, which is an immediate",
                   object);
-    ARC_DEBUG_CALL(touch(subject, "arc_on_death"));
-    if (arc_info(subject) == ARC_IMPL_STATIC)
-        return (arc_notice){0};
-    if (arc_info_is_dying(arc_info(subject))) {
-        arc_fire(
-            &(notice_record){{{NULL, call_at_once}, NULL, 0}, 0, callback, context}.attachment.due);
-        return (arc_notice){0};
-    }
+    if (subject)
+        ARC_DEBUG_CALL(touch(subject, "arc_on_death"));
+    notice_record wanted = {{{NULL, call_at_once}, NULL, 0}, 0, callback, context};
+    if (subject && arc_info_is_dying(arc_info(subject)))
+        arc_fire(&wanted.attachment.due);
+    else if (subject && arc_info(subject) != ARC_IMPL_STATIC)
+        return add_notice(subject, wanted, notice);
+    *notice = (arc_notice){0};
+    return true;
+}
 
-    uint64_t bits = arc_attachments_prepare(subject);
-    uint64_t handle = arc_registry_reserve(subject->type);
-    notice_record *record = arc_record_new(sizeof *record);
-    if (!record) {
-        arc_entry_recycle(arc_bits_index(handle));
-        arc_raise(ARC_FAULT_OUT_OF_MEMORY, subject->type, "out of memory for a notice on a %s",
-                  arc_name_of(subject));
-    }
-    /* LeakSanitizer does not look in the annex. */
-    arc_tools_keep(record);
-    *record = (notice_record){{{NULL, call_notice}, NULL, bits}, handle, callback, context};
-    arc_bits_entry(handle)->target = (arc_header *)(void *)record;
-    arc_attachment_link(&record->attachment, &arc_attachments_lock(bits)->notices);
-    arc_attachments_unlock(bits);
-    return (arc_notice){handle};
+arc_notice arc_on_death(const void *object, void (*callback)(void *context), void *context) {
+    ARC_ENTRY();
+    arc_notice notice = {0};
+    if (!arc_try_on_death(object, callback, context, &notice))
+        arc_refuse_to_observe(object, "adding a notice to");
+    return notice;
 }
 
 /* Under the notice's own lock. False if the record has come due. */

@@ -1,51 +1,47 @@
-/* The calls of <arcrt/collector.h>, and the choice of when to collect.
- *
- * *Work* is counted in objects and slots looked at, and allocation pays for all of it. A *young*
- * collection starts from the candidates added since the last one, stops at old candidates, and has
- * a budget in proportion to what was allocated meanwhile. A *full* one has none, and waits until
- * the heap, or the old candidates, have grown by as much as the last full one left. */
+/* The calls of <arcrt/collector.h>. */
+#include "weak/collector/collector.h"
+
 #include "arc/base/fault.h"
 #include "arc/death/release.h"
+#include "arc/heap/heap.h"
 #include "arc/heap/usage.h"
 #include "arc/object/publish.h"
 #include "weak/collector/garbage.h"
-#include "weak/registry/registry.h"
 
 enum {
-    WORK_PER_CANDIDATE = 16,
-    BYTES_PER_WORK = 32,
-    LEAST_YOUNG_BUDGET = 16 << 10,
-    LEAST_FULL_GROWTH = 2 << 20, /* bytes */
-    LEAST_PROMOTED = 4 << 10
+    LEAST_SIFT = 32 << 10,
+    LONGEST_STRIDE = 97, /* a prime, so that samples do not fall in step with the program */
+    SLICE_WORK = 4096,
+    WORK_PER_CALL = 128 /* that a pass is paid, beyond its share of the heap's growth */
 };
 
-struct arc_collector {
-    arc_header arc;
-    arc_candidates candidates;
-    bool threads_stopped;
-    bool collecting;
+/* ---- The object ---- */
 
-    size_t young_floor;  /* the fewest live bytes seen since the last collection */
-    size_t young_budget; /* at which the next young one is due */
-    size_t full_floor;   /* the fewest since the last full one */
-    size_t full_work;    /* the part of that one's work that went on what is still live */
-    size_t promoted;     /* candidates that have become old since */
-};
-
-/* The candidates are observed edges, so that publication and adoption take them along. */
+/* The seats are observed edges, so that publication and adoption take their objects along. */
 static void traverse_collector(const void *self, arc_visitor *visitor) {
-    const arc_collector *collector = self;
-    const arc_candidate_block *block = visitor->observer ? collector->candidates.block : NULL;
-    for (size_t i = 0; block && i < block->count; i++)
-        arc_visit_weak(visitor, &(arc_weak){block->items[i]}, "candidate");
+    if (!visitor->strong || !visitor->observer)
+        return;
+    const arc_seat_block *block = ((const arc_collector *)self)->seats.newest;
+    for (; block; block = block->older) {
+        for (uint32_t i = 0; i < block->count; i++) {
+            uint64_t seat = block->seats[i];
+            arc_weak weak = {seat & ARC_SEAT_OBSERVER ? arc_seat_bits(seat)
+                                                      : seat & ARC_SEAT_ADDRESS};
+            arc_visit_weak(visitor, &weak, "candidate");
+        }
+    }
 }
 
 static void finalize_collector(void *self) {
-    arc_candidates_free(&((arc_collector *)self)->candidates);
+    arc_collector *collector = self;
+    __atomic_fetch_sub(&arc_short_pauses_wanted, collector->incremental, __ATOMIC_RELAXED);
+    arc_pass_abandon(collector);
+    arc_seats_free(&collector->seats);
+    collector->nursery = (arc_seat_list){0};
 }
 
 static size_t collector_extra_size(const void *self) {
-    return arc_candidates_size(&((const arc_collector *)self)->candidates);
+    return ((const arc_collector *)self)->seats.blocks * sizeof(arc_seat_block);
 }
 
 static const arc_type collector_type = {.name = "arc_collector",
@@ -56,13 +52,15 @@ static const arc_type collector_type = {.name = "arc_collector",
 
 arc_collector *(arc_collector_new)(unsigned flags) {
     ARC_ENTRY();
-    if (flags & ~ARC_COLLECTOR_THREADS_STOPPED)
+    unsigned unknown = flags & ~(ARC_COLLECTOR_THREADS_STOPPED | ARC_COLLECTOR_INCREMENTAL);
+    if (unknown)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_collector_new with the unknown flags %#x",
-                  flags & ~ARC_COLLECTOR_THREADS_STOPPED);
+                  unknown);
     arc_collector *collector = arc_alloc(&collector_type, sizeof *collector);
     collector->threads_stopped = flags & ARC_COLLECTOR_THREADS_STOPPED;
-    collector->young_floor = collector->full_floor = arc_usage_charged();
-    collector->young_budget = LEAST_YOUNG_BUDGET;
+    collector->incremental = flags & ARC_COLLECTOR_INCREMENTAL;
+    __atomic_fetch_add(&arc_short_pauses_wanted, collector->incremental, __ATOMIC_RELAXED);
+    arc_schedule_init(&collector->schedule, collector->incremental);
     return collector;
 }
 
@@ -74,118 +72,241 @@ ARC_INLINE bool collector_is_usable(const arc_collector *collector, const char *
     return !arc_info_is_dying(arc_info(&collector->arc));
 }
 
-void arc_collector_add(arc_collector *collector, const void *pointer) {
-    ARC_ENTRY();
-    arc_header *object = arc_impl_header(pointer);
-    if (!collector_is_usable(collector, "arc_collector_add") || !arc_impl_is_object(object))
+/* If a fork has split a change, the child gives up the nursery's list, which may be broken. */
+void arc_collector_lock(arc_collector *collector) {
+    if (!arc_shared(&collector->arc))
         return;
+    if (arc_lock_in_sight(&collector->lock))
+        collector->nursery = (arc_seat_list){0};
+    collector->seats.locked = true;
+}
+
+void arc_collector_unlock(arc_collector *collector) {
+    if (!arc_shared(&collector->arc))
+        return;
+    collector->seats.locked = false;
+    arc_unlock_in_sight(&collector->lock);
+}
+
+/* ---- Adding ---- */
+
+static bool add_under_lock(arc_collector *collector, arc_header *object) {
+    uint32_t seat =
+        arc_seat_of(&collector->seats, __atomic_load_n(&object->info, __ATOMIC_ACQUIRE));
+    if (seat != ARC_NO_SEAT) {
+        *arc_seat_at(seat) &= ~ARC_SEAT_FOUND;
+        return true;
+    }
+    arc_seat_list *nursery = &collector->nursery;
+    if (arc_list_length(nursery) >= collector->sift_at + LEAST_SIFT) {
+        arc_seats_sift(nursery, nursery);
+        collector->sift_at = 2 * arc_list_length(nursery);
+    }
+    if (arc_seats_add(&collector->seats, nursery, object, 0) == ARC_NO_SEAT)
+        return false;
+    collector->countdown--;
+    return true;
+}
+
+/* Memory for a shared collector is asked for with its lock let go. */
+static ARC_NOINLINE bool add_any_candidate(arc_collector *collector, arc_header *object) {
+    if (!collector_is_usable(collector, "arc_collector_add") || !arc_impl_is_object(object))
+        return true;
     ARC_DEBUG_CALL(touch(object, "arc_collector_add"));
     uint32_t info = arc_info(object);
     if (arc_info_is_dying(info) || arc_info_storage(info) >= ARC_IMPL_STACK)
-        return;
-    arc_publish_into(&collector->arc, object);
-    if (!arc_candidates_add(&collector->candidates, arc_registry_track(object),
-                            arc_info_has_entry(info), arc_shared(&collector->arc)))
+        return true;
+    bool shared = arc_shared(&collector->arc);
+    if (shared && !(arc_try_publish(object) && arc_registry_can_enrol(object)))
+        return false;
+    for (arc_seat_block *spare = NULL;;) {
+        arc_collector_lock(collector);
+        if (spare)
+            arc_seats_add_spare(&collector->seats, spare);
+        bool added = add_under_lock(collector, object);
+        arc_collector_unlock(collector);
+        if (added || !shared || !arc_registry_can_enrol(object) || !(spare = arc_seat_block_new()))
+            return added;
+    }
+}
+
+/* The tests of arc_can_be_seated, merged with those for an immediate and a shared collector. */
+ARC_INLINE bool add_small_candidate(arc_collector *collector, arc_header *object) {
+    if (ARC_DEBUG ||
+        ARC_UNLIKELY(!collector || !object || (uint64_t)(uintptr_t)object & ~ARC_SEAT_ADDRESS))
+        return false;
+    if (ARC_UNLIKELY((arc_impl_count(collector) | arc_impl_count(object)) >= ARC_IMPL_CHECKED) ||
+        ARC_UNLIKELY(object->info >= ARC_IMPL_DYING || !arc_list_has_room(&collector->nursery)))
+        return false;
+    arc_seat_in(collector->nursery.last, object, 0);
+    collector->countdown--;
+    return true;
+}
+
+bool(arc_collector_try_add)(arc_collector *collector, const void *object) {
+    ARC_ENTRY();
+    return add_small_candidate(collector, arc_impl_header(object)) ||
+           add_any_candidate(collector, arc_impl_header(object));
+}
+
+static ARC_NOINLINE void add_or_fault(arc_collector *collector, arc_header *object) {
+    if (!add_any_candidate(collector, object))
         arc_raise(ARC_FAULT_OUT_OF_MEMORY, object->type,
-                  "out of memory while adding a %s to a collector", arc_name_of(object));
+                  "out of memory, or past the limit of %u candidates, while adding a %s to a "
+                  "collector",
+                  ARC_SEAT_LIMIT, arc_name_of(object));
 }
 
-/* Whether no other thread can be using a shared object. */
-ARC_INLINE bool has_shared_objects_to_itself(const arc_collector *collector) {
-    return collector->threads_stopped || arc_impl_is_single_threaded();
+void(arc_collector_add)(arc_collector *collector, const void *object) {
+    ARC_ENTRY();
+    if (!add_small_candidate(collector, arc_impl_header(object)))
+        add_or_fault(collector, arc_impl_header(object));
 }
 
-/* While other threads run, all of a shared collector's candidates are held from outside. */
-ARC_INLINE bool collector_can_run(const arc_collector *collector, const char *call) {
-    return collector_is_usable(collector, call) &&
-           (has_shared_objects_to_itself(collector) || !arc_shared(&collector->arc)) &&
-           !collector->collecting && collector->candidates.block;
+/* ---- Collecting ---- */
+
+typedef struct arc_runner {
+    struct arc_runner *next;
+    const arc_context *context;
+} arc_runner;
+
+/* Without the caller's word, all of a shared collector's candidates are held from outside. */
+static bool collector_can_run(const arc_collector *collector, const char *call) {
+    if (!collector_is_usable(collector, call) ||
+        (arc_shared(&collector->arc) && !arc_may_collect_shared(collector->threads_stopped)))
+        return false;
+    const arc_runner *runner = collector->runners;
+    while (runner && runner->context != arc_here())
+        runner = runner->next;
+    return !runner;
 }
 
-/* Even a collection that failed has to be paid for before the next. */
-static void plan_next_collection(arc_collector *collector, const arc_survey *survey) {
-    collector->young_floor = arc_usage_charged();
-    if (survey->budget != SIZE_MAX) {
-        /* The budget stops no work on a candidate, or in the middle of an object. */
-        size_t overrun = arc_excess(survey->work, survey->budget);
-        collector->young_budget = arc_max(LEAST_YOUNG_BUDGET, 2 * overrun);
-        return;
-    }
-    collector->full_work = survey->work;
-    collector->full_floor = collector->young_floor;
-    collector->promoted = 0;
-}
-
-/* Leaves tallies on the garbage alone. */
-static arc_garbage find_garbage(arc_survey *survey) {
-    arc_survey_count(survey);
-    if (!survey->failed)
-        arc_survey_sweep(survey);
-    if (survey->failed)
-        arc_survey_abandon(survey);
-    if (ARC_DEBUG && survey->overcounted)
-        arc_raise_about(ARC_FAULT_BAD_HOOK, survey->overcounted,
-                        "a collection found more edges to a %s than it has references: a field "
-                        "was not retained, or a traverse hook reports an edge that is not held",
-                        arc_name_of(survey->overcounted));
-    return arc_garbage_of(survey);
-}
-
-static void free_garbage(arc_collector *collector, arc_garbage *garbage) {
-    arc_garbage_begin(garbage, &collector->candidates);
-    collector->promoted += garbage->survey->candidates->old - garbage->survey->first;
-    arc_set_kill(&garbage->set);
-    arc_candidates_take_back(&collector->candidates, arc_shared(&collector->arc));
-}
-
-/* A full collection has the budget SIZE_MAX. */
-static ARC_NOINLINE size_t run_collection(arc_collector *collector, size_t budget) {
-    arc_candidates *candidates = &collector->candidates;
+/* The runner is not on the stack, which a fiber that has yielded may have moved away. */
+static size_t run_collection(arc_collector *collector, size_t (*collect)(arc_collector *)) {
+    arc_runner *runner = arc_record_new(sizeof *runner);
+    if (!runner)
+        return 0;
+    *runner = (arc_runner){collector->runners, arc_here()};
+    collector->runners = runner;
     arc_hold(&collector->arc, ARC_BY_SLOT);
-    collector->collecting = true;
-    candidates->added = 0;
-    arc_survey survey = {.candidates = candidates->block,
-                         .first = budget == SIZE_MAX ? 0 : candidates->block->old,
-                         .budget = budget,
-                         .threads_stopped = has_shared_objects_to_itself(collector)};
-    arc_garbage garbage = find_garbage(&survey);
-    if (survey.tallies) {
-        free_garbage(collector, &garbage);
-    } else if (!survey.failed) {
-        survey.candidates->old = survey.candidates->count;
-        collector->promoted += survey.candidates->old - survey.first;
-    }
-    arc_survey_free(&survey);
-    /* A hook may have let other threads go on, and those may be adding to a shared collector. */
-    if (budget == SIZE_MAX && !(survey.tallies && arc_shared(&collector->arc)))
-        arc_candidates_shrink(candidates, LEAST_PROMOTED);
-    plan_next_collection(collector, &survey);
-    collector->collecting = false;
+    size_t freed = collect(collector);
+    collector->due_bytes = 0;
+    arc_runner **link = &collector->runners;
+    while (*link != runner)
+        link = &(*link)->next;
+    *link = runner->next;
+    arc_record_free(runner, sizeof *runner);
     arc_release_held(collector);
-    return survey.tallies;
+    return freed;
 }
 
-size_t arc_collect(arc_collector *collector) {
+size_t(arc_collect)(arc_collector *collector) {
     ARC_ENTRY();
-    return collector_can_run(collector, "arc_collect") ? run_collection(collector, SIZE_MAX) : 0;
+    return collector_can_run(collector, "arc_collect")
+               ? run_collection(collector, arc_collect_fully)
+               : 0;
 }
 
-size_t arc_collect_if_due(arc_collector *collector) {
-    ARC_ENTRY();
+/* Estimates the outside bytes of the last `added` candidates from the oldest of them, and returns
+ * after how many more to look again. */
+static size_t sample_nursery(arc_collector *collector, size_t added) {
+    const arc_seat_block *block = collector->nursery.last;
+    arc_header *sample = NULL;
+    if (block && block->count)
+        sample = arc_seat_object(block->seats[arc_excess(block->count, added)],
+                                 arc_may_collect_shared(collector->threads_stopped));
+    size_t bytes = sample ? arc_weigh(sample, SIZE_MAX) : 0;
+    collector->schedule.young_outside += bytes * arc_min(added, LONGEST_STRIDE);
+    return bytes >= ARC_MUCH_OUTSIDE ? 1 : arc_min(2 * added + 1, LONGEST_STRIDE);
+}
+
+/* Most candidates die by counting, and only the living make a collection due. */
+static bool nursery_is_due(arc_collector *collector, size_t live) {
+    arc_schedule *schedule = &collector->schedule;
+    bool by_bytes = arc_young_bytes_are_due(schedule, live);
+    if (!by_bytes && arc_list_length(&collector->nursery) < schedule->young_candidates)
+        return false;
+    arc_seats_sift(&collector->nursery, &collector->nursery);
+    size_t length = arc_list_length(&collector->nursery);
+    return by_bytes || 2 * length >= schedule->young_candidates;
+}
+
+static size_t collect_young_and_more(arc_collector *collector) {
+    size_t freed = arc_collect_young(collector);
+    size_t live = arc_usage_charged();
+    arc_schedule_update(&collector->schedule, live);
+    if (collector->pass.graph || !arc_full_is_due(&collector->schedule, live))
+        return freed;
+    if (!collector->incremental)
+        return freed + arc_collect_fully(collector);
+    arc_pass_begin(collector);
+    return freed;
+}
+
+static size_t collect_slice(arc_collector *collector) {
+    size_t budget = collector->pass.debt;
+    collector->pass.debt = 0;
+    return arc_pass_slice(collector, budget);
+}
+
+static ARC_NOINLINE size_t collect_what_is_due(arc_collector *collector) {
     if (!collector_can_run(collector, "arc_collect_if_due"))
         return 0;
+    arc_schedule *schedule = &collector->schedule;
+    arc_pass *pass = &collector->pass;
     size_t live = arc_usage_charged();
-    collector->young_floor = arc_min(collector->young_floor, live);
-    collector->full_floor = arc_min(collector->full_floor, live);
+    size_t due_bytes = arc_schedule_update(schedule, live);
+    collector->due_bytes = pass->graph ? 0 : due_bytes;
+    if (collector->countdown <= 0) {
+        size_t added = collector->stride + (size_t)-collector->countdown;
+        schedule->added += added;
+        collector->stride = arc_min(sample_nursery(collector, added), schedule->young_candidates);
+        collector->countdown = (ptrdiff_t)collector->stride;
+    }
+    if (arc_full_is_urgent(schedule, live))
+        return run_collection(collector, arc_collect_fully);
+    if (pass->graph) {
+        pass->debt += WORK_PER_CALL + arc_pass_work_for(schedule, arc_excess(live, pass->paid),
+                                                        pass->findings.candidates);
+        pass->paid = live;
+    }
+    if (nursery_is_due(collector, live) ||
+        (!pass->graph && arc_full_is_due(schedule, schedule->young_floor)))
+        return run_collection(collector, collect_young_and_more);
+    return pass->graph && pass->debt >= SLICE_WORK ? run_collection(collector, collect_slice) : 0;
+}
 
-    /* Buffers are work for a collection, but are not among the heap's bytes. */
-    size_t grown = live - collector->full_floor;
-    if ((grown >= arc_max(collector->full_floor, LEAST_FULL_GROWTH) &&
-         grown / sizeof(void *) >= collector->full_work) ||
-        collector->promoted >= arc_max(collector->full_work, LEAST_PROMOTED))
-        return run_collection(collector, SIZE_MAX);
+size_t(arc_collect_if_due)(arc_collector *collector) {
+    ARC_ENTRY();
+    if (!ARC_DEBUG && ARC_LIKELY(collector && arc_impl_is_plain(collector)) &&
+        ARC_LIKELY(collector->countdown > 0 && arc_usage_charged() < collector->due_bytes))
+        return 0;
+    return collect_what_is_due(collector);
+}
 
-    size_t added = collector->candidates.added;
-    size_t budget = added * WORK_PER_CANDIDATE + (live - collector->young_floor) / BYTES_PER_WORK;
-    return added && budget >= collector->young_budget ? run_collection(collector, budget) : 0;
+/* ---- Asking ---- */
+
+arc_collector_usage arc_collector_stats(const arc_collector *constant) {
+    ARC_ENTRY();
+    arc_collector *collector = (arc_collector *)arc_impl_header(constant);
+    (void)collector_is_usable(collector, "arc_collector_stats");
+    bool shared_too = arc_may_collect_shared(collector->threads_stopped);
+    arc_collector_lock(collector);
+    arc_collector_usage usage = {.collections = collector->collections,
+                                 .full_collections = collector->full_collections,
+                                 .freed = collector->freed,
+                                 .scanned = collector->scanned,
+                                 .bytes = collector_extra_size(collector),
+                                 .in_pass = collector->pass.graph != NULL};
+    for (const arc_seat_block *block = collector->seats.newest; block; block = block->older) {
+        usage.candidates += block->mixed ? 0 : block->count - block->vacated;
+        for (uint32_t i = 0; block->mixed && i < block->count; i++) {
+            uint64_t seat = block->seats[i];
+            bool is_candidate = !(seat & ARC_SEAT_FOUND) && arc_seat_is_taken(seat);
+            usage.candidates += is_candidate;
+            usage.shared += is_candidate && !shared_too && !arc_seat_object(seat, false);
+        }
+    }
+    arc_collector_unlock(collector);
+    return usage;
 }

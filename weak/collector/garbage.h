@@ -1,4 +1,8 @@
-/* The death of a collection's garbage, as a set (arc/death/set.h). */
+/* The death of a graph's garbage.
+ *
+ * The cycles that no other garbage owns die first, as one set (arc/death/set.h). What hangs from
+ * them dies by counting, and their hooks may keep it or change it. So each later cycle is examined
+ * again when its turn comes, and dies as a set only if nothing else refers to it then. */
 #ifndef WEAK_COLLECTOR_GARBAGE_H
 #define WEAK_COLLECTOR_GARBAGE_H
 
@@ -6,19 +10,29 @@
 #include "weak/collector/trial_deletion.h"
 
 typedef struct arc_garbage {
+    arc_seats *seats;
     arc_set set;
-    arc_survey *survey;
-    arc_roll first; /* after step 1, those that were candidates; the survey's rolls follow */
+    /* The rest of the garbage, in order. Each node's tally numbers its cycle, or is 0 for none. */
+    arc_seat_list owned;
+    bool has_later_cycles;
+    bool has_owners;
+    bool threads_stopped;
+    size_t freed; /* objects that are sure to die, and have no seat in `owned` */
 } arc_garbage;
 
-/* After a sweep: the objects that still have tallies. With no memory, it abandons the survey. */
-arc_garbage arc_garbage_of(arc_survey *survey);
+/* Takes the garbage out of a graph that was ordered in one go, and takes step 1 for the first set.
+ * No hook but traverse runs. With no memory, the garbage is left for another time. */
+void arc_garbage_take(arc_garbage *garbage, arc_graph *graph);
 
-/* Takes step 1 for them. Only traverse hooks run. The candidates that are left move to the front of
- * their list, which lends the room behind them. arc_set_kill takes the other steps.
- *
- * If no code of the program can run, the order of the steps cannot be seen. This then takes all of
- * them, and leaves the set empty. */
-void arc_garbage_begin(arc_garbage *garbage, arc_candidates *candidates);
+/* Runs the deaths, after the graph has been freed. Returns how many objects died. */
+size_t arc_garbage_kill(arc_garbage *garbage);
+
+/* Moves the candidates that were kept to `to`. */
+void arc_garbage_end(arc_garbage *garbage, arc_seat_list *to);
+
+/* Whether shared objects are the collector's to judge now. */
+ARC_INLINE bool arc_may_collect_shared(bool threads_stopped) {
+    return threads_stopped || arc_impl_is_single_threaded();
+}
 
 #endif

@@ -1,231 +1,353 @@
-/* The first half of a survey: a breadth-first walk that counts the edges. */
 #include "weak/collector/trial_deletion.h"
 
+#include "arc/base/fault.h"
+#include "arc/death/death.h"
 #include "arc/heap/large.h"
 
 enum {
-    SURVEY_FIRST_CAPACITY = 256,
-    SURVEY_LONGEST_ROLL = 1 << 16
+    NODES_AT_ONCE = 8,
+    FIRST_WORDS = 2048,
+    WORDS_SLACK = ARC_CHILDREN_ROOM + 4 /* what is recorded between two checks for room */
 };
 
-void *arc_survey_grow(arc_survey *survey, void *items, size_t *capacity, size_t item_size) {
-    size_t wanted = arc_max(2 * *capacity, SURVEY_FIRST_CAPACITY);
-    void *larger = survey->failed ? NULL : arc_scratch_new(wanted * item_size);
-    survey->failed = !larger;
-    if (!larger)
-        return items;
-    if (items) {
-        memcpy(larger, items, *capacity * item_size);
-        arc_scratch_free(items);
-    }
-    *capacity = wanted;
-    return larger;
+void *arc_graph_scratch(size_t size) {
+    void *memory = arc_scratch_new(size);
+    if (memory)
+        arc_scratch_conceal(memory);
+    return memory;
 }
 
-static ARC_NOINLINE bool add_found_roll(arc_survey *survey) {
-    arc_roll *last = survey->last_found;
-    size_t room = last ? arc_min(2 * last->count, SURVEY_LONGEST_ROLL) : SURVEY_FIRST_CAPACITY;
-    struct {
-        arc_roll roll;
-        uint64_t items[];
-    } *added = survey->failed ? NULL : arc_scratch_new(sizeof *added + room * sizeof(uint64_t));
-    survey->failed = !added;
-    if (!added)
+bool arc_block_add_nodes(arc_seat_block *block, const void *graph) {
+    arc_node *nodes = arc_graph_scratch((ARC_BLOCK_SEATS + NODES_AT_ONCE) * sizeof *nodes);
+    for (size_t i = 0; nodes && i <= ARC_BLOCK_SEATS; i += NODES_AT_ONCE) {
+        memset(nodes + i, 0, NODES_AT_ONCE * sizeof *nodes);
+        __asm__("" : "+r"(i)); /* or gcc emits a slow string instruction */
+    }
+    block->nodes = nodes ? nodes + 1 : NULL;
+    block->graph = nodes ? graph : NULL;
+    return nodes != NULL;
+}
+
+void arc_block_drop_nodes(arc_seat_block *block) {
+    block->graph = NULL;
+    if (block->nodes)
+        arc_scratch_free((arc_node *)arc_impl_take(&block->nodes) - 1);
+    if (block->edges)
+        arc_scratch_free(arc_impl_take(&block->edges));
+}
+
+/* ---- Scanning ---- */
+
+/* After a failure the record is useless, so it starts again at the front. */
+static ARC_NOINLINE void grow_record(arc_graph *graph) {
+    size_t used = (size_t)(graph->next_word - graph->words);
+    uint32_t *larger = graph->failed || used > ARC_NODE_END / 4
+                           ? NULL
+                           : arc_graph_scratch((2 * used + WORDS_SLACK) * sizeof *larger);
+    graph->failed = !larger;
+    graph->next_word = graph->words;
+    if (!larger)
+        return;
+    memcpy(larger, graph->words, used * sizeof *larger);
+    arc_scratch_free(graph->words);
+    graph->words = larger;
+    graph->next_word = larger + used;
+    graph->last_word = larger + 2 * used;
+}
+
+static bool has_room_for_found(arc_graph *graph) {
+    if (graph->found_block && graph->found_block->count < ARC_BLOCK_SEATS)
+        return true;
+    graph->failed = graph->failed || !arc_list_extend(graph->seats, &graph->blocks) ||
+                    !arc_block_add_nodes(graph->blocks.last, graph);
+    if (graph->failed)
         return false;
-    added->roll = (arc_roll){NULL, added->items, 0};
-    survey->last_found = *(last ? &last->next : &survey->found) = &added->roll;
-    survey->room = room;
+    graph->found_block = graph->blocks.last;
+    graph->found_block->mixed = true;
     return true;
 }
 
-/* Returns the low bits of the tally, or 0 for want of memory. */
-static ARC_NOINLINE uint32_t add_wide_tally(arc_survey *survey, arc_header *object,
-                                            uint32_t count) {
-    survey->failed |= survey->wide_count == ARC_TALLY_WIDE;
-    if (survey->wide_count == survey->wide_capacity)
-        survey->wide =
-            arc_survey_grow(survey, survey->wide, &survey->wide_capacity, sizeof *survey->wide);
-    if (survey->failed)
-        return 0;
-    survey->wide[survey->wide_count] = (arc_wide_tally){object, count, count & ARC_IMPL_NUMBER};
-    return ARC_TALLY_WIDE | (uint32_t)survey->wide_count++;
-}
-
-/* Makes a node of a live heap object and returns its tally, or 0 if it is immortal or as good as.
- */
-ARC_INLINE uint32_t start_tally(arc_survey *survey, arc_header *object, uint32_t count) {
-    uint32_t number = count & ARC_IMPL_NUMBER;
-    uint32_t fields = number * ARC_TALLY_LEFT_ONE + number;
-    if (ARC_UNLIKELY(number - 1 >= ARC_TALLY_COUNT)) {
-        fields = number - 1 < ARC_IMPL_LIMIT - 1 ? add_wide_tally(survey, object, count) : 0;
-        if (!fields)
-            return 0;
-    }
-    uint32_t tally = (count & ~ARC_IMPL_NUMBER) | ARC_TALLY | fields;
-    arc_set_count(object, tally);
-    survey->tallies++;
-    survey->outside += number;
-    return tally;
-}
-
-/* Returns the tally of an object that had none, or 0 if it counts as held from outside. */
-static ARC_NOINLINE uint32_t find_survey_node(arc_survey *survey, arc_header *object,
-                                              uint32_t count) {
-    if (count & ARC_IMPL_SHARED && !survey->threads_stopped)
-        return 0;
+/* The node of an object, which this may add; or ARC_NO_SEAT if it counts as held from outside. */
+static ARC_NOINLINE uint32_t find_any_node(arc_graph *graph, arc_header *object) {
+    if (arc_number(object) >= ARC_IMPL_BAND || (arc_shared(object) && !graph->children.shared_too))
+        return ARC_NO_SEAT;
+    ARC_DEBUG_CALL(touch(object, "a collection"));
     uint32_t info = arc_info(object);
-    /* The young candidates have tallies by now, so a tracked object is an old one. */
-    if (arc_info_is_tracked(info) ? survey->budget != SIZE_MAX
-                                  : info >= ARC_IMPL_STACK || arc_info_is_dying(info))
-        return 0;
-    if (ARC_UNLIKELY(!survey->room) && !add_found_roll(survey))
-        return 0;
-    uint32_t tally = start_tally(survey, object, count);
-    if (tally) {
-        survey->last_found->items[survey->last_found->count++] = (uintptr_t)object;
-        survey->room--;
-    }
-    return tally;
+    if (arc_info_is_dying(info) || arc_info_storage(info) >= ARC_IMPL_STACK)
+        return ARC_NO_SEAT;
+    uint32_t number = arc_seat_of(graph->seats, info);
+    if (number != ARC_NO_SEAT || !graph->most_found || !has_room_for_found(graph))
+        return arc_is_node(graph, number) ? number : ARC_NO_SEAT;
+    graph->most_found--;
+    number = arc_seats_add(graph->seats, &graph->blocks, object, ARC_SEAT_FOUND);
+    graph->failed |= number == ARC_NO_SEAT;
+    return number;
 }
 
-static ARC_NOINLINE void count_unusual_edge(arc_survey *survey, arc_header *child, uint32_t tally) {
-    if (!tally) {
-        survey->runs_code |= arc_number(child) < ARC_IMPL_BAND;
-    } else if (tally & ARC_TALLY_WIDE && survey->wide[tally % ARC_TALLY_WIDE].left > 0) {
-        survey->wide[tally % ARC_TALLY_WIDE].left--;
-        survey->outside--;
+/* For a child that is not a node yet. */
+ARC_INLINE uint32_t find_node(arc_graph *graph, arc_header *object, uint32_t info) {
+    arc_seat_block *block = graph->found_block;
+    if (ARC_UNLIKELY(!block || block->count == ARC_BLOCK_SEATS || !graph->most_found) ||
+        !arc_can_be_seated(object, info))
+        return find_any_node(graph, object);
+    graph->most_found--;
+    return arc_seat_in(block, object, ARC_SEAT_FOUND);
+}
+
+/* Records the children that have been listed, at `next_word`, which has room. Returns the end. */
+ARC_INLINE uint32_t *record_children(arc_graph *graph, uint32_t *next_word,
+                                     arc_seat_block *const *blocks) {
+    const void **end = graph->children.lister.next;
+    for (const void **word = graph->children.words; word != end; word++) {
+        arc_header *child = arc_impl_header(*word);
+        if (!arc_impl_is_object(child))
+            continue;
+        uint32_t info = arc_info(child);
+        uint32_t number = info - ARC_SEATED;
+        const arc_seat_block *block = NULL;
+        if (!arc_info_is_seated(info) ||
+            (block = blocks[number / ARC_BLOCK_SEATS])->graph != graph) {
+            if (!(info & ~ARC_LEAF_INFO) && arc_impl_count(child) == 1) {
+                graph->leaves++;
+                continue;
+            }
+            if ((block && block->owner == graph->seats) ||
+                (number = find_node(graph, child, info)) == ARC_NO_SEAT)
+                continue;
+            block = blocks[number / ARC_BLOCK_SEATS];
+        }
+        block->nodes[number % ARC_BLOCK_SEATS].tally--;
+        *next_word++ = number;
+    }
+    graph->children.lister.next = graph->children.words;
+    return next_word;
+}
+
+ARC_INLINE uint32_t *room_to_record(arc_graph *graph) {
+    if (ARC_UNLIKELY(graph->next_word > graph->last_word))
+        grow_record(graph);
+    return graph->next_word;
+}
+
+static void take_graph_children(arc_impl_lister *lister) {
+    arc_graph *graph = (arc_graph *)lister;
+    graph->next_word = record_children(graph, room_to_record(graph), arc_seat_blocks);
+}
+
+/* Both ends record the edge, and the first to be scanned takes it off the tally. The other end is
+ * named by its registry entry, since it may get a seat only later. A key has an entry already. */
+static void record_ephemeron(arc_children *children, const arc_pair *pair, bool from_key) {
+    arc_graph *graph = (arc_graph *)children;
+    uint32_t value = find_any_node(graph, pair->value);
+    if (value == ARC_NO_SEAT)
+        return;
+    arc_header *other = arc_undisguise(from_key ? pair->map : pair->key);
+    uint32_t index = 0;
+    if (pair->attachment.subject && pair->map != pair->key && !arc_info_is_dying(arc_info(other))) {
+        graph->failed |= !arc_registry_can_enrol(other);
+        index = graph->failed ? 0 : arc_bits_index(arc_registry_track(other));
+    }
+    uint32_t seat = index ? arc_seat_of_entry(graph->seats, index) : ARC_NO_SEAT;
+    if (!arc_is_node(graph, seat) || !(arc_node_at(seat)->end & ARC_NODE_SCANNED))
+        arc_node_at(value)->tally--;
+    room_to_record(graph);
+    *graph->next_word++ = ARC_EDGE_EPHEMERON | index;
+    *graph->next_word++ = value;
+}
+
+/* A borrow holds no count, so its hazard pointer stands in for one. */
+static ARC_NOINLINE uint32_t references_to(const arc_header *object) {
+    ARC_DEBUG_CALL(touch(object, "a collection"));
+    return arc_number(object) + (arc_shared(object) && arc_hazards_name(object));
+}
+
+ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat,
+                          arc_seat_block *const *blocks) {
+    arc_header *object = (arc_header *)(uintptr_t)(seat & ARC_SEAT_ADDRESS);
+    uint32_t shape = (uint32_t)(seat >> ARC_SEAT_SHAPE_SHIFT);
+    if (ARC_LIKELY(seat && !(seat & ARC_SEAT_OBSERVER))) {
+        node->tally += object->count;
+    } else if ((object = arc_seat_object(seat, graph->children.shared_too))) {
+        node->tally += references_to(object);
+        shape = arc_seat_shape(seat);
     } else {
-        survey->overcounted = child;
-        survey->failed = true;
-    }
-}
-
-ARC_INLINE void count_survey_edge(arc_survey *survey, arc_header *child) {
-    ARC_DEBUG_CALL(touch(child, "a collection"));
-    uint32_t tally = arc_impl_count(child);
-    if (!arc_is_tally(tally))
-        tally = find_survey_node(survey, child, tally);
-    if (ARC_LIKELY((tally & (ARC_TALLY_WIDE | ARC_TALLY_LEFT)) - 1 < ARC_TALLY_LEFT)) {
-        arc_set_count(child, tally - ARC_TALLY_LEFT_ONE);
-        survey->outside--;
-    } else {
-        count_unusual_edge(survey, child, tally);
-    }
-}
-
-/* A hook may hold a child while it reports it, and a tally would miss the release that follows. So
- * no tally starts until the hook has returned. */
-static void count_visited_edge(arc_visitor *visitor, arc_header *child, const char *name) {
-    (void)name;
-    arc_survey *survey = (arc_survey *)visitor;
-    survey->work++;
-    ARC_DEBUG_CALL(touch(child, "a collection"));
-    if (arc_is_tally(arc_impl_count(child))) {
-        count_survey_edge(survey, child);
+        node->end = ARC_NODE_SCANNED | ARC_NODE_LIVE | (uint32_t)(graph->next_word - graph->words);
         return;
     }
-    if (survey->reported_count == survey->reported_capacity)
-        survey->reported =
-            arc_survey_grow(survey, survey->reported, &survey->reported_capacity, sizeof(void *));
-    if (!survey->failed)
-        survey->reported[survey->reported_count++] = child;
+    arc_list_children(&graph->children, object, shape);
+    uint32_t *next_word = record_children(graph, room_to_record(graph), blocks);
+    if (graph->leaves) {
+        *next_word++ = ARC_EDGE_LEAVES | graph->leaves;
+        graph->children.elements += graph->leaves;
+        graph->leaves = 0;
+        graph->has_leaves = true;
+    }
+    graph->next_word = next_word;
+    node->end = ARC_NODE_SCANNED | (uint32_t)(next_word - graph->words);
 }
 
-static void count_pair_once(arc_survey *survey, arc_pair *pair) {
-    if (pair->counted_by != survey->serial && arc_impl_is_object(pair->value))
-        count_survey_edge(survey, pair->value);
-    pair->counted_by = survey->serial;
+/* Scans a few nodes, and returns the work that it took. */
+static ARC_NOINLINE size_t scan_some(arc_graph *graph, arc_seat_block *block, size_t most) {
+    arc_seat_block *const *blocks = arc_seat_blocks;
+    size_t before = graph->children.elements + (size_t)(graph->next_word - graph->words);
+    size_t count = arc_min(block->count - graph->index, most);
+    const uint64_t *seat = block->seats + graph->index;
+    for (arc_node *node = block->nodes + graph->index, *end = node + count; node != end; node++)
+        scan_node(graph, node, *seat++, blocks);
+    graph->index += (uint32_t)count;
+    size_t after = graph->children.elements + (size_t)(graph->next_word - graph->words);
+    return count + arc_excess(after, before);
 }
 
-static ARC_NOINLINE void count_other_edges(arc_survey *survey, arc_header *node, uint32_t shape) {
-    survey->runs_code = true;
-    arc_each_other_edge(survey, node, shape, count_survey_edge, count_pair_once);
-    for (size_t i = 0; i < survey->reported_count; i++)
-        count_survey_edge(survey, survey->reported[i]);
-    survey->reported_count = 0;
-}
-
-ARC_INLINE void count_edges_of_node(arc_survey *survey, arc_header *node, uint32_t shape) {
-    if (!arc_each_masked_edge(survey, node, shape, count_survey_edge))
-        count_other_edges(survey, node, shape);
-}
-
-static void tally_candidates(arc_survey *survey) {
-    arc_candidate_block *list = survey->candidates;
-    const size_t end = list->count;
-    const size_t first_young = list->old;
-    size_t kept = survey->first;
-    size_t old = survey->first;
-    for (size_t i = kept; i < end; i++) {
-        uint64_t bits = list->items[i];
-        arc_header *object = arc_candidate_object(survey->threads_stopped, bits);
-        if (ARC_UNLIKELY(object ? arc_is_tally(arc_impl_count(object))
-                                : !arc_bits_are_current(bits)))
+/* Found objects may join the very block that is being scanned. A slice looks at its budget often,
+ * since any object may be large. */
+static size_t scan_nodes(arc_graph *graph, size_t budget) {
+    while (graph->block && budget && !graph->failed) {
+        arc_seat_block *block = graph->block;
+        size_t work = scan_some(graph, block, budget > SIZE_MAX / 4 ? ARC_BLOCK_SEATS : 4);
+        graph->work += work;
+        budget = arc_excess(budget, work);
+        if (graph->index < block->count)
             continue;
-        if (ARC_LIKELY(object)) {
-            ARC_DEBUG_CALL(touch(object, "a collection"));
-            start_tally(survey, object, arc_impl_count(object));
+        size_t size = (size_t)(graph->next_word - graph->words) * sizeof(uint32_t);
+        if ((block->edges = arc_graph_scratch(size + sizeof(uint32_t))))
+            memcpy(block->edges, graph->words, size);
+        graph->failed |= !block->edges;
+        graph->next_word = graph->words;
+        graph->block = block->next;
+        graph->index = 0;
+    }
+    return budget;
+}
+
+/* ---- Marking ---- */
+
+/* The end that is marked later finds the other marked already. */
+static ARC_NOINLINE bool other_end_is_live(const arc_graph *graph, uint32_t word) {
+    uint32_t index = word - ARC_EDGE_EPHEMERON;
+    uint32_t seat = index ? arc_seat_of_entry(graph->seats, index) : ARC_NO_SEAT;
+    return !arc_is_node(graph, seat) || arc_node_at(seat)->end & ARC_NODE_LIVE;
+}
+
+/* A node that is marked has no more use for its tally, which links the stack. */
+static ARC_NOINLINE size_t mark_nodes(arc_graph *graph, size_t budget) {
+    arc_seat_block *const *blocks = arc_seat_blocks;
+    uint32_t stack = graph->stack;
+    size_t work = 0;
+    while (work < budget && (stack || graph->block)) {
+        if (!stack) {
+            arc_seat_block *block = graph->block;
+            for (uint32_t i = block->count; i-- > 0;) {
+                if (block->nodes[i].tally && !(block->nodes[i].end & ARC_NODE_LIVE)) {
+                    block->nodes[i] = (arc_node){stack, block->nodes[i].end | ARC_NODE_LIVE};
+                    stack = block->first + i;
+                }
+            }
+            work += 1 + block->count / 4;
+            graph->block = block->next;
+            continue;
         }
-        list->items[kept++] = bits;
-        old += i < first_young;
+        const arc_seat_block *block = blocks[stack / ARC_BLOCK_SEATS];
+        const arc_node *node = &block->nodes[stack % ARC_BLOCK_SEATS];
+        const uint32_t *word = block->edges + arc_edges_start(node);
+        const uint32_t *end = block->edges + (node->end & ARC_NODE_END);
+        work += 1 + (size_t)(end - word);
+        for (stack = node->tally; word != end; word++) {
+            if (*word >= ARC_EDGE_LEAVES) {
+                word += *word & ARC_EDGE_EPHEMERON && !other_end_is_live(graph, *word);
+                continue;
+            }
+            arc_node *child = &blocks[*word / ARC_BLOCK_SEATS]->nodes[*word % ARC_BLOCK_SEATS];
+            if (!(child->end & ARC_NODE_LIVE)) {
+                *child = (arc_node){stack, child->end | ARC_NODE_LIVE};
+                stack = *word;
+            }
+        }
     }
-    list->count = kept;
-    list->old = old;
+    graph->stack = stack;
+    return arc_excess(budget, work);
 }
 
-static void give_count_back(arc_survey *survey, arc_header *node, uint32_t shape) {
-    (void)shape;
-    survey->runs_code = true;
-    arc_set_count(node, arc_count_of_tally(survey, arc_impl_count(node)));
-    survey->tallies--;
+/* ---- The phases ---- */
+
+arc_graph *arc_graph_new(arc_seats *seats, arc_seat_list *candidates, size_t most_found) {
+    arc_graph *graph = arc_graph_scratch(sizeof *graph);
+    uint32_t *words = graph ? arc_graph_scratch((FIRST_WORDS + WORDS_SLACK) * sizeof *words) : NULL;
+    if (!words) {
+        if (graph)
+            arc_scratch_free(graph);
+        return NULL;
+    }
+    memset(&graph->seats, 0, sizeof *graph - offsetof(arc_graph, seats));
+    arc_children_init(&graph->children, take_graph_children, false);
+    graph->children.meet = record_ephemeron;
+    graph->seats = seats;
+    graph->most_found = most_found;
+    graph->words = graph->next_word = words;
+    graph->last_word = words + FIRST_WORDS;
+    arc_list_join(&graph->blocks, candidates);
+    graph->block = graph->blocks.first;
+    return graph;
 }
 
-/* Once the budget is spent, no node is added, so the rest of the queue just gets its counts back.
- */
-static void count_found_nodes(arc_survey *survey) {
-    for (const arc_roll *roll = survey->found; roll; roll = roll->next) {
-        for (size_t i = 0; i < roll->count; i++) {
-            arc_header *node = arc_roll_object(roll, i);
-            if (ARC_LIKELY(survey->work < survey->budget && !survey->failed))
-                count_edges_of_node(survey, node, arc_shape_of_node(node));
-            else
-                give_count_back(survey, node, 0);
+static size_t prepare_nodes(arc_graph *graph, size_t budget) {
+    for (; graph->block && budget && !graph->failed; graph->block = graph->block->next) {
+        graph->failed = !arc_block_add_nodes(graph->block, graph);
+        budget = arc_excess(budget, ARC_BLOCK_SEATS / 4);
+    }
+    return budget;
+}
+
+/* If the program has not run since the scan began, a tally below zero is its mistake. */
+static void check_tallies(const arc_graph *graph) {
+    for (const arc_seat_block *block = graph->blocks.first; block; block = block->next) {
+        for (uint32_t i = 0; i < block->count; i++) {
+            const arc_header *object = arc_seat_object(block->seats[i], true);
+            if ((int32_t)block->nodes[i].tally < 0)
+                arc_raise_about(
+                    ARC_FAULT_BAD_HOOK, object,
+                    "a collection found more edges to a %s than it has references: a field was not "
+                    "retained, or a traverse hook reports an edge that is not held",
+                    arc_name_of(object));
         }
     }
 }
 
-void arc_survey_count(arc_survey *survey) {
-    static uint64_t surveys; /* atomic */
-    survey->serial = __atomic_add_fetch(&surveys, 1, __ATOMIC_RELAXED);
-    survey->visitor = (arc_visitor){.strong = count_visited_edge};
-    tally_candidates(survey);
-    const arc_candidate_block *list = survey->candidates;
-    for (size_t i = survey->first, end = list->count; i < end && !survey->failed; i++) {
-        arc_header *object = arc_candidate_object(survey->threads_stopped, list->items[i]);
-        if (ARC_LIKELY(object && arc_is_tally(arc_impl_count(object))))
-            count_edges_of_node(survey, object, arc_entry_shape(arc_bits_entry(list->items[i])));
+bool arc_graph_advance(arc_graph *graph, size_t budget, bool shared_too) {
+    bool at_once = budget == SIZE_MAX && graph->phase == ARC_PREPARE;
+    budget = arc_min(budget, SIZE_MAX / 2);
+    graph->children.shared_too = shared_too;
+    while (graph->phase != ARC_ORDERED && !graph->failed) {
+        if (ARC_DEBUG && at_once && graph->phase == ARC_MARK)
+            check_tallies(graph);
+        budget = graph->phase == ARC_PREPARE ? prepare_nodes(graph, budget)
+                 : graph->phase == ARC_SCAN  ? scan_nodes(graph, budget)
+                 : graph->phase == ARC_MARK  ? mark_nodes(graph, budget)
+                                             : arc_graph_order(graph, budget);
+        if (!budget)
+            return graph->failed;
+        graph->phase++;
+        graph->index = 0;
+        graph->block = graph->blocks.first;
     }
-    count_found_nodes(survey);
-    for (size_t i = 0; i < survey->wide_count; i++) {
-        arc_header *object = survey->wide[i].object;
-        if (survey->wide[i].left && arc_is_tally(arc_impl_count(object)))
-            arc_set_count(object, arc_impl_count(object) | ARC_TALLY_HELD);
-    }
+    if (graph->failed)
+        graph->order = ARC_NO_SEAT;
+    return true;
 }
 
-void arc_survey_abandon(arc_survey *survey) {
-    survey->failed = true;
-    arc_each_node(survey, give_count_back);
-    ARC_ASSERT(survey->tallies == 0);
+void arc_graph_return_block(arc_graph *graph, arc_seat_list *to) {
+    arc_seat_block *block = arc_list_pop(&graph->blocks);
+    arc_block_drop_nodes(block);
+    for (size_t i = 0; i < 3; i++) /* enough for a search record for each of its nodes */
+        arc_graph_free_searches(graph);
+    arc_seats_sift_block(block, to);
 }
 
-void arc_survey_free(arc_survey *survey) {
-    for (arc_roll *roll = survey->found, *next = NULL; roll; roll = next) {
-        next = roll->next;
-        arc_scratch_free(roll);
-    }
-    if (survey->wide)
-        arc_scratch_free(survey->wide);
-    if (survey->reported)
-        arc_scratch_free(survey->reported);
+void arc_graph_free(arc_graph *graph, arc_seat_list *to) {
+    while (graph->blocks.first)
+        arc_graph_return_block(graph, to);
+    while (arc_graph_free_searches(graph))
+        continue;
+    arc_scratch_free(graph->words);
+    arc_scratch_free(graph);
 }

@@ -1,190 +1,119 @@
-/* A *survey* finds the garbage among the objects that the candidates reach, its *nodes*. It takes
- * each edge between nodes off the count of its target. A node with references left is held from
- * outside, so it is live, and so is whatever a live node has an edge to.
+/* Trial deletion (Christopher, 1984; Bacon and Rajan, 2001) over a *graph*. Its *nodes* are some of
+ * a collector's candidates, and the objects that are *found* from them, which get seats meanwhile.
  *
- * Fresh memory would cost more than all the rest, so a node keeps its own state: its count word is
- * a *tally*, which has the real count and what is left of it. To anything else a tally reads as
- * immortal. No hook but traverse runs until every count is back. The candidates' list serves as the
- * list of those nodes, and only the others, the *found* ones, are listed here. */
+ *   prepare  Each block gets an array of nodes. No count word is ever changed.
+ *   scan     Each object is traversed once. Its *tally* is its count less the edges to it from
+ *            nodes, and its edges are recorded as seat numbers. The rest reads only this record.
+ *   mark     A node whose tally is not zero is held from outside. It is live, with all it reaches.
+ *   order    The nodes that are left are sorted into strongly connected components.
+ *
+ * Each phase can stop and go on later. If the program ran in between, the result is only a guess,
+ * but it includes all that was garbage at the start, since garbage does not change. */
 #ifndef WEAK_COLLECTOR_TRIAL_DELETION_H
 #define WEAK_COLLECTOR_TRIAL_DELETION_H
 
-#include "arc/type/cursor.h"
-#include "weak/attached/map.h"
-#include "weak/collector/candidates.h"
+#include "weak/collector/children.h"
+#include "weak/collector/seats.h"
 
-/* A tally has the count's mode bits, ARC_TALLY, and these. */
-#define ARC_TALLY_PASSED 0x04000000U /* the sweep has been here, and it was not yet live */
-#define ARC_TALLY_HELD 0x02000000U   /* it is live, and the sweep is still to come */
-#define ARC_TALLY_WIDE 0x01000000U   /* the two fields below are one index into `wide` */
-#define ARC_TALLY_LEFT 0x00FFF000U
-#define ARC_TALLY_LEFT_ONE 0x00001000U
-#define ARC_TALLY_COUNT 0x00000FFFU
+typedef struct arc_node {
+    uint32_t tally; /* from marking on, a link or a rank */
+    uint32_t end;   /* of its edges among the block's, and these flags */
+} arc_node;
 
-/* The tally of an object with too many references for those fields. */
-typedef struct arc_wide_tally {
-    arc_header *object;
-    uint32_t count;
-    uint32_t left;
-} arc_wide_tally;
+#define ARC_NODE_SCANNED 0x80000000U
+#define ARC_NODE_LIVE 0x40000000U
+#define ARC_NODE_END 0x3FFFFFFFU
 
-/* A *roll* is part of a list of objects. Its items can take the place of the candidates'. */
-typedef struct arc_roll {
-    struct arc_roll *next;
-    uint64_t *items;
-    size_t count;
-} arc_roll;
+/* A recorded word is a seat's number, or has one of these. A *leaf* has no edge and no hook; one
+ * that has a single reference lives and dies with its holder, and needs no node. */
+#define ARC_EDGE_LEAVES 0x40000000U /* last, with the number of such leaves */
+/* With the registry index of an ephemeron's other end. The next word is an edge to its value, which
+ * is live only if both ends are. */
+#define ARC_EDGE_EPHEMERON 0x80000000U
 
-ARC_INLINE arc_header *arc_roll_object(const arc_roll *roll, size_t index) {
-    return (arc_header *)(uintptr_t)roll->items[index];
+/* In the end, the tally of a node that is not live is the next node in the order, with these. */
+#define ARC_ORDER_DONE 0x80000000U
+#define ARC_ORDER_FIRST 0x40000000U  /* of its component */
+#define ARC_ORDER_CYCLIC 0x20000000U /* of the first: there is an edge within the component */
+#define ARC_ORDER_OWNED 0x10000000U  /* another component has an edge to this node */
+#define ARC_ORDER_NEXT 0x0FFFFFFFU
+
+typedef enum arc_phase {
+    ARC_PREPARE,
+    ARC_SCAN,
+    ARC_MARK,
+    ARC_ORDER,
+    ARC_ORDERED
+} arc_phase;
+
+typedef struct arc_graph {
+    arc_children children;
+    arc_seats *seats;
+    arc_seat_list blocks;        /* the candidates', and then the found objects' */
+    arc_seat_block *found_block; /* the last, if it is for found objects */
+    size_t most_found;           /* more objects count as held from outside */
+    arc_phase phase;
+    bool failed; /* for want of memory, so nothing is garbage */
+
+    arc_seat_block *block; /* where the phase has got to */
+    uint32_t index;
+    uint32_t *words; /* the record of the block that is being scanned */
+    uint32_t *next_word, *last_word;
+    uint32_t leaves; /* of the node that is being scanned */
+    bool has_leaves;
+    uint32_t stack;                                          /* of nodes to mark */
+    struct arc_search *path, *open, *unused, *search_chunks; /* see components.c */
+
+    size_t work;    /* nodes, edges and elements that were scanned */
+    uint32_t order; /* the first node that is not live. A component precedes those it reaches */
+    uint32_t unmarked;
+} arc_graph;
+
+/* Takes over the candidates. NULL for want of memory, and they are then left where they were. */
+arc_graph *arc_graph_new(arc_seats *seats, arc_seat_list *candidates, size_t most_found);
+
+/* Does about `budget` of work. Returns true once the graph is ordered or has failed. */
+bool arc_graph_advance(arc_graph *graph, size_t budget, bool shared_too);
+
+/* In components.c. Returns 0 unless it has finished. */
+size_t arc_graph_order(arc_graph *graph, size_t budget);
+
+/* Frees some of the memory that ordering took. False if none was left. */
+bool arc_graph_free_searches(arc_graph *graph);
+
+/* Sifts the graph's first block into `to`. */
+void arc_graph_return_block(arc_graph *graph, arc_seat_list *to);
+
+/* Returns the rest in that way, and frees the graph. */
+void arc_graph_free(arc_graph *graph, arc_seat_list *to);
+
+/* Scratch memory that a snapshot does not look in, or NULL. */
+void *arc_graph_scratch(size_t size);
+
+ARC_INLINE arc_node *arc_node_at(uint32_t number) {
+    return &arc_block_of_seat(number)->nodes[number % ARC_BLOCK_SEATS];
 }
 
-typedef struct arc_survey {
-    arc_visitor visitor;
-
-    /* Set by the caller; the rest starts as zero. */
-    arc_candidate_block *candidates;
-    size_t first;         /* the candidates before this one are left out */
-    size_t budget;        /* of work, or SIZE_MAX to go into old candidates too */
-    bool threads_stopped; /* so shared objects can be nodes */
-
-    arc_roll *found;
-    arc_roll *last_found;
-    size_t room; /* for more in the last roll */
-    arc_wide_tally *wide;
-    size_t wide_count;
-    size_t wide_capacity;
-    arc_header **reported; /* children with no tally, from the traverse hooks of one node */
-    size_t reported_count;
-    size_t reported_capacity;
-
-    uint64_t serial;  /* no other survey has it */
-    size_t tallies;   /* in the end, those of the garbage */
-    size_t work;      /* objects and slots looked at; in the end, those that are live */
-    uint64_t outside; /* the nodes' references that no edge explains */
-    bool
-        runs_code; /* the garbage's death might: not every node is masked, or an edge leaves them */
-    bool has_owners;               /* some node's type has an owner */
-    bool failed;                   /* so nothing is garbage */
-    const arc_header *overcounted; /* has more edges than references, which is a failure too */
-} arc_survey;
-
-/* Makes the nodes, and counts their edges. It drops dead and repeated candidates. Found objects
- * that the budget does not reach count as held from outside. */
-void arc_survey_count(arc_survey *survey);
-
-/* Gives the live nodes their counts back, so that only the garbage has tallies. */
-void arc_survey_sweep(arc_survey *survey);
-
-/* Gives every node its count back. */
-void arc_survey_abandon(arc_survey *survey);
-
-void arc_survey_free(arc_survey *survey);
-
-/* For the survey's own arrays. Returns one twice as large, or sets `failed` and returns the same.
- */
-void *arc_survey_grow(arc_survey *survey, void *items, size_t *capacity, size_t item_size);
-
-ARC_INLINE uint32_t arc_shape_of_node(const arc_header *node) {
-    return arc_info_shape(arc_info(node));
+ARC_INLINE uint32_t arc_next_in_order(uint32_t number) {
+    return arc_node_at(number)->tally & ARC_ORDER_NEXT;
 }
 
-ARC_INLINE bool arc_is_tally(uint32_t count) {
-    return (count & ARC_TALLY) == ARC_TALLY;
+ARC_INLINE bool arc_is_node(const void *graph, uint32_t number) {
+    return number != ARC_NO_SEAT && arc_block_of_seat(number)->graph == graph;
 }
 
-/* Atomic only for the sake of Debug's capture, which may be reading it. */
-ARC_INLINE void arc_set_count(arc_header *object, uint32_t count) {
-    __atomic_store_n(&object->count, count, __ATOMIC_RELAXED);
+/* The array has a zeroed node in front of the first. */
+ARC_INLINE uint32_t arc_edges_start(const arc_node *node) {
+    return node[-1].end & ARC_NODE_END;
 }
 
-/* The count word that a tally stands for. */
-ARC_INLINE uint32_t arc_count_of_tally(const arc_survey *survey, uint32_t tally) {
-    if (ARC_UNLIKELY(tally & ARC_TALLY_WIDE))
-        return survey->wide[tally % ARC_TALLY_WIDE].count;
-    return tally & (~ARC_IMPL_NUMBER | ARC_TALLY_COUNT);
-}
+bool arc_block_add_nodes(arc_seat_block *block, const void *graph);
+void arc_block_drop_nodes(arc_seat_block *block);
 
-/* The object of a candidate's item, or NULL. A shared one may be dying on another thread, so unless
- * those are stopped only its entry is read. */
-ARC_INLINE arc_header *arc_candidate_object(bool threads_stopped, uint64_t bits) {
-    const arc_impl_entry *entry = arc_bits_entry(bits);
-    uint32_t ignored = threads_stopped ? ARC_SHARED_TARGET : 0;
-    if ((arc_impl_entry_state(entry) & ~ignored) != bits >> 32)
-        return NULL;
-    /* Candidates mostly lie in memory in the order that they were added in. */
-    __builtin_prefetch((char *)entry->target + 2048, 1);
-    return entry->target;
-}
-
-typedef void arc_node_action(arc_survey *survey, arc_header *node, uint32_t shape);
-
-/* Calls `act` for each object that has a tally when its turn comes, the candidates first. */
-ARC_INLINE void arc_each_node(arc_survey *survey, arc_node_action *act) {
-    const uint64_t *end = survey->candidates->items + survey->candidates->count;
-    const bool threads_stopped = survey->threads_stopped;
-    for (const uint64_t *item = survey->candidates->items + survey->first; item < end; item++) {
-        arc_header *object = arc_candidate_object(threads_stopped, *item);
-        if (object && arc_is_tally(arc_impl_count(object)))
-            act(survey, object, arc_entry_shape(arc_bits_entry(*item)));
-    }
-    for (const arc_roll *roll = survey->found; roll; roll = roll->next)
-        for (size_t i = 0; i < roll->count; i++)
-            if (arc_is_tally(arc_impl_count(arc_roll_object(roll, i))))
-                act(survey, arc_roll_object(roll, i), arc_shape_of_node(arc_roll_object(roll, i)));
-}
-
-typedef void arc_edge_action(arc_survey *survey, arc_header *child);
-
-/* Calls `act` for each edge of a node whose shape has a mask and no hooks. False for any other. */
-ARC_INLINE bool arc_each_masked_edge(arc_survey *survey, arc_header *node, uint32_t shape,
-                                     arc_edge_action *act) {
-    survey->work++;
-    if (shape & (ARC_IMPL_TABLE | ARC_IMPL_HOOKS))
-        return false;
-    for (shape &= ARC_IMPL_MASK; shape; shape &= shape - 1) {
-        void *child = *arc_impl_masked_slot(node, shape);
-        if (arc_impl_is_object(child))
-            act(survey, child);
-    }
-    return true;
-}
-
-/* The same for any node. Empty slots are work too, so this goes through the spans itself. Edges
- * beyond the table go to the survey's visitor. A weak map's pair is met from its map and from its
- * key, since the candidates may reach only one; a value that is shared is left out unless the
- * threads are stopped. */
-ARC_INLINE void arc_each_other_edge(arc_survey *survey, arc_header *node, uint32_t shape,
-                                    arc_edge_action *act,
-                                    void (*meet)(arc_survey *survey, arc_pair *pair)) {
-    ARC_EACH_SPAN (span, node, node->type) {
-        for (size_t i = 0; i < arc_strong_count(span); i++)
-            if (arc_impl_is_object(span.first[i]))
-                act(survey, span.first[i]);
-        survey->work += span.count;
-        if (ARC_LIKELY(!arc_span_is_compound(span)))
-            continue;
-        ARC_EACH_SLOT (cursor, node, span.field, 1) {
-            arc_header *child = arc_slot_object(arc_cursor_slot(&cursor));
-            if (child)
-                act(survey, child);
-        }
-    }
-    if (!(shape & ARC_IMPL_HOOKS))
-        return;
-    for (arc_pair *pair = arc_first_pair_of_key(arc_info(node)); pair;
-         pair = arc_next_pair_of_key(pair), survey->work++)
-        meet(survey, pair);
-    if (node->type != &arc_weak_map_type) {
-        survey->has_owners |= arc_type_owner(node->type) != NULL;
-        arc_visit_beyond_table(node, &survey->visitor);
-        return;
-    }
-    arc_map_cursor at = {0};
-    while (arc_map_advance((const arc_weak_map *)node, &at, false))
-        if (at.value_is_object && (!at.shared || survey->threads_stopped))
-            meet(survey, at.pair);
-    survey->work += at.next;
+ARC_INLINE uint32_t arc_leaves_of(const arc_seat_block *block, const arc_node *node) {
+    uint32_t end = node->end & ARC_NODE_END;
+    uint32_t last = end > arc_edges_start(node) ? block->edges[end - 1] : 0;
+    return last & ARC_EDGE_LEAVES ? last - ARC_EDGE_LEAVES : 0;
 }
 
 #endif

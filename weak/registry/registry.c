@@ -101,6 +101,11 @@ ARC_INLINE uint64_t bits_of_entry(uint32_t index) {
 
 /* A tracked target keeps its entry. Threads that race to observe it all store the same info. */
 ARC_INLINE uint64_t observe_live(arc_header *target, uint32_t info) {
+    if (ARC_UNLIKELY(arc_info_is_seated(info))) {
+        if (!arc_seat_to_entry(target))
+            arc_refuse_to_observe(target, "observing");
+        info = target->info;
+    }
     if (!arc_info_has_entry(info))
         info = enrol(target, info, false);
     if (ARC_UNLIKELY(!(info & ARC_IMPL_OBSERVED))) {
@@ -121,8 +126,31 @@ uint64_t arc_registry_track(arc_header *target) {
         arc_info_index(arc_info_has_entry(info) ? info : enrol(target, info, true)));
 }
 
-uint64_t arc_registry_reserve(const arc_type *type) {
-    return bits_of_entry(take_free_entry(type, NULL, 0) & ARC_IMPL_INDEX);
+static uint32_t next_free_index(void) {
+    return arc_impl_self()->first_entry || arc_entries_try_refill(&(bool){false})
+               ? arc_impl_self()->first_entry
+               : 0;
+}
+
+uint32_t arc_registry_next_index(const arc_header *target) {
+    uint32_t info = __atomic_load_n(&target->info, __ATOMIC_ACQUIRE);
+    return arc_info_has_entry(info) ? arc_info_index(info) : next_free_index();
+}
+
+bool arc_registry_can_enrol(arc_header *target) {
+    return arc_info_is_seated(arc_info(target)) ? arc_seat_to_entry(target)
+                                                : arc_registry_next_index(target) != 0;
+}
+
+uint64_t arc_registry_reserve(void) {
+    return next_free_index() ? bits_of_entry(take_free_entry(NULL, NULL, 0) & ARC_IMPL_INDEX) : 0;
+}
+
+void arc_refuse_to_observe(const arc_header *target, const char *what) {
+    if (!arc_impl_self()->first_entry)
+        arc_entries_refill(target->type);
+    arc_raise(ARC_FAULT_OUT_OF_MEMORY, target->type, "out of memory while %s a %s", what,
+              arc_name_of(target));
 }
 
 ARC_INLINE uint64_t observe(const void *pointer) {
@@ -137,14 +165,24 @@ ARC_INLINE uint64_t observe(const void *pointer) {
 }
 
 uint64_t arc_registry_try_observe(arc_header *target) {
-    bool can = target->info & ARC_IMPL_OBSERVED || arc_impl_self()->first_entry ||
-               arc_entries_try_refill(&(bool){false});
-    return can ? observe(target) : 0;
+    return arc_registry_can_enrol(target) ? observe(target) : 0;
 }
 
 arc_weak(arc_weak_make)(const void *target) {
     ARC_ENTRY();
     return (arc_weak){observe(target)};
+}
+
+bool arc_weak_try_make(const void *target, arc_weak *weak) {
+    ARC_ENTRY();
+    arc_header *object = arc_impl_header(target);
+    if (object)
+        ARC_DEBUG_CALL(touch(object, "observing"));
+    if (object && arc_info(object) != ARC_IMPL_STATIC && !arc_info_is_dying(arc_info(object)) &&
+        !arc_registry_can_enrol(object))
+        return false;
+    weak->bits = observe(object);
+    return true;
 }
 
 arc_unowned arc_unowned_make(const void *target) {

@@ -10,14 +10,24 @@
 /* The low bit of an entry's state. */
 #define ARC_SHARED_TARGET 1U
 
+/* The index of an object's entry, or else of the one that it would get next. 0 if there is no
+ * memory for that, or no index. */
+uint32_t arc_registry_next_index(const arc_header *target);
+
+/* Whether the next two calls cannot fail for a live object. It may give a seated one an entry. */
+bool arc_registry_can_enrol(arc_header *target);
+
 /* The bits of an observer of an object that is neither static nor dying. */
 uint64_t arc_registry_observe(arc_header *target);
 
-/* The same for a heap object that is to be a candidate, which this does not make observed. */
+/* The same for a heap object that is not seated, which this does not make observed. */
 uint64_t arc_registry_track(arc_header *target);
 
-/* Takes a free entry for some other use. Faults, naming `type`, as observing does. */
-uint64_t arc_registry_reserve(const arc_type *type);
+/* Takes a free entry for some other use. 0 if there is none. */
+uint64_t arc_registry_reserve(void);
+
+/* The fault for an object that could not be observed. `what` is "observing" or the like. */
+_Noreturn void arc_refuse_to_observe(const arc_header *target, const char *what);
 
 ARC_INLINE uint32_t arc_bits_index(uint64_t bits) {
     return (uint32_t)bits >> 4;
@@ -42,23 +52,5 @@ ARC_INLINE void arc_entry_expire(arc_impl_entry *entry) {
 
 /* Frees an expired entry, unless it has used up its generations. */
 void arc_entry_recycle(uint32_t index);
-
-/* Adds a reference to a shared object, under a lock that keeps its memory valid, unless its count
- * has reached zero. The caller tells Debug afterwards. Relaxed: whatever led the caller to the
- * object has ordered its contents. */
-ARC_INLINE bool arc_hold_unless_zero(arc_header *target) {
-    uint32_t count = arc_impl_count(target);
-    uint32_t number = 0;
-    do {
-        number = count & ARC_IMPL_NUMBER;
-        if (ARC_UNLIKELY(number == 0 || number >= ARC_IMPL_BAND))
-            return number != 0;
-    } while (!__atomic_compare_exchange_n(&target->count, &count, count + 1, true, __ATOMIC_RELAXED,
-                                          __ATOMIC_RELAXED));
-    /* Only now, with a reference in hand, can this store not overwrite a zero. */
-    if (ARC_UNLIKELY(number >= ARC_IMPL_LIMIT))
-        arc_stick(target);
-    return true;
-}
 
 #endif

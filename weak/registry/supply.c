@@ -282,25 +282,15 @@ static void shed(bool everything) {
     arc_spin_unlock(&supply.lock);
 }
 
-/* Takes the lock, and leaves it held. */
-static void lock_and_keep(arc_batch batch) {
+void arc_supply_give(arc_batch batch) {
+    if (!batch.first)
+        return;
     arc_impl_entry *entry = arc_impl_entry_at(batch.first);
     entry->shape = (uint16_t)batch.length;
     lock();
     entry->next.batch = supply.batches;
     supply.batches = batch.first;
     set_kept(supply.kept + batch.length * sizeof *entry);
-}
-
-void arc_supply_keep(arc_batch batch) {
-    lock_and_keep(batch);
-    arc_spin_unlock(&supply.lock);
-}
-
-void arc_supply_give(arc_batch batch) {
-    if (!batch.first)
-        return;
-    lock_and_keep(batch);
     shed(false);
 }
 

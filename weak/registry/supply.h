@@ -21,9 +21,6 @@ typedef struct arc_batch {
 arc_batch arc_supply_take(bool *at_limit);
 void arc_supply_give(arc_batch batch);
 
-/* The same for a batch that is not empty, but no memory goes back until arc_registry_settle. */
-void arc_supply_keep(arc_batch batch);
-
 /* Atomic. Whether any entry's generation has ended under its lock, so that another thread may take
  * the lock of an entry that is free. */
 ARC_HIDDEN bool arc_entries_may_be_locked;

@@ -88,6 +88,15 @@ ARC_IMPL_INLINE void arc_impl_release_shared(const void *object) {
         arc_impl_recount(header, before, -1);
 }
 
+ARC_IMPL_INLINE void *arc_impl_try_retain(const void *object) {
+    arc_header *header = arc_impl_header(object);
+    if (!ARC_IMPL_LIKELY(header && arc_impl_in_range(arc_impl_count(header), 1) &&
+                         !(header->info & ARC_IMPL_DYING)))
+        return arc_impl_framed((arc_try_retain)(header));
+    header->count++;
+    return header;
+}
+
 ARC_IMPL_INLINE void *arc_impl_retain_tagged(const void *word) {
     return arc_impl_is_object(word) ? arc_impl_retain(word) : (void *)(uintptr_t)word;
 }
@@ -131,6 +140,15 @@ ARC_IMPL_INLINE void arc_impl_store(const void *owner, void *slot, const void *v
         __typeof__(*(slot)) arc_impl_value = (value);                                              \
         ARC_IMPL_ASSERT(ARC_IMPL_SIZE(arc_impl_value) == sizeof(void *), "a slot is one word");    \
         arc_impl_store(owner, slot, (const void *)arc_impl_value, retain);                         \
+    })
+
+#define ARC_IMPL_STORE_PRIVATE(slot, value, retain)                                                \
+    __extension__({                                                                                \
+        ARC_IMPL_CHECK_HANDLE(value);                                                              \
+        __typeof__(*(slot)) arc_impl_value = (value);                                              \
+        ARC_IMPL_ASSERT(ARC_IMPL_SIZE(arc_impl_value) == sizeof(void *), "a slot is one word");    \
+        arc_impl_replace(slot, retain ? arc_impl_retain_tagged((const void *)arc_impl_value)       \
+                                      : (const void *)arc_impl_value);                             \
     })
 
 #define ARC_IMPL_STORE_FIELD(owner, field, value, retain)                                          \

@@ -93,4 +93,9 @@ ARC_IMPL_INLINE void *arc_impl_alloc_reusing(const arc_type *type, size_t size, 
     return arc_alloc_reusing(type, size, token);
 }
 
+#define ARC_IMPL_RESIZE(resize, p, member, n)                                                      \
+    ARC_IMPL_AS(                                                                                   \
+        p, resize(p, ARC_IMPL_WITH_POINTEE(p, ARC_IMPL_ARRAY_OFFSET(arc_impl_pointee, member)),    \
+                  sizeof(__typeof__((p)->member[0])), n))
+
 #endif

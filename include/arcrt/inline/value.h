@@ -64,6 +64,12 @@
             NULL                                                                                   \
     }
 
+/* A range that starts below zero is of signed tags. */
+#define ARC_IMPL_BOXED_BOUNDS_FIT(bits, first, last)                                               \
+    ((int64_t)(first) >> 63 ? (uint64_t) ~(int64_t)(first) >> (63 - (bits)) == 0 &&                \
+                                  (int64_t)(last) - ((int64_t)1 << (63 - (bits))) < 0              \
+                            : (uint64_t)(last) >> (64 - (bits)) == 0)
+
 #define ARC_IMPL_BOXED(name, offset, word, bits, first, last)                                      \
     {                                                                                              \
         name, ARC_FIELD_STRONG_BOXED, bits,                                                        \
@@ -73,9 +79,9 @@
                                    !ARC_IMPL_HAS_TYPE(word, arc_weak) &&                           \
                                    !ARC_IMPL_HAS_TYPE(word, arc_unowned),                          \
                                "a boxed field must be a 64-bit word") +                            \
-                ARC_IMPL_CHECK((bits) >= 32 && (bits) < 64 && (int64_t)(first) >= 0 &&             \
+                ARC_IMPL_CHECK((bits) >= 32 && (bits) < 64 &&                                      \
                                    (int64_t)(last) - (int64_t)(first) >= 0 &&                      \
-                                   (uint64_t)(last) >> (64 - (bits)) == 0,                         \
+                                   ARC_IMPL_BOXED_BOUNDS_FIT(bits, first, last),                   \
                                "the bounds must be in order, and fit above 32 to 63 bits"),        \
             ARC_TAG_RANGE(first, last), NULL                                                       \
     }

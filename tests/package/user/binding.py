@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 class Type(ctypes.Structure):
     _fields_ = [("name", ctypes.c_char_p), ("size", ctypes.c_size_t),
-                ("rest", ctypes.c_size_t * 14)]
+                ("rest", ctypes.c_size_t * 15)]
 
 
 arcrt = ctypes.CDLL(sys.argv[1])

@@ -112,6 +112,9 @@ static void counts_and_stores(void) {
     arc_store_move(holder, any, arc_retain(leaf));
     arc_store_at(holder, &holder->leaf, leaf);
     arc_store_at_move(holder, &holder->any, arc_retain_tagged(leaf));
+    arc_release(arc_try_retain(holder));
+    arc_store_private(&holder->any, holder->any);
+    arc_store_private_move(&holder->any, arc_take(&holder->any));
     arc_release_tagged(arc_take(&holder->any));
     REQUIRE(arc_count(leaf) == 2 && arc_type_of(leaf) == &Leaf_arc_type);
 

@@ -55,7 +55,7 @@ void race_maps(Item *key) {
 
 /* `other` may be shared, and may die elsewhere while it is a candidate. */
 void race_collections(Item *other) {
-    ARC_AUTO arc_collector *collector = arc_collector_new(0);
+    ARC_AUTO arc_collector *collector = arc_collector_new(below(2) ? ARC_COLLECTOR_INCREMENTAL : 0);
     Item *loop = new_finalized_item();
     bool is_private = !arc_is_shared(loop);
     arc_collector_add(collector, loop);
@@ -68,13 +68,17 @@ void race_collections(Item *other) {
     size_t freed = arc_collect_if_due(collector);
     freed += arc_collect(collector);
     REQUIRE(!is_private || freed >= 2);
+    REQUIRE(arc_collector_stats(collector).freed == freed);
+    arc_buffer_free(arc_buffer_resize(arc_buffer_alloc(below(3000)), below(3000)));
+    arc_release(use(arc_try_retain(other)));
 
     ARC_AUTO arc_collector *shared = arc_atomic_load(&shared_collector);
     if (!shared)
         arc_atomic_store(&shared_collector, collector);
     else if (arc_is_shared(other))
         arc_collector_add(shared, other);
-    REQUIRE(!shared || arc_collect(shared) == 0);
+    REQUIRE(!shared ||
+            (arc_collect(shared) == 0 && arc_collector_stats(shared).freed < UINT32_MAX));
 }
 
 void empty_the_attachments(void) {
