@@ -125,6 +125,7 @@ typedef struct arc_dbg_finding {
     size_t path_length;        /* before repeats were collapsed and the end was cut */
     bool path_cut;             /* steps are left out before the last one */
     bool on_cycle;             /* the path ends where it starts */
+    bool shared_candidate;     /* the cycle has one, which a collector may have had to leave */
     arc_dbg_texts also_weaken; /* steps that close other cycles among the same objects */
     size_t outside;            /* references from outside any object */
     arc_dbg_ledger history;

@@ -207,6 +207,9 @@ static void trace_cycle(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32
             break;
     }
     finding->on_cycle = true;
+    for (size_t i = 0; i < path.length; i++)
+        finding->shared_candidate |= (self->snapshot->objects.items[node_at(graph, path, i)].flags &
+                                      ARC_DBG_IS_SHARED_CANDIDATE) != 0;
     add_route(self, finding, path, weaken);
     if (self->snapshot->summary.release) {
         /* A hint goes by the objects' ages, which Release does not know. */

@@ -18,6 +18,8 @@
 #define MOST_TIME_LOST INT64_C(1000000000)
 #define FEW_FAILURES 8 /* a type with fewer is always tried */
 
+#define CLASS_NAME_SIZE 128
+
 /* What this capture has found out about a type. */
 typedef struct known_type {
     const arc_dbg_type *type;
@@ -31,6 +33,7 @@ typedef struct reader {
     arc_dbg_captured *captured;
     arc_dbg_snapshot *snapshot;
     arc_dbg_map types;
+    arc_dbg_map class_sites; /* by a site and a class's name: the row for both, plus 1 */
     ARC_DBG_VECTOR(arc_dbg_keyed_edge) pairs;
     int64_t patience;
     int64_t time_lost;
@@ -42,6 +45,7 @@ typedef struct reader {
     size_t size;
     arc_dbg_facts facts;
     known_type *known;
+    char class_name[CLASS_NAME_SIZE]; /* empty if it has none */
     bool readable;
     bool torn; /* it is foreign, and holds something that is no object */
 } reader;
@@ -56,6 +60,10 @@ static uint16_t *own_flags(const reader *self) {
 
 static const arc_dbg_type *type_of(const reader *self, uint32_t index) {
     return arc_dbg_facts_of(self->captured, index).type;
+}
+
+static const char *own_name(const reader *self) {
+    return self->class_name[0] ? self->class_name : self->known->type->name;
 }
 
 static void add_problem(reader *self, const char *field, const char *problem, const char *other) {
@@ -107,8 +115,7 @@ static void add_edge(reader *self, const void *child, uint32_t step, const char 
 static void visit_strong(arc_visitor *visitor, arc_header *child, const char *name) {
     reader *self = (reader *)visitor;
     arc_os_guard_hold();
-    uint32_t step =
-        arc_dbg_add_step(self->snapshot, self->known->type->name, name ? name : "(unnamed)");
+    uint32_t step = arc_dbg_add_step(self->snapshot, own_name(self), name ? name : "(unnamed)");
     add_edge(self, child, step, name, NULL);
     arc_os_guard_release();
 }
@@ -134,8 +141,9 @@ static known_type *know(reader *self, const arc_dbg_type *type) {
     if (!known || !arc_dbg_map_put(&snapshot->arena, &self->types, (uintptr_t)type, known))
         return NULL;
     known->type = type;
-    known->remains = !(type->has_traverse || type->describe || type->extra_size) ||
-                     arc_dbg_descriptor_remains(&self->captured->probe, type);
+    known->remains =
+        !(type->has_traverse || type->describe || type->extra_size || type->class_name) ||
+        arc_dbg_descriptor_remains(&self->captured->probe, type);
     for (size_t i = 0; i <= count; i++)
         known->steps[i] = arc_dbg_add_step(
             snapshot, type->name, i < count ? type->flat.fields[i].name : ARC_DBG_OWNER_FIELD);
@@ -188,8 +196,8 @@ static void read_compound(reader *self, arc_span span) {
             continue;
         const char *name = arc_cursor_path(&cursor, &path);
         if (child)
-            add_edge(self, child, arc_dbg_add_step(self->snapshot, self->known->type->name, name),
-                     name, arc_target_of(arc_cursor_field(&cursor)));
+            add_edge(self, child, arc_dbg_add_step(self->snapshot, own_name(self), name), name,
+                     arc_target_of(arc_cursor_field(&cursor)));
         else
             capture_observer(&self->visitor, (const uint64_t *)slot.word, name);
     }
@@ -201,7 +209,7 @@ static void read_pairs(reader *self) {
     for (arc_map_cursor at = {0};
          arc_map_advance((const arc_weak_map *)self->object, &at, false);) {
         size_t edge = snapshot->edges.count;
-        arc_visit(&self->visitor, at.value, "value");
+        (arc_visit)(&self->visitor, at.value, "value");
         uint32_t key =
             at.key.bits ? arc_dbg_index_of(self->captured, at.key_address) : ARC_DBG_NONE;
         if (key == ARC_DBG_NONE || !type_of(self, key) || snapshot->edges.count == edge)
@@ -238,9 +246,59 @@ static void call_traverse_hooks(reader *self) {
     }
 }
 
+static void read_class_name(reader *self) {
+    arc_dbg_snapshot *snapshot = self->snapshot;
+    snapshot->summary.no_hooks |= self->captured->options.no_hooks;
+    if (self->captured->options.no_hooks)
+        return;
+    arc_os_enter_program();
+    self->known->type->class_name(self->object, self->class_name, sizeof self->class_name);
+    arc_os_leave_program();
+    self->class_name[sizeof self->class_name - 1] = '\0';
+}
+
+/* Each class gets its own copy of the object's site, so that whatever groups by site tells them
+ * apart. */
+static void note_class(reader *self) {
+    arc_dbg_snapshot *snapshot = self->snapshot;
+    uint32_t site = arc_dbg_site_of(self->captured, self->index);
+    arc_dbg_string name = arc_dbg_add_string(snapshot, self->class_name);
+    uint64_t key = (uint64_t)site << 32 | name;
+    uintptr_t row = (uintptr_t)arc_dbg_map_get(&self->class_sites, key);
+    if (!row && !snapshot->failed) {
+        arc_dbg_site_row copy = snapshot->sites.items[site];
+        copy.type = name;
+        ARC_DBG_ADD_ROW(snapshot, sites, copy);
+        row = snapshot->sites.count;
+        snapshot->failed |=
+            !arc_dbg_map_put(&snapshot->arena, &self->class_sites, key, (void *)row);
+    }
+    snapshot->failed =
+        snapshot->failed ||
+        !arc_dbg_map_put(&snapshot->arena, &self->captured->classed, self->index, (void *)row);
+}
+
+uint32_t arc_dbg_named_site_of(arc_dbg_captured *self, uint32_t index) {
+    uintptr_t row = (uintptr_t)arc_dbg_map_get(&self->classed, index);
+    return row ? (uint32_t)row - 1 : arc_dbg_site_of(self, index);
+}
+
+/* The step for field number `index`, or past the last for the owner. */
+static uint32_t step_for(const reader *self, size_t index) {
+    const arc_type *flat = &self->known->type->flat;
+    if (!self->class_name[0])
+        return self->known->steps[index];
+    return arc_dbg_add_step(self->snapshot, self->class_name,
+                            index < flat->field_count ? flat->fields[index].name
+                                                      : ARC_DBG_OWNER_FIELD);
+}
+
 static void read_object(void *context) {
     reader *self = context;
     const arc_dbg_type *type = self->known->type;
+    self->class_name[0] = '\0';
+    if (self->readable && !self->facts.torn_down && type->class_name)
+        read_class_name(self);
     if (!self->readable && (type->has_traverse || type->has_buffer))
         note_unread(self);
     ARC_EACH_SPAN (span, self->object, &type->flat) {
@@ -248,7 +306,7 @@ static void read_object(void *context) {
             capture_observer(&self->visitor, (const uint64_t *)&span.first[i], span.field->name);
         for (size_t i = 0, count = slots_to_read(self, span); i < count; i++)
             add_edge(self, __atomic_load_n(&span.first[i], __ATOMIC_RELAXED),
-                     self->known->steps[span_index], span.field->name, span.field->target);
+                     step_for(self, span_index), span.field->name, span.field->target);
         if (arc_span_is_compound(span))
             read_compound(self, span);
     }
@@ -257,11 +315,16 @@ static void read_object(void *context) {
     if (self->readable && !has_flag(self, self->index, ARC_DBG_IS_ROOT))
         arc_dbg_add_owned_memory(self->captured, self->index, self->object, self->facts);
     if (self->facts.serial)
-        add_edge(self, type->owner, self->known->steps[type->flat.field_count], ARC_DBG_OWNER_FIELD,
+        add_edge(self, type->owner, step_for(self, type->flat.field_count), ARC_DBG_OWNER_FIELD,
                  NULL);
     /* Whether a hook will release an unlisted member shows only when the object dies. */
     if (self->readable && !type->may_release)
         arc_dbg_add_unlisted(self->captured, self->index);
+    if (self->class_name[0] && !self->torn) {
+        arc_os_guard_hold();
+        note_class(self);
+        arc_os_guard_release();
+    }
 }
 
 static bool is_shunned(const reader *self) {
@@ -321,7 +384,7 @@ static void read_edges(reader *self, uint32_t index) {
                   ARC_DBG_IS_DOUBTFUL | (captured->progress ? 0 : ARC_DBG_IS_FOREIGN)) &&
         !is_shunned(self);
     if (self->readable && captured->progress &&
-        (type->has_traverse || type->has_buffer || type->extra_size)) {
+        (type->has_traverse || type->has_buffer || type->extra_size || type->class_name)) {
         if (try_to_read(self))
             return;
         self->readable = false;
@@ -366,6 +429,8 @@ void arc_dbg_add_object(arc_dbg_captured *self, arc_header *object, size_t size,
         uint32_t info = arc_info(object);
         if (arc_number(object) == 0 || arc_info_is_dying(info))
             flags |= ARC_DBG_IS_DOUBTFUL;
+        if (arc_shared(object) && arc_info_is_tracked(info))
+            flags |= ARC_DBG_IS_SHARED_CANDIDATE;
         if (arc_dbg_references_of(self, index) >= ARC_IMPL_BAND ||
             arc_info_storage(info) >= ARC_IMPL_STACK)
             flags |= ARC_DBG_IS_ROOT;

@@ -62,6 +62,7 @@ typedef struct arc_dbg_captured {
     arc_dbg_directory directory;
     uint32_t *holder_of; /* after a scan, for each object: its row of holders plus 1, or 0 */
     arc_dbg_map labels;  /* by object */
+    arc_dbg_map classed; /* by object, if it has a class name: its row of sites, plus 1 */
 
     struct arc_dbg_release_set *release; /* in Release */
     arc_dbg_map site_rows;               /* in Debug, by tracking's number: the row, plus 1 */
@@ -86,6 +87,9 @@ void arc_dbg_compare_counts(arc_dbg_captured *self);
 
 /* For each object, how many edges lead to it; or NULL, with `failed` set. The caller frees it. */
 uint32_t *arc_dbg_count_edges_in(arc_dbg_captured *self);
+
+/* The object's row in the table of sites, with its class's name in place of its type's. */
+uint32_t arc_dbg_named_site_of(arc_dbg_captured *self, uint32_t index);
 
 uint32_t arc_dbg_references_of(arc_dbg_captured *self, uint32_t index);
 

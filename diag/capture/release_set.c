@@ -94,7 +94,10 @@ static const arc_dbg_type *copy_type(arc_dbg_captured *self, const arc_type *typ
 
 static uint32_t add_site(release_set *self, const arc_dbg_type *type) {
     arc_dbg_snapshot *snapshot = &self->captured->snapshot;
-    const arc_dbg_type **place = ARC_DBG_APPEND(&snapshot->arena, self->types);
+    const arc_dbg_type **place = NULL;
+    do /* the rows for class names have no type here */
+        place = ARC_DBG_APPEND(&snapshot->arena, self->types);
+    while (place && self->types.count <= snapshot->sites.count);
     snapshot->failed |= !place;
     if (!place)
         return 0;

@@ -9,7 +9,7 @@ arc_dbg_object arc_dbg_row_of(arc_dbg_captured *self, uint32_t index) {
                             .flags = *arc_dbg_flags_of(self, index) & ARC_DBG_STORED_FLAGS,
                             .references = arc_dbg_references_of(self, index),
                             .first_edge = arc_dbg_first_edge_of(self, index),
-                            .site = arc_dbg_site_of(self, index),
+                            .site = arc_dbg_named_site_of(self, index),
                             .label = (uint32_t)(uintptr_t)arc_dbg_map_get(&self->labels, index)};
 }
 

@@ -183,7 +183,8 @@ static void note_holder(scanner *self, uint32_t index, const task *from, uint32_
         row.type =
             from->object == ARC_DBG_NONE
                 ? 0
-                : self->snapshot->sites.items[arc_dbg_site_of(self->captured, from->object)].type;
+                : self->snapshot->sites.items[arc_dbg_named_site_of(self->captured, from->object)]
+                      .type;
     }
     row.places |= (uint16_t)(1U << from->place);
     row.pointers += pointers;

@@ -165,6 +165,7 @@ static void read_stacks(reader *self, arc_dbg_finding *finding, const json_t *js
 
 static void read_path(reader *self, arc_dbg_finding *finding, const json_t *json) {
     finding->on_cycle = truth(self, json, "on_cycle", REQUIRED);
+    finding->shared_candidate = truth(self, json, "shared_candidate", OPTIONAL);
     finding->path_cut = truth(self, json, "path_cut", REQUIRED);
     finding->path_length = count(self, json, "path_length", REQUIRED);
     EACH_IN (step, self, json, "path") {

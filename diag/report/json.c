@@ -53,8 +53,10 @@ void arc_dbg_put_json_frames(FILE *out, const char *before, const arc_dbg_frames
 
 static void put_path(FILE *out, const arc_dbg_finding *finding) {
     (void)fprintf(out,
-                  ",\n   \"on_cycle\": %s, \"path_length\": %zu, \"path_cut\": %s, \"path\": [",
-                  truth(finding->on_cycle), finding->path_length, truth(finding->path_cut));
+                  ",\n   \"on_cycle\": %s, \"shared_candidate\": %s, \"path_length\": %zu, "
+                  "\"path_cut\": %s, \"path\": [",
+                  truth(finding->on_cycle), truth(finding->shared_candidate), finding->path_length,
+                  truth(finding->path_cut));
     for (size_t i = 0; i < finding->path.count; i++) {
         const arc_dbg_step *step = &finding->path.items[i];
         arc_dbg_put_json_string(out, i ? ",\n    {\"type\": " : "\n    {\"type\": ", step->type);

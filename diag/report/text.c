@@ -260,6 +260,11 @@ void arc_dbg_put_finding(page *self, const arc_dbg_finding *finding, const char 
     put_path(self, finding);
     if (finding->stacks.count == 1)
         put_verdict(self, finding->stacks.items[0]);
+    if (finding->shared_candidate && !finding->outside)
+        (void)fputs(
+            "   note: this cycle is shared, so once a thread has started, a collector needs "
+            "ARC_COLLECTOR_THREADS_STOPPED to free it; arc_store_private does not publish\n",
+            self->out);
     put_details(self, finding);
     if (finding->stacks.count > 1)
         put_stacks(self, &finding->stacks);

@@ -34,7 +34,8 @@ enum {
     ARC_DBG_IS_GONE = 8,     /* its storage is gone, so its count and edges are unknown */
     ARC_DBG_IS_REACHED = 64, /* the scan found a chain of pointers and edges to it */
     ARC_DBG_IS_UNREAD = 128, /* a hook or a buffer of it hung, crashed or was not safe to read */
-    ARC_DBG_IS_IN_USE = 256  /* a thread may have been moving a reference to it */
+    ARC_DBG_IS_IN_USE = 256, /* a thread may have been moving a reference to it */
+    ARC_DBG_IS_SHARED_CANDIDATE = 512 /* it is shared, and a collector has known it */
 };
 
 typedef struct arc_dbg_object {

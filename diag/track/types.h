@@ -14,6 +14,7 @@ typedef struct arc_dbg_type {
         flat; /* for edges.h: the size and whole table, bases first; names and layouts copied */
     const void *owner;
     void (*describe)(const void *self, char *buffer, size_t size);
+    void (*class_name)(const void *self, char *buffer, size_t size);
     size_t (*extra_size)(const void *self);
     bool is_constant; /* the original and all that it names are among the program's constants */
     bool has_traverse;
@@ -39,6 +40,7 @@ static inline void arc_dbg_start_copy(arc_dbg_type *copy, const arc_type *type,
         .size = type->size, .fields = fields, .field_count = inherited + type->field_count};
     copy->owner = arc_type_owner(type);
     copy->describe = type->describe ? type->describe : copy->describe;
+    copy->class_name = type->class_name ? type->class_name : copy->class_name;
     copy->extra_size = type->extra_size ? type->extra_size : copy->extra_size;
     copy->has_traverse |= type->traverse != NULL;
     copy->may_release |= type->finalize || type->clear || type->reclaim;
