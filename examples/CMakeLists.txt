@@ -46,6 +46,9 @@ arcrt_check_example(config)
 arcrt_add_example(interpreter interpreter/eval.c interpreter/read.c interpreter/table.c
                   interpreter/value.c)
 arcrt_check_example(interpreter program.lisp)
+add_test(NAME example.interpreter_limit WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/interpreter
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check greedy.txt $<TARGET_FILE:interpreter_release>
+                 $<TARGET_FILE:interpreter_debug> --limit 2048 greedy.lisp)
 add_test(NAME example.interpreter_leaks WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/interpreter
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check leaks.txt $<TARGET_FILE:interpreter_release>
                  $<TARGET_FILE:interpreter_debug> --no-collector program.lisp)

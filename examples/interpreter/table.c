@@ -1,7 +1,6 @@
 /* The hash table of tables and environments. It has no code for its own death. */
 #include "value.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -42,13 +41,14 @@ static Slot *slot_for(const Entries *entries, Value key) {
 /* The values keep their owner, so they move by plain assignment. */
 static void grow(Entries *entries) {
     size_t capacity = entries->capacity ? 2 * entries->capacity : FIRST_CAPACITY;
-    Entries grown = {calloc(capacity, sizeof(Slot)), capacity, entries->count};
+    Entries grown = {checked(arc_buffer_alloc(capacity * sizeof(Slot))), capacity, entries->count};
     if (!grown.slots)
-        fail("no memory for a table of %zu entries", entries->count + 1);
+        return;
+    memset(grown.slots, 0, capacity * sizeof(Slot));
     for (size_t i = 0; i < entries->capacity; i++)
         if (entries->slots[i].key.tag != NIL)
             *slot_for(&grown, entries->slots[i].key) = entries->slots[i];
-    free(entries->slots);
+    arc_buffer_free(entries->slots);
     *entries = grown;
 }
 
@@ -62,6 +62,8 @@ void put(void *owner, Entries *entries, Value key, Value value) {
         fail("the empty list cannot be a key");
     if (4 * entries->count >= 3 * entries->capacity)
         grow(entries);
+    if (exhausted)
+        return;
     Slot *slot = slot_for(entries, key);
     entries->count += slot->key.tag == NIL;
     Slot filled = {key, value};

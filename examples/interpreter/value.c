@@ -24,12 +24,19 @@ void fail(const char *format, ...) {
     _Exit(1); /* no leak report: the frames above still hold their references */
 }
 
+bool exhausted;
+
+void *checked(void *memory) {
+    exhausted |= !memory;
+    return memory;
+}
+
 Value integer(int64_t number) {
     return (Value){INTEGER, {.integer = number}};
 }
 
 Value object_move(Tag tag, void *object) {
-    return (Value){tag, {.object = object}};
+    return object ? (Value){tag, {.object = object}} : NOTHING;
 }
 
 Value copy(Value value) {
@@ -75,8 +82,9 @@ Value rest(Value list) {
 }
 
 Environment *environment_new(Environment *parent) {
-    Environment *environment = arc_new(Environment);
-    environment->parent = arc_retain(parent);
+    Environment *environment = checked(arc_try_new(Environment));
+    if (environment)
+        environment->parent = arc_retain(parent);
     return environment;
 }
 
@@ -100,7 +108,9 @@ Value class_new(Value definition) {
     size_t count = 0;
     for (Value list = rest(definition); list.tag != NIL; list = rest(list))
         count++;
-    Class *class = arc_new_flex(Class, fields, count);
+    Class *class = checked(arc_try_new_flex(Class, fields, count));
+    if (!class)
+        return NOTHING;
     class->definition = copy(definition);
     class->type = (arc_type){.name = name_of(first(definition)),
                              .size = sizeof(Record) + count * sizeof(Value),

@@ -93,9 +93,14 @@ ARC_DECLARE(Class);
 /* Prints the message and ends the process with status 1. */
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 
+/* Set when memory runs out. Evaluation then unwinds, with NOTHING for every result, as far as the
+ * nearest `try`. `checked` sets it for NULL, and returns its argument. */
+extern bool exhausted;
+void *checked(void *memory);
+
 #define NOTHING ((Value){NIL, {0}})
 Value integer(int64_t number);
-Value object_move(Tag tag, void *object);
+Value object_move(Tag tag, void *object); /* NOTHING for NULL */
 Value copy(Value value);
 
 /* OWNED, before a Value's declaration, drops it when its scope ends. */
@@ -116,7 +121,7 @@ const Value *find(const Entries *entries, Value key);
 /* `owner` is the object that the entries are in. */
 void put(void *owner, Entries *entries, Value key, Value value);
 
-Environment *environment_new(Environment *parent);
+Environment *environment_new(Environment *parent); /* NULL for no memory */
 void define(Environment *environment, Value name, Value value);
 Value look_up(const Environment *environment, Value name);
 
