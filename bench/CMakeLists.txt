@@ -64,6 +64,16 @@ target_link_libraries(bench-context PRIVATE arcrt::release_static)
 bench_worker(collector c/arcrt c/arcrt/collector.c)
 target_link_libraries(bench-collector PRIVATE arcrt::release_static)
 
+bench_worker(objects-by-hand objects/by_hand objects/workloads.c)
+bench_worker(objects objects/arcrt objects/workloads.c)
+target_link_libraries(bench-objects PRIVATE arcrt::release)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/include/arcrt/buffer.h) # older runtimes have no slices
+  bench_worker(pauses c/arcrt c/arcrt/pauses.c)
+  target_compile_definitions(bench-pauses PRIVATE _GNU_SOURCE)
+  target_link_libraries(bench-pauses PRIVATE arcrt::release_static)
+endif()
+
 # The distribution's CPython, which is built with its optimizations.
 find_program(BENCH_PYTHON python3 HINTS /usr/bin)
 if(BENCH_PYTHON)

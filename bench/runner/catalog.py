@@ -68,7 +68,9 @@ class Case:
     max_rounds: int | None = None
     threads: int | None = None  # if given, the peaks are judged, with an allowance for each thread
     nanoseconds: float | None = None  # the limit on the subject's time for one operation
-    instructions: float | None = None  # the limit on them; if given, callgrind counts them
+    # If given, callgrind counts them. It is the limit on them, or on their ratio to those of a
+    # second entrant.
+    instructions: float | None = None
     rival_workload: str | None = None  # what the rivals run, if it has not the case's name
     allocates: bool = True  # in the timed loop; if not, a rival goes on with one allocator only
 
@@ -263,6 +265,22 @@ def classes(workload: str, title: str, n: int, operations: int, limit: float) ->
                  for suffix, compiler in (("", ""), ("-clang", ", clang++")))
 
 
+def script(name: str, title: str, limit: float) -> Case:
+    """An engine's objects on arcrt, over counts and a collector that were written for them."""
+    workload = f"objects_{name}"
+    return Case(workload, title, 1, (Entrant("arcrt", "objects", workload),
+                                     Entrant("by hand", "objects-by-hand", workload)),
+                operations=0, warm=False, instructions=limit)
+
+
+def pause(mode: str, window: int, peak_mib: int) -> Case:
+    name = f"pause_{mode}_{window}"
+    return Case(name, f"longest pause: {mode}, window {window:,}", 3_000_000,
+                (Entrant("arcrt", "pauses", name),), size=Size("at the peak", peak_mib * MIB),
+                operations=0, warm=False, max_rounds=1,
+                nanoseconds=None if mode == "knotted" else 5_000_000)
+
+
 SHARED_LIBRARY = 1.3
 TREE_INSERTIONS = 10_000
 MALLOC = over("malloc", None)
@@ -391,6 +409,16 @@ GROUPS: dict[str, tuple[Case, ...]] = {
                        for graph, title in (("pairs", "pairs"), ("ring", "doubly linked ring"),
                                             ("tree", "tree with strong parents"),
                                             ("tangle", "random graph"))),
+    "objects": (
+        script("churn", "short-lived objects and arrays", 1.15),
+        script("closures", "short-lived cycles through closures", 1.3),
+        script("document", "pages with parent links, replaced in turn", 1.5),
+        script("records", "a growing table of records", 0.8),
+        script("trees", "one live tree, and others that pass", 1.2),
+    ),
+    "pauses": tuple(pause(mode, window, peak_mib)
+                    for window, peak_mib in ((1000, 200), (50_000, 450))
+                    for mode in ("apart", "into", "moving", "turning", "chained", "knotted")),
     "fibers": (
         Case("context_switch", "switch contexts", 3_000_000,
              (Entrant("arcrt", "context", "context_switch"),), operations=2, nanoseconds=10),

@@ -18,6 +18,7 @@ SECTIONS = {"limits": "Core workloads", "realistic": "Realistic workloads",
             "tiers": "Regions, reuse and drains", "layouts": "Described maps",
             "debug": "The Debug library", "memory": "Memory",
             "patterns": "Resident memory and the live set", "collector": "The cycle collector",
+            "objects": "An interpreter's objects", "pauses": "The collector's pauses",
             "snapshots": "Snapshots", "fibers": "Fibers", "cxx": "C++",
             "local": "C++ with local objects"}
 RACES = [case for case in CASES.values() if case.record]
