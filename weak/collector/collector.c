@@ -220,7 +220,8 @@ static size_t sample_nursery(arc_collector *collector, size_t added) {
     return bytes >= ARC_MUCH_OUTSIDE ? 1 : arc_min(2 * added + 1, LONGEST_STRIDE);
 }
 
-/* Most candidates die by counting, and only the living make a collection due. */
+/* Most candidates die by counting, and only the living make a collection due. While few live, the
+ * nursery is let fill further before the next look. */
 static bool nursery_is_due(arc_collector *collector, size_t live) {
     arc_schedule *schedule = &collector->schedule;
     bool by_bytes = arc_young_bytes_are_due(schedule, live);
@@ -228,7 +229,11 @@ static bool nursery_is_due(arc_collector *collector, size_t live) {
         return false;
     arc_seats_sift(&collector->nursery, &collector->nursery);
     size_t length = arc_list_length(&collector->nursery);
-    return by_bytes || 2 * length >= schedule->young_candidates;
+    if (by_bytes || 2 * length >= schedule->young_candidates)
+        return true;
+    if (schedule->young_candidates < schedule->nursery)
+        schedule->young_candidates = arc_min(2 * schedule->young_candidates, schedule->nursery);
+    return false;
 }
 
 static size_t collect_young_and_more(arc_collector *collector) {
