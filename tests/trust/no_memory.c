@@ -242,7 +242,7 @@ SCENARIO(each_try_form_reports_failure_and_changes_nothing) {
 }
 
 CALL(make_incremental, collector = arc_collector_new(ARC_COLLECTOR_INCREMENTAL))
-CALL(run_pass, do arc_collect_if_due(collector); while (arc_collector_stats(collector).in_pass))
+CALL(run_pass, for (int i = 0; i < 1000; i++) arc_collect_if_due(collector))
 
 SCENARIO(a_pass_with_no_memory_leaves_its_garbage_for_later) {
     INSIST(make_incremental, !collector);
