@@ -2,27 +2,31 @@
 #include "diag/os/freeze.h"
 
 #include "diag/os/linux/musl_frames.h"
+#include "diag/os/linux/unwind_rule.h"
 #include "diag/os/modules.h"
 #include "diag/os/unwind.h"
 
 #if ARC_MUSL
 
-enum {
-    EXIT_FRAMES_BYTES = 16 << 10, /* the frames of exit and of the destructor take no more */
-    START_UP_BYTES = 192          /* main's caller is no further from __libc_start_main */
-};
-
-int arc_libc_start_main(void) __asm__("__libc_start_main");
+/* In a static link, the program's own `exit(f())` has the same code, but a description too. */
+static bool is_described(uintptr_t code) {
+    arc_loaded module;
+    uint32_t index = 0;
+    return arc_find_loaded(code, &module) && arc_fde_find(module.eh_frame, code, &index) &&
+           arc_fde_rule(module.eh_frame, index, code).kind != ARC_RULE_UNREADABLE;
+}
 
 /* Main has returned if the stack has the return address of its caller's call of exit. */
 void arc_os_skip_frames_after_main(arc_os_thread *caller) {
-    uintptr_t top = getauxval(AT_RANDOM);
-    if (top - caller->stack > EXIT_FRAMES_BYTES)
+    arc_os_module libc;
+    if (gettid() != getpid() || !arc_os_module_at(arc_libc_address(), &libc) ||
+        !arc_on_own_stack(&(arc_unwinder){0}, (const void *)caller->stack))
         return;
+    uintptr_t top = getauxval(AT_RANDOM);
     for (uintptr_t at = caller->stack; at + sizeof at <= top; at += sizeof at) {
         uintptr_t code = *(const uintptr_t *)at - ARC_MUSL_AFTER_MAIN;
-        if (code + START_UP_BYTES - (uintptr_t)arc_libc_start_main < 2 * (size_t)START_UP_BYTES &&
-            arc_musl_is_after_main(code))
+        if (code >= libc.start && code < libc.end && arc_musl_is_after_main(code) &&
+            !is_described(code))
             caller->stack = at;
     }
 }

@@ -32,7 +32,6 @@ static int finish_exit(void *parent) {
     long found = ARC_SYSTEM(getppid, 0); /* 0 from inside a new namespace of process ids */
     if (found && found != (long)parent)
         ARC_SYSTEM(exit_group, 1);
-    ARC_SYSTEM(rt_sigprocmask, SIG_SETMASK, &program_mask, NULL, sizeof program_mask);
     _longjmp(rest_of_exit, 1);
 }
 
@@ -72,8 +71,13 @@ static void wait_for_finisher(void *unused) {
 
 bool arc_os_at_exit(void (*handler)(int, void *)) {
     handler(0, NULL);
-    if (!wanted_status || _setjmp(rest_of_exit))
+    if (!wanted_status)
         return true;
+    /* Signals stay blocked on the finisher's own stack, which has no room for a handler. */
+    if (_setjmp(rest_of_exit)) {
+        ARC_SYSTEM(rt_sigprocmask, SIG_SETMASK, &program_mask, NULL, sizeof program_mask);
+        return true;
+    }
     arc_call_on_stack(waiter_stack + sizeof waiter_stack, wait_for_finisher, NULL);
     (void)fflush(NULL);
     _exit(wanted_status);

@@ -5,37 +5,40 @@
 #define DIAG_OS_LINUX_MUSL_FRAMES_H
 
 #include "arc/os/linux/libc.h"
+#include "diag/os/linux/loader.h"
 #include "diag/os/tracking.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Whether the code is the bytes of `move`, and then a call of `function`. */
-static inline bool arc_moves_and_calls(uintptr_t code, const char *move, uintptr_t function) {
-    size_t size = strlen(move);
+static inline bool arc_can_read(uintptr_t start, size_t size) {
+    return arc_os_is_readable((const void *)start) &&
+           arc_os_is_readable((const void *)(start + size - 1));
+}
+
+/* If the code is these bytes and then a relative address of 32 bits, that address; or else 0. */
+static inline uintptr_t arc_operand_after(uintptr_t code, const char *bytes) {
+    size_t size = strlen(bytes);
     int32_t distance = 0;
-    uintptr_t end = code + size + 1 + sizeof distance;
-    const uint8_t *call = (const uint8_t *)code + size;
-    if (!arc_os_is_readable((const void *)code) || !arc_os_is_readable((const void *)(end - 1)) ||
-        memcmp((const void *)code, move, size) != 0 || *call != 0xE8)
-        return false;
-    memcpy(&distance, call + 1, sizeof distance);
-    return end + (uintptr_t)distance == function;
+    if (!arc_can_read(code, size + sizeof distance) || memcmp((const void *)code, bytes, size) != 0)
+        return 0;
+    memcpy(&distance, (const char *)code + size, sizeof distance);
+    return code + size + sizeof distance + (uintptr_t)distance;
 }
 
 /* The size of the move and the call that follow main. */
 #define ARC_MUSL_AFTER_MAIN 7
 
 static inline bool arc_musl_is_after_main(uintptr_t code) {
-    return arc_moves_and_calls(code, "\x89\xC7", (uintptr_t)exit);
+    return arc_operand_after(code, "\x89\xC7\xE8") == (uintptr_t)exit;
 }
 
 /* For a return address that no description covers. */
 static inline bool arc_musl_is_outermost(uintptr_t code) {
 #if ARC_MUSL && defined(__x86_64__)
     return arc_musl_is_after_main(code) ||
-           arc_moves_and_calls(code, "\x48\x89\xC7", (uintptr_t)pthread_exit) ||
-           arc_moves_and_calls(code, "\x48\x63\xF8", (uintptr_t)pthread_exit);
+           arc_operand_after(code, "\x48\x89\xC7\xE8") == (uintptr_t)pthread_exit ||
+           arc_operand_after(code, "\x48\x63\xF8\xE8") == (uintptr_t)pthread_exit;
 #else
     (void)code;
     return false;
@@ -46,24 +49,41 @@ static inline bool arc_musl_is_outermost(uintptr_t code) {
 static inline bool arc_musl_ends_handler(uintptr_t code) {
 #if ARC_MUSL && defined(__x86_64__)
     static const uint8_t bytes[] = {0x48, 0xC7, 0xC0, 0x0F, 0, 0, 0, 0x0F, 0x05};
-    return arc_os_is_readable((const void *)code) &&
-           arc_os_is_readable((const void *)(code + sizeof bytes - 1)) &&
-           memcmp((const void *)code, bytes, sizeof bytes) == 0;
+    return arc_can_read(code, sizeof bytes) && memcmp((const void *)code, bytes, sizeof bytes) == 0;
 #else
     (void)code;
     return false;
 #endif
 }
 
-/* For a walk that has ended at the stack pointer `sp`: whether it ended inside exit, and `frame`
- * lies below exit's own. exit is short, and a return address into it shows where its frame is. */
-static inline bool arc_musl_exit_is_above(uintptr_t sp, uintptr_t frame) {
-    const size_t reach = 1024;
-    const size_t exit_size = 24;
-    if (!ARC_MUSL || frame >= sp + reach || !arc_os_is_readable((const void *)(sp + reach)))
+static inline bool arc_points_to_exit(uintptr_t slot) {
+    return slot && arc_can_read(slot, sizeof slot) &&
+           memcmp((const void *)slot, &(uintptr_t){(uintptr_t)exit}, sizeof slot) == 0;
+}
+
+/* Whether a word is the return address of a call of exit: a direct one, one through the GOT, or one
+ * through the PLT, whose entries may begin with ENDBR64. */
+static inline bool arc_returns_from_exit(uintptr_t word) {
+    arc_loaded module;
+    if (!arc_find_loaded(word - 1, &module))
         return false;
-    for (uintptr_t at = frame > sp ? frame : sp; at < sp + reach; at += sizeof at)
-        if (*(const uintptr_t *)at - (uintptr_t)exit - 1 < exit_size)
+    uintptr_t callee = arc_operand_after(word - 5, "\xE8");
+    return callee == (uintptr_t)exit ||
+           arc_points_to_exit(arc_operand_after(word - 6, "\xFF\x15")) ||
+           arc_points_to_exit(arc_operand_after(callee, "\xFF\x25")) ||
+           arc_points_to_exit(arc_operand_after(callee, "\xF3\x0F\x1E\xFA\xFF\x25"));
+}
+
+/* For a walk that has ended at the stack pointer `sp`: whether `frame` lies below the call of exit.
+ * exit never returns, so its return address cannot be stale. A call that is not found within reach
+ * leaves the answer unknown. */
+static inline bool arc_musl_exit_is_above(uintptr_t sp, uintptr_t frame) {
+    const size_t reach = 4096;
+    if (!ARC_MUSL || frame >= sp + reach)
+        return false;
+    for (uintptr_t at = frame > sp ? frame : sp;
+         at < sp + reach && arc_os_is_readable((const void *)at); at += sizeof at)
+        if (arc_returns_from_exit(*(const uintptr_t *)at))
             return true;
     return false;
 }

@@ -18,8 +18,7 @@ enum {
     WORD = sizeof(void *),
     SETS = 1 << 12,
     WAYS = 4,
-    START_BYTES = 128,     /* _start is no longer */
-    ANCESTOR_BYTES = 2048, /* nor is the frame that arc_find_frame looks for */
+    ANCESTOR_BYTES = 2048, /* the frame that arc_find_frame looks for is no longer */
     MOST_STEPS = 1 << 20   /* a wrong description could lead in a circle */
 };
 
@@ -384,11 +383,21 @@ uint64_t arc_library_identity(uintptr_t return_address) {
                                                                           : 0;
 }
 
+static bool is_in_entry_point(uintptr_t pc) {
+    uintptr_t entry_point = getauxval(AT_ENTRY);
+    arc_loaded program;
+    uint32_t first = 0;
+    uint32_t second = 0;
+    return arc_find_loaded(entry_point, &program) && module_has(&program, pc - 1) &&
+           arc_fde_find(program.eh_frame, entry_point, &first) &&
+           arc_fde_find(program.eh_frame, pc - 1, &second) && first == second;
+}
+
 /* Fiber libraries mark their first function as outermost too. A thread's is _start, or is in libc.
  */
 static bool starts_a_thread(uintptr_t pc) {
     arc_loaded module;
-    if (pc - getauxval(AT_ENTRY) < START_BYTES || arc_musl_is_outermost(pc))
+    if (is_in_entry_point(pc) || arc_musl_is_outermost(pc))
         return true;
     return !ARC_MUSL && arc_find_loaded(pc, &module) && module_has(&module, arc_libc_address());
 }
