@@ -41,7 +41,7 @@ static void add_unlisted(const arc_dbg_record *target, arc_dbg_member member, vo
     arc_dbg_snapshot *snapshot = context;
     ARC_DBG_ADD_ROW(snapshot, unlisted,
                     {.offset = member.offset,
-                     .type = arc_dbg_add_string(snapshot, member.type->name),
+                     .type = arc_dbg_add_string(snapshot, arc_dbg_site_at(member.site)->type->name),
                      .target = target->node,
                      .stored = member.stored});
 }

@@ -6,9 +6,11 @@
 #include "diag/run/handover.h"
 #include "diag/run/start.h"
 #include "diag/run/watch.h"
+#include "diag/track/copies.h"
 #include "diag/track/history.h"
 #include "diag/track/state.h"
 #include "diag/track/stats.h"
+#include "diag/track/sweep.h"
 #include "diag/track/threads.h"
 
 /* Inside a gate. */
@@ -36,36 +38,34 @@ static ARC_NOINLINE bool begin_extras(arc_dbg_gate *gate, const arc_header *obje
     return false;
 }
 
-/* An *origin* is the number of an object's site, with two of its record's flags above that, and
- * last a bit for a descriptor that might have been rebuilt since. The memo keeps it by descriptor.
- */
+/* An *origin* is the number of an object's site, with two of its record's flags above that. The
+ * memo keeps it by the address of a constant descriptor, and by the copy of any other. */
 enum {
     FLAGS_SHIFT = 28,
-    TYPE_FLAGS = ARC_DBG_HAS_HISTORY | ARC_DBG_HAS_TARGETS,
-    MAY_CHANGE = 1 << 30
+    TYPE_FLAGS = ARC_DBG_HAS_HISTORY | ARC_DBG_HAS_TARGETS
 };
 
-_Static_assert(ARC_DBG_SITE_MASK >> FLAGS_SHIFT == 0 && TYPE_FLAGS << FLAGS_SHIFT < MAY_CHANGE,
-               "the parts of an origin do not overlap");
+_Static_assert(ARC_DBG_SITE_MASK >> FLAGS_SHIFT == 0, "the parts of an origin do not overlap");
 
-/* `key` is for the memo, and `recalled` is what that had. 0 for want of memory. */
-static ARC_NOINLINE uint32_t find_origin(const arc_type *original, size_t depth, uint64_t key,
-                                         uint32_t recalled) {
+/* 0 for want of memory. The memo has nothing for a stack of no depth. */
+static ARC_NOINLINE uint32_t find_origin(const arc_type *original, size_t depth) {
+    arc_dbg_sweep_if_due();
     const arc_dbg_type *type = arc_dbg_type_of(original);
-    if (!type || type == arc_dbg_site_at(recalled & ARC_DBG_SITE_MASK)->type)
-        return type ? recalled : 0;
+    if (!type)
+        return 0;
+    uint64_t key = type->is_constant ? (uintptr_t)original : arc_dbg_copy_of(type)->key;
+    uint32_t recalled = depth && !type->is_constant ? arc_dbg_recall_site(key) : 0;
+    if (recalled)
+        return recalled;
     uint32_t flags = (type->has_history ? ARC_DBG_HAS_HISTORY : 0) |
                      (type->has_targets ? ARC_DBG_HAS_TARGETS : 0);
-    uint32_t extra = flags << FLAGS_SHIFT | (type->is_constant ? 0 : MAY_CHANGE);
-    uint32_t site = arc_dbg_find_site(type, depth, key, extra);
-    return site ? site | extra : 0;
+    uint32_t site = arc_dbg_find_site(type, depth, key, flags << FLAGS_SHIFT);
+    return site ? site | flags << FLAGS_SHIFT : 0;
 }
 
 ARC_INLINE uint32_t origin_of(const arc_type *type) {
     uint32_t origin = arc_dbg_recall_site((uintptr_t)type);
-    if (ARC_LIKELY(origin && !(origin & MAY_CHANGE)))
-        return origin;
-    return find_origin(type, arc_dbg_settings.stack_depth, (uintptr_t)type, origin);
+    return ARC_LIKELY(origin) ? origin : find_origin(type, arc_dbg_settings.stack_depth);
 }
 
 /* All but the serial number, the thread and the size. */
@@ -152,7 +152,7 @@ bool arc_debug_born(arc_header *object, size_t size, arc_tier tier) {
 
 void arc_dbg_enrol_static(const arc_header *object) {
     bool known = arc_dbg_thread_here() != NULL;
-    arc_dbg_record made = record_of(find_origin(object->type, 0, 0, 0));
+    arc_dbg_record made = record_of(known ? find_origin(object->type, 0) : 0);
     made.flags |= ARC_DBG_IN_TABLE;
     arc_dbg_set_size(&made, object->type->size);
     arc_dbg_gate *gate = arc_dbg_enter_gate();

@@ -84,47 +84,62 @@ bool arc_diag_expect_dead(arc_weak observer) {
 
 typedef struct census {
     arc_dbg_arena arena;
-    arc_dbg_map by_name; /* Debug keeps one copy of each name */
+    arc_dbg_atoms names; /* the value of each is its row */
+    arc_dbg_map by_type; /* the same rows */
     uint64_t since;
     bool failed;
 } census;
+
+static arc_diag_usage *row_for(census *self, const arc_dbg_type *type) {
+    arc_diag_usage *row = arc_dbg_map_get(&self->by_type, (uintptr_t)type);
+    if (row)
+        return row;
+    arc_dbg_atom *name = arc_dbg_intern(&self->arena, &self->names, type->name, strlen(type->name));
+    if (name && !name->value)
+        name->value = arc_dbg_arena_new(&self->arena, 1, sizeof *row);
+    if (!name || !(row = name->value))
+        return NULL;
+    row->type = name->bytes;
+    return arc_dbg_map_put(&self->arena, &self->by_type, (uintptr_t)type, row) ? row : NULL;
+}
 
 static void count_object(arc_header *object, arc_dbg_record *record, void *context) {
     (void)object;
     census *self = context;
     if (record->serial < self->since || record->serial <= arc_dbg_fork_serial)
         return;
-    const char *name = arc_dbg_record_type(record)->name;
-    arc_diag_usage *row = arc_dbg_map_get(&self->by_name, (uintptr_t)name);
-    if (!row) {
-        row = arc_dbg_arena_new(&self->arena, 1, sizeof *row);
-        if (!row || !arc_dbg_map_put(&self->arena, &self->by_name, (uintptr_t)name, row)) {
-            self->failed = true;
-            return;
-        }
-    }
-    *row = (arc_diag_usage){name, row->objects + 1, row->bytes + arc_dbg_size(record)};
+    arc_diag_usage *row = row_for(self, arc_dbg_record_type(record));
+    self->failed |= !row;
+    if (row)
+        *row = (arc_diag_usage){row->type, row->objects + 1, row->bytes + arc_dbg_size(record)};
 }
 
-/* Unused pairs go last. */
 static int by_bytes(const void *first, const void *second) {
-    const arc_diag_usage *a = ((const arc_dbg_pair *)first)->value;
-    const arc_diag_usage *b = ((const arc_dbg_pair *)second)->value;
-    if (!a || !b)
-        return !a - !b;
+    const arc_diag_usage *a = (*(arc_dbg_atom *const *)first)->value;
+    const arc_diag_usage *b = (*(arc_dbg_atom *const *)second)->value;
     return a->bytes != b->bytes ? (a->bytes < b->bytes ? 1 : -1) : strcmp(a->type, b->type);
+}
+
+/* Under arc_dbg_lock. A name that the program is given lasts as long as the process. */
+static const char *lasting_name(const char *name) {
+    static arc_dbg_atoms given;
+    const arc_dbg_atom *kept = arc_dbg_intern(&arc_dbg_lasting, &given, name, strlen(name));
+    return kept ? kept->bytes : NULL;
 }
 
 ptrdiff_t arc_diag_census(uint64_t since, arc_diag_usage *rows, size_t capacity) {
     census self = {.since = since};
     arc_dbg_lock();
     arc_dbg_live_each(count_object, &self);
+    arc_dbg_atom **found = self.names.all.items;
+    size_t count = self.names.all.count;
+    if (count && !self.failed)
+        qsort(found, count, sizeof(void *), by_bytes);
+    for (size_t i = 0; !self.failed && i < count && i < capacity; i++) {
+        rows[i] = *(arc_diag_usage *)found[i]->value;
+        self.failed = !(rows[i].type = lasting_name(rows[i].type));
+    }
     arc_dbg_unlock();
-    const arc_dbg_map *found = &self.by_name;
-    if (found->pairs)
-        qsort(found->pairs, found->capacity, sizeof(arc_dbg_pair), by_bytes);
-    for (size_t i = 0; found->pairs && i < found->count && i < capacity; i++)
-        rows[i] = *(arc_diag_usage *)found->pairs[i].value;
     arc_dbg_arena_free_all(&self.arena);
-    return self.failed ? -1 : (ptrdiff_t)found->count;
+    return self.failed ? -1 : (ptrdiff_t)count;
 }

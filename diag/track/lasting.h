@@ -43,12 +43,12 @@ typedef struct arc_dbg_index {
 /* Whether an entry with the right hash has the key too. NULL stands for "always". */
 typedef bool arc_dbg_matcher(const arc_dbg_link *entry, const void *key);
 
-/* Finds the entry for a key. If there is none and `added` is not NULL, adds and returns that. */
-ARC_INLINE void *arc_dbg_index_find(arc_dbg_index *index, uint64_t hash, arc_dbg_matcher *matches,
-                                    const void *key, arc_dbg_link *added) {
-    arc_dbg_link **slot = &index->buckets[hash >> (64 - ARC_DBG_BUCKET_BITS)];
+/* Finds the entry for a key in the tree whose root is in `slot`. If there is none and `added` is
+ * not NULL, adds and returns that. */
+ARC_INLINE void *arc_dbg_tree_find(arc_dbg_link **slot, uint64_t hash, arc_dbg_matcher *matches,
+                                   const void *key, arc_dbg_link *added) {
     if (added)
-        added->hash = hash;
+        *added = (arc_dbg_link){.hash = hash};
     for (uint64_t path = hash << ARC_DBG_BUCKET_BITS;; path <<= 1) {
         arc_dbg_link *entry = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
         if (!entry && (!added || __atomic_compare_exchange_n(slot, &entry, added, false,
@@ -58,6 +58,15 @@ ARC_INLINE void *arc_dbg_index_find(arc_dbg_index *index, uint64_t hash, arc_dbg
             return entry;
         slot = &entry->below[path >> 63];
     }
+}
+
+ARC_INLINE arc_dbg_link **arc_dbg_bucket(arc_dbg_index *index, uint64_t hash) {
+    return &index->buckets[hash >> (64 - ARC_DBG_BUCKET_BITS)];
+}
+
+ARC_INLINE void *arc_dbg_index_find(arc_dbg_index *index, uint64_t hash, arc_dbg_matcher *matches,
+                                    const void *key, arc_dbg_link *added) {
+    return arc_dbg_tree_find(arc_dbg_bucket(index, hash), hash, matches, key, added);
 }
 
 #endif

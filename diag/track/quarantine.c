@@ -217,6 +217,21 @@ arc_dbg_grave arc_dbg_find_grave(uint64_t key) {
     return found;
 }
 
+static void each_site_in(const batch *within, void (*action)(uint32_t)) {
+    uint32_t count = within ? __atomic_load_n(&within->grave_count, __ATOMIC_ACQUIRE) : 0;
+    for (uint32_t i = 0; i < count; i++)
+        action(within->graves[i].site);
+}
+
+void arc_dbg_each_buried_site(void (*action)(uint32_t)) {
+    lock();
+    for (const batch *next = queue.oldest; next; next = next->newer)
+        each_site_in(next, action);
+    for (const arc_dbg_thread *thread = arc_dbg_first_thread(); thread; thread = thread->next)
+        each_site_in(batch_of(thread), action);
+    unlock();
+}
+
 /* Under the lock. Copies out the blocks that a batch still has, and returns how many. */
 static size_t take_blocks(batch *from, arc_dbg_record **blocks) {
     uint32_t end = from ? __atomic_load_n(&from->block_count, __ATOMIC_ACQUIRE) : 0;

@@ -20,6 +20,9 @@ void arc_dbg_bury(uint64_t key, const arc_dbg_record *record);
 /* The latest grave with this key, or one that is all zero. */
 arc_dbg_grave arc_dbg_find_grave(uint64_t key);
 
+/* Calls `action` with the site in each grave. */
+void arc_dbg_each_buried_site(void (*action)(uint32_t site));
+
 /* Takes the storage that begins with this record, and gives it back in time. */
 void arc_dbg_quarantine(arc_dbg_record *record);
 

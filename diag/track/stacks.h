@@ -32,12 +32,19 @@ typedef struct arc_dbg_site {
 } arc_dbg_site;
 
 /* The number of the site that has no type, and up to `depth` of the program's frames from its call
- * into the runtime. Sites are numbered from 1, and last for good; 0 means no memory, or no site. */
+ * into the runtime. Sites are numbered from 1, and last as long as their type. 0 means no memory,
+ * or no site. */
 uint32_t arc_dbg_current_site(size_t depth);
 
 /* The same with a type. The thread's memo may then keep the number under `key`, together with
  * `extra`, whose bits lie above ARC_DBG_SITE_MASK. Keys up to ARC_DBG_MAX_STACK_DEPTH are taken. */
 uint32_t arc_dbg_find_site(const arc_dbg_type *type, size_t depth, uint64_t key, uint32_t extra);
+
+/* Under arc_dbg_lock, for a copy that is about to be freed. Other sites will get the numbers. */
+void arc_dbg_forget_sites(const arc_dbg_type *type);
+
+/* Whether arc_dbg_site_at may be given the number. */
+bool arc_dbg_is_site(uint32_t number);
 
 /* What the memo has for the current stack under `key`, or 0. */
 ARC_INLINE uint32_t arc_dbg_recall_site(uint64_t key) {

@@ -46,6 +46,7 @@ typedef struct arc_dbg_thread {
     arc_dbg_serials serials;
     struct arc_dbg_batch *batch; /* atomic: its part of the quarantine */
     arc_unwinder unwinder;
+    const struct arc_dbg_type *protected_type; /* set inside a gate: see copies.h */
 
     /* For addresses.c. */
     struct arc_dbg_leaf *spare_leaf;

@@ -4,26 +4,10 @@
 #include "arc/os/tools.h"
 #include "arc/type/flaws.h"
 #include "diag/os/tracking.h"
-#include "diag/support/map.h"
-#include "diag/track/lasting.h"
+#include "diag/track/copies.h"
 #include "diag/track/state.h"
 
 #include <arcrt/inline/cxx.h>
-
-/* A program may build another descriptor in the place of an old one, so an address has a latest
- * copy. No two addresses have the same hash. */
-typedef struct place {
-    arc_dbg_link link;
-    const arc_dbg_type *latest; /* atomic */
-} place;
-
-typedef struct kept_name {
-    arc_dbg_link link;
-    char text[];
-} kept_name;
-
-static arc_dbg_index places;
-static arc_dbg_index names;
 
 /* Whether a copied entry has the name of `field`, and a copy of the layout that it embeds. */
 static bool names_the_same(const arc_field *copy, const arc_field *field) {
@@ -84,22 +68,10 @@ static bool is_listed(const char *list, const char *name) {
     return false;
 }
 
-static bool is_name(const arc_dbg_link *entry, const void *text) {
-    return strcmp(((const kept_name *)entry)->text, text) == 0;
-}
-
-/* The one copy of each name. */
-static const char *copy_name(const char *name) {
-    uint64_t hash = 0;
-    for (const char *at = name; *at; at++)
-        hash = arc_dbg_mix(hash, (unsigned char)*at);
-    kept_name *kept = arc_dbg_index_find(&names, hash, is_name, name, NULL);
+static const char *copy_name(arc_dbg_type *type, const char *name) {
     size_t size = strlen(name) + 1;
-    if (!kept && (kept = arc_dbg_keep(sizeof *kept + size))) {
-        memcpy(kept->text, name, size);
-        kept = arc_dbg_index_find(&names, hash, is_name, name, &kept->link);
-    }
-    return kept ? kept->text : NULL;
+    char *kept = arc_dbg_copy_allocate(type, size);
+    return kept ? memcpy(kept, name, size) : NULL;
 }
 
 static bool is_constant(const void *data) {
@@ -112,14 +84,14 @@ static bool copy_what_it_names(arc_dbg_type *type, arc_field *field) {
     type->is_constant &= is_constant(field->name);
     type->has_buffer |= arc_traits_of(field).place == ARC_IN_BUFFER;
     type->has_targets |= arc_target_of(field) != NULL;
-    if (!(field->name = copy_name(arc_field_name(field))))
+    if (!(field->name = copy_name(type, arc_field_name(field))))
         return false;
     if (!arc_embeds(field))
         return true;
     const arc_type *layout = arc_layout_of(field, 0);
     size_t count = layout->field_count;
     type->is_constant &= is_constant(layout) && is_constant(layout->fields);
-    arc_type *kept = arc_dbg_keep(sizeof *kept + 2 * count * sizeof(arc_field));
+    arc_type *kept = arc_dbg_copy_allocate(type, sizeof *kept + 2 * count * sizeof(arc_field));
     if (!kept)
         return false;
     arc_field *fields = (arc_field *)(kept + 1);
@@ -133,48 +105,47 @@ static bool copy_what_it_names(arc_dbg_type *type, arc_field *field) {
     return true;
 }
 
-static const arc_dbg_type *copy_level(const arc_type *type, const arc_dbg_type *base) {
+static bool copy_level(arc_dbg_type *copy, const arc_type *type, const arc_dbg_type *base) {
     size_t inherited = base ? base->flat.field_count : 0;
     size_t own = type->field_count;
-    arc_dbg_type *copy = arc_dbg_keep(sizeof *copy + (inherited + 2 * own) * sizeof(arc_field));
-    if (!copy)
-        return NULL;
-    arc_field *fields = (arc_field *)(copy + 1);
+    arc_field *fields = arc_dbg_copy_allocate(copy, (inherited + 2 * own) * sizeof *fields);
+    if (!fields)
+        return false;
     arc_dbg_start_copy(copy, type, base, fields);
     copy->own_images = fields + inherited + own;
     copy->has_history |= is_listed(arc_dbg_settings.history, arc_type_name(type));
     copy->is_constant = (!base || base->is_constant) && is_constant(type) &&
                         is_constant(type->name) && is_constant(type->fields);
-    bool named = (copy->name = copy_name(arc_type_name(type))) != NULL;
+    bool named = (copy->name = copy_name(copy, arc_type_name(type))) != NULL;
     for (size_t i = 0; i < own; i++) {
         arc_field *field = &fields[inherited + i];
         field[0] = field[own] = type->fields[i];
         named = named && copy_what_it_names(copy, field);
     }
-    return named ? copy : NULL;
+    return named;
 }
 
-static ARC_NOINLINE const arc_dbg_type *add_copy(const arc_type *type, uint64_t hash, place *at) {
+static ARC_NOINLINE const arc_dbg_type *add_copy(const arc_type *type) {
     const arc_dbg_type *base = type->base ? arc_dbg_type_of(type->base) : NULL;
     if (type->base && !base)
         return NULL;
     validate(type);
-    if (!at && (at = arc_dbg_keep(sizeof *at)))
-        at = arc_dbg_index_find(&places, hash, NULL, NULL, &at->link);
     /* TSan would see the calls of memcpy, but not what orders them before other threads' reads. */
     arc_tools_hide_begin();
-    const arc_dbg_type *copy = at ? copy_level(type, base) : NULL;
+    arc_dbg_type *copy = arc_dbg_new_copy();
+    bool whole = copy && copy_level(copy, type, base);
+    if (whole)
+        arc_dbg_publish_copy(copy);
+    else if (copy)
+        arc_dbg_free_copy(copy);
     arc_tools_hide_end();
-    if (copy)
-        __atomic_store_n(&at->latest, copy, __ATOMIC_RELEASE);
-    return copy;
+    return whole ? copy : NULL;
 }
 
+/* A program may build another descriptor in the place of an old one. */
 const arc_dbg_type *arc_dbg_type_of(const arc_type *type) {
-    uint64_t hash = arc_dbg_mix(0, (uintptr_t)type);
-    place *at = arc_dbg_index_find(&places, hash, NULL, NULL, NULL);
-    const arc_dbg_type *copy = at ? __atomic_load_n(&at->latest, __ATOMIC_ACQUIRE) : NULL;
+    const arc_dbg_type *copy = arc_dbg_find_copy(type);
     if (ARC_LIKELY(copy && (copy->is_constant || is_copy_of(copy, type))))
         return copy;
-    return add_copy(type, hash, at);
+    return add_copy(type);
 }

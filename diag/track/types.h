@@ -46,7 +46,8 @@ static inline void arc_dbg_start_copy(arc_dbg_type *copy, const arc_type *type,
     copy->may_release |= type->finalize || type->clear || type->reclaim;
 }
 
-/* Faults on a malformed descriptor; NULL for want of memory. */
+/* Faults on a malformed descriptor; NULL for want of memory. The thread must have its state. The
+ * result lasts until the thread's next call, and for as long as an object is of that type. */
 const arc_dbg_type *arc_dbg_type_of(const arc_type *type);
 
 #endif

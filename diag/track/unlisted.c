@@ -77,7 +77,7 @@ void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *recor
             continue;
         bool stored = stores && arc_dbg_has(target, ARC_DBG_STORED_UNLISTED);
         if (stored || target->serial > record->serial)
-            action(target, (arc_dbg_member){type, (uint32_t)offset, stored}, context);
+            action(target, (arc_dbg_member){record->site, (uint32_t)offset, stored}, context);
     }
 }
 
@@ -152,7 +152,7 @@ static ARC_NOINLINE void note_store_in_buffer(const arc_header *holder,
     arc_tools_peek_begin();
     drop_note(arc_dbg_find_in_heap(*slot));
     if (value)
-        keep_note(value, (note){.member = {arc_dbg_record_type(record), (uint32_t)offset, true},
+        keep_note(value, (note){.member = {record->site, (uint32_t)offset, true},
                                 .hidden_holder = arc_dbg_hide(holder),
                                 .holder_serial = (uint32_t)record->serial});
     arc_tools_peek_end();
@@ -206,5 +206,18 @@ const arc_dbg_member *arc_dbg_noted_member(const arc_dbg_record *target) {
     const arc_dbg_record *holder =
         kept->hidden_holder ? arc_dbg_find(arc_dbg_unhide(kept->hidden_holder)) : NULL;
     bool holder_lives = holder && (uint32_t)holder->serial == kept->holder_serial;
-    return holder_lives && kept->member.type->may_release ? NULL : &kept->member;
+    return holder_lives && arc_dbg_record_type(holder)->may_release ? NULL : &kept->member;
+}
+
+/* Members' notes change during a pause too, so by now the data may be another note's. */
+static void visit_note(void *target, void *data, void *action) {
+    (void)target;
+    uint32_t site = __atomic_load_n(&((const note *)data)->member.site, __ATOMIC_RELAXED);
+    if (arc_dbg_is_site(site))
+        (*(void (**)(uint32_t))action)(site);
+}
+
+void arc_dbg_each_noted_site(void (*action)(uint32_t)) {
+    if (__atomic_load_n(&any_notes, __ATOMIC_RELAXED))
+        arc_dbg_each_note(ARC_DBG_MEMBER_NOTE, visit_note, &action);
 }

@@ -9,7 +9,7 @@
 #include "diag/track/live.h"
 
 typedef struct arc_dbg_member {
-    const arc_dbg_type *type;
+    uint32_t site; /* of the object that has the member */
     uint32_t offset;
     bool stored; /* by arc_store */
 } arc_dbg_member;
@@ -32,5 +32,8 @@ void arc_dbg_unlisted_note_gone(const arc_header *object, const arc_dbg_record *
 /* Under arc_dbg_lock. The unlisted member of a dead object, or the unlisted buffer, that holds
  * `target`; or NULL. */
 const arc_dbg_member *arc_dbg_noted_member(const arc_dbg_record *target);
+
+/* Under arc_dbg_lock. Calls `action` with the site of each member that is noted. */
+void arc_dbg_each_noted_site(void (*action)(uint32_t site));
 
 #endif

@@ -179,8 +179,88 @@ START_TEST(reused_storage_goes_back_whole)
     ck_assert_uint_eq(arc_heap_stats().live, 0);
 }
 
+typedef struct Class {
+    arc_header arc;
+    arc_type type;
+    char name[24];
+} Class;
+
+static ARC_TYPE(Class, .flags = ARC_TYPE_SHARED);
+
+static Node *new_instance_of_new_class(const char *stem, int number) {
+    ARC_AUTO Class *made = arc_new(Class);
+    (void)snprintf(made->name, sizeof made->name, "%s%d", stem, number);
+    made->type = (arc_type){.name = made->name, .size = sizeof(Node), .owner = made};
+    arc_type_prepare(&made->type);
+    return arc_alloc(&made->type, sizeof(Node));
+}
+
+static void use_classes(int count) {
+    static int made; /* atomic */
+    for (int i = 0; i < count; i++) {
+        int number = __atomic_fetch_add(&made, 1, __ATOMIC_RELAXED);
+        arc_release(new_instance_of_new_class("Shape", number));
+    }
+}
+
+START_TEST(dead_classes_leave_no_memory_behind_and_what_is_needed_keeps_its_name)
+{
+    ARC_AUTO Node *live = new_instance_of_new_class("Live", 1);
+    Node *holder = new_instance_of_new_class("Holder", 2);
+    ARC_AUTO Leaf *leaf = arc_new(Leaf);
+    arc_store_move(holder, left, leaf);
+    arc_release(holder);
+    use_classes(80000);
+    size_t before = resident_bytes();
+    use_classes(80000);
+    ck_assert_uint_lt(resident_bytes(), before + (size_t)8 * MIB);
+    const char *text = report();
+    ck_assert_contains(text, "Live1@");
+    ck_assert_contains(text, "of Holder2, which is missing");
+}
+
+static void use_after_many_classes(void) {
+    Node *dead = new_instance_of_new_class("Dead", 3);
+    arc_release(dead);
+    use_classes(5000);
+    (void)arc_retain(dead);
+}
+
+START_TEST(a_grave_keeps_the_name_of_its_class)
+{ expect_fault(use_after_many_classes, ARC_FAULT_USE_AFTER_DEATH, "a dead Dead3:"); }
+
+static void *keep_some_of_many_classes(void *unused) {
+    Node *last = NULL;
+    for (int i = 0; i < 50; i++) {
+        Node *kept = new_instance_of_new_class("Kept", 4);
+        kept->left = last;
+        last = kept;
+        use_classes(500);
+    }
+    (void)unused;
+    return last;
+}
+
+START_TEST(classes_are_forgotten_while_other_threads_make_them)
+{
+    pthread_t threads[THREADS];
+    Node *kept[THREADS];
+    uint64_t since = arc_diag_checkpoint();
+    for (size_t i = 0; i < THREADS; i++)
+        threads[i] = start_thread(keep_some_of_many_classes, NULL);
+    for (size_t i = 0; i < THREADS; i++)
+        kept[i] = join_thread(threads[i]);
+    ck_assert_uint_eq(census_of("Kept4", since), (size_t)50 * THREADS);
+    for (size_t i = 0; i < THREADS; i++) {
+        for (Node *next = kept[i], *node = NULL; (node = next); arc_release(node))
+            next = node->left;
+    }
+}
+
 SUITE("tracking", a_checkpoint_divides_the_births_of_every_thread_while_others_churn,
       the_older_object_is_known_across_threads,
       a_use_after_death_is_explained_whichever_thread_has_the_grave,
       the_quarantine_is_bounded_for_all_threads_together_and_a_trim_empties_it,
-      ended_threads_and_contexts_leave_no_memory_behind, reused_storage_goes_back_whole)
+      ended_threads_and_contexts_leave_no_memory_behind, reused_storage_goes_back_whole,
+      dead_classes_leave_no_memory_behind_and_what_is_needed_keeps_its_name,
+      a_grave_keeps_the_name_of_its_class, classes_are_forgotten_while_other_threads_make_them)
