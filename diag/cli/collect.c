@@ -24,8 +24,8 @@ static const char *suffix_of(const char *name) {
     return dot ? dot : "";
 }
 
-static int is_announcement(const struct dirent *entry) {
-    return !strcmp(suffix_of(entry->d_name), ARC_DBG_STARTED);
+static int is_state(const struct dirent *entry) {
+    return !strcmp(suffix_of(entry->d_name), ARC_DBG_STATE);
 }
 
 const char *with_pid(const char *pattern, int pid) {
@@ -93,8 +93,23 @@ bool draw_picture(const char *picture, const char *path) {
     return drawn;
 }
 
-static bool exists(const char *stem, const char *suffix) {
-    return access(text_of("%s%s", stem, suffix), F_OK) == 0;
+static bool has_line(const char *stem, const char *wanted) {
+    FILE *in = fopen(text_of("%s" ARC_DBG_STATE, stem), "re");
+    char line[64];
+    bool found = false;
+    while (in && !found && fgets(line, sizeof line, in))
+        found = !strcmp(line, wanted);
+    if (in)
+        (void)fclose(in);
+    return found;
+}
+
+static bool is_inherited(const process *all, int count, int pid) {
+    const char *line = text_of(ARC_DBG_INHERITED, pid);
+    for (int i = 0; i < count; i++)
+        if (has_line(all[i].stem, line))
+            return true;
+    return false;
 }
 
 static process process_of(const char *directory, const char *name) {
@@ -103,7 +118,7 @@ static process process_of(const char *directory, const char *name) {
                     text_of("%s/%.*s", directory, (int)(suffix_of(name) - name), name),
                     ARC_DBG_STARTED, false};
     for (size_t i = 0; i < sizeof verdicts / sizeof *verdicts; i++)
-        if (exists(self.stem, verdicts[i]))
+        if (has_line(self.stem, verdicts[i]))
             self.state = verdicts[i];
     return self;
 }
@@ -142,12 +157,21 @@ static int warn_of_foreign(const char *directory) {
 
 int collect_reports(const invocation *self, const char *directory, outcome program) {
     struct dirent **entries = NULL;
-    int count = scandir(directory, &entries, is_announcement, versionsort);
-    process *all = count < 0 ? NULL : calloc((size_t)count + 1, sizeof *all);
+    int states = scandir(directory, &entries, is_state, versionsort);
+    process *all = states < 0 ? NULL : calloc((size_t)states + 1, sizeof *all);
     if (!all)
         err(STATUS_UNCHECKED, "cannot read the reports in %s", directory);
-    for (int i = 0; i < count; i++) {
-        all[i] = process_of(directory, entries[i]->d_name);
+    int count = 0;
+    bool strays = false;
+    for (int i = 0; i < states; i++) {
+        all[count] = process_of(directory, entries[i]->d_name);
+        if (has_line(all[count].stem, ARC_DBG_STRAY)) {
+            warnx("a child of process %d was not checked: it was forked after setuid or chroot, "
+                  "and reported to stderr",
+                  all[count].pid);
+            strays = true;
+        }
+        count += has_line(all[count].stem, ARC_DBG_STARTED);
         free(entries[i]);
     }
     free(entries);
@@ -155,20 +179,21 @@ int collect_reports(const invocation *self, const char *directory, outcome progr
 
     bool leaks = false;
     int foreign = warn_of_foreign(directory);
-    bool complete = count > 0 && foreign == 0;
+    bool complete = count > 0 && foreign == 0 && !strays;
     if (program.signal)
         warnx("%s was killed by signal %d (%s)", self->program[0], program.signal,
               strsignal(program.signal));
-    if (count == 0 && foreign == 0)
+    if (count == 0 && foreign == 0 && !strays)
         warnx(
             "nothing was checked: %s does not use arcrt, or is linked to it statically (then link "
             "it to arcrt-debug instead)",
             self->program[0]);
     for (const process *next = all; next < all + count; next++) {
         if (!strcmp(next->state, ARC_DBG_STARTED)) {
-            if (exists(text_of("%s/%d", directory, next->pid), ARC_DBG_INHERITED))
+            if (is_inherited(all, count, next->pid))
                 continue;
-            warnx("process %d was not checked: it was killed, called _exit or exec, or still runs",
+            warnx("process %d was not checked: it was killed, called _exit or exec, or still runs"
+                  ", or its report went to stderr",
                   next->pid);
             complete = false;
             continue;

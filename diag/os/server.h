@@ -5,11 +5,11 @@
 
 #include "diag/os/freeze.h"
 
-/* Has a SIGTERM or SIGINT that would end the process call `report` first. The program still sees
- * the default disposition. The signal is put off for a moment while the thread is at work in the C
- * library, or `is_busy` says so. `at_work` says that the thread was not waiting in a system call.
- */
-void arc_os_catch_termination(bool (*is_busy)(void),
+/* Has a SIGTERM or SIGINT that would end the process call `report` first, if `has_report` says so.
+ * The program still sees the default disposition. The signal is put off for a moment while the
+ * thread is at work in the C library, or `is_busy` says so. `at_work` says that the thread was not
+ * waiting in a system call. */
+void arc_os_catch_termination(bool (*has_report)(void), bool (*is_busy)(void),
                               void (*report)(const arc_os_thread *caller, bool at_work));
 
 /* If such a signal has arrived, ends the process by it once its report is done. */
@@ -20,22 +20,8 @@ void arc_os_finish_termination(void);
 void arc_os_begin_exit_report(void);
 void arc_os_end_exit_report(void);
 
-/* The *keeper* is a detached process that keeps this one's rights and root directory. It starts
- * just before the program first gives up either, and ends soon after the last process that it
- * serves. It answers a question with a descriptor, or -1 and errno, and must not use malloc. */
-typedef struct arc_os_question {
-    int kind;
-    int number;
-    char text[4096];
-} arc_os_question;
-
-void arc_os_prepare_keeper(int (*answer)(const arc_os_question *question));
-
-/* The keeper's answer, or -1 if it has none or there is no keeper. */
-int arc_os_ask_keeper(const arc_os_question *question);
-
-/* For the keeper: opens the file of a module that it has loaded, and no other. */
-int arc_os_open_loaded(const char *path);
+/* Has `prepare` called just before each change of the effective user or of the root directory. */
+void arc_os_before_losing_rights(void (*prepare)(void));
 
 /* Zeroed memory that forked children share, or NULL. /proc shows the name for it. */
 void *arc_os_share(const char *name, size_t size);

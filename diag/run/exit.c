@@ -1,15 +1,17 @@
 #include "diag/run/exit.h"
 
 #include "arc/death/defer.h"
+#include "arc/os/tools.h"
 #include "diag/checks/hooks.h"
 #include "diag/os/inspect.h"
 #include "diag/os/server.h"
 #include "diag/report/report.h"
 #include "diag/run/baselines.h"
 #include "diag/run/examine.h"
-#include "diag/run/files.h"
 #include "diag/run/handover.h"
 #include "diag/run/lineage.h"
+#include "diag/run/log.h"
+#include "diag/track/modules.h"
 #include "diag/track/stacks.h"
 #include "diag/track/state.h"
 
@@ -116,13 +118,35 @@ static bool is_busy(void) {
     return arc_dbg_entered.frame || arc_dbg_my_gate.pauses;
 }
 
+/* A forked child has nothing to say until it makes an object, or answers for an ancestor's. */
+static bool has_report(void) {
+    return !arc_dbg_state_is_parents() &&
+           (!arc_dbg_forked || __atomic_load_n(&arc_dbg_has_made_objects, __ATOMIC_RELAXED) ||
+            arc_dbg_answers_for_parent());
+}
+
+static void hold_files(void) {
+    static arc_spin lock;
+    if (arc_dbg_state_is_parents())
+        return;
+    int cancellation = arc_os_forbid_cancellation();
+    arc_tools_hide_begin();
+    arc_spin_lock(&lock);
+    if (!arc_dbg_run_hold_files())
+        arc_dbg_hold_log();
+    arc_dbg_hold_modules();
+    arc_spin_unlock(&lock);
+    arc_tools_hide_end();
+    arc_os_restore_cancellation(cancellation);
+}
+
 void arc_dbg_prepare_for_endings(void) {
     static bool prepared;
-    arc_os_catch_termination(is_busy, report_at_signal);
+    arc_os_catch_termination(has_report, is_busy, report_at_signal);
     if (__atomic_exchange_n(&prepared, true, __ATOMIC_RELAXED))
         return;
     arc_dbg_follow_lineage();
-    arc_dbg_keep_files();
+    arc_os_before_losing_rights(hold_files);
 }
 
 /* The frames of the report lie where the program's were, so they are left out of the scan. */

@@ -13,6 +13,9 @@ void arc_dbg_run_inherit(int process);
 /* Tells arc-leaks, if it runs this process, that a report is to come. */
 void arc_dbg_run_announce(void);
 
+/* Opens this process's files now, and holds them for the report. False if it has none. */
+bool arc_dbg_run_hold_files(void);
+
 /* A preloaded library is in every child, whether it uses arcrt or not. Such a bystander must stay
  * silent: its clean report could replace a real one, or hide that the program is linked statically.
  */

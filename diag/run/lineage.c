@@ -36,13 +36,24 @@ void arc_dbg_follow_lineage(void) {
     (void)arc_os_at_fork(before_fork, NULL, NULL);
 }
 
-uint64_t arc_dbg_ancestors_serial(void (*inherit)(int)) {
+static const ancestor *own_parent(void) {
     ancestor *known = __atomic_load_n(&latest, __ATOMIC_ACQUIRE);
-    const ancestor *parent = own(known) ? known->parent : known;
+    return own(known) ? known->parent : known;
+}
+
+static bool ended_without_report(const ancestor *record, bool is_parent) {
+    return record && arc_os_ancestor_has_ended(record->process, is_parent) &&
+           !__atomic_load_n(&record->reported, __ATOMIC_RELAXED);
+}
+
+bool arc_dbg_answers_for_parent(void) {
+    return ended_without_report(own_parent(), true);
+}
+
+uint64_t arc_dbg_ancestors_serial(void (*inherit)(int)) {
+    const ancestor *parent = own_parent();
     uint64_t serial = arc_dbg_fork_serial;
-    for (const ancestor *next = parent;
-         next && arc_os_ancestor_has_ended(next->process, next == parent) &&
-         !__atomic_load_n(&next->reported, __ATOMIC_RELAXED);
+    for (const ancestor *next = parent; ended_without_report(next, next == parent);
          next = next->parent) {
         serial = next->fork_serial;
         if (inherit)

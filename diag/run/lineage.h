@@ -3,10 +3,13 @@
 #ifndef ARC_DBG_RUN_LINEAGE_H
 #define ARC_DBG_RUN_LINEAGE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Once, in a process that uses arcrt. */
 void arc_dbg_follow_lineage(void);
+
+bool arc_dbg_answers_for_parent(void);
 
 /* The serial number up to which objects are an ancestor's. Calls `inherit`, unless NULL, for each
  * ancestor that this process answers for. */

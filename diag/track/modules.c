@@ -1,6 +1,7 @@
 #include "diag/track/modules.h"
 
 #include "arc/os/tools.h"
+#include "diag/os/held.h"
 #include "diag/os/modules.h"
 #include "diag/track/lasting.h"
 
@@ -12,6 +13,7 @@ _Static_assert(sizeof((arc_dbg_module *)0)->path >= PATH_MAX, "arc_os_module_fil
 typedef struct arc_dbg_kept_module {
     uint64_t stamp;
     arc_dbg_module module;
+    arc_os_held_contents contents;
 } kept_module;
 
 kept_module *arc_dbg_modules[ARC_DBG_MAX_MODULES];
@@ -69,4 +71,24 @@ uint64_t arc_dbg_call_at(const void *return_address) {
 void arc_dbg_add_modules(arc_dbg_snapshot *snapshot) {
     for (uint32_t i = 0; module_at(i); i++)
         ARC_DBG_ADD_ROW(snapshot, modules, module_at(i)->module);
+}
+
+static void note_module(uintptr_t address) {
+    number_at(address);
+}
+
+void arc_dbg_hold_modules(void) {
+    arc_os_each_loaded_code(note_module);
+    for (uint32_t i = 0; module_at(i); i++)
+        arc_os_hold_contents(&module_at(i)->contents, module_at(i)->module.path);
+}
+
+int arc_dbg_open_module(const arc_dbg_module *module, void *unused) {
+    (void)unused;
+    for (uint32_t i = 0; module_at(i); i++) {
+        const kept_module *known = module_at(i);
+        if (known->module.start == module->start && strcmp(known->module.path, module->path) == 0)
+            return arc_os_open_contents(&known->contents, module->path);
+    }
+    return -1;
 }

@@ -13,4 +13,10 @@ uint64_t arc_dbg_call_at(const void *return_address);
 /* Fills in the snapshot's table of modules. It does not know which are unloaded. */
 void arc_dbg_add_modules(arc_dbg_snapshot *snapshot);
 
+/* Holds the file of each module that is or was loaded. One thread may call this at a time. */
+void arc_dbg_hold_modules(void);
+
+/* For the symbolizer: a descriptor of what is held of a module's file, or -1. */
+int arc_dbg_open_module(const arc_dbg_module *module, void *unused);
+
 #endif

@@ -30,6 +30,10 @@ static void adopt_state(void) {
     arc_dbg_stats_reset();
 }
 
+bool arc_dbg_state_is_parents(void) {
+    return __atomic_load_n(&process, __ATOMIC_RELAXED) != arc_os_process_id();
+}
+
 /* The thread that forked is the child's first, and so has the process's id. */
 void arc_dbg_notice_fork(void) {
     int now = arc_os_process_id();

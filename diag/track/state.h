@@ -32,6 +32,10 @@ ARC_HIDDEN bool arc_dbg_has_made_objects;
 /* Reads the options. It is called on first use, since any constructor may use the runtime. */
 void arc_dbg_start(void);
 
+/* Whether this is a child in which Debug's fork handler has not run. In one of vfork, it never
+ * does, and all memory is still the parent's. */
+bool arc_dbg_state_is_parents(void);
+
 /* Does the work of Debug's fork handler, if another library's handler runs first and needs it. */
 void arc_dbg_notice_fork(void);
 

@@ -42,7 +42,7 @@ static void append_frame(const arc_dbg_snapshot *names, const char *verb, arc_db
 void arc_dbg_append_stacks(const arc_dbg_shown_stack *stacks, size_t count, char *text,
                            size_t size) {
     arc_dbg_snapshot names = {0};
-    arc_dbg_symbols symbols = {0};
+    arc_dbg_symbols symbols = {.open_module = arc_dbg_open_module};
     arc_dbg_add_modules(&names);
     for (uint32_t i = 0; i < count && !names.failed; i++) {
         const arc_dbg_site *site = arc_dbg_site_at(stacks[i].site);

@@ -7,6 +7,7 @@
 #include "diag/os/linux/machine.h"
 #include "diag/os/modules.h"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -25,6 +26,7 @@ enum {
 typedef int action_setter(int, const struct sigaction *, struct sigaction *);
 typedef sighandler_t handler_setter(int, sighandler_t);
 
+static bool (*process_has_report)(void);
 static bool (*runtime_is_busy)(void);
 static void (*make_report)(const arc_os_thread *caller, bool at_work);
 static void *next_sigaction, *next_signal, *next_sysv_signal, *next_kill;
@@ -74,6 +76,27 @@ static bool send_later(int number, arc_system_time delay, void *mark) {
     arc_system_time period_and_first[] = {{0, 0}, delay};
     return ARC_SYSTEM(timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
            ARC_SYSTEM(timer_settime, timer, 0, period_and_first) == 0;
+}
+
+/* exec deletes timers and ends the other threads, so it would lose a signal that has been put off
+ * or whose report is under way. But it also closes this pipe, and the system signals the owner of
+ * one end when the other closes. By then the disposition is the default. */
+static void send_at_exec(int number) {
+    int ends[2];
+    if (ARC_SYSTEM(pipe2, ends, O_CLOEXEC) != 0)
+        return;
+    for (size_t i = 0; i < 2; i++) {
+        int first = ends[i];
+        if (first <= STDERR_FILENO) {
+            ends[i] = (int)ARC_SYSTEM(fcntl, first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+            ARC_SYSTEM(close, first);
+        }
+    }
+    for (size_t i = 0; i < 2; i++) {
+        ARC_SYSTEM(fcntl, ends[i], F_SETOWN, getpid());
+        ARC_SYSTEM(fcntl, ends[i], F_SETSIG, number);
+        ARC_SYSTEM(fcntl, ends[i], F_SETFL, O_ASYNC);
+    }
 }
 
 /* Whether the code could hold a lock of malloc's, of stdio's or of the loader's. AT_SYSINFO
@@ -157,9 +180,12 @@ static void on_termination(int number, siginfo_t *cause, void *context) {
     if (timed && cause->si_value.sival_ptr == &watchdog)
         die_of(number);
     int saved_errno = errno;
+    if (!is_ending() && !is_reporting() && !process_has_report())
+        die_of(number);
     if (!is_ending()) {
         __atomic_store_n(&ending_signal, number, __ATOMIC_RELAXED);
-        __atomic_store_n(&ending_process, getpid(), __ATOMIC_SEQ_CST);
+        if (__atomic_exchange_n(&ending_process, getpid(), __ATOMIC_SEQ_CST) != getpid())
+            send_at_exec(number);
     }
     /* A thread that signals itself does not expect to go on. A kill may be another thread's. */
     bool own = !timed && cause->si_code <= 0 && cause->si_pid == getpid() &&
@@ -344,9 +370,11 @@ __attribute__((constructor(101))) static void note_order(void) {
     is_in_front |= !first;
 }
 
-void arc_os_catch_termination(bool (*is_busy)(void), void (*report)(const arc_os_thread *, bool)) {
+void arc_os_catch_termination(bool (*has_report)(void), bool (*is_busy)(void),
+                              void (*report)(const arc_os_thread *, bool)) {
     if (!is_in_front || __atomic_load_n(&catching, __ATOMIC_RELAXED))
         return;
+    process_has_report = has_report;
     runtime_is_busy = is_busy;
     make_report = report;
     __atomic_store_n(&catching, true, __ATOMIC_RELEASE);

@@ -1,6 +1,7 @@
 /* A module is alone: it has no process id, signal, other thread, library or relative. So Debug
  * makes no frozen copy (freeze.h), and has nothing of a server's life to follow (server.h). */
 #include "arc/os/memory.h"
+#include "diag/os/held.h"
 #include "diag/os/inspect.h"
 #include "diag/os/modules.h"
 #include "diag/os/server.h"
@@ -80,7 +81,9 @@ void arc_os_guard_release(void) {}
 
 /* ---- Servers ---- */
 
-void arc_os_catch_termination(bool (*is_busy)(void), void (*report)(const arc_os_thread *, bool)) {
+void arc_os_catch_termination(bool (*has_report)(void), bool (*is_busy)(void),
+                              void (*report)(const arc_os_thread *, bool)) {
+    (void)has_report;
     (void)is_busy;
     (void)report;
 }
@@ -91,18 +94,34 @@ void arc_os_begin_exit_report(void) {}
 
 void arc_os_end_exit_report(void) {}
 
-void arc_os_prepare_keeper(int (*answer)(const arc_os_question *)) {
-    (void)answer;
+/* A module has no rights to give up, so no file is ever held. */
+void arc_os_before_losing_rights(void (*prepare)(void)) {
+    (void)prepare;
 }
 
-int arc_os_ask_keeper(const arc_os_question *question) {
-    (void)question;
+arc_os_held_file arc_os_hold(int descriptor) {
+    (void)descriptor;
+    return (arc_os_held_file){0};
+}
+
+int arc_os_held_descriptor(const arc_os_held_file *self) {
+    (void)self;
     return -1;
 }
 
-int arc_os_open_loaded(const char *path) {
+void arc_os_hold_contents(arc_os_held_contents *self, const char *path) {
+    (void)self;
+    (void)path;
+}
+
+int arc_os_open_contents(const arc_os_held_contents *self, const char *path) {
+    (void)self;
     (void)path;
     return -1;
+}
+
+void arc_os_each_loaded_code(void (*action)(uintptr_t)) {
+    (void)action;
 }
 
 void *arc_os_share(const char *name, size_t size) {

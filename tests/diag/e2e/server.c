@@ -151,6 +151,10 @@ static void enqueue(void) {
     *queue = arc_new(Job);
 }
 
+static void expect_no_child(void) {
+    require(waitpid(-1, NULL, WNOHANG | __WALL) < 0 && errno == ECHILD);
+}
+
 static void check(void) {
     sigset_t pending;
     sigemptyset(&pending);
@@ -159,7 +163,7 @@ static void check(void) {
     for (int i = 0; i < 20; i++)
         arc_diag_check(&(arc_diag_options){.out = stdout}, NULL);
     require(sigpending(&pending) == 0 && !sigismember(&pending, SIGCHLD));
-    require(waitpid(-1, NULL, WNOHANG | __WALL) < 0 && errno == ECHILD);
+    expect_no_child();
 }
 
 static void forbid_clone(void) {
@@ -186,6 +190,85 @@ static void close_all(void) {
     for (int descriptor = getdtablesize(); descriptor-- > 0;)
         close(descriptor);
 #endif
+}
+
+static void close_others(void) {
+    for (int descriptor = 1024; descriptor-- > STDERR_FILENO + 1;)
+        close(descriptor);
+}
+
+/* Every low number then leads to a file of the program's own. */
+static void reuse_descriptors(void) {
+    int own = open("own", O_WRONLY | O_CREAT, 0600);
+    require(own >= 0);
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 1024; descriptor++)
+        if (fcntl(descriptor, F_GETFD) >= 0)
+            require(dup2(own, descriptor) == descriptor);
+}
+
+static void adopt_orphans(void) {
+    require(prctl(PR_SET_CHILD_SUBREAPER, 1L) == 0);
+}
+
+static int await(pid_t child) {
+    int status = 0;
+    require(child > 0 && waitpid(child, &status, 0) == child);
+    return status;
+}
+
+/* The child takes the remaining steps. */
+static void fork_worker(void) {
+    pid_t child = fork();
+    if (child != 0)
+        exit(await(child) != 0);
+}
+
+static void run_true(void) {
+    execl("/bin/true", "true", (char *)NULL);
+    abort();
+}
+
+/* The signal arrives while the thread is at work in the C library, where no report can be made. */
+static void take_signal(void) {
+    sigset_t term;
+    sigemptyset(&term);
+    sigaddset(&term, SIGTERM);
+    sigprocmask(SIG_BLOCK, &term, NULL);
+    pid_t sender = fork();
+    if (sender == 0)
+        _exit(kill(getppid(), SIGTERM));
+    require(await(sender) == 0);
+    sigprocmask(SIG_UNBLOCK, &term, NULL);
+}
+
+static void cancel_children(void) {
+    for (int i = 0; i < 10; i++) {
+        pid_t child = fork();
+        if (child == 0) {
+            take_signal();
+            (i % 2 ? quit : run_true)();
+        }
+        int status = await(child);
+        require(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+    }
+}
+
+typedef struct Row {
+    arc_header arc;
+    size_t length;
+    void *cells[];
+} Row;
+
+static ARC_TYPE(Row, ARC_FIELDS(ARC_STRONG_ARRAY(Row, cells, length)));
+
+static void keep_in_global(void) {
+    static Row *kept;
+    kept = arc_new_flex(Row, cells, 1);
+    kept->cells[0] = arc_new(Job);
+    kept->length = 1;
+    kept = arc_resize_move(kept, cells, 100);
+    arc_diag_root(&kept);
+    arc_release(arc_new(Job));
 }
 
 /* Waits until its ancestors are gone. musl forks twice, and the one between leads the session. */
@@ -344,6 +427,15 @@ static const struct {
              STEP(jail),
              STEP(drop_root),
              STEP(close_all),
+             STEP(close_others),
+             STEP(reuse_descriptors),
+             STEP(adopt_orphans),
+             STEP(expect_no_child),
+             STEP(fork_worker),
+             STEP(run_true),
+             STEP(take_signal),
+             STEP(cancel_children),
+             STEP(keep_in_global),
              STEP(daemonize),
              STEP(handle),
              STEP(serve),

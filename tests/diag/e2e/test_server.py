@@ -61,15 +61,52 @@ class Threads(Server):
         self.assertEqual(list(self.run_it(23, "thread", "cycle", before=traced)), [CYCLE])
 
 
-class Endings(Server):
-    @unittest.skipUnless(os.geteuid() == 0, "needs root")
-    def test_names_and_lines_arrive_after_root_and_descriptors_are_given_up(self):
-        for steps in ["drop_root"], ["jail"], ["jail", "drop_root", "close_all"]:
+@unittest.skipUnless(os.geteuid() == 0, "needs root")
+class Rights(Server):
+    def test_names_and_lines_arrive_after_root_is_given_up(self):
+        for steps in ["drop_root"], ["jail"], ["jail", "drop_root"]:
             place = self.run_it(23, *steps, "cycle")[CYCLE]["path"][0]["made_at"][0]
             self.assertEqual((place["function"], place["file"]), ("make_cycle", "server.c"))
             self.launch(SERVER, *steps, "cycle", ARC_OPTIONS="log_path=log")
             self.assertIn("made in make_cycle, server.c:", self.read("log"))
             (self.here / "log").unlink()
+
+    def test_a_supervisor_finds_no_child_that_it_did_not_make(self):
+        for step in "drop_root", "jail":
+            self.run_it(0, "adopt_orphans", step, "expect_no_child")
+
+    def test_a_worker_or_a_daemon_that_gives_up_root_reports(self):
+        result = self.launch(ARC_LEAKS, "--", SERVER, "fork_worker", "jail", "drop_root", "cycle")
+        self.assertEqual(result.returncode, 23, result.stderr)
+        self.assertIn("made in make_cycle", result.stderr)
+        self.assertIn(CYCLE, self.run_it(23, "cycle", "daemonize", "jail", "drop_root"))
+
+    def test_a_child_that_gives_up_root_to_run_a_program_is_not_missed(self):
+        self.run_it(0, "fork_worker", "drop_root", "run_true")
+
+    def test_without_its_file_a_report_goes_to_stderr_with_the_cause(self):
+        for step in "close_others", "fork_worker":
+            steps = SERVER, "jail", "drop_root", step, "cycle"
+            logged = self.launch(*steps, ARC_OPTIONS="log_path=log")
+            gathered = self.launch(ARC_LEAKS, "--", *steps)
+            self.assertEqual(gathered.returncode, 24, gathered.stderr)
+            for result in logged, gathered:
+                self.assertRegex(result.stderr, "arcrt: cannot .*: Permission denied")
+                self.assertIn("made in make_cycle", result.stderr)
+
+    def test_a_file_that_has_taken_the_number_of_the_log_is_left_alone(self):
+        self.launch(SERVER, "jail", "reuse_descriptors", "cycle", ARC_OPTIONS="log_path=log")
+        self.assertEqual(self.read("own"), "")
+
+
+class Endings(Server):
+    def test_a_signal_between_fork_and_exec_ends_the_child(self):
+        self.run_it(0, "cancel_children")
+
+    def test_a_signal_that_is_put_off_outlasts_exec(self):
+        for _ in range(5):
+            result = self.launch(SERVER, "cycle", "take_signal", "run_true")
+            self.assertEqual(result.returncode, -signal.SIGTERM, result.stderr)
 
     def test_a_daemon_answers_for_what_it_inherited(self):
         self.assertIn(CYCLE, self.run_it(23, "cycle", "daemonize"))
@@ -98,18 +135,17 @@ class Endings(Server):
         for step in "handle_once", "handle_as_iso_c":
             self.assertEqual(self.end_by(signal.SIGTERM, "cycle", "cycle", step), "handled")
 
-    def assert_reports_and_dies(self, *steps, says=CYCLE):
+    def assert_reports_and_dies(self, *steps):
         result = self.launch(SERVER, *steps)
         self.assertEqual(result.returncode, -signal.SIGTERM, result.stderr)
-        self.assertIn(says, result.stderr)
+        self.assertIn(CYCLE, result.stderr)
         self.assertNotIn("woken", result.stderr)
 
     def test_signals_during_a_report_neither_cut_it_short_nor_wake_a_thread(self):
         self.assert_reports_and_dies("cycle", "signal_during_report")
         self.assert_reports_and_dies("thread_pauses", "cycle", "signal_during_report")
-        # A thread that is busy with signals may have stale pointers to the cycles.
         self.assert_reports_and_dies("thread_pauses", "cycle", "signal_during_report",
-                                     "thread_kills", says="arcrt: ")
+                                     "thread_kills")
 
     def test_a_thread_that_signals_its_own_process_does_not_go_on(self):
         self.assert_reports_and_dies("cycle", "cycle", "thread_kills")
