@@ -4,9 +4,15 @@
 #include "arc/heap/heap.h"
 #include "arc/os/tools.h"
 #include "diag/os/inspect.h"
+#include "diag/os/valgrind.h"
 #include "diag/support/map.h"
 #include "diag/track/quarantine.h"
 #include "diag/track/state.h"
+
+/* A thread that Debug has no record of may be the first, which comes before the settings. */
+ARC_INLINE bool is_under_valgrind(void) {
+    return ARC_UNLIKELY(!arc_dbg_self || arc_dbg_is_watched) && arc_under_valgrind();
+}
 
 void *arc_debug_allocate(size_t size) {
     if (size > ARC_DBG_MAX_SIZE)
@@ -17,6 +23,8 @@ void *arc_debug_allocate(size_t size) {
         return NULL;
     arc_dbg_set_size(record, size);
     record->thread = ARC_DBG_VACANT;
+    if (is_under_valgrind())
+        arc_valgrind_begin_block(record + 1, size);
     return record + 1;
 }
 
@@ -34,12 +42,16 @@ arc_header *arc_debug_reallocate(arc_header *object, size_t size) {
     __atomic_fetch_add(&arc_dbg_objects_moving, 1, __ATOMIC_ACQ_REL);
     arc_dbg_live_remove(gate, object, record);
     arc_dbg_wait_for_peeks();
+    if (is_under_valgrind())
+        arc_valgrind_end_block(object, before);
     arc_dbg_record *resized =
         arc_heap_reallocate(record, sizeof *record + before, sizeof *record + size);
     if (resized) {
         arc_dbg_set_size(resized, size);
         object = (arc_header *)(resized + 1);
     }
+    if (is_under_valgrind())
+        arc_valgrind_begin_block(object, resized ? size : before);
     arc_dbg_live_add(gate, object);
     __atomic_fetch_sub(&arc_dbg_objects_moving, 1, __ATOMIC_ACQ_REL);
     if (resized) {
@@ -54,6 +66,7 @@ arc_header *arc_debug_reallocate(arc_header *object, size_t size) {
 static ARC_NOINLINE void deallocate_watched(arc_dbg_record *record) {
     if (arc_under_valgrind()) {
         arc_dbg_wait_for_peeks();
+        arc_valgrind_end_block(record + 1, arc_dbg_size(record));
         arc_dbg_free_storage(record);
     } else {
         arc_os_poison((arc_header *)(record + 1) + 1, arc_dbg_size(record) - sizeof(arc_header));

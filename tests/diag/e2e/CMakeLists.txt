@@ -60,8 +60,13 @@ add_executable(generated_lsan generated.c)
 target_link_libraries(generated_lsan PRIVATE arcrt::release)
 target_link_options(generated_lsan PRIVATE -fsanitize=${leak_checker})
 
+# For 32 bits, Valgrind needs the debug symbols of another architecture's C library.
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+  set(tools valgrind)
+endif()
+
 foreach(name IN ITEMS server generated names stacks baselines merge exit_report formats process arc_leaks
-        whole snapshots)
+        whole snapshots ${tools})
   add_test(NAME diag.${name} COMMAND python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST diag.${name} PROPERTY ENVIRONMENT
