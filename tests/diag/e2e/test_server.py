@@ -144,8 +144,10 @@ class Endings(Server):
     def test_signals_during_a_report_neither_cut_it_short_nor_wake_a_thread(self):
         self.assert_reports_and_dies("cycle", "signal_during_report")
         self.assert_reports_and_dies("thread_pauses", "cycle", "signal_during_report")
-        self.assert_reports_and_dies("thread_pauses", "cycle", "signal_during_report",
-                                     "thread_kills")
+        # A cycle that a busy thread's stack points to stays unexamined. The third call overwrites
+        # every stale pointer that the second has left.
+        self.assert_reports_and_dies("thread_pauses", "cycle", "cycle", "cycle",
+                                     "signal_during_report", "thread_kills")
 
     def test_a_thread_that_signals_its_own_process_does_not_go_on(self):
         self.assert_reports_and_dies("cycle", "cycle", "thread_kills")
