@@ -24,6 +24,7 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < ROOTED_HANDLES; i++)
         arc_diag_root(&run.handles[i]);
     for (timing mode = AT_ONCE; mode <= INTERLEAVED; mode++) {
+        arc_context *before = mode == ON_A_SHORT_STACK ? enter_short_stack() : NULL;
         for (uint64_t seed = 1; seed <= strtoul(argv[1], NULL, 10); seed++) {
             run_program(seed, mode);
             printf("finalizers of seed %d, timing %d:", (int)seed, (int)mode);
@@ -31,5 +32,6 @@ int main(int argc, char **argv) {
                 printf(" %d", run.order[i < 2 && is_planted("order") ? 1 - i : i]);
             printf("\n");
         }
+        arc_context_free(arc_context_switch(before));
     }
 }
