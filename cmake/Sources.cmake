@@ -35,8 +35,8 @@ arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND diag/support/arena.c diag/suppo
     diag/snapshot/snapshot.c diag/snapshot/save.c diag/track/probe.c diag/capture/*.c
     diag/run/snapshot.c)
 arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES REMOVE_ITEM diag/capture/debug_set.c)
-foreach(name IN ITEMS channel copy elf guard malloc_glibc malloc_musl mappings memory procfs room
-                      roots stop threads tracer)
+foreach(name IN ITEMS allocators channel copy elf guard malloc_glibc malloc_jemalloc malloc_musl
+                      mappings memory procfs room roots stop thread_stacks threads tracer)
   arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND diag/os/linux/${name}.c)
 endforeach()
 

@@ -70,6 +70,16 @@ void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_reach *reach, uint32_t n
     reach->over_retained += over_retained;
 }
 
+/* Whether it matters if the object is lost, and only unknown memory says that it is not. */
+static bool may_be_lost(const arc_dbg_analysis *self, uint32_t index) {
+    arc_dbg_rule rule = self->request.rule;
+    return self->snapshot->summary.obstacle == ARC_DBG_UNKNOWN_MEMORY &&
+           (rule == ARC_DBG_FAIL_LOST ||
+            (rule == ARC_DBG_FAIL_UNUSED && self->graph.nodes[index].foreign)) &&
+           arc_dbg_object_at(&self->graph, index)->flags & ARC_DBG_IS_REACHED &&
+           !arc_dbg_holder_of(self->snapshot, index);
+}
+
 static bool is_unjudged(const arc_dbg_analysis *self, uint32_t index) {
     const arc_dbg_summary *summary = &self->snapshot->summary;
     const arc_dbg_node *node = &self->graph.nodes[index];
@@ -81,7 +91,8 @@ static bool is_unjudged(const arc_dbg_analysis *self, uint32_t index) {
     if (!arc_dbg_held_from_outside(node) || node->doubtful)
         return false;
     if (node->class == ARC_DBG_OUTSTANDING)
-        return !summary->scanned && self->request.rule == ARC_DBG_FAIL_LOST;
+        return summary->scanned ? may_be_lost(self, index)
+                                : self->request.rule == ARC_DBG_FAIL_LOST;
     return summary->unread || (node->foreign && !summary->settled);
 }
 
@@ -102,7 +113,10 @@ void arc_dbg_count_unread(arc_dbg_analysis *self) {
             "hold is unknown (if they are idle, use quiescent)",
         [ARC_DBG_HEAP_CHANGING] = "a thread was rearranging the heap (take another snapshot)",
         [ARC_DBG_MEMORY_MISSING] = "the core file lacks memory that may hold pointers, as it does "
-                                   "after MADV_DONTDUMP or a change to coredump_filter"};
+                                   "after MADV_DONTDUMP or a change to coredump_filter",
+        [ARC_DBG_UNKNOWN_MEMORY] =
+            "their only pointers are in memory that may have been freed: malloc is not glibc's, "
+            "musl's or jemalloc 5.3, or its heap was changing or damaged"};
     const arc_dbg_summary *summary = &self->snapshot->summary;
     for (uint32_t i = 0; i < self->graph.count; i++)
         self->report.unread +=

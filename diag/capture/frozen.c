@@ -58,6 +58,16 @@ static void find_roots(void *context) {
     self->found = arc_os_find_roots(&self->roots, self->process);
 }
 
+/* If the process's malloc disagrees with what was read, that is thrown away. */
+static void map_out_memory(const arc_dbg_captured *self, roots_job *job) {
+    const arc_os_malloc calls = {self->runtime->allocate, self->runtime->usable_size};
+    arc_os_guarded(find_roots, job, INT64_MAX);
+    if (job->found && arc_os_malloc_agrees(&job->roots, self->options.no_hooks ? NULL : &calls))
+        return;
+    *job = (roots_job){.roots.unknown_malloc = true, .process = job->process};
+    arc_os_guarded(find_roots, job, INT64_MAX);
+}
+
 static bool holds_objects(const arc_dbg_snapshot *snapshot, const arc_os_found_module *module) {
     for (size_t i = 0; i < snapshot->holders.count; i++)
         if (snapshot->holders.items[i].address >= module->start &&
@@ -110,14 +120,16 @@ bool arc_dbg_capture_frozen(arc_dbg_captured *self, const arc_os_frozen *process
     arc_tools_peek_begin();
     roots_job job = {.process = process};
     if (options->scan && !options->watched && process->mappings.count)
-        arc_os_guarded(find_roots, &job, INT64_MAX);
+        map_out_memory(self, &job);
     self->snapshot.arena.memory = &scratch;
     self->probe.refused = true;
     /* With `quiescent` no object is foreign, so none would be spared for want of registers. */
     self->will_scan = job.found && (complete || !options->quiescent);
     if (!arc_dbg_read_live_set(self))
         return false;
-    bool missing = self->will_scan && (!arc_dbg_scan(self, &job.roots) || process->incomplete);
+    arc_dbg_scan_gaps gaps =
+        self->will_scan ? arc_dbg_scan(self, &job.roots) : (arc_dbg_scan_gaps){0};
+    bool missing = gaps.missing || (self->will_scan && job.roots.incomplete);
     /* With no scan, nothing says which objects the threads were using. */
     for (uint32_t i = 0; options->any_instant && !self->will_scan && i < arc_dbg_object_count(self);
          i++)
@@ -129,8 +141,10 @@ bool arc_dbg_capture_frozen(arc_dbg_captured *self, const arc_os_frozen *process
                         : !complete                   ? ARC_DBG_NO_REGISTERS
                         : self->partial               ? ARC_DBG_HEAP_CHANGING
                         : missing && looks_lost(self) ? ARC_DBG_MEMORY_MISSING
+                        : gaps.unknown                ? ARC_DBG_UNKNOWN_MEMORY
                                                       : ARC_DBG_NO_OBSTACLE;
-    summary->settled = summary->obstacle == ARC_DBG_NO_OBSTACLE;
+    summary->settled =
+        summary->obstacle == ARC_DBG_NO_OBSTACLE || summary->obstacle == ARC_DBG_UNKNOWN_MEMORY;
     if (arc_dbg_add_details(self) && job.found)
         add_found_modules(&self->snapshot, job.roots.modules);
     return !self->snapshot.failed;

@@ -25,6 +25,7 @@ __attribute__((used)) const arc_dbg_runtime arc_dbg_this_runtime = {
     .in_use = &arc_os_in_use,
     .sanitizers = &arc_os_sanitizers,
     .weak_map_type = &arc_weak_map_type,
+    .allocate = malloc,
     .usable_size = malloc_usable_size,
     .variables = {
         VARIABLE(arc_fork_state),

@@ -5,7 +5,7 @@
 enum {
     WORD = sizeof(uintptr_t),
     MALLOC_HEADER = 2 * WORD,
-    /* Of longer stretches, only the pages that have been written are read. */
+    /* Of longer stretches of variables, only the pages that have been written are read. */
     LONG_STRETCH = 128 << 10,
     RECENT_HOLDERS = 4
 };
@@ -45,7 +45,8 @@ typedef struct scanner {
     spans objects;
     spans areas;
     bool any_busy;
-    bool met_missing;
+    bool in_unknown; /* all that known memory leads to has been reached */
+    arc_dbg_scan_gaps gaps;
 
     /* What is waiting to be read: the numbers of objects and of extents, and for each run of them
      * that was reached in one way, a task. */
@@ -175,7 +176,11 @@ static void note_holder(scanner *self, uint32_t index, const task *from, uint32_
     if (!(*scan_flags(self, index) & ARC_DBG_HAS_SURPLUS))
         return;
     arc_dbg_holder_row row = holder_row(self, index);
-    if (!row.places || from->place < row.place) {
+    if (self->in_unknown && !row.places) {
+        self->gaps.unknown = true;
+        return;
+    }
+    if (!self->in_unknown && (!row.places || from->place < row.place)) {
         row.address = from->global;
         row.thread = from->thread;
         row.place = from->place;
@@ -221,7 +226,9 @@ static void reach_block(scanner *self, arc_os_extent *block, uintptr_t pointer, 
          pointer >= block->end - WORD))
         return;
     block->marked = true;
-    self->met_missing |= block->use == ARC_OS_MISSING;
+    self->gaps.missing |= arc_os_missing_in(self->roots, block->start, block->end) != NULL;
+    if (block->use == ARC_OS_UNKNOWN && !self->in_unknown && from.place != ARC_DBG_IN_UNREAD)
+        return;
     /* Another allocator's mapping is full of stale pointers. But a mapping may also be the stack of
      * a fiber, or of a thread that could not be stopped. */
     from.in_use &= self->options->any_instant &&
@@ -269,8 +276,11 @@ read_each_word(scanner *self, task *from, uintptr_t start, uintptr_t end) {
     }
 }
 
+/* Any whole page of a block or a stack may be a guard. Registers are not in the process's pages. */
 static void read_words(scanner *self, task *from, uintptr_t start, uintptr_t end) {
-    if (end - start <= LONG_STRETCH) {
+    bool is_variables = from->use == ARC_OS_GLOBALS || from->use == ARC_OS_LIBC_GLOBALS;
+    if (end - start < (is_variables ? LONG_STRETCH : ARC_OS_LEAST_PAGE) ||
+        from->use == ARC_OS_REGISTERS) {
         read_each_word(self, from, start, end);
         return;
     }
@@ -408,6 +418,21 @@ static void start_from_objects(scanner *self, bool unknown) {
     drain(self);
 }
 
+/* A pointer there may be in a freed block, so it shows neither that its object is held nor by what.
+ */
+static void start_from_unknown_memory(scanner *self) {
+    const arc_os_extents *blocks = &self->roots->blocks;
+    const task from = {.object = ARC_DBG_NONE,
+                       .use = ARC_OS_UNKNOWN,
+                       .place = ARC_DBG_IN_MAPPING,
+                       .in_use = self->any_busy};
+    self->in_unknown = true;
+    for (size_t i = 0; i < blocks->count; i++)
+        if (blocks->items[i].use == ARC_OS_UNKNOWN && blocks->items[i].marked)
+            add_task(self, number_of_block(self, &blocks->items[i]), from);
+    drain(self);
+}
+
 /* The values of a weak map that was read are edges already. The registry points to every pair, so
  * reading the pairs would make each value reachable, whatever had become of its key and its map. */
 static void pass_over_pairs(void *context) {
@@ -476,7 +501,7 @@ static bool prepare_scan(scanner *self, const arc_dbg_own_memory *own) {
     return !self->snapshot->failed;
 }
 
-bool arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots) {
+arc_dbg_scan_gaps arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots) {
     arc_dbg_snapshot *snapshot = &captured->snapshot;
     const arc_os_threads *threads = &roots->process->threads;
     scanner self = {.captured = captured,
@@ -489,7 +514,7 @@ bool arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots) {
     arc_dbg_own_memory own = {0};
     snapshot->failed |= !arc_dbg_list_own_memory(captured, &own);
     if (snapshot->failed || !prepare_scan(&self, &own))
-        return true;
+        return self.gaps;
     arc_os_guarded(pass_over_pairs, &self, INT64_MAX);
     start_from_objects(&self, true);
     start_from_roots(&self, ARC_OS_GLOBALS, ARC_DBG_IN_GLOBAL);
@@ -498,9 +523,10 @@ bool arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots) {
     start_from_roots(&self, ARC_OS_REGISTERS, ARC_DBG_IN_REGISTER);
     start_from_roots(&self, ARC_OS_LIBC_GLOBALS, ARC_DBG_IN_GLOBAL);
     start_from_objects(&self, false);
+    start_from_unknown_memory(&self);
     arc_dbg_arena_free(&snapshot->arena, self.queue.items);
     arc_dbg_arena_free(&snapshot->arena, self.tasks.items);
     finish_holders(&self);
     snapshot->summary.scanned = true;
-    return !self.met_missing;
+    return self.gaps;
 }

@@ -6,8 +6,13 @@
 
 #include "diag/capture/set.h"
 
+typedef struct arc_dbg_scan_gaps {
+    bool missing; /* it came to memory that a core file lacks */
+    bool unknown; /* only unknown memory leads to some object that is held from outside */
+} arc_dbg_scan_gaps;
+
 /* Sets ARC_DBG_IS_REACHED and ARC_DBG_IS_IN_USE, adds the holders, and marks the snapshot as
- * scanned; or sets `failed`. False if it came to memory that a core file lacks. */
-bool arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots);
+ * scanned; or sets `failed`. Unknown memory is read last, and is no object's holder. */
+arc_dbg_scan_gaps arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots);
 
 #endif

@@ -1,7 +1,7 @@
 /* Where in a frozen process the program may keep pointers. A *root* always counts: a module's
  * variables, the live part of a stack, registers, thread-local storage. A *block* counts only if
- * something that counts points into it: a block that malloc has given out, or another mapping as a
- * whole. Nothing here uses malloc, stdio or a lock. */
+ * something that counts points into it: a block that malloc has given out, or a stretch of other
+ * mapped memory as a whole. Nothing here uses malloc, stdio or a lock. */
 #ifndef DIAG_OS_ROOTS_H
 #define DIAG_OS_ROOTS_H
 
@@ -16,7 +16,8 @@ typedef enum arc_os_use {
     ARC_OS_THREAD_LOCALS,
     ARC_OS_MALLOC,
     ARC_OS_MAPPING,
-    ARC_OS_MISSING, /* a mapping whose contents a core file lacks */
+    ARC_OS_UNKNOWN, /* an allocator's memory, of which the freed part cannot be told from the rest
+                     */
     ARC_OS_FREED    /* a block in one of malloc's caches */
 } arc_os_use;
 
@@ -64,12 +65,32 @@ typedef struct arc_os_roots {
     arc_os_extents roots;
     arc_os_extents blocks; /* in order of address */
     arc_os_found_module *modules;
-    bool disturbed; /* a thread was changing malloc's heap, which is therefore one block */
+    arc_os_extents stacks;           /* of threads, whole, in order of address */
+    arc_os_extents jemalloc;         /* all of its memory, in order of address */
+    arc_os_extents jemalloc_records; /* each starts at the record of the same item of `jemalloc` */
+    size_t thread_local_size;        /* of all modules */
+    bool unknown_malloc; /* set by the caller: all anonymous memory but stacks is ARC_OS_UNKNOWN */
+    bool has_missing;    /* a core file lacks some mapping's contents */
+    bool incomplete;     /* it lacks some thread's thread pointer, or the memory there */
+    bool disturbed;      /* a thread was changing malloc's heap, so some of that is unknown */
     bool failed;
 } arc_os_roots;
 
 /* False for want of memory. Damaged memory may crash it, so guard the call. */
 bool arc_os_find_roots(arc_os_roots *self, const arc_os_frozen *process);
+
+/* The process's own functions. */
+typedef struct arc_os_malloc {
+    void *(*allocate)(size_t size);
+    size_t (*usable_size)(void *block);
+} arc_os_malloc;
+
+/* Whether the process's malloc is one whose blocks were found, and found rightly. It allocates in
+ * the frozen memory, in guarded calls of its own. `calls` is NULL if no code may run. */
+bool arc_os_malloc_agrees(const arc_os_roots *self, const arc_os_malloc *calls);
+
+/* The first mapping within these bounds whose contents a core file lacks, or NULL. */
+const arc_os_mapping *arc_os_missing_in(const arc_os_roots *self, uintptr_t start, uintptr_t end);
 
 /* The extent that has this address, in a list that is in order; or NULL. */
 arc_os_extent *arc_os_extent_at(const arc_os_extents *list, uintptr_t address);

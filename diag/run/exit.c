@@ -50,15 +50,19 @@ static void deliver_to_log(const arc_dbg_report *report) {
 
 static int reported_by; /* atomic: a process id, since a forked child inherits it */
 
-/* Returns whether the report fails the run, and no arc-leaks is there to say so. A program that a
- * signal ends has had no chance to clean up, so what it can still reach is no leak. */
-static bool make_last_report(arc_dbg_setting setting, bool signalled) {
+enum {
+    UNJUDGED_STATUS = 24
+};
+
+/* Returns the status that `exitcode` asks for, or 0 if arc-leaks is there to give one. A program
+ * that a signal ends has had no chance to clean up, so what it can still reach is no leak. */
+static int make_last_report(arc_dbg_setting setting, bool signalled) {
     int process = arc_os_process_id();
     if (__atomic_exchange_n(&reported_by, process, __ATOMIC_RELAXED) == process)
-        return false;
+        return 0;
     arc_dbg_ancestors_serial(arc_dbg_run_inherit);
     if (arc_dbg_run_is_bystander())
-        return false;
+        return 0;
     arc_dbg_rule rule =
         signalled || arc_dbg_settings.lost_only ? ARC_DBG_FAIL_LOST : ARC_DBG_FAIL_UNUSED;
     arc_dbg_report *report =
@@ -70,6 +74,7 @@ static bool make_last_report(arc_dbg_setting setting, bool signalled) {
                         setting);
     bool fails =
         !report || !arc_dbg_save_baseline(report) || report->has_leaks || report->problems.count;
+    bool unjudged = !fails && report->unread && rule == ARC_DBG_FAIL_LOST;
     if (!signalled)
         arc_os_try_flush_stdout(); /* so that the report follows the program's output */
     bool handed_over = report && arc_dbg_run_deliver(report, fails);
@@ -79,18 +84,20 @@ static bool make_last_report(arc_dbg_setting setting, bool signalled) {
         deliver_to_log(report);
     arc_dbg_report_free(report);
     arc_dbg_note_reported();
-    return fails && !handed_over;
+    if (handed_over || !arc_dbg_settings.exitcode)
+        return 0;
+    return fails ? (int)arc_dbg_settings.exitcode : unjudged ? UNJUDGED_STATUS : 0;
 }
 
 typedef struct ending {
     arc_dbg_setting setting;
     bool signalled;
-    bool fails;
+    int status;
 } ending;
 
 static void report_ending(void *context) {
     ending *self = context;
-    self->fails = make_last_report(self->setting, self->signalled);
+    self->status = make_last_report(self->setting, self->signalled);
 }
 
 static void report_from(const arc_os_thread *caller, void *context) {
@@ -105,8 +112,8 @@ static void report_from(const arc_os_thread *caller, void *context) {
     arc_os_begin_exit_report();
     arc_os_with_room(report_ending, &end);
     arc_os_end_exit_report();
-    if (end.fails && (status & 0xFF) == 0 && arc_dbg_settings.exitcode)
-        arc_os_change_exit_status((int)arc_dbg_settings.exitcode);
+    if (end.status && (status & 0xFF) == 0)
+        arc_os_change_exit_status(end.status);
 }
 
 static void report_at_signal(const arc_os_thread *caller, bool at_work) {

@@ -67,7 +67,7 @@ wasm_limits() {
     succeeds "wasm debug: history, limits and exitcode" wasm_ends 7 \
         'retained in hold_once_more, limits.c:[0-9]+.*Link@leak.*a site has no callers' \
         'exitcode=7 history=Link' "${leak[@]}"
-    succeeds "wasm debug: lost_only says that it cannot judge" wasm_ends 0 \
+    succeeds "wasm debug: lost_only says that it cannot judge" wasm_ends 24 \
         'not judged: memory cannot be scanned' 'exitcode=7 lost_only=1' "${leak[@]}"
     echo 'outstanding:Link@leak' >"$file"
     succeeds "wasm debug: suppressions" wasm_ends 0 '^$' "exitcode=7 suppressions='$file'" "${leak[@]}"

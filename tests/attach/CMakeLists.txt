@@ -25,7 +25,21 @@ foreach(profile IN ITEMS release debug)
   target_link_libraries(attach_service_${profile} PRIVATE arcrt::${profile})
 endforeach()
 
-foreach(name IN ITEMS unnoticed interrupted refusals linking names hooks cores filters service)
+set(tests unnoticed interrupted refusals linking names hooks cores filters service)
+
+# test_oracle.py links this object file itself, in several ways.
+if(ARCRT_FULL_TESTS)
+  add_library(attach_oracle OBJECT oracle.c)
+  target_include_directories(attach_oracle PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(attach_oracle PRIVATE _GNU_SOURCE)
+  target_compile_options(attach_oracle PRIVATE -O2 -g)
+  add_library(attach_other_malloc SHARED other_malloc.c)
+  target_compile_options(attach_other_malloc PRIVATE -fno-builtin -fvisibility=default)
+  add_dependencies(attach_oracle attach_other_malloc arc-leaks arcrt_release arcrt_release_static)
+  list(APPEND tests oracle)
+endif()
+
+foreach(name IN LISTS tests)
   add_test(NAME attach.${name} COMMAND python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST attach.${name} PROPERTY SKIP_REGULAR_EXPRESSION "ptrace is forbidden here")
@@ -33,3 +47,8 @@ foreach(name IN ITEMS unnoticed interrupted refusals linking names hooks cores f
                BUILT=$<TARGET_FILE_DIR:subject_release> ARC_LEAKS=$<TARGET_FILE:arc-leaks>
                LIBRARIES=$<TARGET_FILE_DIR:arcrt_release> STRESS=$<TARGET_FILE:stress_release>)
 endforeach()
+if(ARCRT_FULL_TESTS)
+  set_property(TEST attach.oracle APPEND PROPERTY ENVIRONMENT ORACLE=$<TARGET_OBJECTS:attach_oracle>
+               COMPILER=${CMAKE_C_COMPILER} "COMPILER_FLAGS=${CMAKE_C_FLAGS}"
+               JEMALLOC=$<$<BOOL:${ARCRT_JEMALLOC}>:${ARCRT_JEMALLOC_LIBRARY}>)
+endif()

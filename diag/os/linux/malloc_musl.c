@@ -1,12 +1,12 @@
 /* musl's malloc has no call that lists its blocks, so this reads its layout, which dates from musl
- * 1.2.1. Each structure is checked before it is believed. Memory that fails a check is one large
- * block, which can only make more objects reachable.
+ * 1.2.1. Each structure is checked before it is believed.
  *
  * A *group* is a header and a row of equal *slots*. The header points to the group's *record*,
  * which is kept elsewhere, points back, and says which slots are free. A group has pages of its
  * own, or fills a slot of a larger group, or lies after a module's variables in their last page. */
 #include "diag/os/linux/malloc_heap.h"
 
+#include "diag/os/linux/thread_stacks.h"
 #include "diag/os/tracking.h"
 
 enum {
@@ -66,15 +66,8 @@ static void add_slots(arc_os_roots *self, const group_record *record) {
         if (inner)
             add_slots(self, inner);
         else
-            arc_add_extent(
-                self, &self->blocks,
-                (arc_os_extent){start, start + size - SLOT_TRAILER, .use = ARC_OS_MALLOC});
+            arc_add_block(self, start, start + size - SLOT_TRAILER, ARC_OS_MALLOC);
     }
-}
-
-static void add_stretch(arc_os_roots *self, uintptr_t start, uintptr_t end) {
-    if (start < end)
-        arc_add_extent(self, &self->blocks, (arc_os_extent){start, end, .use = ARC_OS_MAPPING});
 }
 
 /* A group may start at each multiple of `step`. */
@@ -83,12 +76,19 @@ void arc_musl_add_blocks(arc_os_roots *self, uintptr_t start, uintptr_t end, siz
     for (uintptr_t at = start; (at = arc_os_used_from(self, at).low) < end;) {
         const group_record *record = record_of_group(at, end);
         if (record) {
-            add_stretch(self, start, at);
+            arc_add_stretch(self, start, at);
             add_slots(self, record);
             start = at += (group_size(record) + step - 1) / step * step;
         } else {
             at += step;
         }
     }
-    add_stretch(self, start, end);
+    arc_add_stretch(self, start, end);
+}
+
+/* The two bytes before a block say how many units lie between it and its group's header. */
+bool arc_musl_recognizes(uintptr_t block, size_t usable_size) {
+    uintptr_t units = ((const uint16_t *)block)[-1];
+    const group_record *record = record_of_group(block - (units + 1) * ARC_MUSL_UNIT, UINTPTR_MAX);
+    return record && usable_size < slot_size(record);
 }

@@ -96,9 +96,10 @@ typedef enum page_state {
     PAGE_COPY_ON_WRITE
 } page_state;
 
-/* The bits of an entry: 63 in memory, 62 in swap, 61 of a file, 56 mapped nowhere else. */
+/* The bits of an entry: 63 in memory, 62 in swap, 61 of a file, 58 a guard, 56 mapped nowhere
+ * else. */
 static page_state state_of_page(uint64_t entry) {
-    if (!(entry >> 62))
+    if (!(entry >> 62) || entry >> 58 & 1)
         return PAGE_UNUSED;
     return entry >> 61 & 1 || entry >> 56 & 1 ? PAGE_OWN : PAGE_COPY_ON_WRITE;
 }

@@ -6,13 +6,13 @@
 #include "diag/os/elf.h"
 #include "diag/os/linux/malloc_heap.h"
 #include "diag/os/linux/procfs.h"
+#include "diag/os/linux/thread_stacks.h"
 
 #include <string.h>
 
 enum {
     FIRST_EXTENTS = 1024,
-    /* glibc's record of a thread is no larger, and nor are the gaps in its thread-local storage. */
-    THREAD_RECORD_SIZE = 4096
+    LARGEST_GUARD = 1 << 20 /* more pages that allow no access are a reservation */
 };
 
 typedef struct root_finder {
@@ -20,11 +20,14 @@ typedef struct root_finder {
     const arc_os_threads *threads;
     arc_os_bounds variables; /* of the latest module */
     bool in_libc;
-    bool musl;
-    bool after_guard; /* the mapping follows pages that allow no access, as a stack does */
     arc_os_bounds libc_code;
     arc_os_bounds kernel_code; /* the vDSO, through which 32-bit x86's libc makes its calls */
-    size_t thread_local_size;
+
+    /* Adjacent private, anonymous mappings, which are divided as one. The kernel splits a heap, a
+     * block or a stack at a fork, at a guard page, and for advice about some of its pages. */
+    arc_os_bounds run;
+    bool run_is_break;
+    bool run_is_first_stack;
 } root_finder;
 
 void arc_add_extent(arc_os_roots *self, arc_os_extents *list, arc_os_extent extent) {
@@ -42,8 +45,26 @@ void arc_add_extent(arc_os_roots *self, arc_os_extents *list, arc_os_extent exte
     list->items[list->count++] = extent;
 }
 
-/* The index of the first extent that ends after the address. */
-static size_t first_extent_from(const arc_os_extents *list, uintptr_t address) {
+void arc_add_block(arc_os_roots *self, uintptr_t start, uintptr_t end, arc_os_use use) {
+    if (start < end)
+        arc_add_extent(self, &self->blocks, (arc_os_extent){start, end, .use = (uint8_t)use});
+}
+
+/* Shell's sort, since qsort uses malloc. */
+void arc_sort_extents(arc_os_extents *list) {
+    for (size_t gap = list->count; gap > 1;) {
+        gap = gap < 5 ? 1 : gap * 5 / 11;
+        for (size_t i = gap; i < list->count; i++) {
+            arc_os_extent moved = list->items[i];
+            size_t to = i;
+            for (; to >= gap && list->items[to - gap].start > moved.start; to -= gap)
+                list->items[to] = list->items[to - gap];
+            list->items[to] = moved;
+        }
+    }
+}
+
+size_t arc_first_extent_from(const arc_os_extents *list, uintptr_t address) {
     size_t low = 0;
     for (size_t high = list->count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -56,16 +77,26 @@ static size_t first_extent_from(const arc_os_extents *list, uintptr_t address) {
 }
 
 arc_os_extent *arc_os_extent_at(const arc_os_extents *list, uintptr_t address) {
-    size_t index = first_extent_from(list, address);
+    size_t index = arc_first_extent_from(list, address);
     return index < list->count && list->items[index].start <= address ? &list->items[index] : NULL;
 }
 
 arc_os_bounds arc_os_used_from(const arc_os_roots *self, uintptr_t address) {
     const arc_os_extents *used = &self->process->used;
-    size_t index = first_extent_from(used, address);
+    size_t index = arc_first_extent_from(used, address);
     return index < used->count
                ? (arc_os_bounds){arc_max(address, used->items[index].start), used->items[index].end}
                : (arc_os_bounds){UINTPTR_MAX, UINTPTR_MAX};
+}
+
+const arc_os_mapping *arc_os_missing_in(const arc_os_roots *self, uintptr_t start, uintptr_t end) {
+    const arc_os_mappings *list = &self->process->mappings;
+    const arc_os_mapping *area =
+        self->has_missing && start < end ? arc_os_mapping_at(list, start) : NULL;
+    for (; area && area < list->items + list->count && area->start < end; area++)
+        if (area->missing)
+            return area;
+    return NULL;
 }
 
 static void add_used_range(arc_os_bounds used, bool copy_on_write, void *context) {
@@ -107,30 +138,20 @@ static void add_root(root_finder *self, uintptr_t start, uintptr_t end, arc_os_u
                        (arc_os_extent){start, end, thread, (uint8_t)use, false});
 }
 
-static const arc_os_thread *thread_at(const root_finder *self, size_t index) {
-    return index ? &self->threads->others[index - 1] : self->threads->caller;
-}
-
-static bool contains(const arc_os_mapping *area, uintptr_t address) {
-    return address >= area->start && address < area->end;
-}
-
-static void add_anonymous(root_finder *self, uintptr_t start, uintptr_t end, bool may_be_break) {
-    if (self->musl)
-        arc_musl_add_blocks(self->found, start, end, ARC_OS_LEAST_PAGE);
-    else
-        arc_glibc_add_blocks(self->found, start, end, may_be_break);
-}
-
 /* A file may be shorter than its mapping, so its bytes are probed. */
 static bool read_by_probe(void *unused, uint64_t at, void *to, size_t size) {
     (void)unused;
     return size && arc_os_probe_read(&(arc_os_probe){true}, to, (const void *)(uintptr_t)at, size);
 }
 
+static bool open_module_at(arc_elf *elf, const arc_os_mapping *area) {
+    return area->readable && area->name[0] == '/' && area->offset == 0 && !area->shared &&
+           arc_elf_open_loaded(elf, read_by_probe, NULL, area->start);
+}
+
 static void note_module(root_finder *self, const arc_os_mapping *area) {
     arc_elf elf;
-    if (!arc_elf_open_loaded(&elf, read_by_probe, NULL, area->start))
+    if (!open_module_at(&elf, area))
         return;
     arc_elf_layout layout = arc_elf_layout_of(&elf);
     arc_os_found_module *module = arc_os_scratch_new(sizeof *module);
@@ -141,7 +162,6 @@ static void note_module(root_finder *self, const arc_os_mapping *area) {
         module->build_id_size = arc_elf_build_id(&elf, module->build_id);
         self->found->modules = module;
     }
-    self->thread_local_size += layout.thread_local_size;
     self->variables = layout.variables;
     self->in_libc = strstr(area->name, "/libc.so") || strstr(area->name, "/ld-musl-");
 }
@@ -157,105 +177,49 @@ static bool waits_in_libc(const root_finder *self, const arc_os_thread *thread) 
            (runs_in(thread, self->libc_code) || runs_in(thread, self->kernel_code));
 }
 
-/* glibc keeps the stack of a thread that has ended. On x86 the thread's record is at the top,
- * and starts with its own address. Returns that, or 0 if no stack ends at `top`. */
-static uintptr_t thread_record(uintptr_t top) {
-#if defined(__x86_64__) || defined(__i386__)
-    for (uintptr_t at = top - THREAD_RECORD_SIZE; at < top; at += 64)
-        if (((const uintptr_t *)at)[0] == at && ((const uintptr_t *)at)[2] == at)
-            return at;
-#endif
-    (void)top;
-    return 0;
-}
-
-/* Whether the record has the address and size of a stack that starts with a guard below the area.
- */
-static bool describes_stack(uintptr_t record, const arc_os_mapping *area, uintptr_t top) {
-    for (const uintptr_t *word = (const uintptr_t *)record; (uintptr_t)(word + 1) < top; word++)
-        if (word[0] && word[0] < area->start && word[1] == top - word[0])
-            return true;
-    return false;
-}
-
-/* The kernel joins a stack to a like mapping above it, such as an area of the heap, so the stack
- * may end before the mapping does. Returns the bounds of an ended thread's record, which reach to
- * the top of its stack; `low` is 0 if there is none. */
-static arc_os_bounds ended_thread(root_finder *self, const arc_os_mapping *area) {
-    for (uintptr_t page = area->start;
-         (page = arc_os_used_from(self->found, page).low) < area->end - ARC_OS_LEAST_PAGE;
-         page += ARC_OS_LEAST_PAGE) {
-        uintptr_t top = page + ARC_OS_LEAST_PAGE;
-        uintptr_t record = thread_record(top);
-        if (record && describes_stack(record, area, top))
-            return (arc_os_bounds){record, top};
-    }
-    return (arc_os_bounds){thread_record(area->end), area->end};
-}
-
-/* The record has the thread's result until it is joined, when its id there becomes -1. */
-static bool was_joined(const root_finder *self, uintptr_t record, uintptr_t end) {
-    const arc_os_thread *caller = self->threads->caller;
-    for (size_t i = 0; caller->storage && i < (end - record) / sizeof(int); i++)
-        if (((const int *)caller->storage)[i] == caller->id)
-            return ((const int *)record)[i] == -1;
-    return false;
-}
-
-/* musl's record of a thread is in the top page of its stack. The kernel often joins that stack to
- * pages of malloc's, which may have the first thread's record. */
-static bool add_musl_stack(root_finder *self, const arc_os_mapping *area) {
-    for (size_t i = 0; i <= self->threads->other_count; i++) {
-        const arc_os_thread *thread = thread_at(self, i);
-        uintptr_t top = (thread->storage / ARC_OS_LEAST_PAGE + 1) * ARC_OS_LEAST_PAGE;
-        if (!contains(area, thread->storage) || !describes_stack(thread->storage, area, top))
-            continue;
-        bool is_on_it = thread->stack >= area->start && thread->stack < top;
-        add_root(self, is_on_it ? thread->stack : area->start, top, ARC_OS_STACK, thread->id);
-        add_anonymous(self, top, area->end, false);
-        return true;
-    }
-    return false;
-}
-
-/* Returns whether the mapping is a stack that the system or libc made. Any other, such as a
- * coroutine's, is a block that a register points into. */
-static bool add_stack(root_finder *self, const arc_os_mapping *area) {
-    bool is_first = strcmp(area->name, "[stack]") == 0;
-    if (!is_first && !self->after_guard)
-        return false;
-    if (self->musl && !is_first && add_musl_stack(self, area))
-        return true;
+/* The first stack is a root if one thread runs on it. Any stack that neither the system nor libc
+ * knows of, such as a coroutine's, is a block that a register points into. */
+static bool add_first_stack(root_finder *self) {
     const arc_os_thread *owner = NULL;
     size_t users = 0;
     for (size_t i = 0; i <= self->threads->other_count; i++) {
-        const arc_os_thread *thread = thread_at(self, i);
-        if (contains(area, thread->stack) || contains(area, thread->storage)) {
+        const arc_os_thread *thread = arc_thread_at(self->found, i);
+        if (thread->stack >= self->run.low && thread->stack < self->run.high) {
             owner = thread;
             users++;
         }
     }
-    if (users == 1 && (is_first || contains(area, owner->storage))) {
-        add_root(self, contains(area, owner->stack) ? owner->stack : area->start, area->end,
-                 ARC_OS_STACK, owner->id);
-        return true;
+    if (users == 1)
+        add_root(self, owner->stack, self->run.high, ARC_OS_STACK, owner->id);
+    return users == 1;
+}
+
+static void end_run(root_finder *self) {
+    if (!self->run_is_first_stack || !add_first_stack(self))
+        arc_add_anonymous(self->found, self->run.low, self->run.high, self->run_is_break);
+    self->run = (arc_os_bounds){0, 0};
+    self->run_is_break = self->run_is_first_stack = false;
+}
+
+static void add_to_run(root_finder *self, const arc_os_mapping *area) {
+    bool is_break = strcmp(area->name, "[heap]") == 0;
+    if (area->start != self->run.high || (is_break && !self->run_is_break)) {
+        end_run(self);
+        self->run.low = area->start;
     }
-    if (users || is_first || self->musl || !self->threads->complete)
-        return false;
-    arc_os_bounds record = ended_thread(self, area);
-    if (!record.low)
-        return false;
-    if (!was_joined(self, record.low, record.high))
-        arc_add_extent(self->found, &self->found->blocks,
-                       (arc_os_extent){record.low, record.high, .use = ARC_OS_MAPPING});
-    if (record.high < area->end)
-        add_anonymous(self, record.high, area->end, false);
-    return true;
+    self->run.high = area->end;
+    self->run_is_break |= is_break;
+    self->run_is_first_stack |= strcmp(area->name, "[stack]") == 0;
 }
 
 static void add_mapping(root_finder *self, arc_os_mapping area) {
     bool is_file = area.name[0] == '/';
-    if (is_file && area.offset == 0 && !area.shared && area.start >= self->variables.high)
+    if (!area.readable) {
+        if (!is_file && !area.shared && area.end - area.start <= LARGEST_GUARD)
+            add_to_run(self, &area);
+        return;
+    }
+    if (area.start >= self->variables.high)
         note_module(self, &area);
     if (is_file && area.executable && self->in_libc)
         self->libc_code = (arc_os_bounds){area.start, area.end};
@@ -267,17 +231,18 @@ static void add_mapping(root_finder *self, arc_os_mapping area) {
             add_root(self, area.start, end, self->in_libc ? ARC_OS_LIBC_GLOBALS : ARC_OS_GLOBALS,
                      0);
         area.start = (end + ARC_OS_LEAST_PAGE - 1) / ARC_OS_LEAST_PAGE * ARC_OS_LEAST_PAGE;
-        if (area.writable && self->musl)
+        end_run(self);
+        if (area.writable && self->found->process->musl && !self->found->unknown_malloc)
             arc_musl_add_blocks(self->found, end, area.start, ARC_MUSL_UNIT);
     }
     if (area.start == area.end || !arc_os_may_hold_pointers(&area))
         return;
-    arc_os_use use = area.missing ? ARC_OS_MISSING : ARC_OS_MAPPING;
-    if (is_file || area.shared || area.missing)
-        arc_add_extent(self->found, &self->found->blocks,
-                       (arc_os_extent){area.start, area.end, .use = (uint8_t)use});
-    else if (!add_stack(self, &area))
-        add_anonymous(self, area.start, area.end, !strcmp(area.name, "[heap]"));
+    if (is_file || area.shared) {
+        end_run(self);
+        arc_add_block(self->found, area.start, area.end, ARC_OS_MAPPING);
+    } else {
+        add_to_run(self, &area);
+    }
 }
 
 /* The first thread's thread-local storage is not on its stack, but in some block. */
@@ -285,12 +250,11 @@ static void add_thread_locals(root_finder *self, const arc_os_thread *thread) {
     arc_os_extent *block = arc_os_block_at(self->found, thread->storage);
     if (!block)
         return;
-    size_t reach = self->thread_local_size + THREAD_RECORD_SIZE;
+    arc_os_bounds locals = arc_thread_locals(self->found, thread);
     /* musl has it from malloc. The stack points into it, but does not hold what it holds. */
-    block->marked = block->use == ARC_OS_MALLOC && thread->storage - block->start <= reach &&
-                    block->end - thread->storage <= reach;
-    add_root(self, thread->storage - block->start > reach ? thread->storage - reach : block->start,
-             block->end - thread->storage > reach ? thread->storage + reach : block->end,
+    block->marked =
+        block->use == ARC_OS_MALLOC && block->start >= locals.low && block->end <= locals.high;
+    add_root(self, arc_max(block->start, locals.low), arc_min(block->end, locals.high),
              ARC_OS_THREAD_LOCALS, thread->id);
 }
 
@@ -304,20 +268,32 @@ static void add_thread(root_finder *self, const arc_os_thread *thread) {
     add_root(self, (uintptr_t)&thread->stack, (uintptr_t)(&thread->storage + 1), ARC_OS_REGISTERS,
              thread->id);
     add_thread_locals(self, thread);
+    /* gcore writes zeros for a mapping that has a guard page inside it. */
+    self->found->incomplete |=
+        thread->storage && arc_os_used_from(self->found, thread->storage - 1).low > thread->storage;
 }
 
 bool arc_os_find_roots(arc_os_roots *found, const arc_os_frozen *process) {
     found->process = process;
-    root_finder self = {.found = found, .threads = &process->threads, .musl = process->musl};
-    for (size_t i = 0; i < process->mappings.count; i++) {
-        const arc_os_mapping *area = &process->mappings.items[i];
-        self.after_guard = i && area[-1].end == area->start && !area[-1].readable;
-        if (area->readable)
-            add_mapping(&self, *area);
+    found->incomplete = process->incomplete;
+    root_finder self = {.found = found, .threads = &process->threads};
+    const arc_os_mappings *list = &process->mappings;
+    for (const arc_os_mapping *area = list->items; area < list->items + list->count; area++) {
+        found->has_missing |= area->missing;
+        arc_elf elf;
+        if (open_module_at(&elf, area))
+            found->thread_local_size += arc_elf_layout_of(&elf).thread_local_size;
     }
+    arc_find_stacks(found);
+    if (!found->unknown_malloc)
+        arc_jemalloc_find_extents(found);
+    for (const arc_os_mapping *area = list->items; area < list->items + list->count; area++)
+        add_mapping(&self, *area);
+    end_run(&self);
     for (size_t i = 0; i <= process->threads.other_count; i++)
-        add_thread(&self, thread_at(&self, i));
-    if (!process->musl)
+        add_thread(&self, arc_thread_at(found, i));
+    arc_jemalloc_mark_caches(found);
+    if (!process->musl && !found->unknown_malloc)
         arc_glibc_mark_cached(found);
     return !found->failed;
 }

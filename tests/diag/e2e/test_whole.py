@@ -52,11 +52,8 @@ class Whole(Case):
     def test_holders_are_named_and_only_the_ring_through_own_storage_leaks(self):
         for profile in (*PROFILES, "release_static"):
             report = self.take(profile, "places")
-            # The static build may have jemalloc, whose blocks are not told apart.
-            named = {(name.replace("mapped memory", "malloc block") if "static" in profile
-                      else name, kind) for name, kind in holders(report)}
             self.assertLessEqual({("kept (global)", "Node"), ("thread-local storage", "Wide"),
-                                  ("block (global) → (malloc block)", "Link")}, named)
+                                  ("block (global) → (malloc block)", "Link")}, set(holders(report)))
             self.assertEqual([each["signature"] for each in report["findings"] if each["leak"]],
                              ["Link.next,Link.other"], profile)
             self.assertEqual((report["objects"]["rooted"], report["objects"]["unexamined"]), (2, 2))
