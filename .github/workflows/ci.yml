@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        step: [test, sanitize, ports, coverage, viewers, bench, lint]
+        step: [test, sanitize, ports, coverage, viewers, glibc, bench, lint]
     steps:
       - name: Install git, so that the checkout is a repository
         run: |

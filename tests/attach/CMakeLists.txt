@@ -35,7 +35,9 @@ if(ARCRT_FULL_TESTS)
   target_compile_options(attach_oracle PRIVATE -O2 -g)
   add_library(attach_other_malloc SHARED other_malloc.c)
   target_compile_options(attach_other_malloc PRIVATE -fno-builtin -fvisibility=default)
-  add_dependencies(attach_oracle attach_other_malloc arc-leaks arcrt_release arcrt_release_static)
+  add_custom_target(oracle)
+  add_dependencies(oracle attach_oracle attach_other_malloc arc-leaks arcrt_release
+                   arcrt_release_static)
   list(APPEND tests oracle)
 endif()
 

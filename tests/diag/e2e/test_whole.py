@@ -53,7 +53,8 @@ class Whole(Case):
         for profile in (*PROFILES, "release_static"):
             report = self.take(profile, "places")
             self.assertLessEqual({("kept (global)", "Node"), ("thread-local storage", "Wide"),
-                                  ("block (global) → (malloc block)", "Link")}, set(holders(report)))
+                                  ("block (global) → (malloc block)", "Link")},
+                                 set(holders(report)))
             self.assertEqual([each["signature"] for each in report["findings"] if each["leak"]],
                              ["Link.next,Link.other"], profile)
             self.assertEqual((report["objects"]["rooted"], report["objects"]["unexamined"]), (2, 2))
