@@ -16,7 +16,7 @@
 #define NOINLINE __attribute__((noinline))
 
 enum {
-    STEPS = 16,
+    STEPS = 17,
     WORKERS = 2,
     SIBLINGS = 24, /* more blocks of one size than a thread's cache takes */
     INSTALL_GUARD = 102
@@ -24,7 +24,7 @@ enum {
 
 /* clang-format off */
 #define EACH_TYPE(X) X(T0) X(T1) X(T2) X(T3) X(T4) X(T5) X(T6) X(T7) \
-                     X(T8) X(T9) X(T10) X(T11) X(T12) X(T13) X(T14) X(T15)
+                     X(T8) X(T9) X(T10) X(T11) X(T12) X(T13) X(T14) X(T15) X(T16)
 /* clang-format on */
 #define DEFINE(T)                                                                                  \
     typedef struct T {                                                                             \

@@ -117,7 +117,8 @@ class Oracle(Case):
         self.assert_exact(300, ("debug", "release"), "-Wl,--no-as-needed", os.environ["JEMALLOC"])
 
     def test_another_malloc_is_unknown_only_where_that_matters(self):
-        self.link("debug", "-Wl,--no-as-needed", str(BUILT / "libattach_other_malloc.so"))
+        self.link("debug", "-Wl,--no-as-needed", f"-L{BUILT}", "-lattach_other_malloc",
+                  f"-Wl,-rpath,{BUILT}")
         for steps, expected, leaked, unknown in (
                 (["global:40:0"], 0, set(), 0),
                 (["in_freed_block:40:0", "block:40:0"], UNCHECKED, set(), 2),
