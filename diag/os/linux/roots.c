@@ -273,6 +273,27 @@ static void add_thread(root_finder *self, const arc_os_thread *thread) {
         thread->storage && arc_os_used_from(self->found, thread->storage - 1).low > thread->storage;
 }
 
+static arc_os_extent *missing_block_at(const arc_os_roots *self, uintptr_t address) {
+    arc_os_extent *block = arc_os_block_at(self, address);
+    return block && block->use != ARC_OS_MALLOC && arc_os_missing_in(self, address, address + 1)
+               ? block
+               : NULL;
+}
+
+/* Since 2.41, glibc keeps getrandom's states in pages that no core file has, and lists them in a
+ * mapping that one of its variables points to. They hold no pointers. */
+static void pass_over_random_states(arc_os_roots *self, arc_os_extent variables) {
+    for (uintptr_t at = variables.start; at + sizeof at <= variables.end; at += sizeof at) {
+        uintptr_t list = arc_word_at(at, 0);
+        if (!list || list % ARC_OS_LEAST_PAGE || !arc_os_block_at(self, list))
+            continue;
+        for (arc_os_extent *states = NULL; arc_os_used_from(self, list).low == list &&
+                                           (states = missing_block_at(self, arc_word_at(list, 0)));
+             list += sizeof list)
+            states->use = ARC_OS_FREED;
+    }
+}
+
 bool arc_os_find_roots(arc_os_roots *found, const arc_os_frozen *process) {
     found->process = process;
     found->incomplete = process->incomplete;
@@ -292,6 +313,9 @@ bool arc_os_find_roots(arc_os_roots *found, const arc_os_frozen *process) {
     end_run(&self);
     for (size_t i = 0; i <= process->threads.other_count; i++)
         add_thread(&self, arc_thread_at(found, i));
+    for (size_t i = 0; found->has_missing && !process->musl && i < found->roots.count; i++)
+        if (found->roots.items[i].use == ARC_OS_LIBC_GLOBALS)
+            pass_over_random_states(found, found->roots.items[i]);
     arc_jemalloc_mark_caches(found);
     if (!process->musl && !found->unknown_malloc)
         arc_glibc_mark_cached(found);
