@@ -42,7 +42,7 @@ static uintptr_t chunk_size(uintptr_t chunk) {
 
 /* Follows the chunks, and adds their blocks unless `self` is NULL. Returns `end`, or the chunk that
  * makes no sense. A heap ends in a free chunk that reaches its last page, or in bare headers. */
-static uintptr_t walk_heap(arc_os_roots *self, uintptr_t chunk, uintptr_t end) {
+static uintptr_t walk_chunks(arc_os_roots *self, uintptr_t chunk, uintptr_t end) {
     while (end - chunk > HEAP_TAIL && chunk_size(chunk) != end - chunk) {
         uintptr_t size = chunk_size(chunk);
         if (size < LEAST_CHUNK || size % BLOCK_GRAIN || size > end - chunk - HEADER)
@@ -59,7 +59,7 @@ static uintptr_t walk_heap(arc_os_roots *self, uintptr_t chunk, uintptr_t end) {
  * change that is under way, the walk may have gone astray long before it stopped. */
 static void add_heap(arc_os_roots *self, uintptr_t first, uintptr_t end) {
     size_t count_before = self->blocks.count;
-    uintptr_t stop = walk_heap(self, first, end);
+    uintptr_t stop = walk_chunks(self, first, end);
     if (stop == end)
         return;
     self->disturbed = true;
@@ -88,7 +88,7 @@ static uintptr_t first_chunk_of_break(const arc_os_roots *self, uintptr_t start,
         if (arc_os_used_from(self, chunk).low != chunk || arc_word_at(chunk, 0) ||
             (arc_word_at(chunk, 1) & FLAGS) != PREVIOUS_IN_USE)
             continue;
-        uintptr_t stop = walk_heap(NULL, chunk, end);
+        uintptr_t stop = walk_chunks(NULL, chunk, end);
         if (stop > chunk && stop > furthest) {
             best = chunk;
             furthest = stop;
