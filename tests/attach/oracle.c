@@ -182,6 +182,20 @@ static void *work(void *thread) {
     return NULL;
 }
 
+/* The last worker's stack has its guard inside its mapping, as all have since glibc 2.42. */
+static void start_worker(long number) {
+    const size_t size = 1 << 20;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (number == WORKERS) {
+        char *stack = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        require(madvise(stack, page, INSTALL_GUARD) == 0 || mprotect(stack, page, PROT_NONE) == 0);
+        require(pthread_attr_setstack(&attributes, stack + page, size - page) == 0);
+    }
+    pthread_t thread;
+    require(pthread_create(&thread, &attributes, work, (void *)number) == 0);
+}
+
 static void use_malloc(size_t first) {
     for (size_t i = first; i < first + 500; i++)
         earlier_blocks[i] = calloc(1, 400);
@@ -205,9 +219,8 @@ int main(int count, char **words) {
     }
     sem_init(&done, 0, 0);
     pthread_barrier_init(&all_made, NULL, (unsigned)workers + 1);
-    pthread_t thread;
     for (long i = 1; i <= workers; i++)
-        require(pthread_create(&thread, NULL, work, (void *)i) == 0);
+        start_worker(i);
     static slot unused[STEPS];
     take_steps(0, unused);
     for (long i = 0; i < workers; i++)
