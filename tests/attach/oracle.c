@@ -146,7 +146,7 @@ static NOINLINE void take_step(int index, slot *on_stack) {
     void *object = makers[index](is(&steps[index], "cycle"));
     if (place)
         *place = object;
-}
+} // NOLINT(clang-analyzer-unix.Malloc): one way loses a block on purpose
 
 static NOINLINE void free_doomed(struct step *step) {
     for (int i = 0; i < SIBLINGS; i++) {

@@ -1,7 +1,5 @@
 /* A malloc that arcrt does not know. It cuts blocks from one mapping, and never reuses them. */
-#include <malloc.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 

@@ -124,7 +124,7 @@ void arc_jemalloc_add_blocks(arc_os_roots *self, const arc_os_extent *extent) {
     const extent_record *record =
         (const extent_record *)self->jemalloc_records.items[extent - self->jemalloc.items].start;
     uintptr_t size = (uintptr_t)size_of_class(record->size_class);
-    size_t count = record->is_slab ? (extent->end - extent->start) / size : 1;
+    size_t count = record->is_slab && size ? (extent->end - extent->start) / size : 1;
     bool has_bits = record->is_slab && count <= MOST_SLAB_BLOCKS;
     size_t free_count = 0;
     for (size_t i = 0; has_bits && i < count; i++)

@@ -8,12 +8,15 @@
 #define RECORD_FOLLOWS_POINTER false
 #endif
 
+#define LARGEST_THREAD_STACK ((uintptr_t)1 << (sizeof(void *) == 8 ? 40 : 30))
+#define LOWEST_MAPPING (16 * ARC_OS_LEAST_PAGE)
+
 /* A record has its stack's address and then its size, and lies near that stack's top. Returns the
  * address of those two words, or 0. */
 static uintptr_t find_stack_bounds(const arc_os_roots *self, uintptr_t storage) {
     uintptr_t first = RECORD_FOLLOWS_POINTER ? storage : storage - ARC_THREAD_RECORD_SIZE;
     size_t reach =
-        2 * ARC_THREAD_RECORD_SIZE + (RECORD_FOLLOWS_POINTER ? 0 : self->thread_local_size);
+        (size_t)2 * ARC_THREAD_RECORD_SIZE + (RECORD_FOLLOWS_POINTER ? 0 : self->thread_local_size);
     for (arc_os_bounds used = {.high = first & -sizeof first};
          (used = arc_os_used_from(self, used.high)).low < first + ARC_THREAD_RECORD_SIZE;) {
         uintptr_t end = arc_min(used.high, first + ARC_THREAD_RECORD_SIZE);
@@ -21,9 +24,8 @@ static uintptr_t find_stack_bounds(const arc_os_roots *self, uintptr_t storage) 
             uintptr_t start = arc_word_at(at, 0);
             uintptr_t top = start + arc_word_at(at, 1);
             if (start < storage && top > arc_max(storage, at) && top - storage <= reach &&
-                storage - start >= ARC_OS_LEAST_PAGE &&
-                top - start < (uintptr_t)1 << (sizeof top == 8 ? 40 : 30) &&
-                start % sizeof start == 0 && start >= ARC_OS_LEAST_PAGE * 16)
+                storage - start >= ARC_OS_LEAST_PAGE && top - start < LARGEST_THREAD_STACK &&
+                start % sizeof start == 0 && start >= LOWEST_MAPPING)
                 return at;
         }
     }
