@@ -6,13 +6,13 @@
 #include "arc/type/descriptor.h"
 
 static void list_member(arc_header *member, void *context) {
-    arc_set *set = context;
+    arc_set *list = context;
     const arc_type *level = arc_reclaiming_level(member->type);
-    set->ranked[set->count] = (arc_ranked_member){.object = member,
-                                                  .owner = arc_type_owner(member->type),
-                                                  .reclaim = level ? level->reclaim : NULL,
-                                                  .number = set->count};
-    set->count++;
+    list->ranked[list->count] = (arc_ranked_member){.object = member,
+                                                    .owner = arc_type_owner(member->type),
+                                                    .reclaim = level ? level->reclaim : NULL,
+                                                    .number = list->count};
+    list->count++;
 }
 
 static int lowest_member_first(const void *one, const void *other) {
@@ -56,9 +56,9 @@ bool arc_set_rank(arc_set *set, size_t count,
                   bool (*owns)(const arc_set *set, const arc_header *member)) {
     if (!(set->ranked = arc_scratch_new(count * sizeof(arc_ranked_member))))
         return false;
-    arc_set unranked = *set;
-    set->count = 0;
-    arc_set_each(&unranked, list_member, set);
+    arc_set list = {.ranked = set->ranked};
+    arc_set_each(set, list_member, &list);
+    set->count = list.count;
     qsort(set->ranked, count, sizeof(arc_ranked_member), lowest_member_first);
     for (size_t i = 0; i < count; i++)
         find_wave(set, &set->ranked[i]);

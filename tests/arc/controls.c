@@ -125,7 +125,9 @@ START_TEST(threads_share_one_limit)
 {
     arc_heap_set_limit(4 * MIB);
     run_threads(4, fill_and_wait, NULL);
-    ck_assert(made_by_all * 64 <= 4 * MIB && made_by_all * (64 + 16) > 3 * MIB);
+    /* What a thread had cached when another reached the limit did not count, and may be used. */
+    ck_assert_uint_le(made_by_all * 64, 4 * MIB + 3 * (256 * KIB));
+    ck_assert_uint_gt(made_by_all * (64 + 16), 3 * MIB);
 }
 END_TEST
 

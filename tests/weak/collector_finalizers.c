@@ -183,7 +183,55 @@ START_TEST(try_retain_refuses_an_object_that_is_dying_or_waiting_to)
 }
 END_TEST
 
-SUITE("collector_finalizers", a_writer_is_finalized_before_the_file_that_it_shares_with_its_owner,
+static void keep_one_half_and_publish_the_other(Node *self) {
+    Node *second = self->left->left;
+    kept = arc_take(&second->left);
+    arc_publish(second);
+}
+
+START_TEST(an_owned_cycle_that_a_finalizer_keeps_and_partly_publishes_lives)
+{
+    start_a_thread_once();
+    Node *first = leaf('a');
+    first->left = branch('b', arc_retain(first), NULL);
+    Node *owner = acting('o', keep_one_half_and_publish_the_other, NULL);
+    owner->left = first;
+    hang(owner);
+    arc_collect(collector);
+    ck_assert_journal("o");
+    arc_release(arc_take(&kept));
+    ck_assert_journal("ab");
+    end();
+}
+END_TEST
+
+START_TEST(a_full_collection_in_the_middle_of_a_pass_loses_no_owned_cycle)
+{
+    enum {
+        OWNED = 5000
+    };
+    collector = arc_collector_new(ARC_COLLECTOR_INCREMENTAL);
+    Node *chain = NULL;
+    for (int i = 0; i < OWNED; i++)
+        chain = loop_of(leaf(0), chain);
+    arc_collector_add(collector, chain);
+    ck_assert_uint_eq(arc_collect(collector), 0);
+    arc_release(chain);
+    Pair *ballast = NULL;
+    while (!finalized) {
+        arc_collect_if_due(collector);
+        ballast = pair(ballast, NULL);
+    }
+    arc_collect(collector);
+    ck_assert_uint_eq(finalized, OWNED);
+    arc_release(ballast);
+    end();
+}
+END_TEST
+
+SUITE("collector_finalizers", an_owned_cycle_that_a_finalizer_keeps_and_partly_publishes_lives,
+      a_full_collection_in_the_middle_of_a_pass_loses_no_owned_cycle,
+      a_writer_is_finalized_before_the_file_that_it_shares_with_its_owner,
       a_cycle_goes_before_those_that_it_owns,
       a_finalizer_may_keep_what_hangs_from_it_and_that_is_not_counted,
       an_owned_cycle_is_judged_again_after_the_finalizers_before_it,

@@ -49,10 +49,9 @@ static arc_findings find_garbage(arc_collector *collector, arc_garbage *garbage,
 
 static size_t kill_garbage(arc_collector *collector, arc_garbage *garbage) {
     size_t freed = arc_garbage_kill(garbage);
-    arc_seat_list kept = {0};
-    arc_garbage_end(garbage, &kept);
+    arc_garbage_end(garbage);
     arc_collector_lock(collector);
-    arc_seats_sift(&kept, &collector->old);
+    arc_seats_sift(&garbage->owned, &collector->old);
     collector->freed += freed;
     arc_collector_unlock(collector);
     return freed;
@@ -91,7 +90,17 @@ static arc_seat_list take_all_candidates(arc_collector *collector) {
     return all;
 }
 
+static size_t confirm_suspects(arc_collector *collector, size_t budget);
+
+static bool has_suspects(const arc_graph *graph) {
+    return graph && graph->phase == ARC_ORDERED && graph->order && !graph->failed;
+}
+
 size_t arc_collect_fully(arc_collector *collector) {
+    size_t freed = 0;
+    /* A suspect whose owner has died may be out of every candidate's reach. */
+    while (has_suspects(collector->pass.graph))
+        freed += confirm_suspects(collector, SIZE_MAX);
     arc_pass_abandon(collector);
     arc_garbage garbage;
     arc_seat_list all = take_all_candidates(collector);
@@ -99,7 +108,7 @@ size_t arc_collect_fully(arc_collector *collector) {
     collector->collections++;
     collector->full_collections++;
     arc_schedule_full(&collector->schedule, &seen, SIZE_MAX);
-    return kill_garbage(collector, &garbage);
+    return freed + kill_garbage(collector, &garbage);
 }
 
 /* ---- Passes ---- */

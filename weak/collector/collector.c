@@ -238,6 +238,9 @@ static bool nursery_is_due(arc_collector *collector, size_t live) {
 
 static size_t collect_young_and_more(arc_collector *collector) {
     size_t freed = arc_collect_young(collector);
+    /* A hook may have started a thread, or published the collector. */
+    if (arc_shared(&collector->arc) && !arc_may_collect_shared(collector->threads_stopped))
+        return freed;
     size_t live = arc_usage_charged();
     arc_schedule_update(&collector->schedule, live);
     if (collector->pass.graph || !arc_full_is_due(&collector->schedule, live))

@@ -156,6 +156,8 @@ typedef struct cycle_check {
 } cycle_check;
 
 static bool is_on_cycle(const cycle_check *self, const arc_header *object) {
+    if (arc_shared(object) && !self->children.shared_too)
+        return false;
     uint32_t seat = arc_seat_of(self->garbage->seats, arc_info(object));
     return arc_is_node(self->garbage, seat) && arc_node_at(seat)->tally == self->cycle;
 }
@@ -242,10 +244,9 @@ size_t arc_garbage_kill(arc_garbage *garbage) {
     return freed;
 }
 
-void arc_garbage_end(arc_garbage *garbage, arc_seat_list *to) {
+void arc_garbage_end(arc_garbage *garbage) {
     for (arc_seat_block *block = garbage->owned.first; block; block = block->next)
         arc_block_drop_nodes(block);
     if (garbage->set.members)
         arc_scratch_free(garbage->set.members);
-    arc_seats_sift(&garbage->owned, to);
 }

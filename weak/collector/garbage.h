@@ -27,8 +27,8 @@ void arc_garbage_take(arc_garbage *garbage, arc_graph *graph);
 /* Runs the deaths, after the graph has been freed. Returns how many objects died. */
 size_t arc_garbage_kill(arc_garbage *garbage);
 
-/* Moves the candidates that were kept to `to`. */
-void arc_garbage_end(arc_garbage *garbage, arc_seat_list *to);
+/* Leaves the candidates that were kept in `owned`. */
+void arc_garbage_end(arc_garbage *garbage);
 
 /* Whether shared objects are the collector's to judge now. */
 ARC_INLINE bool arc_may_collect_shared(bool threads_stopped) {

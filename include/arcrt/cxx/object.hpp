@@ -36,17 +36,12 @@ using namespace qualified;
 // its weak references alone.
 class ARC_IMPL_VISIBLE object {
   public:
-    object() noexcept {
-        if (ARC_IMPL_LIKELY(ARC_IMPL_BIRTH(arc_impl_birth_place) == this)) {
-            const arc_header *header = ARC_IMPL_BIRTH(arc_impl_birth_header);
-            ARC_IMPL_BIRTH(arc_impl_birth_place) = nullptr;
-            arc_impl_own = *header; // NOLINT(clang-analyzer-core.*): it is set with the place
-        } else {
-            arc_impl_own = arc_header{};
-        }
+    constexpr object() noexcept : arc_impl_own{} {
+        if (!__builtin_is_constant_evaluated())
+            arc_impl_take_header();
     }
 
-    object(const object & /*other*/) noexcept : object() {}
+    constexpr object(const object & /*other*/) noexcept : object() {}
 
     // NOLINTNEXTLINE(cert-oop54-cpp): nothing is assigned
     object &operator=(const object & /*other*/) noexcept {
@@ -55,7 +50,15 @@ class ARC_IMPL_VISIBLE object {
 
     // The object's header, unless its class is displaced (see impl/place.hpp). Either way it has
     // the type, which is null if the instance is not counted.
-    arc_header arc_impl_own; // NOLINT(clang-analyzer-optin.cplusplus.UninitializedObject)
+    arc_header arc_impl_own;
+
+    ARC_IMPL_ALWAYS void arc_impl_take_header() noexcept {
+        if (ARC_IMPL_LIKELY(ARC_IMPL_BIRTH(arc_impl_birth_place) == this)) {
+            const arc_header *header = ARC_IMPL_BIRTH(arc_impl_birth_header);
+            ARC_IMPL_BIRTH(arc_impl_birth_place) = nullptr;
+            arc_impl_own = *header; // NOLINT(clang-analyzer-core.*): it is set with the place
+        }
+    }
 };
 
 // The base of a class whose instances are private to one thread until they are published, as C

@@ -34,9 +34,10 @@ ARC_IMPL_ALWAYS arc_weak observe(void *header, bool is_held) noexcept {
         return arc_impl_weak_make(header);
     // Acquire and release: whoever reads the word sees the registry's entry.
     uint64_t found = __atomic_load_n(word, __ATOMIC_ACQUIRE);
-    if (!is_held && !(found & ARC_IMPL_WEAK_ENTRY) && !arc_impl_is_single_threaded() &&
+    if (!(found & ARC_IMPL_WEAK_ENTRY) && !arc_impl_is_single_threaded() &&
         arc_impl_count(header) & ARC_IMPL_SHARED) {
-        arc_impl_expect_unheld_observers(); // in case this is an earlier static initializer
+        if (!is_held)
+            arc_impl_expect_unheld_observers(); // in case this is an earlier static initializer
         found = arc_impl_claim_observer(word, ARC_IMPL_OBSERVER_PENDING);
     }
     if (found & ARC_IMPL_WEAK_ENTRY)
@@ -45,7 +46,7 @@ ARC_IMPL_ALWAYS arc_weak observe(void *header, bool is_held) noexcept {
     if (!ARC_IMPL_LIKELY(observer.bits))
         observer = new_expired_observer();
     // Two threads may each have made an expired one, and the first counts.
-    if (!is_held && found == ARC_IMPL_OBSERVER_SEALED)
+    if (found == ARC_IMPL_OBSERVER_SEALED)
         return __atomic_compare_exchange_n(word, &found, observer.bits, false, __ATOMIC_RELEASE,
                                            __ATOMIC_ACQUIRE)
                    ? observer

@@ -20,7 +20,7 @@ ARC_API __thread const arc_header *arc_impl_birth_header ARC_IMPL_TLS_MODEL;
  * they have none. The word starts as 0. It becomes the bits of an observer of the object, and
  * before that may be one of these. */
 typedef uint64_t arc_impl_observer __attribute__((aligned(8), may_alias));
-#define ARC_IMPL_OBSERVER_PENDING 2U /* a thread that holds no reference is making the observer */
+#define ARC_IMPL_OBSERVER_PENDING 2U /* a thread is making the observer */
 #define ARC_IMPL_OBSERVER_SEALED 4U  /* the last reference went first */
 
 /* NULL if the object has no such word. */
