@@ -34,9 +34,10 @@ arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/*.c diag/run/forei
 arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND diag/support/arena.c diag/support/map.c
     diag/snapshot/snapshot.c diag/snapshot/save.c diag/track/probe.c diag/capture/*.c
     diag/run/snapshot.c)
-arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES REMOVE_ITEM diag/capture/debug_set.c)
-foreach(name IN ITEMS allocators channel copy elf guard malloc_glibc malloc_jemalloc malloc_musl
-                      mappings memory procfs room roots stop thread_stacks threads tracer)
+arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES REMOVE_ITEM diag/capture/debug_set.c
+    diag/capture/hidden_edges.c)
+foreach(name IN ITEMS allocators channel copy elf epoll guard malloc_glibc malloc_jemalloc
+                      malloc_musl mappings memory procfs room roots stop thread_stacks threads tracer)
   arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND diag/os/linux/${name}.c)
 endforeach()
 
@@ -48,7 +49,7 @@ arcrt_sources(ARCRT_WASI_RELEASE_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/no_
 # Debug does without all that needs a frozen copy of the process, and is told its sites.
 set(ARCRT_WASI_DEBUG_SOURCES ${common_debug})
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES REMOVE_ITEM diag/symbols/*.c diag/run/snapshot.c
-    diag/capture/each_block.c
+    diag/capture/each_block.c diag/capture/hidden_edges.c
     diag/capture/frozen.c diag/capture/globals.c diag/capture/runtime.c diag/capture/scan.c
     diag/snapshot/damage.c diag/snapshot/load.c diag/snapshot/save.c)
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/*.c

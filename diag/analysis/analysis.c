@@ -27,11 +27,10 @@ void *arc_dbg_need(arc_dbg_analysis *self, void *memory) {
 
 static void count_classes(arc_dbg_analysis *self) {
     arc_diag_counts *counts = &self->report.counts;
-    size_t *const of_class[] = {[ARC_DBG_GARBAGE] = &counts->held_by_cycle,
-                                [ARC_DBG_ROOTED] = &counts->rooted,
-                                [ARC_DBG_UNEXAMINED] = &counts->unexamined,
-                                [ARC_DBG_OUTSTANDING] = &counts->outstanding,
-                                [ARC_DBG_CYCLE] = &counts->cycle};
+    size_t *const of_class[] = {
+        [ARC_DBG_GARBAGE] = &counts->held_by_cycle,   [ARC_DBG_ROOTED] = &counts->rooted,
+        [ARC_DBG_UNEXAMINED] = &counts->unexamined,   [ARC_DBG_OUTSTANDING] = &counts->outstanding,
+        [ARC_DBG_COLLECTABLE] = &counts->collectable, [ARC_DBG_CYCLE] = &counts->cycle};
     for (uint32_t i = 0; i < self->graph.count; i++) {
         if (arc_dbg_serial(&self->graph, i) >= self->request.since) {
             ++*of_class[self->graph.nodes[i].class];
@@ -62,6 +61,9 @@ static bool make_report(arc_dbg_analysis *self) {
         arc_dbg_make_devtools_graph(self);
     else if (self->request.view != ARC_DBG_VIEW_NONE)
         arc_dbg_measure_usage(self);
+    if (self->request.command)
+        self->report.command = arc_dbg_text(self, self->request.command);
+    self->report.skipped_scopes = self->request.exiting_thread != 0;
     self->report.no_lines = snapshot->summary.no_lines;
     self->report.no_hooks = snapshot->summary.no_hooks;
     self->report.has_stats = snapshot->summary.has_stats;

@@ -17,7 +17,8 @@ typedef enum arc_dbg_occasion {
 /* Which outstanding objects a verdict takes for leaks. */
 typedef enum arc_dbg_rule {
     ARC_DBG_FAIL_ALL,
-    ARC_DBG_FAIL_UNUSED, /* lost ones, and those that no running thread could be using */
+    /* All but those that a running thread could be using, or that epoll or a caller of exit has. */
+    ARC_DBG_FAIL_UNUSED,
     ARC_DBG_FAIL_LOST
 } arc_dbg_rule;
 
@@ -30,6 +31,9 @@ typedef struct arc_dbg_request {
     const arc_dbg_baseline *baseline;         /* or NULL */
     bool accept_all; /* a baseline is to be written from the report, so every leak is in it */
     arc_dbg_source *source; /* or NULL */
+
+    int exiting_thread;  /* or 0: the thread that called exit before main returned */
+    const char *command; /* or NULL: for the report */
 
     bool running; /* a reachable object is no finding, unless it looks over-retained */
     arc_dbg_view view;

@@ -111,6 +111,10 @@ void arc_dbg_classify(arc_dbg_analysis *self) {
     spread(&self->graph, ARC_DBG_ROOTED);
     spread(&self->graph, ARC_DBG_UNEXAMINED);
     spread(&self->graph, ARC_DBG_OUTSTANDING);
+    for (uint32_t i = 0; i < self->graph.count; i++)
+        if (self->graph.nodes[i].class == ARC_DBG_GARBAGE &&
+            arc_dbg_object_at(&self->graph, i)->flags & ARC_DBG_IS_COLLECTABLE)
+            self->graph.nodes[i].class = ARC_DBG_COLLECTABLE;
     if (doubt_garbage_in_use(&self->graph))
         spread(&self->graph, ARC_DBG_UNEXAMINED);
 }
@@ -144,12 +148,30 @@ static void open_node(search *self, uint32_t node) {
     self->graph->queue[self->open++] = node;
 }
 
+/* So that cycles of one shape all start alike. Release does not know the objects' ages. */
+static bool leads_before(const arc_dbg_graph *graph, uint32_t node, uint32_t other) {
+    const arc_dbg_snapshot *snapshot = graph->snapshot;
+    if (!snapshot->summary.release)
+        return arc_dbg_serial(graph, node) < arc_dbg_serial(graph, other);
+    return strcmp(arc_dbg_string_at(snapshot, arc_dbg_type_name(snapshot, node)),
+                  arc_dbg_string_at(snapshot, arc_dbg_type_name(snapshot, other))) < 0;
+}
+
+static uint32_t leader_of(const arc_dbg_graph *graph, const uint32_t *members, uint32_t count) {
+    uint32_t leader = members[0];
+    for (uint32_t i = 1; i < count; i++)
+        leader = leads_before(graph, members[i], leader) ? members[i] : leader;
+    return leader;
+}
+
 static void close_component(search *self, uint32_t root) {
     arc_dbg_graph *graph = self->graph;
     uint32_t first = graph->nodes[root].mark;
     bool cyclic = self->open - first > 1;
     ARC_DBG_EACH_EDGE (edge, graph, root)
         cyclic |= edge->target == root;
+    if (cyclic && graph->nodes[root].class != ARC_DBG_OUTSTANDING)
+        graph->nodes[leader_of(graph, graph->queue + first, self->open - first)].leads = true;
     while (self->open > first) {
         arc_dbg_node *member = &graph->nodes[graph->queue[--self->open]];
         member->mark = CLOSED;

@@ -3,7 +3,8 @@
 
 static bool applies(const arc_dbg_suppression *entry, const char *kind,
                     const arc_dbg_stack *stack) {
-    return arc_dbg_suppression_matches(entry, kind, stack->signature) &&
+    return (arc_dbg_suppression_matches(entry, kind, stack->signature) ||
+            (stack->former && arc_dbg_suppression_matches(entry, "outstanding", stack->former))) &&
            arc_dbg_suppression_matches_stack(entry, stack->frames);
 }
 
@@ -38,9 +39,26 @@ static void apply_entry(arc_dbg_analysis *self, const arc_dbg_suppression *entry
     *ARC_DBG_PUSH(self, self->report.suppressions) = use;
 }
 
+/* What the baseline has of a cycle under its former name, or NULL. The same objects may have been
+ * split into instances in another way, so it has grown only if both counts have. */
+static const arc_dbg_amount *former_amount(arc_dbg_analysis *self, const arc_dbg_stack *stack) {
+    arc_dbg_stack former = {.frames = stack->frames, .signature = stack->former};
+    return stack->former
+               ? arc_dbg_baseline_find(
+                     self->request.baseline,
+                     arc_dbg_need(self, arc_dbg_baseline_key(&self->arena, "outstanding", &former)))
+               : NULL;
+}
+
 static void compare(arc_dbg_analysis *self, arc_dbg_stack *stack, const char *key) {
     const arc_dbg_amount *found = arc_dbg_baseline_find(&self->tally, key);
     const arc_dbg_amount *known = arc_dbg_baseline_find(self->request.baseline, key);
+    const arc_dbg_amount *former = known ? NULL : former_amount(self, stack);
+    if (former && (found->instances <= former->instances || found->objects <= former->objects)) {
+        stack->baselined = true;
+        return;
+    }
+    known = known ? known : former;
     if (!known)
         stack->excess = stack->excess ? stack->excess : "new: the baseline does not have it";
     else if (found->instances > known->instances)

@@ -17,6 +17,7 @@ typedef struct group {
     uint32_t number;
     uint32_t oldest;
     arc_dbg_map held; /* by type name */
+    bool of_concern;  /* some instance is not in use, and only such describe the finding */
 } group;
 
 typedef struct collector {
@@ -27,6 +28,7 @@ typedef struct collector {
     arc_dbg_map stacks;   /* by group and site */
     arc_dbg_map extras;   /* rows of the snapshot, by object */
     arc_dbg_map unlisted; /* rows of the snapshot, by target */
+    uint32_t *formers;    /* or NULL: see find_formers */
     ARC_DBG_VECTOR(uint32_t) steps;
     uint32_t *step_seen; /* for each step, the last component that had it, plus one */
 } collector;
@@ -135,18 +137,21 @@ static group *group_of_cycle(collector *self, instance found) {
     return atom->value;
 }
 
-/* The signature is "Type@function". */
+/* "Type@function". */
+static const char *outstanding_signature(arc_dbg_analysis *self, uint32_t node) {
+    arc_dbg_frames frames = arc_dbg_frames_of(self, arc_dbg_object_at(&self->graph, node)->site);
+    return arc_dbg_format(self, "%s@%s",
+                          arc_dbg_text_of(self, arc_dbg_type_name(self->snapshot, node)),
+                          frames.count ? frames.items[0].function : "?");
+}
+
 static group *group_of_outstanding(collector *self, uint32_t node) {
     arc_dbg_analysis *analysis = self->analysis;
     uint32_t site = arc_dbg_object_at(&analysis->graph, node)->site;
     group *known = arc_dbg_map_get(&self->by_site, site);
     if (known)
         return known;
-    arc_dbg_frames frames = arc_dbg_frames_of(analysis, site);
-    const char *signature = arc_dbg_format(
-        analysis, "%s@%s", arc_dbg_text_of(analysis, arc_dbg_type_name(analysis->snapshot, node)),
-        frames.count ? frames.items[0].function : "?");
-    known = group_named(self, "outstanding", signature);
+    known = group_named(self, "outstanding", outstanding_signature(analysis, node));
     arc_dbg_require_memory(analysis,
                            arc_dbg_map_put(&analysis->arena, &self->by_site, site, known));
     return known;
@@ -161,14 +166,56 @@ static bool needs_frames(const arc_dbg_request *request) {
     return needed;
 }
 
+/* Where hidden edges are not seen, as on Release and in 1.x, their targets look lost, and each is
+ * an instance with all that it reaches. Suppressions and baselines may know a cycle by that name.
+ * So this gives each node its *former*: the target that would have it, plus 1; or 0. */
+static void find_formers(collector *self) {
+    arc_dbg_analysis *analysis = self->analysis;
+    const arc_dbg_snapshot *snapshot = analysis->snapshot;
+    arc_dbg_graph *graph = &analysis->graph;
+    bool any = false;
+    for (uint32_t i = 0; i < snapshot->steps.count; i++)
+        any |= arc_dbg_is_hidden_step(snapshot, i);
+    if (!any)
+        return;
+    uint32_t *formers = self->formers = ARC_DBG_NEW(analysis, uint32_t, graph->count);
+    uint32_t queued = 0;
+    for (size_t i = 0; i < snapshot->edges.count; i++) {
+        arc_dbg_edge edge = snapshot->edges.items[i];
+        if (!formers[edge.target] && arc_dbg_is_hidden_step(snapshot, edge.step)) {
+            formers[edge.target] = edge.target + 1;
+            graph->queue[queued++] = edge.target;
+        }
+    }
+    for (uint32_t next = 0; next < queued; next++) {
+        ARC_DBG_EACH_EDGE (edge, graph, graph->queue[next]) {
+            if (!formers[edge->target]) {
+                formers[edge->target] = formers[graph->queue[next]];
+                graph->queue[queued++] = edge->target;
+            }
+        }
+    }
+}
+
+/* ARC_DBG_NONE if it has none. */
+static uint32_t former_of(const collector *self, uint32_t node) {
+    bool is_cycle = self->analysis->graph.nodes[node].class == ARC_DBG_CYCLE;
+    return self->formers && is_cycle ? self->formers[node] - 1 : ARC_DBG_NONE;
+}
+
+/* A cycle that has a former is taken to be made where that is. */
 static arc_dbg_stack *stack_of(collector *self, group *within, uint32_t node) {
     arc_dbg_analysis *analysis = self->analysis;
+    uint32_t former = former_of(self, node);
+    node = former == ARC_DBG_NONE ? node : former;
     uint32_t site = arc_dbg_object_at(&analysis->graph, node)->site;
-    uint64_t key = (uint64_t)within->number << 32 | site;
+    uint64_t key = ((uint64_t)within->number << 32 | site) << 1 | (former == node);
     arc_dbg_stack *known = arc_dbg_map_get(&self->stacks, key);
     if (known)
         return known;
     arc_dbg_stack model = {.signature = within->finding.signature};
+    if (former == node)
+        model.former = outstanding_signature(analysis, node);
     if (needs_frames(&analysis->request))
         model.frames = arc_dbg_frames_of(analysis, site);
     known = arc_dbg_stack_like(analysis, &within->finding, &model);
@@ -187,12 +234,13 @@ static void index_extras(collector *self) {
     }
 }
 
-/* Keeps, for each object that is held from outside, the best evidence of an unlisted member. */
+/* Keeps, for each object that no table accounts for, the best evidence of an unlisted member. */
 static void index_unlisted(collector *self) {
     arc_dbg_analysis *analysis = self->analysis;
     for (size_t i = 0; i < analysis->snapshot->unlisted.count; i++) {
         arc_dbg_unlisted_row *row = &analysis->snapshot->unlisted.items[i];
-        if (arc_dbg_held_from_outside(&analysis->graph.nodes[row->target]) &&
+        if ((arc_dbg_held_from_outside(&analysis->graph.nodes[row->target]) ||
+             former_of(self, row->target) == row->target) &&
             (row->stored || !arc_dbg_map_get(&self->unlisted, row->target)))
             arc_dbg_require_memory(
                 analysis, arc_dbg_map_put(&analysis->arena, &self->unlisted, row->target, row));
@@ -247,7 +295,7 @@ static bool is_older(const arc_dbg_graph *graph, uint32_t node, uint32_t other) 
     return other == ARC_DBG_NONE || arc_dbg_serial(graph, node) < arc_dbg_serial(graph, other);
 }
 
-static void add_instance(collector *self, uint32_t start) {
+static void add_instance(collector *self, uint32_t start, bool in_use) {
     arc_dbg_analysis *analysis = self->analysis;
     arc_dbg_graph *graph = &analysis->graph;
     instance found = instance_at(graph, start);
@@ -258,26 +306,41 @@ static void add_instance(collector *self, uint32_t start) {
         return;
     group *into = graph->nodes[start].class == ARC_DBG_CYCLE ? group_of_cycle(self, found)
                                                              : group_of_outstanding(self, start);
-    add_unlisted(self, &into->finding, start);
+    if (!in_use && !into->of_concern) {
+        into->of_concern = true;
+        into->oldest = ARC_DBG_NONE;
+        into->held = (arc_dbg_map){0};
+        into->finding.examples.count = 0;
+    }
+    uint32_t former = former_of(self, found.oldest);
+    add_unlisted(self, &into->finding, former == ARC_DBG_NONE ? start : former);
     bool oldest = is_older(graph, found.oldest, into->oldest);
     into->oldest = oldest ? found.oldest : into->oldest;
     arc_dbg_stack *stack = stack_of(self, into, found.oldest);
-    if (is_older(graph, found.oldest, stack->oldest))
+    if (is_older(graph, found.oldest, stack->oldest) || (!in_use && arc_dbg_is_all_in_use(stack)))
         stack->oldest = found.oldest;
     size_t failing = stack->reach.failing;
     arc_dbg_note_reach(analysis, &stack->reach, start);
-    stack->instances++;
+    arc_dbg_share share = {.instances = 1};
     for (uint32_t i = 0; i < found.size; i++) {
         const arc_dbg_object *object = arc_dbg_object_at(graph, graph->queue[i]);
         if (object->serial <= analysis->snapshot->summary.fork_serial)
             continue;
         const arc_dbg_extra_row *extra = arc_dbg_map_get(&self->extras, graph->queue[i]);
-        stack->objects++;
-        stack->failing_objects += stack->reach.failing > failing;
+        share.objects++;
         stack->bytes += object->size;
-        stack->kept += object->size + (extra ? extra->bytes : 0);
+        share.kept += object->size + (extra ? extra->bytes : 0);
         if (i >= found.core)
             count_held(analysis, into, graph->queue[i]);
+    }
+    stack->instances++;
+    stack->objects += share.objects;
+    stack->kept += share.kept;
+    if (in_use)
+        arc_dbg_add_share(&stack->in_use, share);
+    if (stack->reach.failing > failing) {
+        stack->failing_objects += share.objects;
+        stack->failing_kept += share.kept;
     }
     if (analysis->request.detailed)
         add_example(analysis, into, found, oldest);
@@ -293,7 +356,8 @@ static void finish(arc_dbg_analysis *self, group *gathered) {
     uint32_t shown = ARC_DBG_NONE;
     for (size_t i = 0; i < finding->stacks.count; i++) {
         arc_dbg_stack *stack = finding->stacks.items[i];
-        if (!arc_dbg_is_excused(stack) && is_older(&self->graph, stack->oldest, shown))
+        if (!arc_dbg_is_excused(stack) && !arc_dbg_is_all_in_use(stack) &&
+            is_older(&self->graph, stack->oldest, shown))
             shown = stack->oldest;
         if (self->graph.nodes[stack->oldest].outside)
             stack->history = arc_dbg_balance_history(self, stack->oldest);
@@ -301,38 +365,40 @@ static void finish(arc_dbg_analysis *self, group *gathered) {
     arc_dbg_trace(self, finding, shown == ARC_DBG_NONE ? gathered->oldest : shown);
 }
 
-/* Whether the object is ordinary live data: it is not known to be lost, and the scan found a
- * pointer for each of its references. */
-static bool is_in_use(const arc_dbg_graph *graph, uint32_t node) {
-    const arc_dbg_object *object = arc_dbg_object_at(graph, node);
-    const arc_dbg_holder_row *row = arc_dbg_holder_of(graph->snapshot, node);
-    return (!graph->snapshot->summary.scanned || object->flags & ARC_DBG_IS_REACHED) &&
-           (!row || object->references <= row->pointers);
-}
-
-/* Marks the instances that are in use, so that no finding has their objects. */
-static void set_aside_used(arc_dbg_graph *graph) {
-    for (uint32_t i = 0; i < graph->count; i++)
-        if (graph->nodes[i].class == ARC_DBG_OUTSTANDING &&
-            arc_dbg_held_from_outside(&graph->nodes[i]) && is_in_use(graph, i))
+/* What is in use comes first, so that no leak counts an object that it shares with that. A report
+ * on a running process leaves it out altogether. */
+static void take_what_is_in_use(collector *self) {
+    arc_dbg_analysis *analysis = self->analysis;
+    arc_dbg_graph *graph = &analysis->graph;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        if (graph->nodes[i].class != ARC_DBG_OUTSTANDING ||
+            !arc_dbg_held_from_outside(&graph->nodes[i]) || !arc_dbg_is_in_use(analysis, i))
+            continue;
+        if (analysis->request.running)
             instance_at(graph, i);
+        else
+            add_instance(self, i, true);
+    }
 }
 
 void arc_dbg_collect_findings(arc_dbg_analysis *self) {
     arc_dbg_graph *graph = &self->graph;
     collector all = {.analysis = self,
                      .step_seen = ARC_DBG_NEW(self, uint32_t, self->snapshot->steps.count)};
+    find_formers(&all);
     index_unlisted(&all);
     if (self->request.running)
-        set_aside_used(graph);
+        take_what_is_in_use(&all);
     index_extras(&all);
     bool with_outstanding = self->request.detailed && self->request.occasion != ARC_DBG_WATCH;
+    if (with_outstanding && !self->request.running)
+        take_what_is_in_use(&all);
     for (uint32_t i = 0; i < graph->count; i++) {
         const arc_dbg_node *node = &graph->nodes[i];
         bool outstanding = node->class == ARC_DBG_OUTSTANDING && arc_dbg_held_from_outside(node);
         if (node->mark == ARC_DBG_NONE &&
             (node->class == ARC_DBG_CYCLE || (with_outstanding && outstanding)))
-            add_instance(&all, i);
+            add_instance(&all, i, false);
     }
     for (uint32_t i = 0; i < graph->count; i++)
         graph->nodes[i].mark = ARC_DBG_NONE;

@@ -10,6 +10,7 @@ typedef enum arc_dbg_class {
     ARC_DBG_ROOTED,
     ARC_DBG_UNEXAMINED,
     ARC_DBG_OUTSTANDING,
+    ARC_DBG_COLLECTABLE,
     ARC_DBG_CYCLE
 } arc_dbg_class;
 
@@ -19,9 +20,10 @@ typedef struct arc_dbg_node {
                            ARC_DBG_NONE */
     uint32_t mark;      /* for any stage to use; ARC_DBG_NONE between stages */
     uint8_t class;
-    bool root;
-    bool foreign;
-    bool doubtful; /* as in the snapshot, or the target of more edges than it has references */
+    bool root : 1;
+    bool foreign : 1;
+    bool doubtful : 1; /* as in the snapshot, or the target of more edges than it has references */
+    bool leads : 1;    /* paths into its unreachable cycle start here */
 } arc_dbg_node;
 
 typedef struct arc_dbg_graph {

@@ -19,6 +19,9 @@ typedef enum arc_dbg_seed_rank {
     ARC_DBG_SEED_RANKS
 } arc_dbg_seed_rank;
 
+#define ARC_DBG_CYCLE_HOLDER "(leaked cycle)"
+#define ARC_DBG_GARBAGE_HOLDER "(awaiting collection)"
+
 /* One snapshot's part in a measurement. Once it is grouped, each node's mark is the number of its
  * group, and the graph's queue has each object after all those that dominate it. */
 typedef struct arc_dbg_side {

@@ -12,7 +12,7 @@ enum {
 static arc_dbg_seed_rank rank_of(const arc_dbg_graph *graph, uint32_t index) {
     const arc_dbg_node *node = &graph->nodes[index];
     if (!node->root && !node->doubtful && !arc_dbg_held_from_outside(node))
-        return node->class == ARC_DBG_CYCLE ? ARC_DBG_SEED_OF_CYCLE : ARC_DBG_SEED_OF_NOTHING;
+        return node->leads ? ARC_DBG_SEED_OF_CYCLE : ARC_DBG_SEED_OF_NOTHING;
     const arc_dbg_holder_row *row = arc_dbg_holder_of(graph->snapshot, index);
     if (row && (row->place == ARC_DBG_IN_OBJECT || row->place == ARC_DBG_IN_UNREAD) && !node->root)
         return ARC_DBG_SEED_OF_MEMBER;
@@ -178,6 +178,7 @@ static const arc_dbg_atom *name_from_row(arc_dbg_grouping *self, arc_dbg_side *s
         row->origin == ARC_DBG_IN_GLOBAL ? global_of(self, side, row) : NULL;
     const char *origin = global                                   ? global->bytes
                          : row->origin == ARC_DBG_IN_THREAD_LOCAL ? "thread-local storage"
+                         : row->origin == ARC_DBG_IN_EPOLL        ? "an epoll registration"
                          : row->origin == ARC_DBG_IN_STACK || row->origin == ARC_DBG_IN_REGISTER
                              ? "a thread's stack"
                              : "a rooted object";
@@ -202,7 +203,9 @@ const arc_dbg_atom *arc_dbg_holder_name(arc_dbg_grouping *self, arc_dbg_side *si
     if (rank == ARC_DBG_SEED_OF_ROOT)
         return arc_dbg_name(self, "(rooted)");
     if (rank == ARC_DBG_SEED_OF_CYCLE)
-        return arc_dbg_name(self, "(leaked cycle)");
+        return arc_dbg_name(self, graph->nodes[seed].class == ARC_DBG_COLLECTABLE
+                                      ? ARC_DBG_GARBAGE_HOLDER
+                                      : ARC_DBG_CYCLE_HOLDER);
     if (rank < ARC_DBG_SEED_OF_UNKNOWN)
         return name_from_row(self, side, arc_dbg_holder_of(graph->snapshot, seed));
     bool lost = graph->nodes[seed].class == ARC_DBG_OUTSTANDING &&

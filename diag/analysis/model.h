@@ -9,7 +9,8 @@ enum {
     ARC_DBG_MAX_STEPS = 32,
     ARC_DBG_MAX_EXAMPLES = 32,
     ARC_DBG_MAX_MEMBERS = 64,
-    ARC_DBG_MAX_HELD = 8
+    ARC_DBG_MAX_HELD = 8,
+    ARC_DBG_MAX_COMMANDS = 8
 };
 
 /* An object on a path, and the field by which the path leaves it. */
@@ -71,17 +72,33 @@ static inline int arc_dbg_reach_rank(const arc_dbg_reach *reach) {
     return reach->lost || !reach->reachable ? 0 : reach->over_retained ? 1 : 2;
 }
 
+/* Some of a stack's instances. */
+typedef struct arc_dbg_share {
+    size_t instances;
+    size_t objects;
+    uint64_t kept;
+} arc_dbg_share;
+
+static inline void arc_dbg_add_share(arc_dbg_share *sum, arc_dbg_share more) {
+    sum->instances += more.instances;
+    sum->objects += more.objects;
+    sum->kept += more.kept;
+}
+
 /* The instances of a finding that one call stack made. A cycle is made where its oldest object is.
  * A stack is *excused* if a suppression or the baseline covers it. */
 typedef struct arc_dbg_stack {
     arc_dbg_frames frames;
     const char *signature;
+    const char *former; /* or NULL: what a cycle would be called as a lost object, see findings.c */
     size_t instances;
     size_t objects;
     uint64_t bytes;
     uint64_t kept; /* those bytes, and the other memory that the objects own */
     arc_dbg_reach reach;
     size_t failing_objects; /* in the instances that fail the run */
+    uint64_t failing_kept;
+    arc_dbg_share in_use;   /* reachable instances that neither fail nor look over-retained */
     arc_dbg_ledger history; /* of the oldest instance */
 
     bool suppressed;
@@ -98,6 +115,10 @@ typedef ARC_DBG_VECTOR(arc_dbg_stack *) arc_dbg_stacks;
 
 static inline bool arc_dbg_is_excused(const arc_dbg_stack *stack) {
     return stack->suppressed || stack->baselined;
+}
+
+static inline bool arc_dbg_is_all_in_use(const arc_dbg_stack *stack) {
+    return stack->in_use.instances == stack->instances;
 }
 
 typedef struct arc_dbg_finding {
@@ -119,6 +140,10 @@ typedef struct arc_dbg_finding {
 
     arc_dbg_unlisted unlisted;
     arc_dbg_reach reach;
+
+    /* In a merged report: the first distinct commands in which it is a leak. */
+    arc_dbg_texts commands;
+    size_t more_commands; /* how many further processes it is a leak in */
 
     /* The rest describes the oldest instance that is not excused, or else the oldest. */
     ARC_DBG_VECTOR(arc_dbg_step) path;
@@ -150,8 +175,12 @@ typedef struct arc_dbg_report {
     size_t processes; /* how many reports were merged into this one, or 0 */
     arc_diag_counts counts;
     ARC_DBG_VECTOR(arc_dbg_finding *) findings; /* most bytes first */
-    ARC_DBG_VECTOR(arc_dbg_finding *) shown; /* the same less what is excused, most urgent first */
-    arc_dbg_texts problems;                  /* misuse that the analysis came across */
+    /* The same less what is excused or in use, most urgent first. */
+    ARC_DBG_VECTOR(arc_dbg_finding *) shown;
+    arc_dbg_share in_use;
+    const char *command;    /* or NULL: the process's command line, quoted for a shell */
+    bool skipped_scopes;    /* exit was called before main returned */
+    arc_dbg_texts problems; /* misuse that the analysis came across */
     ARC_DBG_VECTOR(arc_dbg_suppression_use) suppressions;
     bool has_leaks;
     size_t unread;          /* objects that could be leaked, but could not be judged */

@@ -239,6 +239,8 @@ void arc_dbg_trace(arc_dbg_analysis *self, arc_dbg_finding *finding, uint32_t no
 static bool can_start_path(const arc_dbg_node *node, arc_dbg_class class) {
     if (class == ARC_DBG_ROOTED || class == ARC_DBG_GARBAGE)
         return class == ARC_DBG_ROOTED ? node->root : node->class == ARC_DBG_CYCLE;
+    if (class == ARC_DBG_COLLECTABLE)
+        return node->class == class && node->component != ARC_DBG_NONE;
     return node->class == class && (node->doubtful || arc_dbg_held_from_outside(node));
 }
 
@@ -249,6 +251,7 @@ void arc_dbg_explain_holder(arc_dbg_analysis *self) {
             "a root: an immortal, stack or region object, or a slot given to arc_diag_root",
         [ARC_DBG_UNEXAMINED] = "something that could not be examined, such as another thread",
         [ARC_DBG_OUTSTANDING] = "a reference from outside any object",
+        [ARC_DBG_COLLECTABLE] = "garbage that a collector has yet to free",
         [ARC_DBG_CYCLE] = "a strong cycle that it is on",
     };
     arc_dbg_graph *graph = &self->graph;

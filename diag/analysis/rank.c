@@ -45,23 +45,53 @@ static int by_objects(const void *first, const void *second) {
     return a->objects != b->objects ? most_first(a->objects, b->objects) : strcmp(a->type, b->type);
 }
 
-/* Sets the finding's totals, and its stacks, from those of `all` that are wanted. */
-static void sum_up(arc_dbg_analysis *self, arc_dbg_finding *finding, arc_dbg_stacks all,
-                   bool with_excused) {
+/* Sets the finding's totals from its stacks. */
+static void sum_up(arc_dbg_finding *finding) {
     finding->instances = finding->objects = finding->bytes = finding->kept = 0;
     finding->reach = (arc_dbg_reach){0};
-    finding->stacks = (arc_dbg_stacks){0};
-    for (size_t i = 0; i < all.count; i++) {
-        arc_dbg_stack *stack = all.items[i];
-        if (!with_excused && arc_dbg_is_excused(stack))
-            continue;
-        *ARC_DBG_PUSH(self, finding->stacks) = stack;
+    for (size_t i = 0; i < finding->stacks.count; i++) {
+        const arc_dbg_stack *stack = finding->stacks.items[i];
         finding->instances += stack->instances;
         finding->objects += stack->objects;
         finding->bytes += stack->bytes;
         finding->kept += stack->kept;
         arc_dbg_add_reach(&finding->reach, &stack->reach);
     }
+}
+
+static arc_dbg_stack *without_what_is_in_use(arc_dbg_analysis *self, const arc_dbg_stack *stack) {
+    arc_dbg_stack *rest = ARC_DBG_NEW(self, arc_dbg_stack, 1);
+    *rest = *stack;
+    rest->instances -= stack->in_use.instances;
+    rest->objects -= stack->in_use.objects;
+    rest->kept -= stack->in_use.kept;
+    rest->reach.reachable -= stack->in_use.instances;
+    rest->reach.holder = rest->reach.reachable ? rest->reach.holder : NULL;
+    rest->in_use = (arc_dbg_share){0};
+    return rest;
+}
+
+/* The finding as people see it. It may have no stacks. */
+static arc_dbg_finding *shown_part_of(arc_dbg_analysis *self, const arc_dbg_finding *finding) {
+    arc_dbg_finding *shown = ARC_DBG_NEW(self, arc_dbg_finding, 1);
+    *shown = *finding;
+    shown->stacks = (arc_dbg_stacks){0};
+    for (size_t i = 0; i < finding->stacks.count; i++) {
+        const arc_dbg_stack *stack = finding->stacks.items[i];
+        if (arc_dbg_is_excused(stack)) {
+            shown->excused += stack->instances;
+            continue;
+        }
+        arc_dbg_add_share(&self->report.in_use, stack->in_use);
+        if (!arc_dbg_is_all_in_use(stack))
+            *ARC_DBG_PUSH(self, shown->stacks) = without_what_is_in_use(self, stack);
+    }
+    if (shown->stacks.count > 1)
+        qsort(shown->stacks.items, shown->stacks.count, sizeof(void *), stacks_by_urgency);
+    sum_up(shown);
+    if (shown->excused)
+        shown->holds.count = shown->examples.count = 0;
+    return shown;
 }
 
 static void conclude(arc_dbg_analysis *self, arc_dbg_finding *finding) {
@@ -71,18 +101,13 @@ static void conclude(arc_dbg_analysis *self, arc_dbg_finding *finding) {
         finding->holds.count = ARC_DBG_MAX_HELD;
     qsort(finding->stacks.items, finding->stacks.count, sizeof(void *), stacks_by_urgency);
     arc_dbg_tell_stacks_apart(self, finding);
-    sum_up(self, finding, finding->stacks, true);
+    sum_up(finding);
     finding->suppressed = true;
     for (size_t i = 0; i < finding->stacks.count; i++)
         finding->suppressed &= finding->stacks.items[i]->suppressed;
 
-    arc_dbg_finding *shown = ARC_DBG_NEW(self, arc_dbg_finding, 1);
-    *shown = *finding;
-    sum_up(self, shown, finding->stacks, false);
-    shown->excused = finding->instances - shown->instances;
-    if (shown->excused)
-        shown->holds.count = shown->examples.count = 0;
-    finding->baselined = !finding->suppressed && shown->stacks.count == 0;
+    arc_dbg_finding *shown = shown_part_of(self, finding);
+    finding->baselined = !finding->suppressed && shown->excused == finding->instances;
     finding->is_leak = shown->is_leak = shown->reach.failing > 0;
     self->report.has_leaks |= finding->is_leak;
     if (shown->stacks.count)

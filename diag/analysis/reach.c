@@ -13,6 +13,8 @@ static const char *origin_of(arc_dbg_analysis *self, const arc_dbg_holder_row *r
         return arc_dbg_format(self, "a register of thread %d", row->thread);
     case ARC_DBG_IN_THREAD_LOCAL:
         return arc_dbg_format(self, "thread-local storage of thread %d", row->thread);
+    case ARC_DBG_IN_EPOLL:
+        return "an epoll registration";
     default:
         return "a rooted object";
     }
@@ -23,7 +25,8 @@ static void describe_holder(arc_dbg_analysis *self, arc_dbg_reach *reach, arc_db
         [ARC_DBG_IN_UNREAD] = "object",     [ARC_DBG_IN_GLOBAL] = "global",
         [ARC_DBG_IN_MALLOC] = "malloc",     [ARC_DBG_IN_STACK] = "stack",
         [ARC_DBG_IN_REGISTER] = "register", [ARC_DBG_IN_THREAD_LOCAL] = "thread_local",
-        [ARC_DBG_IN_MAPPING] = "mapping",   [ARC_DBG_IN_OBJECT] = "object"};
+        [ARC_DBG_IN_MAPPING] = "mapping",   [ARC_DBG_IN_OBJECT] = "object",
+        [ARC_DBG_IN_EPOLL] = "epoll"};
     arc_dbg_source *source = self->request.source;
     if (source && source->add_symbol && row->address && !row->symbol) {
         source->add_symbol(source, (uint32_t)(row - self->snapshot->holders.items));
@@ -45,25 +48,64 @@ static void describe_holder(arc_dbg_analysis *self, arc_dbg_reach *reach, arc_db
         reach->holder = origin;
 }
 
+enum {
+    IN_HAND = 1U << ARC_DBG_IN_STACK | 1U << ARC_DBG_IN_REGISTER
+};
+
+static bool is_lost(const arc_dbg_analysis *self, uint32_t node) {
+    return self->snapshot->summary.scanned &&
+           !(arc_dbg_object_at(&self->graph, node)->flags & ARC_DBG_IS_REACHED);
+}
+
+/* A thread that is about to store an object has retained it, and has only one pointer yet. */
+static bool is_over_retained(const arc_dbg_analysis *self, const arc_dbg_holder_row *row) {
+    const arc_dbg_object *object = arc_dbg_object_at(&self->graph, row->object);
+    bool in_transit = object->flags & ARC_DBG_IS_IN_USE && row->places & IN_HAND;
+    return object->references > (uint64_t)row->pointers + in_transit;
+}
+
+/* Whether epoll or a caller of exit has the object. A row names a thread only if no global leads to
+ * the object too. */
+static bool is_held_to_the_end(const arc_dbg_analysis *self, const arc_dbg_holder_row *row) {
+    int exiting = self->request.exiting_thread;
+    if (row->origin == ARC_DBG_IN_EPOLL || row->places & 1U << ARC_DBG_IN_EPOLL)
+        return true;
+    return exiting && (row->thread ? row->thread == exiting && 1U << row->origin & IN_HAND
+                                   : row->places & IN_HAND);
+}
+
+static bool fails_the_run(const arc_dbg_analysis *self, uint32_t node) {
+    arc_dbg_rule rule = self->request.rule;
+    if (self->request.occasion != ARC_DBG_VERDICT)
+        return false;
+    if (is_lost(self, node) || rule == ARC_DBG_FAIL_ALL)
+        return true;
+    const arc_dbg_holder_row *row = arc_dbg_holder_of(self->snapshot, node);
+    return rule == ARC_DBG_FAIL_UNUSED && !self->graph.nodes[node].foreign &&
+           !(row && is_held_to_the_end(self, row) && !is_over_retained(self, row));
+}
+
+/* A report on a running process also shows an object whose extra reference may be in transit. */
+bool arc_dbg_is_in_use(const arc_dbg_analysis *self, uint32_t node) {
+    const arc_dbg_holder_row *row = arc_dbg_holder_of(self->snapshot, node);
+    if (self->request.running)
+        return !is_lost(self, node) &&
+               (!row || arc_dbg_object_at(&self->graph, node)->references <= row->pointers);
+    return self->request.occasion == ARC_DBG_VERDICT && row && !fails_the_run(self, node) &&
+           !is_over_retained(self, row);
+}
+
 void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_reach *reach, uint32_t node) {
     if (self->graph.nodes[node].class == ARC_DBG_CYCLE) {
         reach->failing++;
         return;
     }
-    const arc_dbg_object *object = arc_dbg_object_at(&self->graph, node);
-    bool lost = self->snapshot->summary.scanned && !(object->flags & ARC_DBG_IS_REACHED);
-    arc_dbg_rule rule = self->request.rule;
-    reach->lost += lost;
-    reach->failing += self->request.occasion == ARC_DBG_VERDICT &&
-                      (lost || rule == ARC_DBG_FAIL_ALL ||
-                       (rule == ARC_DBG_FAIL_UNUSED && !self->graph.nodes[node].foreign));
+    reach->lost += is_lost(self, node);
+    reach->failing += fails_the_run(self, node);
     arc_dbg_holder_row *row = arc_dbg_holder_of(self->snapshot, node);
-    if (lost || !row)
+    if (is_lost(self, node) || !row)
         return;
-    /* A thread that is about to store an object has retained it, and has only one pointer yet. */
-    bool in_transit = object->flags & ARC_DBG_IS_IN_USE &&
-                      row->places & (1U << ARC_DBG_IN_STACK | 1U << ARC_DBG_IN_REGISTER);
-    bool over_retained = object->references > (uint64_t)row->pointers + in_transit;
+    bool over_retained = is_over_retained(self, row);
     if (!reach->reachable || (over_retained && !reach->over_retained))
         describe_holder(self, reach, row);
     reach->reachable++;
@@ -116,7 +158,8 @@ void arc_dbg_count_unread(arc_dbg_analysis *self) {
                                    "after MADV_DONTDUMP or a change to coredump_filter",
         [ARC_DBG_UNKNOWN_MEMORY] =
             "their only pointers are in memory that may have been freed: malloc is not glibc's, "
-            "musl's or jemalloc 5.3, or its heap was changing or damaged"};
+            "musl's or jemalloc 5.3, or its heap was changing or damaged",
+        [ARC_DBG_NO_EPOLL] = "what epoll's registrations point to could not be read from /proc"};
     const arc_dbg_summary *summary = &self->snapshot->summary;
     for (uint32_t i = 0; i < self->graph.count; i++)
         self->report.unread +=

@@ -22,7 +22,8 @@ arc_dbg_stack *arc_dbg_stack_like(arc_dbg_analysis *self, arc_dbg_finding *findi
     size_t count = 0;
     uint64_t *key = ARC_DBG_NEW(self, uint64_t, 3 + 2 * model->frames.count);
     key[count++] = (uintptr_t)finding;
-    key[count++] = number_of(self, model->signature);
+    key[count++] =
+        (uint64_t)number_of(self, model->former) << 32 | number_of(self, model->signature);
     key[count++] = (uint64_t)model->suppressed << 1 | model->baselined;
     for (size_t i = 0; i < model->frames.count; i++) {
         const arc_dbg_frame *frame = &model->frames.items[i];
@@ -37,6 +38,7 @@ arc_dbg_stack *arc_dbg_stack_like(arc_dbg_analysis *self, arc_dbg_finding *findi
         arc_dbg_stack *added = ARC_DBG_NEW(self, arc_dbg_stack, 1);
         *added = (arc_dbg_stack){.frames = model->frames,
                                  .signature = model->signature,
+                                 .former = model->former,
                                  .suppressed = model->suppressed,
                                  .baselined = model->baselined,
                                  .oldest = ARC_DBG_NONE,

@@ -60,6 +60,10 @@ void arc_dbg_explain_holder(arc_dbg_analysis *self);
 void arc_dbg_measure_usage(arc_dbg_analysis *self);
 void arc_dbg_make_devtools_graph(arc_dbg_analysis *self);
 
+/* Whether an object that is held from outside is ordinary live data, and so no concern of a reader.
+ */
+bool arc_dbg_is_in_use(const arc_dbg_analysis *self, uint32_t node);
+
 /* Counts the instance that starts at `node` in a stack's `reach`. */
 void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_reach *reach, uint32_t node);
 void arc_dbg_add_reach(arc_dbg_reach *sum, const arc_dbg_reach *more);

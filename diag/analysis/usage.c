@@ -23,6 +23,13 @@ typedef struct tally {
     arc_dbg_bulk own;
 } tally;
 
+/* How the objects of one type that are charged to one group have changed. */
+typedef struct shift {
+    arc_dbg_group *group;
+    uint32_t type; /* the number of its name */
+    arc_dbg_bulk growth;
+} shift;
+
 typedef struct measure {
     arc_dbg_grouping grouping;
     arc_dbg_analysis *analysis;
@@ -31,6 +38,8 @@ typedef struct measure {
     uint64_t old_serial; /* objects up to this one were there in the earlier snapshot */
     arc_dbg_map tallies_by_key;
     ARC_DBG_VECTOR(tally *) tallies;
+    arc_dbg_map shifts_by_key;
+    ARC_DBG_VECTOR(shift *) shifts;
 } measure;
 
 static void add_bulk(arc_dbg_bulk *sum, arc_dbg_bulk more) {
@@ -43,10 +52,15 @@ static int most_first(arc_dbg_bulk a, arc_dbg_bulk b) {
                               : (a.objects < b.objects) - (a.objects > b.objects);
 }
 
+static arc_dbg_bulk net_growth(const arc_dbg_group *group) {
+    arc_dbg_bulk growth = arc_dbg_growth(group->retained);
+    return (arc_dbg_bulk){growth.objects - group->moved.objects, growth.bytes - group->moved.bytes};
+}
+
 static int groups_by_growth(const void *first, const void *second) {
     const arc_dbg_group *a = *(arc_dbg_group *const *)first;
     const arc_dbg_group *b = *(arc_dbg_group *const *)second;
-    int order = most_first(arc_dbg_growth(a->retained), arc_dbg_growth(b->retained));
+    int order = most_first(net_growth(a), net_growth(b));
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
@@ -101,8 +115,13 @@ static void choose_by_share(measure *self) {
             count += self->chosen[i];
         }
     }
-    for (size_t i = 0; i < groups->count; i++)
-        self->chosen[i] |= !groups->items[i]->parent || is_collection(groups->items[i]);
+    /* A cycle is one row, however many types it passes through. */
+    for (size_t i = 0; i < groups->count; i++) {
+        const arc_dbg_group *group = groups->items[i];
+        self->chosen[i] = !group->parent || (strcmp(group->holder, ARC_DBG_CYCLE_HOLDER) != 0 &&
+                                             strcmp(group->holder, ARC_DBG_GARBAGE_HOLDER) != 0 &&
+                                             (self->chosen[i] || is_collection(group)));
+    }
 }
 
 static void choose(measure *self) {
@@ -132,7 +151,63 @@ static void add_to_tally(measure *self, arc_dbg_group *group, uint32_t site, boo
     add_bulk(&known->own, more);
 }
 
-static void charge_object(measure *self, const arc_dbg_side *side, uint32_t index, uint32_t payer,
+static void add_to_shift(measure *self, arc_dbg_side *side, uint32_t object, arc_dbg_group *group,
+                         arc_dbg_bulk bulk) {
+    arc_dbg_analysis *analysis = self->analysis;
+    uint32_t type =
+        arc_dbg_name_of(&self->grouping, side, arc_dbg_type_name(side->graph.snapshot, object))
+            ->number;
+    uint64_t key = (uint64_t)group->number << 32 | type;
+    shift *known = arc_dbg_map_get(&self->shifts_by_key, key);
+    if (!known) {
+        known = ARC_DBG_NEW(analysis, shift, 1);
+        *known = (shift){group, type, {0}};
+        *ARC_DBG_PUSH(analysis, self->shifts) = known;
+        arc_dbg_require_memory(analysis,
+                               arc_dbg_map_put(&analysis->arena, &self->shifts_by_key, key, known));
+    }
+    add_bulk(&known->growth,
+             side->time == ARC_DBG_NOW ? bulk : (arc_dbg_bulk){-bulk.objects, -bulk.bytes});
+}
+
+/* What the groups have gained and lost of one type, in objects or in bytes. */
+typedef struct flow {
+    int64_t gained;
+    int64_t lost;
+} flow;
+
+static void add_flow(flow *self, int64_t growth) {
+    *(growth > 0 ? &self->gained : &self->lost) += growth > 0 ? growth : -growth;
+}
+
+static int64_t moved_part(flow all, int64_t growth) {
+    if (growth <= 0)
+        return 0;
+    return all.lost >= all.gained
+               ? growth
+               : (int64_t)((double)growth * (double)all.lost / (double)all.gained);
+}
+
+/* What some groups have lost of a type is shared among those that have gained it, by their gains.
+ */
+static void find_what_moved(measure *self) {
+    size_t names = self->grouping.names.all.count + 1;
+    flow *objects = ARC_DBG_NEW(self->analysis, flow, names);
+    flow *bytes = ARC_DBG_NEW(self->analysis, flow, names);
+    for (size_t i = 0; i < self->shifts.count; i++) {
+        const shift *next = self->shifts.items[i];
+        add_flow(&objects[next->type], next->growth.objects);
+        add_flow(&bytes[next->type], next->growth.bytes);
+    }
+    for (size_t i = 0; i < self->shifts.count; i++) {
+        const shift *next = self->shifts.items[i];
+        add_bulk(&next->group->moved,
+                 (arc_dbg_bulk){moved_part(objects[next->type], next->growth.objects),
+                                moved_part(bytes[next->type], next->growth.bytes)});
+    }
+}
+
+static void charge_object(measure *self, arc_dbg_side *side, uint32_t index, uint32_t payer,
                           arc_dbg_bulk bulk) {
     if (payer == ARC_DBG_NONE)
         return;
@@ -140,13 +215,15 @@ static void charge_object(measure *self, const arc_dbg_side *side, uint32_t inde
     arc_dbg_group *group = self->grouping.groups.items[payer];
     bool member = side->graph.nodes[index].mark == payer;
     add_bulk(&group->retained[side->time], bulk);
+    if (self->usage->compared)
+        add_to_shift(self, side, index, group, bulk);
     if (side->time == ARC_DBG_NOW && (!self->old_serial || object->serial > self->old_serial))
         add_to_tally(self, group, object->site, member, bulk);
 }
 
 /* Each object's dominator is replaced by the number of the group that it is charged to. An object
  * that only the holders together dominate is charged to its own, unless the question is a type. */
-static void charge(measure *self, const arc_dbg_side *side) {
+static void charge(measure *self, arc_dbg_side *side) {
     const arc_dbg_graph *graph = &side->graph;
     uint32_t *payers = side->dominators;
     for (uint32_t i = 0; i < graph->count; i++) {
@@ -203,7 +280,7 @@ static void list_groups(measure *self) {
     arc_dbg_groups *listed = &self->usage->listed;
     for (size_t i = 0; i < self->grouping.groups.count; i++) {
         arc_dbg_group *group = self->grouping.groups.items[i];
-        if (has_grown(group->retained))
+        if (most_first(net_growth(group), (arc_dbg_bulk){0}) < 0)
             *ARC_DBG_PUSH(self->analysis, *listed) = group;
         if (group->parts.count)
             qsort(group->parts.items, group->parts.count, sizeof *group->parts.items,
@@ -290,6 +367,7 @@ void arc_dbg_measure_usage(arc_dbg_analysis *self) {
     charge(&all, &now);
     if (request->earlier)
         charge(&all, &before);
+    find_what_moved(&all);
     add_parts_and_makers(&all, &now);
     list_groups(&all);
     list_types(&all);

@@ -58,14 +58,15 @@ typedef struct arc_dbg_group {
     const char *shared_by;           /* the last step of one such path, or NULL */
 
     /* The rest is set only in a group that the report lists. */
-    arc_dbg_bulk retained[ARC_DBG_TIMES];     /* less what other listed groups retain within that */
+    arc_dbg_bulk retained[ARC_DBG_TIMES]; /* less what other listed groups retain within that */
+    arc_dbg_bulk moved;                   /* the part of that growth that other groups have lost */
     ARC_DBG_VECTOR(arc_dbg_type_usage) parts; /* what is retained besides members, most first */
     ARC_DBG_VECTOR(arc_dbg_maker) makers;     /* most first; in a comparison, of new members */
 } arc_dbg_group;
 
 typedef ARC_DBG_VECTOR(arc_dbg_group *) arc_dbg_groups;
 
-/* In a comparison the lists have only what grew, and go by growth. */
+/* In a comparison the lists have only what grew, and go by growth less what only moved. */
 typedef struct arc_dbg_usage {
     arc_dbg_bulk total[ARC_DBG_TIMES];
     arc_dbg_groups listed;                    /* most bytes first */

@@ -450,6 +450,7 @@ void arc_dbg_compare_counts(arc_dbg_captured *self) {
     self->counts_compared = true;
     for (uint32_t i = 0; edges && i < arc_dbg_object_count(self); i++) {
         uint32_t references = arc_dbg_references_of(self, i);
+        *arc_dbg_flags_of(self, i) &= (uint16_t) ~(ARC_DBG_HAS_SURPLUS | ARC_DBG_HAS_DEFICIT);
         if (references != edges[i])
             *arc_dbg_flags_of(self, i) |=
                 references > edges[i] ? ARC_DBG_HAS_SURPLUS : ARC_DBG_HAS_DEFICIT;

@@ -1,5 +1,6 @@
 #include "diag/capture/confirm.h"
 
+#include "diag/capture/garbage.h"
 #include "diag/capture/set.h"
 
 enum {
@@ -13,29 +14,6 @@ enum {
     FEW_RETAKES = 3,
     MANY_RETAKES = 16
 };
-
-/* Marks what counts alone show to be alive, as the analysis will. The rest is garbage. */
-static void mark_all_but_garbage(arc_dbg_captured *self) {
-    const unsigned starts =
-        ARC_DBG_IS_ROOT | ARC_DBG_IS_DOUBTFUL | ARC_DBG_HAS_SURPLUS | ARC_DBG_HAS_DEFICIT;
-    arc_dbg_queue queue = {0};
-    arc_dbg_compare_counts(self);
-    for (uint32_t i = 0; i < arc_dbg_object_count(self); i++) {
-        if (!(*arc_dbg_flags_of(self, i) & starts))
-            continue;
-        *arc_dbg_flags_of(self, i) |= ARC_DBG_IS_MARKED;
-        uint32_t next = i;
-        do {
-            ARC_DBG_EACH_EDGE_OF(edge, self, next) {
-                uint32_t target = self->snapshot.edges.items[edge].target;
-                if (!(*arc_dbg_flags_of(self, target) & (starts | ARC_DBG_IS_MARKED)))
-                    arc_dbg_enqueue(self, &queue, target);
-                *arc_dbg_flags_of(self, target) |= ARC_DBG_IS_MARKED;
-            }
-        } while (arc_dbg_dequeue(&queue, &next));
-    }
-    arc_dbg_arena_free(&self->snapshot.arena, queue.items);
-}
 
 /* Whether no thread has a pointer to the object. */
 static bool is_out_of_reach(const arc_dbg_captured *self, uint32_t index) {
@@ -112,7 +90,7 @@ bool arc_dbg_confirm(arc_dbg_captured *captured, arc_dbg_evidence *evidence) {
     /* With every thread's registers, the scan has marked all that the threads may be using. */
     if (options->any_instant && summary->obstacle != ARC_DBG_NO_REGISTERS)
         return true;
-    mark_all_but_garbage(captured);
+    arc_dbg_mark_all_but_garbage(captured);
     uint32_t remaining = 0;
     bool within_reach = false;
     for (uint32_t i = 0; i < arc_dbg_object_count(captured); i++) {

@@ -1,6 +1,8 @@
 #include "diag/capture/frozen.h"
 
 #include "arc/os/tools.h"
+#include "diag/capture/garbage.h"
+#include "diag/capture/hidden_edges.h"
 #include "diag/capture/scan.h"
 #include "diag/capture/set.h"
 
@@ -130,19 +132,25 @@ bool arc_dbg_capture_frozen(arc_dbg_captured *self, const arc_os_frozen *process
     arc_dbg_scan_gaps gaps =
         self->will_scan ? arc_dbg_scan(self, &job.roots) : (arc_dbg_scan_gaps){0};
     bool missing = gaps.missing || (self->will_scan && job.roots.incomplete);
+    arc_dbg_find_collectable(self);
+#if ARC_DEBUG
+    if (self->snapshot.summary.scanned && looks_lost(self))
+        arc_dbg_add_hidden_edges(self, &job.roots);
+#endif
     /* With no scan, nothing says which objects the threads were using. */
     for (uint32_t i = 0; options->any_instant && !self->will_scan && i < arc_dbg_object_count(self);
          i++)
         *arc_dbg_flags_of(self, i) |= ARC_DBG_IS_IN_USE;
     arc_dbg_summary *summary = &self->snapshot.summary;
     summary->disturbed |= self->partial || (self->will_scan && job.roots.disturbed);
-    summary->obstacle = !options->scan                ? ARC_DBG_NO_OBSTACLE
-                        : !job.found                  ? ARC_DBG_NO_SCAN
-                        : !complete                   ? ARC_DBG_NO_REGISTERS
-                        : self->partial               ? ARC_DBG_HEAP_CHANGING
-                        : missing && looks_lost(self) ? ARC_DBG_MEMORY_MISSING
-                        : gaps.unknown                ? ARC_DBG_UNKNOWN_MEMORY
-                                                      : ARC_DBG_NO_OBSTACLE;
+    summary->obstacle = !options->scan                               ? ARC_DBG_NO_OBSTACLE
+                        : !job.found                                 ? ARC_DBG_NO_SCAN
+                        : !complete                                  ? ARC_DBG_NO_REGISTERS
+                        : self->partial                              ? ARC_DBG_HEAP_CHANGING
+                        : missing && looks_lost(self)                ? ARC_DBG_MEMORY_MISSING
+                        : process->epoll.unknown && looks_lost(self) ? ARC_DBG_NO_EPOLL
+                        : gaps.unknown                               ? ARC_DBG_UNKNOWN_MEMORY
+                                                                     : ARC_DBG_NO_OBSTACLE;
     summary->settled =
         summary->obstacle == ARC_DBG_NO_OBSTACLE || summary->obstacle == ARC_DBG_UNKNOWN_MEMORY;
     if (arc_dbg_add_details(self) && job.found)

@@ -1,6 +1,7 @@
 #include "diag/capture/inside.h"
 
 #include "diag/capture/frozen.h"
+#include "diag/capture/garbage.h"
 #include "diag/capture/rows.h"
 
 #if ARC_DEBUG
@@ -44,15 +45,18 @@ static bool adopt_evidence(arc_dbg_inquiry *self, arc_dbg_evidence later) {
 
 #if ARC_DEBUG
 arc_dbg_outcome arc_dbg_capture_in_place(arc_dbg_inquiry *self, arc_dbg_snapshot *snapshot) {
-    static const arc_dbg_runtime runtime = {.weak_map_type = &arc_weak_map_type,
+    static const arc_dbg_runtime runtime = {.single_threaded = ARC_DBG_SINGLE_THREADED,
+                                            .weak_map_type = &arc_weak_map_type,
                                             .usable_size = malloc_usable_size};
     arc_dbg_captured captured = {.options = self->options, .runtime = &runtime};
     captured.probe.refused = ARC_OS_MAKES_COPIES && arc_os_is_filtered(); /* it might be fatal */
     arc_dbg_evidence evidence = self->evidence;
     arc_dbg_lock();
     arc_tools_peek_begin();
-    if (arc_dbg_read_live_set(&captured))
+    if (arc_dbg_read_live_set(&captured)) {
+        arc_dbg_find_collectable(&captured);
         arc_dbg_add_details(&captured);
+    }
     captured.snapshot.summary.obstacle =
         self->options.scan && self->options.watched      ? ARC_DBG_NO_SCAN
         : self->options.scan || self->options.others_run ? ARC_DBG_NO_COPY
@@ -92,7 +96,7 @@ typedef struct copy_verdict {
 
 static void work_in_copy(const arc_os_copy *copy, const arc_os_threads *threads, void *context) {
     const arc_dbg_inquiry *self = context;
-    arc_os_frozen process = {.threads = *threads};
+    arc_os_frozen process = {.threads = *threads, .epoll = copy->epoll};
     process.threads.complete |= !self->options.has_threads;
     if (self->options.scan && !self->options.watched)
         arc_os_describe_copy(&process);

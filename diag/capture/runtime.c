@@ -23,6 +23,7 @@ __attribute__((used)) const arc_dbg_runtime arc_dbg_this_runtime = {
     .debug = ARC_DEBUG,
     .musl = ARC_MUSL,
     .in_use = &arc_os_in_use,
+    .single_threaded = ARC_DBG_SINGLE_THREADED,
     .sanitizers = &arc_os_sanitizers,
     .weak_map_type = &arc_weak_map_type,
     .allocate = malloc,

@@ -16,6 +16,12 @@
 #define ARC_DBG_NOTE_TYPE                                                                          \
     ((ARC_VERSION_MAJOR * 1000 + ARC_VERSION_MINOR) * 1000 + ARC_VERSION_PATCH)
 
+#if defined(__GLIBC__) && __has_include(<sys/single_threaded.h>)
+#define ARC_DBG_SINGLE_THREADED (&ARC_IMPL_SINGLE_THREADED)
+#else
+#define ARC_DBG_SINGLE_THREADED NULL
+#endif
+
 typedef struct arc_dbg_variable {
     void *address;
     size_t size;
@@ -28,7 +34,8 @@ enum {
 typedef struct arc_dbg_runtime {
     bool debug;
     bool musl;
-    const bool *in_use; /* whether any thread has used this copy */
+    const bool *in_use;          /* whether any thread has used this copy */
+    const char *single_threaded; /* or NULL: the C library's word that it has started no thread */
     const arc_os_sanitizer_marks *sanitizers;
     const arc_type *weak_map_type;
     void *(*allocate)(size_t size);

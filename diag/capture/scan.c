@@ -7,7 +7,8 @@ enum {
     MALLOC_HEADER = 2 * WORD,
     /* Of longer stretches of variables, only the pages that have been written are read. */
     LONG_STRETCH = 128 << 10,
-    RECENT_HOLDERS = 4
+    RECENT_HOLDERS = 4,
+    ADDRESS_BITS = 47
 };
 
 /* An area, or an object in the program's own storage. */
@@ -265,6 +266,21 @@ static void follow(scanner *self, uintptr_t pointer, const task *from) {
     }
 }
 
+/* A boxed value has a tag above its address. No list of the program's layouts exists, so any tag
+ * counts, but only the exact address of an object does. An address has 47 or 48 bits. */
+static void follow_boxed(scanner *self, uint64_t word, const task *from) {
+    for (unsigned bits = ADDRESS_BITS;
+         word % ARC_IMPL_GRAIN == 0 && word >> bits && bits <= ADDRESS_BITS + 1; bits++) {
+        uintptr_t address = (uintptr_t)(word & ((UINT64_C(1) << bits) - 1));
+        uint32_t index = address ? arc_dbg_object_around(self->directory, address) : ARC_DBG_NONE;
+        if (index != ARC_DBG_NONE &&
+            (uintptr_t)arc_dbg_address_of(self->directory, index) == address) {
+            note_holder(self, index, from, index != from->object);
+            return;
+        }
+    }
+}
+
 __attribute__((no_sanitize("address", "thread"))) static void
 read_each_word(scanner *self, task *from, uintptr_t start, uintptr_t end) {
     for (uintptr_t at = (start + WORD - 1) / WORD * WORD; at + WORD <= end; at += WORD) {
@@ -273,14 +289,16 @@ read_each_word(scanner *self, task *from, uintptr_t start, uintptr_t end) {
             from->global = at;
         if (word >= ARC_OS_LEAST_PAGE && (uint64_t)word >> 56 == 0)
             follow(self, word, from);
+        follow_boxed(self, word, from);
     }
 }
 
-/* Any whole page of a block or a stack may be a guard. Registers are not in the process's pages. */
+/* Any whole page of a block or a stack may be a guard. Registers and epoll's data are not in the
+ * process's pages. */
 static void read_words(scanner *self, task *from, uintptr_t start, uintptr_t end) {
     bool is_variables = from->use == ARC_OS_GLOBALS || from->use == ARC_OS_LIBC_GLOBALS;
     if (end - start < (is_variables ? LONG_STRETCH : ARC_OS_LEAST_PAGE) ||
-        from->use == ARC_OS_REGISTERS) {
+        from->use == ARC_OS_REGISTERS || from->use == ARC_OS_EPOLL) {
         read_each_word(self, from, start, end);
         return;
     }
@@ -357,23 +375,23 @@ static void drain(scanner *self) {
 }
 
 /* Whether a thread may be half way through moving a reference. One that has asked for the snapshot
- * is not. Nor is the first thread taken to be while it waits in a system call: its frames are full
- * of stale pointers from start-up. */
-static bool is_busy(const arc_os_threads *threads, const arc_os_thread *thread) {
-    return thread->size && !(thread->in_system_call && thread->id == threads->process);
+ * is not. Nor is one taken to be while it waits in a system call: it may wait for good, and its
+ * frames are full of stale pointers. */
+static bool is_busy(const arc_os_thread *thread) {
+    return thread->size && !thread->in_system_call;
 }
 
 static bool is_busy_with_id(const arc_os_threads *threads, int id) {
     for (size_t i = 0; i < threads->other_count; i++)
         if (threads->others[i].id == id)
-            return is_busy(threads, &threads->others[i]);
-    return is_busy(threads, threads->caller);
+            return is_busy(&threads->others[i]);
+    return is_busy(threads->caller);
 }
 
 static bool any_is_busy(const arc_os_threads *threads) {
-    bool any = !threads->complete || is_busy(threads, threads->caller);
+    bool any = !threads->complete || is_busy(threads->caller);
     for (size_t i = 0; i < threads->other_count && !any; i++)
-        any = is_busy(threads, &threads->others[i]);
+        any = is_busy(&threads->others[i]);
     return any;
 }
 
@@ -518,6 +536,7 @@ arc_dbg_scan_gaps arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots) 
     arc_os_guarded(pass_over_pairs, &self, INT64_MAX);
     start_from_objects(&self, true);
     start_from_roots(&self, ARC_OS_GLOBALS, ARC_DBG_IN_GLOBAL);
+    start_from_roots(&self, ARC_OS_EPOLL, ARC_DBG_IN_EPOLL);
     start_from_roots(&self, ARC_OS_STACK, ARC_DBG_IN_STACK);
     start_from_roots(&self, ARC_OS_THREAD_LOCALS, ARC_DBG_IN_THREAD_LOCAL);
     start_from_roots(&self, ARC_OS_REGISTERS, ARC_DBG_IN_REGISTER);

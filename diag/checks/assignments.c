@@ -83,6 +83,8 @@ void arc_debug_assigned(const void *slot, const void *target, bool strong) {
     arc_dbg_peek_begin();
     const arc_header *owner = object_around(slot);
     arc_dbg_peek_end();
+    if (strong && !(owner && field_name_at(owner, slot)))
+        arc_dbg_note_given_reference(slot, value);
     if (!owner)
         return;
     if (!arc_shared(target) && arc_shared(owner) && !arc_info_is_dying(arc_info(owner)))

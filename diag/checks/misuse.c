@@ -4,24 +4,56 @@
 #include "arc/os/tools.h"
 #include "arc/type/cursor.h"
 #include "diag/support/map.h"
+#include "diag/track/history.h"
 #include "diag/track/probe.h"
 #include "diag/track/quarantine.h"
 #include "diag/track/state.h"
 #include "diag/track/symbols.h"
 #include "diag/track/threads.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static void append_life(uint32_t site, uint32_t death_site, char *text, size_t size) {
+enum {
+    SHORT_HISTORY = 24 /* entries; a longer one has no room for callers */
+};
+
+static void append_shown(const arc_dbg_shown_stack *stacks, size_t count, char *text, size_t size) {
     int cancellation = arc_os_forbid_cancellation();
-    const arc_dbg_shown_stack stacks[] = {
-        {"in", arc_dbg_current_site(arc_dbg_settings.stack_depth)},
-        {"made in", site},
-        {"died in", death_site}};
     arc_tools_hide_begin();
-    arc_dbg_append_stacks(stacks, sizeof stacks / sizeof *stacks, text, size);
+    arc_dbg_append_stacks(stacks, count, text, size);
     arc_tools_hide_end();
     arc_os_restore_cancellation(cancellation);
+}
+
+static void append_life(uint32_t site, uint32_t death_site, char *text, size_t size) {
+    const arc_dbg_shown_stack stacks[] = {
+        {"in", arc_dbg_current_site(arc_dbg_settings.stack_depth), ARC_DBG_FRAMES_SHOWN},
+        {"made in", site, ARC_DBG_FRAMES_SHOWN},
+        {"died in", death_site, ARC_DBG_FRAMES_SHOWN}};
+    append_shown(stacks, sizeof stacks / sizeof *stacks, text, size);
+}
+
+static ARC_NOINLINE void append_history(const arc_header *dead, uint32_t site, char *text,
+                                        size_t size) {
+    arc_dbg_history_entry entries[ARC_DBG_HISTORY_SITES + 1];
+    size_t count = arc_dbg_history_of_dead(dead, site, entries);
+    struct {
+        arc_dbg_shown_stack stacks[ARC_DBG_HISTORY_SITES + 1];
+        char verbs[ARC_DBG_HISTORY_SITES + 1][56];
+    } *shown = count ? malloc(sizeof *shown) : NULL;
+    if (!shown)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        (void)snprintf(shown->verbs[i], sizeof shown->verbs[i], "%+9lld %s in",
+                       (long long)entries[i].times, arc_dbg_change_name(entries[i].what));
+        shown->stacks[i] =
+            (arc_dbg_shown_stack){shown->verbs[i], entries[i].site, count <= SHORT_HISTORY ? 2 : 1};
+    }
+    size_t used = strlen(text);
+    (void)snprintf(text + used, size - used, "\n    its history:");
+    append_shown(shown->stacks, count, text, size);
+    free(shown);
 }
 
 void arc_debug_explain(const arc_header *object, char *text, size_t size) {
@@ -39,12 +71,14 @@ void arc_debug_explain(const arc_header *object, char *text, size_t size) {
 typedef struct obituary {
     const char *name;     /* of the dead object's type, or NULL if there is no grave */
     const arc_type *type; /* NULL too if the descriptor is gone */
-    char life[3072];      /* the current stack, and those of the birth and the death */
+    uint32_t site;
+    char life[3840]; /* the current stack, those of the birth and the death, and the history */
 } obituary;
 
 static void read_grave(uint64_t key, obituary *found) {
     *found = (obituary){0};
     arc_dbg_grave dead = arc_dbg_find_grave(key);
+    found->site = dead.site;
     append_life(dead.site, dead.death_site, found->life, sizeof found->life);
     const arc_dbg_type *type = arc_dbg_site_at(dead.site)->type;
     if (type) {
@@ -56,6 +90,7 @@ static void read_grave(uint64_t key, obituary *found) {
 static ARC_NOINLINE _Noreturn void refuse_stranger(const arc_header *object, const char *action) {
     obituary dead;
     read_grave(arc_dbg_hide(object), &dead);
+    append_history(object, dead.site, dead.life, sizeof dead.life);
     if (dead.name)
         arc_raise(ARC_FAULT_USE_AFTER_DEATH, dead.type,
                   "%s of a dead %s: too many releases, or a missing retain%s", action, dead.name,

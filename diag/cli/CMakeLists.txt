@@ -9,8 +9,8 @@ else()
   file(GLOB symbolizer CONFIGURE_DEPENDS ../symbols/*.c ../symbols/elf/*.c)
 endif()
 file(GLOB outside CONFIGURE_DEPENDS outside/*.c)
-list(APPEND outside ../capture/globals.c ../os/linux/elf.c ../os/linux/mappings.c
-     ../os/linux/procfs.c ../os/linux/tracer.c)
+list(APPEND outside ../capture/globals.c ../os/linux/elf.c ../os/linux/epoll.c
+     ../os/linux/mappings.c ../os/linux/procfs.c ../os/linux/tracer.c)
 if(NOT ARCRT_JANSSON)
   list(FILTER sources EXCLUDE REGEX "/cli/(merge|merged|read_report)\\.c$")
 endif()

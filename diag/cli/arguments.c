@@ -14,7 +14,7 @@ static const char help[] =
     "       arc-leaks [options] --pid process\n"
     "       arc-leaks [options] --core file\n"
     "       arc-leaks [options] --read snapshot\n"
-    "       arc-leaks [options] --merge-files report.json...\n"
+    "       arc-leaks [options] --merge-files report.json... [options]\n"
     "Runs a program that is linked to libarcrt.so under the Debug library, and reports its leaks;\n"
     "or reports the leaks in a snapshot of a process, and what retains its memory.\n"
     "\n"
@@ -155,9 +155,11 @@ static void check_snapshot_options(const invocation *self) {
         errx(STATUS_USAGE, "that would overwrite the core file %s", self->core);
 }
 
-invocation parse_arguments(int count, char **arguments) {
+/* `letters` is getopt's: with a leading plus, the options end at the first other argument. */
+static invocation read_options(int count, char **arguments, const char *letters) {
     invocation self = {.format = "text"};
-    for (int option = 0; (option = getopt_long(count, arguments, "+h", options, NULL)) != -1;) {
+    optind = 0;
+    for (int option = 0; (option = getopt_long(count, arguments, letters, options, NULL)) != -1;) {
         if (option == 'h' || option == 'v')
             exit(fputs(option == 'h' ? help : "arc-leaks " ARC_VERSION_STRING "\n", stdout) < 0);
         if (option == '?')
@@ -174,6 +176,14 @@ invocation parse_arguments(int count, char **arguments) {
             *value_of(&self, option) = optarg;
     }
     self.program = arguments + optind;
+    return self;
+}
+
+/* What follows a program is its own, but options may follow the files to merge. */
+invocation parse_arguments(int count, char **arguments) {
+    invocation self = read_options(count, arguments, "+h");
+    if (self.merge_files)
+        self = read_options(count, arguments, "h");
     if (!!self.pid + !!self.core + !!self.read > 1)
         errx(STATUS_USAGE,
              "give only one of --pid, --core and --read; --since compares with a file");

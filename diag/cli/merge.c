@@ -1,6 +1,6 @@
 /* Two findings are one if they have the same kind and signature, and two of their stacks if they
  * have the same functions and lines. Counts are added. The path is that of the first process in
- * which the finding is not excused. */
+ * which the finding is neither excused nor only in use. */
 #include "diag/cli/merge.h"
 
 #include "diag/cli/cli.h"
@@ -18,11 +18,30 @@ static arc_dbg_atoms findings;
 static arc_dbg_atoms problems;
 static arc_dbg_atoms suppressions; /* the index of each, plus 1 */
 
-static bool is_excused(const arc_dbg_finding *finding) {
+static bool is_shown(const arc_dbg_finding *finding) {
     for (size_t i = 0; i < finding->stacks.count; i++)
-        if (!arc_dbg_is_excused(finding->stacks.items[i]))
-            return false;
-    return true;
+        if (!arc_dbg_is_excused(finding->stacks.items[i]) &&
+            !arc_dbg_is_all_in_use(finding->stacks.items[i]))
+            return true;
+    return false;
+}
+
+static bool is_leak(const arc_dbg_finding *finding) {
+    for (size_t i = 0; i < finding->stacks.count; i++)
+        if (!arc_dbg_is_excused(finding->stacks.items[i]) &&
+            finding->stacks.items[i]->reach.failing)
+            return true;
+    return false;
+}
+
+static void add_command(arc_dbg_finding *into, const char *command) {
+    for (size_t i = 0; i < into->commands.count; i++)
+        if (strcmp(into->commands.items[i], command) == 0)
+            return;
+    if (into->commands.count < ARC_DBG_MAX_COMMANDS)
+        *ARC_DBG_PUSH(&all, into->commands) = command;
+    else
+        into->more_commands++;
 }
 
 static void add_stack(arc_dbg_finding *into, const arc_dbg_stack *more) {
@@ -32,6 +51,8 @@ static void add_stack(arc_dbg_finding *into, const arc_dbg_stack *more) {
     sum->bytes += more->bytes;
     sum->kept += more->kept;
     sum->failing_objects += more->failing_objects;
+    sum->failing_kept += more->failing_kept;
+    arc_dbg_add_share(&sum->in_use, more->in_use);
     arc_dbg_add_reach(&sum->reach, &more->reach);
     sum->excess = sum->excess ? sum->excess : more->excess;
     sum->history = sum->history.count ? sum->history : more->history;
@@ -54,13 +75,15 @@ static void add_finding(const arc_dbg_finding *more) {
         *ARC_DBG_PUSH(&all, all.report.findings) = atom->value =
             ARC_DBG_NEW(&all, arc_dbg_finding, 1);
     arc_dbg_finding *sum = atom->value;
-    if (!sum->kind || (is_excused(sum) && !is_excused(more))) {
+    if (!sum->kind || (!is_shown(sum) && is_shown(more))) {
         arc_dbg_finding before = *sum;
         *sum = *more;
         sum->stacks = before.stacks;
         sum->holds = before.holds;
         sum->examples = before.examples;
         sum->examples.count = 0;
+        sum->commands = (arc_dbg_texts){0};
+        sum->more_commands = 0;
     }
     for (size_t i = 0; i < more->stacks.count; i++)
         add_stack(sum, more->stacks.items[i]);
@@ -69,6 +92,14 @@ static void add_finding(const arc_dbg_finding *more) {
     for (size_t i = 0; i < more->examples.count && sum->examples.count < ARC_DBG_MAX_EXAMPLES; i++)
         *ARC_DBG_PUSH(&all, sum->examples) = more->examples.items[i];
     sum->unlisted = sum->unlisted.type ? sum->unlisted : more->unlisted;
+    if (!is_leak(more))
+        return;
+    if (one.report.command)
+        add_command(sum, one.report.command);
+    for (size_t i = 0; i < more->commands.count; i++)
+        add_command(sum, more->commands.items[i]);
+    sum->more_commands += more->more_commands;
+    all.report.skipped_scopes |= one.report.skipped_scopes && more->outside;
 }
 
 /* An entry's count of findings is the most in any one process. */
@@ -97,6 +128,7 @@ static void add_totals(arc_dbg_report *sum, const arc_dbg_report *more) {
     sum->counts.outstanding += more->counts.outstanding;
     sum->counts.cycle += more->counts.cycle;
     sum->counts.held_by_cycle += more->counts.held_by_cycle;
+    sum->counts.collectable += more->counts.collectable;
     sum->unread += more->unread;
     sum->why_unread = sum->why_unread ? sum->why_unread : more->why_unread;
     sum->has_stats |= more->has_stats;

@@ -91,14 +91,12 @@ static arc_dbg_frames read_frames(reader *self, const json_t *object, const char
 }
 
 static arc_dbg_ledger read_history(reader *self, const json_t *object) {
-    static const char *const events[] = {"made", "retained", "stored", "released",
-                                         "released by a field"};
     arc_dbg_ledger ledger = {0};
     EACH_IN (entry, self, object, "history") {
         const char *event = text(self, entry, "event", REQUIRED);
         bool known = false;
-        for (size_t i = 0; i < sizeof events / sizeof *events; i++)
-            known |= strcmp(event, events[i]) == 0;
+        for (int change = 0; change <= ARC_DBG_RELEASED_BY_FIELD; change++)
+            known |= strcmp(event, arc_dbg_change_name((arc_dbg_change)change)) == 0;
         require(self, known, "event");
         *ARC_DBG_PUSH(self->into, ledger) = (arc_dbg_balance){
             .what = event,
@@ -145,6 +143,22 @@ static arc_dbg_stack *add_stack(reader *self, arc_dbg_finding *finding, const js
                              .suppressed = truth(self, json, "suppressed", REQUIRED),
                              .baselined = truth(self, json, "baselined", OPTIONAL),
                              .excess = text(self, json, "excess", OPTIONAL)};
+    if (strcmp(finding->kind, "cycle") == 0)
+        stack->former = text(self, json, "former_signature", OPTIONAL);
+    stack->failing_kept = json_object_get(json, "failing_kept_bytes")
+                              ? wide_count(self, json, "failing_kept_bytes", REQUIRED)
+                          : stack->objects
+                              ? (uint64_t)((double)stack->kept *
+                                           (double)arc_min(stack->failing_objects, stack->objects) /
+                                           (double)stack->objects)
+                              : 0;
+    stack->in_use = (arc_dbg_share){count(self, json, "in_use_instances", OPTIONAL),
+                                    count(self, json, "in_use_objects", OPTIONAL),
+                                    wide_count(self, json, "in_use_kept_bytes", OPTIONAL)};
+    require(self,
+            stack->in_use.instances <= arc_min(stack->instances, stack->reach.reachable) &&
+                stack->in_use.objects <= stack->objects && stack->in_use.kept <= stack->kept,
+            "in_use_instances");
     return *ARC_DBG_PUSH(self->into, finding->stacks) = stack;
 }
 
@@ -159,6 +173,7 @@ static void read_stacks(reader *self, arc_dbg_finding *finding, const json_t *js
         stack->kept = stack->bytes;
         stack->reach.failing = leaks ? stack->instances : 0;
         stack->failing_objects = leaks ? stack->objects : 0;
+        stack->failing_kept = leaks ? stack->kept : 0;
     }
     require(self, finding->stacks.count > 0, "stacks");
 }
@@ -202,6 +217,9 @@ static arc_dbg_finding *read_finding(reader *self, const json_t *json, bool leak
         require(self, json_array_size(example) > 0, "examples");
         *ARC_DBG_PUSH(self->into, finding->examples) = read_texts(self, example, "examples");
     }
+    if (json_object_get(json, "commands"))
+        finding->commands = read_texts(self, json_object_get(json, "commands"), "commands");
+    finding->more_commands = count(self, json, "more_commands", OPTIONAL);
     const json_t *unlisted = member(self, json, "unlisted_member", JSON_OBJECT, OPTIONAL);
     if (unlisted)
         finding->unlisted = (arc_dbg_unlisted){text(self, unlisted, "type", REQUIRED),
@@ -223,7 +241,8 @@ static void read_totals(reader *self, arc_dbg_report *report, const json_t *json
                           .unexamined = count(self, objects, "unexamined", REQUIRED),
                           .outstanding = count(self, objects, "outstanding", REQUIRED),
                           .cycle = count(self, objects, "cycle", REQUIRED),
-                          .held_by_cycle = count(self, objects, "held_by_cycle", REQUIRED)};
+                          .held_by_cycle = count(self, objects, "held_by_cycle", REQUIRED),
+                          .collectable = count(self, objects, "collectable", OPTIONAL)};
     report->unread = count(self, json, "unread", OPTIONAL);
     report->why_unread = text(self, json, "why_unread", report->unread ? REQUIRED : OPTIONAL);
     const json_t *stats = member(self, json, "stats", JSON_OBJECT, OPTIONAL);
@@ -247,7 +266,9 @@ const char *read_report(arc_dbg_analysis *into, const json_t *json) {
         return "this arc-leaks reads only version 1 of the report";
     arc_dbg_report *report = &into->report;
     *report = (arc_dbg_report){.pid = (int)count(&self, json, "pid", REQUIRED),
-                               .processes = count(&self, json, "processes", OPTIONAL)};
+                               .processes = count(&self, json, "processes", OPTIONAL),
+                               .command = text(&self, json, "command", OPTIONAL),
+                               .skipped_scopes = truth(&self, json, "skipped_scopes", OPTIONAL)};
     read_totals(&self, report, json);
     bool leaks = truth(&self, json, "leaks", REQUIRED);
     EACH_IN (finding, &self, json, "findings")

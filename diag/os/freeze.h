@@ -29,14 +29,28 @@ typedef struct arc_os_thread {
 /* Calls `work` with the calling thread as it is at this call. Deeper frames are left out. */
 void arc_os_from_here(void (*work)(const arc_os_thread *caller, void *context), void *context);
 
-/* In an exit handler: leaves out all of the stack's frames, if main has returned. */
-void arc_os_skip_frames_after_main(arc_os_thread *caller);
+/* In an exit handler: leaves out all of the stack's frames, if main has returned. Returns
+ * whether it is known not to have. */
+bool arc_os_skip_frames_after_main(arc_os_thread *caller);
+
+/* The data of a process's epoll registrations, where it may keep its only pointer to something. */
+typedef struct arc_os_epoll_data {
+    uint64_t *items;
+    size_t count;
+    size_t capacity;
+    bool unknown; /* some could not be read */
+} arc_os_epoll_data;
+
+/* `process` is the directory in /proc of one of the process's threads. */
+arc_os_epoll_data arc_os_read_epoll_data(const char *process);
+void arc_os_free_epoll_data(arc_os_epoll_data *data);
 
 /* All zero is no copy. */
 typedef struct arc_os_copy {
     int process;
-    int channel;    /* a socket to the other side */
-    uint64_t *note; /* a word that both sides share, so it outlasts the copy */
+    int channel;             /* a socket to the other side */
+    uint64_t *note;          /* a word that both sides share, so it outlasts the copy */
+    arc_os_epoll_data epoll; /* in the copy: as it was at the instant of copying */
 } arc_os_copy;
 
 /* One thread, whose thread-local storage the program's hooks use, and the rest. */

@@ -32,6 +32,9 @@ ARC_HIDDEN const arc_os_sanitizer_marks arc_os_sanitizers;
 int arc_os_process_id(void);
 int arc_os_thread_id(void);
 
+/* The start of the command line, quoted for a shell, in memory from malloc; or NULL. */
+char *arc_os_command_line(void);
+
 /* Whether the process has a thread besides the caller and a sanitizer's own; true if that cannot be
  * found out. `forked` says that the process is a forked child. */
 bool arc_os_other_threads_exist(bool forked);

@@ -14,6 +14,7 @@ typedef enum arc_os_use {
     ARC_OS_STACK,
     ARC_OS_REGISTERS,
     ARC_OS_THREAD_LOCALS,
+    ARC_OS_EPOLL,
     ARC_OS_MALLOC,
     ARC_OS_MAPPING,
     ARC_OS_UNKNOWN, /* an allocator's memory, of which the freed part cannot be told from the rest
@@ -52,8 +53,9 @@ typedef struct arc_os_frozen {
     arc_os_threads threads;
     arc_os_mappings mappings; /* none if /proc could not be read */
     arc_os_extents used;      /* in order of address; no other private page has been written */
-    bool musl;                /* its C library; otherwise glibc */
-    bool incomplete;          /* a core file lacks some thread's thread pointer */
+    arc_os_epoll_data epoll;
+    bool musl;       /* its C library; otherwise glibc */
+    bool incomplete; /* a core file lacks some thread's thread pointer */
 } arc_os_frozen;
 
 /* In a frozen copy, before it maps anything: fills in all but the threads. */

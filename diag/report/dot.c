@@ -74,8 +74,8 @@ static void put_finding(FILE *out, size_t number, const arc_dbg_finding *finding
     (void)fprintf(out,
                   "  subgraph cluster_%zu {\n    label=\"#%zu %s, %zu time%s\\nkeeping %zu "
                   "object%s (%s)\";\n",
-                  number, number, finding->outside ? "held from outside" : "strong cycle",
-                  finding->instances, arc_dbg_plural(finding->instances), finding->objects,
+                  number, number, arc_dbg_heading(finding, &finding->reach), finding->instances,
+                  arc_dbg_plural(finding->instances), finding->objects,
                   arc_dbg_plural(finding->objects), arc_dbg_format_size(finding->kept).text);
     for (size_t i = 0; i < finding->path.count; i++)
         put_object(out, number, i, finding);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum {
+    SHOWN_BY_GITHUB = 10, /* of each level in a step; it drops the rest without a word */
     ANNOTATIONS = 200,
     FRAMES_SHOWN = 8
 };
@@ -77,10 +78,11 @@ static void put_location(FILE *out, const arc_dbg_stack *stack, const char *work
 
 static void put_stack(FILE *out, const arc_dbg_finding *finding, const arc_dbg_stack *stack,
                       const char *workspace) {
-    (void)fputs(stack->reach.failing ? "::error " : "::notice ", out);
+    const char *heading = arc_dbg_heading(finding, &stack->reach);
     put_location(out, stack, workspace);
-    (void)fprintf(out, "title=%s%%3A ", finding->outside ? "Held from outside" : "Strong cycle");
-    put_property(out, "", stack->signature);
+    (void)fprintf(out, "title=%c", heading[0] - 'a' + 'A');
+    put_property(out, "", heading + 1);
+    put_property(out, "%3A ", stack->signature);
     (void)fprintf(out, "::%zu time%s, keeping %zu object%s (%s)", stack->instances,
                   arc_dbg_plural(stack->instances), stack->objects, arc_dbg_plural(stack->objects),
                   arc_dbg_format_size(stack->kept).text);
@@ -102,6 +104,8 @@ static void put_stack(FILE *out, const arc_dbg_finding *finding, const arc_dbg_s
         put(out, ", ", frame->file);
         (void)fputs(arc_dbg_format_place(frame).text, out);
     }
+    for (size_t i = 0; i < finding->commands.count; i++)
+        put(out, NEW_LINE "leaked by: ", finding->commands.items[i]);
     if (stack->excess)
         put(out, NEW_LINE, stack->excess);
     put(out,
@@ -109,27 +113,51 @@ static void put_stack(FILE *out, const arc_dbg_finding *finding, const arc_dbg_s
     (void)fputc('\n', out);
 }
 
+/* The annotations of one level, "error" or "notice". */
+typedef struct level {
+    FILE *out;
+    const char *name;
+    size_t count;
+    size_t written;
+} level;
+
+/* Precedes each annotation. The last that GitHub shows accounts for those that only the log has.
+ * Returns whether there is room for this one. */
+static bool begin_annotation(level *self) {
+    if (++self->written == SHOWN_BY_GITHUB && self->count > SHOWN_BY_GITHUB)
+        (void)fprintf(
+            self->out,
+            "::%s title=arcrt::%zu more, of %zu in all, do not fit among the annotations; "
+            "the step's log has %s\n",
+            self->name, self->count - (SHOWN_BY_GITHUB - 1), self->count,
+            self->count > ANNOTATIONS ? "the largest, and format=json all" : "them");
+    if (self->written > ANNOTATIONS)
+        return false;
+    (void)fprintf(self->out, "::%s ", self->name);
+    return true;
+}
+
 void arc_dbg_write_github(const arc_dbg_report *report, FILE *out) {
+    level errors = {out, "error", report->problems.count, 0};
+    level notices = {out, "notice", 0, 0};
+    for (size_t i = 0; i < report->shown.count; i++)
+        for (size_t k = 0; k < report->shown.items[i]->stacks.count; k++)
+            (report->shown.items[i]->stacks.items[k]->reach.failing ? &errors : &notices)->count++;
+    for (size_t i = 0; i < report->problems.count && begin_annotation(&errors); i++) {
+        put(out, "title=Misuse of arcrt::", report->problems.items[i]);
+        (void)fputc('\n', out);
+    }
     const char *given = getenv("GITHUB_WORKSPACE");
     char *workspace = resolve_path(given && *given ? given : ".", NULL);
-    size_t number = 0;
     for (size_t i = 0; i < report->shown.count; i++) {
         const arc_dbg_finding *finding = report->shown.items[i];
         for (size_t k = 0; k < finding->stacks.count; k++)
-            if (++number <= ANNOTATIONS)
+            if (begin_annotation(finding->stacks.items[k]->reach.failing ? &errors : &notices))
                 put_stack(out, finding, finding->stacks.items[k], workspace ? workspace : "");
     }
     free(workspace);
-    if (number > ANNOTATIONS)
-        (void)fprintf(
-            out,
-            "::warning title=arcrt::%zu smaller stacks are left out; format=json has them "
-            "all\n",
-            number - ANNOTATIONS);
-    for (size_t i = 0; i < report->problems.count; i++) {
-        put(out, "::error title=Misuse of arcrt::", report->problems.items[i]);
-        (void)fputc('\n', out);
-    }
+    if (arc_dbg_blames_exit(report))
+        (void)fputs("::warning title=arcrt::" ARC_DBG_SKIPPED_SCOPES "\n", out);
     size_t unjudged = report->counts.unexamined ? report->counts.unexamined : report->unread;
     if (unjudged) {
         (void)fprintf(out, "::warning title=arcrt::%zu object%s unexamined", unjudged,

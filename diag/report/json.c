@@ -99,8 +99,8 @@ static void put_history(FILE *out, const char *before, const arc_dbg_ledger *his
 
 static void put_stack(FILE *out, const arc_dbg_stack *stack, bool only) {
     arc_dbg_put_json_string(out, "\n    {\"stack_signature\": ", stack->signature);
-    arc_dbg_put_json_string(out,
-                            ", \"former_signature\": null, \"suppression\": ", stack->suppression);
+    arc_dbg_put_json_string(out, ", \"former_signature\": ", stack->former);
+    arc_dbg_put_json_string(out, ", \"suppression\": ", stack->suppression);
     (void)fprintf(out, ", \"suppressed\": %s, \"baselined\": %s", truth(stack->suppressed),
                   truth(stack->baselined));
     arc_dbg_put_json_string(out, ", \"excess\": ", stack->excess);
@@ -110,6 +110,11 @@ static void put_stack(FILE *out, const arc_dbg_stack *stack, bool only) {
                   "\"failing_instances\": %zu, \"failing_objects\": %zu",
                   stack->instances, stack->objects, stack->bytes, stack->kept, stack->reach.failing,
                   stack->failing_objects);
+    (void)fprintf(out,
+                  ",\n   \"failing_kept_bytes\": %" PRIu64 ", \"in_use_instances\": %zu, "
+                  "\"in_use_objects\": %zu, \"in_use_kept_bytes\": %" PRIu64,
+                  stack->failing_kept, stack->in_use.instances, stack->in_use.objects,
+                  stack->in_use.kept);
     put_reach(out, &stack->reach, stack->reach.failing && !arc_dbg_is_excused(stack));
     arc_dbg_put_json_frames(out, ",\n   \"made_at\": ", &stack->frames);
     if (!only)
@@ -148,6 +153,10 @@ static void put_finding(FILE *out, const arc_dbg_finding *finding) {
         put_stack(out, finding->stacks.items[i], finding->stacks.count == 1);
     }
     (void)fputc(']', out);
+    if (finding->commands.count) {
+        put_texts(out, ",\n   \"commands\": ", &finding->commands);
+        (void)fprintf(out, ", \"more_commands\": %zu", finding->more_commands);
+    }
     if (finding->unlisted.type) {
         arc_dbg_put_json_string(out,
                                 ",\n   \"unlisted_member\": {\"type\": ", finding->unlisted.type);
@@ -187,13 +196,14 @@ static void put_stats(FILE *out, const arc_dbg_stats *stats) {
 
 void arc_dbg_write_json(const arc_dbg_report *report, FILE *out) {
     const arc_diag_counts *counts = &report->counts;
-    (void)fprintf(
-        out,
-        "{\"format\": \"arcrt-leaks\", \"version\": 1, \"pid\": %d, \"leaks\": %s,\n"
-        " \"objects\": {\"live\": %zu, \"rooted\": %zu, \"unexamined\": %zu, "
-        "\"outstanding\": %zu, \"cycle\": %zu, \"held_by_cycle\": %zu},\n \"findings\": [",
-        report->pid, truth(report->has_leaks), counts->live, counts->rooted, counts->unexamined,
-        counts->outstanding, counts->cycle, counts->held_by_cycle);
+    (void)fprintf(out,
+                  "{\"format\": \"arcrt-leaks\", \"version\": 1, \"pid\": %d, \"leaks\": %s,\n"
+                  " \"objects\": {\"live\": %zu, \"rooted\": %zu, \"unexamined\": %zu, "
+                  "\"outstanding\": %zu, \"cycle\": %zu, \"held_by_cycle\": %zu, "
+                  "\"collectable\": %zu},\n \"findings\": [",
+                  report->pid, truth(report->has_leaks), counts->live, counts->rooted,
+                  counts->unexamined, counts->outstanding, counts->cycle, counts->held_by_cycle,
+                  counts->collectable);
     for (size_t i = 0; i < report->findings.count; i++) {
         (void)fputs(i ? "," : "", out);
         put_finding(out, report->findings.items[i]);
@@ -203,6 +213,10 @@ void arc_dbg_write_json(const arc_dbg_report *report, FILE *out) {
     arc_dbg_put_json_string(out, ", \"why_unread\": ", report->why_unread);
     if (arc_dbg_platform_limits())
         arc_dbg_put_json_string(out, ", \"limits\": ", arc_dbg_platform_limits());
+    if (report->command)
+        arc_dbg_put_json_string(out, ", \"command\": ", report->command);
+    if (report->skipped_scopes)
+        (void)fputs(", \"skipped_scopes\": true", out);
     if (report->processes)
         (void)fprintf(out, ", \"processes\": %zu", report->processes);
     put_suppressions(out, report);

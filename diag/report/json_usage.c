@@ -47,6 +47,9 @@ static void put_group(FILE *out, const arc_dbg_group *group, bool compared) {
     put_bulk(out, "", group->own, compared);
     (void)fputs(", ", out);
     put_bulk(out, "retained_", group->retained, compared);
+    if (compared)
+        (void)fprintf(out, ", \"moved_objects\": %" PRId64 ", \"moved_bytes\": %" PRId64,
+                      group->moved.objects, group->moved.bytes);
     (void)fprintf(out, ",\n   \"shared\": %" PRId64, group->shared);
     arc_dbg_put_json_string(out, ", \"also_held_through\": ", group->shared_by);
     put_types(out, ", \"holds\": ", group->parts.items, group->parts.count, false);

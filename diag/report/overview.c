@@ -13,7 +13,8 @@ enum {
     TYPES_SHOWN = 5,
     PARTS_SHOWN = 3,
     FIRST_STEPS = 2, /* of a long path */
-    LAST_STEPS = 4
+    LAST_STEPS = 4,
+    LEAST_GAP = 1 << 20 /* between resident bytes and the objects', that is worth a remark */
 };
 
 static void put_bulk(page *self, arc_dbg_bulk bulk, bool sign) {
@@ -86,6 +87,11 @@ static void put_notes(page *self, const arc_dbg_group *group, bool compared, boo
         }
         end_line(self);
     }
+    if (group->moved.bytes) {
+        (void)fprintf(self->out, "       other paths lost as much as %s of that",
+                      arc_dbg_format_bytes(group->moved.bytes, false).text);
+        end_line(self);
+    }
     if (with_stack && group->makers.count) {
         const arc_dbg_maker *maker = &group->makers.items[0];
         (void)fprintf(self->out, "       %s made in ",
@@ -145,6 +151,20 @@ static void put_usage(page *self, const arc_dbg_usage *usage) {
     }
 }
 
+static bool far_exceeds(int64_t resident, int64_t objects) {
+    return resident >= LEAST_GAP && resident / 2 > objects;
+}
+
+static void put_unexplained_growth(page *self, const arc_dbg_usage *usage) {
+    int64_t resident = usage->resident[ARC_DBG_NOW] - usage->resident[ARC_DBG_BEFORE];
+    int64_t objects = arc_dbg_growth(usage->total).bytes;
+    if (usage->type || !usage->resident[ARC_DBG_BEFORE] || !far_exceeds(resident, objects))
+        return;
+    (void)fprintf(self->out, "arcrt: resident memory grew by %s, and the objects %s%s\n",
+                  arc_dbg_format_bytes(resident, false).text, objects > 0 ? "by only " : "did not",
+                  objects > 0 ? arc_dbg_format_bytes(objects, false).text : "");
+}
+
 /* Prints the process's resident memory, so that the reader can compare it with the objects'. */
 static void put_resident(page *self, const arc_dbg_usage *usage) {
     int64_t now = usage->resident[ARC_DBG_NOW];
@@ -157,7 +177,10 @@ static void put_resident(page *self, const arc_dbg_usage *usage) {
     put(self, arc_dbg_format_bytes(now, false).text);
     if (before)
         (void)fprintf(self->out, " (%s)", arc_dbg_format_bytes(now - before, true).text);
-    put(self, " in the whole process. A malloc block counts above only as a buffer or extra_size.");
+    put(self, " in the whole process.");
+    if (before ? far_exceeds(now - before, arc_dbg_growth(usage->total).bytes)
+               : far_exceeds(now, usage->total[ARC_DBG_NOW].bytes))
+        put(self, " A malloc block counts above only as a buffer or extra_size.");
     end_line(self);
 }
 
@@ -180,6 +203,7 @@ static void put_size(page *self, const arc_dbg_report *report) {
     }
     style(self, PLAIN);
     end_line(self);
+    put_unexplained_growth(self, usage);
     if (usage->listed.count) {
         put(self, usage->compared ? "arcrt: most growth: " : "arcrt: most retained: ");
         put_group(self, usage->listed.items[0], usage->compared);

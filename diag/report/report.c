@@ -88,6 +88,24 @@ bool arc_dbg_wants_color(arc_dbg_color color, FILE *out) {
     return !(no_color && *no_color) && isatty(fileno(out));
 }
 
+const char *arc_dbg_heading(const arc_dbg_finding *finding, const arc_dbg_reach *reach) {
+    return !finding->outside  ? "strong cycle"
+           : !reach->lost     ? "held from outside"
+           : reach->reachable ? "lost, or held from outside"
+                              : "lost";
+}
+
+/* An object with a pointer for each of its references has lost none to the optimizer. */
+bool arc_dbg_blames_exit(const arc_dbg_report *report) {
+    for (size_t i = 0; report->skipped_scopes && i < report->shown.count; i++) {
+        const arc_dbg_finding *finding = report->shown.items[i];
+        if (finding->is_leak && finding->outside &&
+            finding->reach.reachable - finding->reach.over_retained < finding->instances)
+            return true;
+    }
+    return false;
+}
+
 arc_dbg_size_text arc_dbg_format_size(uint64_t bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
     size_t unit = 0;

@@ -43,6 +43,17 @@ void arc_dbg_write_finding(const arc_dbg_finding *finding, const char *heading, 
                            FILE *out);
 void arc_dbg_write_holder(const arc_dbg_report *report, arc_dbg_color color, FILE *out);
 
+/* "strong cycle", "lost" and so on. `reach` is the finding's, or that of one of its stacks. */
+const char *arc_dbg_heading(const arc_dbg_finding *finding, const arc_dbg_reach *reach);
+
+/* Whether a leak in the report may be an object that a caller of exit has no pointer to any more.
+ */
+bool arc_dbg_blames_exit(const arc_dbg_report *report);
+
+#define ARC_DBG_SKIPPED_SCOPES                                                                     \
+    "exit skipped open scopes, so an object that only an optimized local variable held may be "    \
+    "among these leaks; return from main to be sure"
+
 /* "164 KiB". */
 typedef struct arc_dbg_size_text {
     char text[32];

@@ -247,12 +247,20 @@ static void put_stacks(page *self, const arc_dbg_stacks *stacks) {
                       stacks->count - STACKS_SHOWN);
 }
 
+static void put_commands(page *self, const arc_dbg_finding *finding) {
+    for (size_t i = 0; i < finding->commands.count; i++) {
+        put(self, "   leaked by: ");
+        put(self, finding->commands.items[i]);
+        end_line(self);
+    }
+    if (finding->more_commands)
+        (void)fprintf(self->out, "   and by %zu more\n", finding->more_commands);
+}
+
 void arc_dbg_put_finding(page *self, const arc_dbg_finding *finding, const char *heading) {
     style(self, BOLD);
-    (void)fprintf(self->out, "%s %s", heading,
-                  !finding->outside   ? "strong cycle"
-                  : finding->on_cycle ? "held from outside, and also on a strong cycle"
-                                      : "held from outside");
+    (void)fprintf(self->out, "%s %s%s", heading, arc_dbg_heading(finding, &finding->reach),
+                  finding->outside && finding->on_cycle ? ", and also on a strong cycle" : "");
     style(self, PLAIN);
     (void)fprintf(self->out, ", %zu time%s, keeping %zu object%s (%s)\n", finding->instances,
                   arc_dbg_plural(finding->instances), finding->objects,
@@ -284,6 +292,7 @@ void arc_dbg_put_finding(page *self, const arc_dbg_finding *finding, const char 
         put(self, quote);
         end_line(self);
     }
+    put_commands(self, finding);
     put(self, "   signature: ");
     put(self, finding->signature);
     end_line(self);
@@ -307,14 +316,17 @@ void arc_dbg_write_holder(const arc_dbg_report *report, arc_dbg_color color, FIL
 
 /* Returns whether there was any finding to sum up. */
 static bool put_summary(page *self, const arc_dbg_report *report, bool leaks) {
-    arc_dbg_finding sum = {0};
+    arc_dbg_share sum = {0};
     for (size_t i = 0; i < report->shown.count; i++) {
         const arc_dbg_finding *finding = report->shown.items[i];
         if (finding->is_leak != leaks)
             continue;
         sum.instances++;
-        sum.objects += finding->objects;
-        sum.kept += finding->kept;
+        for (size_t k = 0; k < finding->stacks.count; k++) {
+            const arc_dbg_stack *stack = finding->stacks.items[k];
+            sum.objects += leaks ? stack->failing_objects : stack->objects;
+            sum.kept += leaks ? stack->failing_kept : stack->kept;
+        }
     }
     if (!sum.instances)
         return false;
@@ -363,6 +375,10 @@ static void put_stats(FILE *out, const arc_dbg_stats *stats) {
 }
 
 void arc_dbg_put_doubts(page *self, const arc_dbg_report *report) {
+    if (report->counts.collectable)
+        (void)fprintf(self->out, "arcrt: %zu object%s garbage that a collector will free\n",
+                      report->counts.collectable,
+                      report->counts.collectable == 1 ? " is" : "s are");
     if (report->counts.unexamined)
         (void)fprintf(self->out, "arcrt: %zu object%s unexamined: %s\n", report->counts.unexamined,
                       arc_dbg_plural(report->counts.unexamined),
@@ -385,6 +401,13 @@ void arc_dbg_write_text(const arc_dbg_report *report, bool color, FILE *out) {
     }
     bool any = put_summary(&self, report, true);
     any |= put_summary(&self, report, false);
+    if (any && report->in_use.objects)
+        (void)fprintf(
+            out, "arcrt: %zu other object%s (%s) still in use; format=json lists what holds them\n",
+            report->in_use.objects, arc_dbg_plural(report->in_use.objects),
+            arc_dbg_format_size(report->in_use.kept).text);
+    if (arc_dbg_blames_exit(report))
+        (void)fputs("arcrt: " ARC_DBG_SKIPPED_SCOPES "\n", out);
     arc_dbg_put_doubts(&self, report);
     size_t number = report->shown.count;
     for (size_t i = 0; i < number && i < FINDINGS_SHOWN; i++) {

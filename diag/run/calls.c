@@ -40,16 +40,18 @@ arc_diag_result arc_diag_check(const arc_diag_options *options, arc_diag_counts 
 }
 
 /* The counts alone settle the usual case, and cost much less than findings. */
-static bool is_all_rooted(uint64_t since) {
+static bool is_plainly_clean(uint64_t since) {
     arc_dbg_report *report = arc_dbg_examine(
         (arc_dbg_request){.occasion = ARC_DBG_CHECK, .since = since}, (arc_dbg_setting){0});
-    bool rooted = report && report->counts.live == report->counts.rooted && !report->problems.count;
+    bool rooted = report &&
+                  report->counts.live == report->counts.rooted + report->counts.collectable &&
+                  !report->problems.count;
     arc_dbg_report_free(report);
     return rooted;
 }
 
 bool arc_diag_expect_no_leaks(uint64_t since) {
-    if (is_all_rooted(since))
+    if (is_plainly_clean(since))
         return true;
     arc_dbg_report *report = arc_dbg_examine(
         (arc_dbg_request){.occasion = ARC_DBG_VERDICT, .detailed = true, .since = since},

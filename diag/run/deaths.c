@@ -95,7 +95,7 @@ void arc_debug_gone(arc_header *object) {
     arc_dbg_unlisted_note_gone(object, record);
     arc_dbg_gate *gate = arc_dbg_enter_gate();
     if (ARC_UNLIKELY(arc_dbg_has(record, ARC_DBG_HAS_HISTORY)))
-        arc_dbg_history_forget(record);
+        arc_dbg_history_bury(object, record);
     arc_dbg_live_remove(gate, object, record);
     if (ARC_LIKELY(record == arc_dbg_record_before(object)))
         __atomic_store_n(&record->thread, ARC_DBG_VACANT, __ATOMIC_RELAXED);

@@ -56,7 +56,7 @@ enum {
 
 /* Returns the status that `exitcode` asks for, or 0 if arc-leaks is there to give one. A program
  * that a signal ends has had no chance to clean up, so what it can still reach is no leak. */
-static int make_last_report(arc_dbg_setting setting, bool signalled) {
+static int make_last_report(arc_dbg_setting setting, bool signalled, int exiting_thread) {
     int process = arc_os_process_id();
     if (__atomic_exchange_n(&reported_by, process, __ATOMIC_RELAXED) == process)
         return 0;
@@ -65,13 +65,17 @@ static int make_last_report(arc_dbg_setting setting, bool signalled) {
         return 0;
     arc_dbg_rule rule =
         signalled || arc_dbg_settings.lost_only ? ARC_DBG_FAIL_LOST : ARC_DBG_FAIL_UNUSED;
+    char *command = arc_os_command_line();
     arc_dbg_report *report =
         arc_dbg_examine((arc_dbg_request){.occasion = ARC_DBG_VERDICT,
                                           .rule = rule,
                                           .detailed = true,
+                                          .exiting_thread = exiting_thread,
+                                          .command = command,
                                           .view = arc_dbg_view_for(arc_dbg_settings.format),
                                           .accept_all = arc_dbg_writes_baseline()},
                         setting);
+    free(command);
     bool fails =
         !report || !arc_dbg_save_baseline(report) || report->has_leaks || report->problems.count;
     bool unjudged = !fails && report->unread && rule == ARC_DBG_FAIL_LOST;
@@ -92,12 +96,13 @@ static int make_last_report(arc_dbg_setting setting, bool signalled) {
 typedef struct ending {
     arc_dbg_setting setting;
     bool signalled;
+    int exiting_thread; /* as in a request */
     int status;
 } ending;
 
 static void report_ending(void *context) {
     ending *self = context;
-    self->status = make_last_report(self->setting, self->signalled);
+    self->status = make_last_report(self->setting, self->signalled, self->exiting_thread);
 }
 
 static void report_from(const arc_os_thread *caller, void *context) {
@@ -107,8 +112,8 @@ static void report_from(const arc_os_thread *caller, void *context) {
     arc_dbg_hook_check_at_exit();
     arc_defer_end_all();
     arc_os_thread exiting = *caller;
-    arc_os_skip_frames_after_main(&exiting);
-    ending end = {.setting.caller = &exiting};
+    bool inside_scopes = arc_os_skip_frames_after_main(&exiting);
+    ending end = {.setting.caller = &exiting, .exiting_thread = inside_scopes ? exiting.id : 0};
     arc_os_begin_exit_report();
     arc_os_with_room(report_ending, &end);
     arc_os_end_exit_report();

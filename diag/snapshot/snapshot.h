@@ -35,7 +35,8 @@ enum {
     ARC_DBG_IS_REACHED = 64, /* the scan found a chain of pointers and edges to it */
     ARC_DBG_IS_UNREAD = 128, /* a hook or a buffer of it hung, crashed or was not safe to read */
     ARC_DBG_IS_IN_USE = 256, /* a thread may have been moving a reference to it */
-    ARC_DBG_IS_SHARED_CANDIDATE = 512 /* it is shared, and a collector has known it */
+    ARC_DBG_IS_SHARED_CANDIDATE = 512, /* it is shared, and a collector has known it */
+    ARC_DBG_IS_COLLECTABLE = 1024      /* it is garbage that a live collector will free */
 };
 
 typedef struct arc_dbg_object {
@@ -63,6 +64,9 @@ typedef struct arc_dbg_step_row {
 
 /* The field of the edge from an object to the owner of its type. */
 #define ARC_DBG_OWNER_FIELD "(owner)"
+
+/* How the field of an edge that no table or hook describes starts, as in "(offset 16)". */
+#define ARC_DBG_HIDDEN_FIELD "(offset "
 
 /* A site is a call stack, and the type of the objects that were made there, if any were. */
 typedef struct arc_dbg_site_row {
@@ -208,6 +212,11 @@ static inline const char *arc_dbg_string_at(const arc_dbg_snapshot *self, arc_db
 
 static inline arc_dbg_string arc_dbg_type_name(const arc_dbg_snapshot *self, uint32_t object) {
     return self->sites.items[self->objects.items[object].site].type;
+}
+
+static inline bool arc_dbg_is_hidden_step(const arc_dbg_snapshot *self, uint32_t step) {
+    return strncmp(arc_dbg_string_at(self, self->steps.items[step].field), ARC_DBG_HIDDEN_FIELD,
+                   sizeof ARC_DBG_HIDDEN_FIELD - 1) == 0;
 }
 
 static inline uint32_t arc_dbg_edges_end(const arc_dbg_snapshot *self, uint32_t object) {

@@ -35,6 +35,12 @@ typedef enum arc_dbg_change {
     ARC_DBG_RELEASED_BY_FIELD
 } arc_dbg_change;
 
+static inline const char *arc_dbg_change_name(arc_dbg_change change) {
+    static const char *const names[] = {"made", "retained", "stored", "released",
+                                        "released by a field"};
+    return names[change];
+}
+
 /* Where a pointer to an object can be. An earlier place says more about who holds the object. */
 typedef enum arc_dbg_place {
     ARC_DBG_IN_UNREAD, /* in or behind an object whose edges are unknown */
@@ -45,6 +51,7 @@ typedef enum arc_dbg_place {
     ARC_DBG_IN_THREAD_LOCAL,
     ARC_DBG_IN_MAPPING, /* other memory, such as another allocator's */
     ARC_DBG_IN_OBJECT,
+    ARC_DBG_IN_EPOLL, /* the data of a registration, which the kernel keeps */
     ARC_DBG_PLACES
 } arc_dbg_place;
 
@@ -57,6 +64,7 @@ typedef enum arc_dbg_obstacle {
     ARC_DBG_HEAP_CHANGING,  /* a change that a thread was making hid some objects */
     ARC_DBG_MEMORY_MISSING, /* a core file lacks memory that may hold pointers */
     ARC_DBG_UNKNOWN_MEMORY, /* some objects were reached only through it, and have no holder */
+    ARC_DBG_NO_EPOLL,       /* the process's descriptors could not be listed */
     ARC_DBG_OBSTACLES
 } arc_dbg_obstacle;
 

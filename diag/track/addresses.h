@@ -79,6 +79,7 @@ typedef enum arc_dbg_note_kind {
     ARC_DBG_RECORD_NOTE,  /* on an object in the program's own storage: live.h */
     ARC_DBG_ROOT_NOTE,    /* on a slot: roots.h */
     ARC_DBG_REF_NOTE,     /* on a slot: checks/assignments.c */
+    ARC_DBG_GIVEN_NOTE,   /* on a slot: unlisted.h */
     ARC_DBG_HISTORY_NOTE, /* on a record: history.h */
     ARC_DBG_MEMBER_NOTE   /* on a record: unlisted.h */
 } arc_dbg_note_kind;

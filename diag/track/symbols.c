@@ -6,10 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    FRAMES_SHOWN = 5
-};
-
 typedef struct job {
     arc_dbg_symbols *symbols;
     arc_dbg_snapshot *snapshot;
@@ -53,7 +49,7 @@ void arc_dbg_append_stacks(const arc_dbg_shown_stack *stacks, size_t count, char
         size_t first = names.frames.count;
         if (!names.failed)
             arc_dbg_symbolize(&symbols, &names, i);
-        for (size_t k = 0; first + k < names.frames.count && k < FRAMES_SHOWN; k++)
+        for (size_t k = 0; first + k < names.frames.count && k < stacks[i].frames; k++)
             append_frame(&names, k ? "from" : stacks[i].verb, names.frames.items[first + k], text,
                          size);
     }

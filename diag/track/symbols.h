@@ -8,10 +8,15 @@
 /* Does arc_dbg_resolve_site, on another stack if the caller's is too small. */
 void arc_dbg_symbolize(arc_dbg_symbols *symbols, arc_dbg_snapshot *snapshot, uint32_t site);
 
+enum {
+    ARC_DBG_FRAMES_SHOWN = 5 /* as a rule */
+};
+
 /* A stack that a fault shows, and the words before its first frame. */
 typedef struct arc_dbg_shown_stack {
     const char *verb;
     uint32_t site;
+    uint32_t frames; /* the most to show */
 } arc_dbg_shown_stack;
 
 /* Appends a line to `text` for each of the first frames of each stack. */

@@ -104,6 +104,21 @@ static void keep_note(const arc_dbg_record *target, note made) {
     arc_dbg_note_add(target, ARC_DBG_MEMBER_NOTE, &made, sizeof made);
 }
 
+/* The note has the object's serial number, and stays until the slot is given another. */
+void arc_dbg_note_given_reference(const void *slot, const arc_dbg_record *value) {
+    uint64_t serial = value->serial;
+    arc_atomic_u64 *noted = arc_dbg_note_find(slot, ARC_DBG_GIVEN_NOTE);
+    if (noted)
+        __atomic_store_n(noted, serial, __ATOMIC_RELAXED);
+    else
+        arc_dbg_note_add(slot, ARC_DBG_GIVEN_NOTE, &serial, sizeof serial);
+}
+
+bool arc_dbg_was_given_reference(const void *slot, const arc_header *target) {
+    const arc_atomic_u64 *noted = arc_dbg_note_find(slot, ARC_DBG_GIVEN_NOTE);
+    return noted && *noted == arc_dbg_find(target)->serial;
+}
+
 /* A new slot lies just past its span. Any slot may be in the buffer of an embedded value. */
 static bool is_in_a_span(const arc_header *holder, const arc_impl_slot *slot) {
     ARC_EACH_SPAN (span, holder, holder->type)
@@ -149,6 +164,8 @@ static ARC_NOINLINE void note_store_in_buffer(const arc_header *holder,
     arc_tools_peek_end();
     if (!is_unlisted(holder->type, offset))
         return;
+    if (value)
+        arc_dbg_note_given_reference(slot, value);
     arc_tools_peek_begin();
     drop_note(arc_dbg_find_in_heap(*slot));
     if (value)
@@ -167,6 +184,7 @@ void arc_dbg_unlisted_note_store(const arc_header *holder, arc_dbg_record *recor
     } else if (value && is_unlisted(holder->type, offset)) {
         arc_dbg_set_flag(record, ARC_DBG_STORES_UNLISTED, true);
         arc_dbg_set_flag(value, ARC_DBG_STORED_UNLISTED, true);
+        arc_dbg_note_given_reference(slot, value);
     }
 }
 

@@ -19,6 +19,13 @@ typedef struct arc_dbg_member {
 void arc_dbg_unlisted_note_store(const arc_header *holder, arc_dbg_record *record, const void *slot,
                                  arc_dbg_record *value);
 
+/* A slot that no table lists has been given a reference to the object whose record is `value`. With
+ * no memory, a cycle through that slot is reported as lost. */
+void arc_dbg_note_given_reference(const void *slot, const arc_dbg_record *value);
+
+/* Whether the latest reference that such a slot was given is to this live object. */
+bool arc_dbg_was_given_reference(const void *slot, const arc_header *target);
+
 /* Under arc_dbg_lock. Calls `action` for each unlisted member of an object that
  * points to a live heap object which no hook has released. */
 void arc_dbg_each_unlisted(const arc_header *object, const arc_dbg_record *record,

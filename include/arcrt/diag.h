@@ -43,7 +43,7 @@ typedef struct arc_diag_options {
     uintptr_t reserved[4] ARC_IMPL_ZERO;
 } arc_diag_options;
 
-/* Each live object is in the first class that fits. */
+/* Each live object is in one class. */
 typedef struct arc_diag_counts {
     size_t live;
     size_t rooted;        /* immortal, on the stack, in a region, or reachable from a root */
@@ -51,7 +51,8 @@ typedef struct arc_diag_counts {
     size_t outstanding;   /* held from outside any object, or reachable from one that is */
     size_t cycle;         /* unreachable, and on an all-strong cycle */
     size_t held_by_cycle; /* unreachable, and kept alive only by a cycle */
-    size_t reserved[4] ARC_IMPL_ZERO;
+    size_t collectable ARC_IMPL_ZERO; /* unreachable, but a live collector will free it */
+    size_t reserved[3] ARC_IMPL_ZERO;
 } arc_diag_counts;
 
 /* Makes the exit report's analysis now, and changes nothing. Either argument may be NULL. While

@@ -190,10 +190,12 @@ static int create(void) {
     cell->buffer = type == &Buffered_arc_type ? calloc(EDGES, sizeof(void *)) : NULL;
     cell->tagged = type == &Tags_arc_type ? calloc(EDGES, sizeof(Tagged)) : NULL;
     run.cells[cell->id] = cell;
-    if (below(2))
+    bool candidate = below(2);
+    if (candidate)
         arc_collector_add(run.collector, cell);
     run.oracle.objects[cell->id] =
         (model_object){.shared = type == &BornShared_arc_type,
+                       .candidate = candidate,
                        .finalizes = type != &Plain_arc_type && type != &Array_arc_type,
                        .has_clear = type == &Hooked_arc_type};
     return cell->id;
@@ -427,6 +429,7 @@ static void collect(void) {
     size_t garbage = 0;
     for (int id = 1; id <= run.oracle.made; id++) {
         model_object *object = &run.oracle.objects[id];
+        object->candidate = true;
         if (object->count)
             arc_collector_add(run.collector, run.cells[id]);
         if (!object->count || reachable[id])
@@ -492,6 +495,7 @@ static void check_live_objects(void) {
     arc_diag_counts expected = model_classify(&run.oracle);
     classes_met.rooted += expected.rooted;
     classes_met.outstanding += expected.outstanding;
+    classes_met.collectable += expected.collectable;
     classes_met.cycle += expected.cycle;
     classes_met.held_by_cycle += expected.held_by_cycle;
     if (!arc_diag_enabled())
@@ -503,6 +507,7 @@ static void check_live_objects(void) {
     agree(found.live == expected.live + 2 && found.unexamined == 0);
     agree(found.rooted == expected.rooted && found.outstanding == expected.outstanding);
     agree(found.cycle == expected.cycle && found.held_by_cycle == expected.held_by_cycle);
+    agree(found.collectable == expected.collectable);
 }
 
 static void take_a_step(void) {
@@ -567,7 +572,7 @@ static void run_programs(timing mode) {
     for (uint64_t seed = 1; seed <= 5 + scaled(200); seed++)
         run_program(seed, mode);
     ck_assert_msg(classes_met.rooted && classes_met.outstanding && classes_met.cycle &&
-                      classes_met.held_by_cycle,
+                      classes_met.held_by_cycle && classes_met.collectable,
                   "the programs must leave objects of every class");
 }
 

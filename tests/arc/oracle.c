@@ -85,11 +85,27 @@ static bool reaches_itself(const model *self, int id) {
     return marks[id];
 }
 
+/* Marks the garbage that no collection frees: cycles that no unreachable candidate leads to, and
+ * what they hold. */
+static void mark_leaks(const model *self, bool *leaked) {
+    bool live[MAX_OBJECTS] = {false};
+    bool seen[MAX_OBJECTS] = {false};
+    model_mark_handles(self, 0, HANDLES, live);
+    for (int id = 1; id <= self->made; id++)
+        if (self->objects[id].count && self->objects[id].candidate && !live[id])
+            mark(self, id, seen);
+    for (int id = 1; id <= self->made; id++)
+        if (self->objects[id].count && !live[id] && !seen[id] && reaches_itself(self, id))
+            mark(self, id, leaked);
+}
+
 arc_diag_counts model_classify(const model *self) {
     bool rooted[MAX_OBJECTS] = {false};
     bool held[MAX_OBJECTS] = {false};
     model_mark_handles(self, 0, ROOTED_HANDLES, rooted);
     model_mark_handles(self, ROOTED_HANDLES, HANDLES, held);
+    bool leaked[MAX_OBJECTS] = {false};
+    mark_leaks(self, leaked);
     arc_diag_counts counts = {0};
     for (int id = 1; id <= self->made; id++) {
         if (self->objects[id].count == 0)
@@ -99,6 +115,8 @@ arc_diag_counts model_classify(const model *self) {
             counts.rooted++;
         else if (held[id])
             counts.outstanding++;
+        else if (!leaked[id])
+            counts.collectable++;
         else if (reaches_itself(self, id))
             counts.cycle++;
         else

@@ -17,6 +17,7 @@ typedef struct model_object {
     int edges[EDGES];
     int observed;
     bool shared;
+    bool candidate;
     bool finalizes;
     bool has_clear; /* a hook, not the table, releases its edges */
     int dies_with;  /* the dying object that held its last reference */

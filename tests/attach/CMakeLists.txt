@@ -22,10 +22,12 @@ add_executable(attach_newer other_version.c)
 target_compile_definitions(attach_newer PRIVATE VERSION="9008007")
 foreach(profile IN ITEMS release debug)
   add_executable(attach_service_${profile} ${PROJECT_SOURCE_DIR}/examples/service/service.c)
+  add_executable(attach_holders_${profile} ../diag/e2e/programs/holders.c)
+  target_link_libraries(attach_holders_${profile} PRIVATE arcrt::${profile} Threads::Threads)
   target_link_libraries(attach_service_${profile} PRIVATE arcrt::${profile})
 endforeach()
 
-set(tests unnoticed interrupted refusals linking names hooks cores filters service)
+set(tests unnoticed interrupted refusals linking names hooks cores filters service holders)
 
 # test_oracle.py links this object file itself, in several ways.
 if(ARCRT_FULL_TESTS)

@@ -55,21 +55,20 @@ START_TEST(a_candidate_is_reported_like_any_object)
     Node *ring = make_ring(2);
     arc_collector_add(collector, ring);
     arc_release(ring);
-    assert_classes(0, .outstanding = 1, .cycle = 2);
+    assert_classes(0, .outstanding = 1, .collectable = 2);
     ck_assert_uint_eq(arc_collect(collector), 2);
     assert_classes(0, .outstanding = 1);
 }
 END_TEST
 
-START_TEST(a_report_says_that_a_candidates_cycle_is_shared)
+START_TEST(shared_garbage_waits_for_a_collector_that_may_free_it)
 {
     ARC_AUTO arc_collector *collector = arc_collector_new(ARC_COLLECTOR_THREADS_STOPPED);
     Node *ring = make_ring(2);
     arc_collector_add(collector, ring);
     arc_release(ring);
-    ck_assert_lacks(report(), "this cycle is shared");
     arc_publish(ring);
-    ck_assert_contains(report(), "this cycle is shared");
+    ck_assert_contains(report(), "2 objects are garbage that a collector will free");
     ck_assert_uint_eq(arc_collect(collector), 2);
 }
 END_TEST
@@ -91,19 +90,21 @@ static ARC_TYPE(Instance, ARC_FIELDS(ARC_STRONG_BUFFER(Instance, items, length))
 START_TEST(a_report_groups_by_class_name_and_counts_buffers)
 {
     ARC_AUTO arc_collector *collector = arc_collector_new(0);
+    Instance *instances[4];
     const char *const classes[] = {"Point", "Point", "Li\"ne", ""};
     for (size_t i = 0; i < 4; i++) {
         Instance *made = arc_new(Instance);
         made->class = classes[i];
         made->items = arc_buffer_alloc(1 << 20);
-        made->items[made->length++] = made;
-        arc_collector_add(collector, made);
+        instances[i] = made->items[made->length++] = made;
     }
     const char *text = report();
     ck_assert_contains(text, "2 times, keeping 2 objects (20"); /* 2048 KiB, and some slack */
     ck_assert_contains(text, "signature: Point.items");
     ck_assert_contains(text, "signature: Instance.items");
     ck_assert_contains(report_since(0, ARC_FORMAT_JSON), "\"type\": \"Li\\\"ne\"");
+    for (size_t i = 0; i < 4; i++)
+        arc_collector_add(collector, instances[i]);
     ck_assert_uint_eq(arc_collect(collector), 4);
 }
 END_TEST
@@ -150,6 +151,6 @@ END_TEST
 SUITE("maps", a_value_that_holds_its_key_is_a_named_cycle,
       a_value_that_holds_its_map_is_a_named_cycle,
       a_value_has_the_class_of_the_less_live_of_its_key_and_map,
-      a_report_says_that_a_candidates_cycle_is_shared,
+      shared_garbage_waits_for_a_collector_that_may_free_it,
       a_report_groups_by_class_name_and_counts_buffers, a_candidate_is_reported_like_any_object,
       a_collection_checks_the_hooks_that_it_relies_on)

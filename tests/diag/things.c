@@ -110,11 +110,11 @@ void assert_counts(uint64_t since, arc_diag_counts wanted, int line) {
     arc_diag_counts found;
     arc_diag_result result = arc_diag_check(&(arc_diag_options){.since = since}, &found);
     wanted.live = wanted.rooted + wanted.unexamined + wanted.outstanding + wanted.cycle +
-                  wanted.held_by_cycle;
+                  wanted.held_by_cycle + wanted.collectable;
     ck_assert_msg(memcmp(&found, &wanted, sizeof found) == 0,
                   "line %d: %zu live, %zu rooted, %zu unexamined, %zu outstanding, %zu cycle, "
-                  "%zu held by cycle",
+                  "%zu held by cycle, %zu collectable",
                   line, found.live, found.rooted, found.unexamined, found.outstanding, found.cycle,
-                  found.held_by_cycle);
+                  found.held_by_cycle, found.collectable);
     ck_assert_int_eq(result, wanted.cycle + wanted.held_by_cycle ? ARC_DIAG_LEAKS : ARC_DIAG_CLEAN);
 }

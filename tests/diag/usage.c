@@ -207,6 +207,53 @@ START_TEST(resident_memory_is_shown_as_far_as_it_is_known)
                   "\"resident_bytes\": 52428800, \"resident_bytes_growth\": 31457280,");
 }
 
+START_TEST(resident_growth_that_the_objects_lack_is_pointed_out)
+{
+    add_server(3, 0);
+    arc_dbg_request since = {.earlier = finish_heap()};
+    add_server(3, 0);
+    arc_dbg_snapshot *now = finish_heap();
+    now->summary.resident = since.earlier->summary.resident = 20 << 20;
+    ck_assert_lacks(report_on(now, since, ARC_FORMAT_TEXT), "resident memory grew");
+    ck_assert_lacks(report_on(now, since, ARC_FORMAT_TEXT), "A malloc block counts");
+    now->summary.resident = 50 << 20;
+    ck_assert_has(report_on(now, since, ARC_FORMAT_TEXT),
+                  "arcrt: resident memory grew by 30 MiB, and the objects did not\n");
+    ck_assert_has(report_on(now, since, ARC_FORMAT_TEXT), "A malloc block counts");
+}
+
+static arc_dbg_snapshot *queues_of(int waiting, int running, int records) {
+    for (int i = 0; i < waiting + running; i++)
+        hold(i < waiting ? "waiting" : "running", add_object("Job"));
+    for (int i = 0; i < records; i++)
+        hold("log", add_object("Record"));
+    return finish_heap();
+}
+
+START_TEST(what_moved_between_holders_is_no_growth)
+{
+    arc_dbg_request since = {.earlier = queues_of(100, 0, 0)};
+    const char *text = report_on(queues_of(20, 80, 10), since, ARC_FORMAT_TEXT);
+    ck_assert_has(text, "most growth: log (global)");
+    ck_assert_lacks(text, "running");
+    text = report_on(queues_of(20, 85, 10), since, ARC_FORMAT_TEXT);
+    ck_assert_has(text, "most growth: log (global)");
+    ck_assert_has(text, "running (global) → Job: +85 objects");
+    ck_assert_has(text, "other paths lost as much as 2560 bytes of that");
+}
+
+START_TEST(cycles_of_one_shape_are_one_row)
+{
+    for (int i = 0; i < 20; i++) {
+        uint32_t first = add_object(i % 2 ? "Parser" : "Session");
+        add_edge(add_child(first, "peer", i % 2 ? "Session" : "Parser"), "peer", first);
+    }
+    arc_dbg_snapshot *heap = finish_heap();
+    heap->summary.release = true;
+    ck_assert_has(report_on(heap, plain, ARC_FORMAT_TEXT), "Parser: 20 objects, 1280 bytes");
+    ck_assert_uint_eq(last_report()->usage->listed.count, 1);
+}
+
 START_TEST(cycles_and_lost_objects_are_leaks_and_take_nothing_that_is_in_use)
 {
     uint32_t request = lose(add_object("Request"));
@@ -342,6 +389,9 @@ Suite *usage_suite(void) {
     tcase_add_test(all, an_array_with_no_symbol_is_one_holder_in_both_snapshots);
     tcase_add_test(all, the_verdict_counts_what_only_looks_over_retained);
     tcase_add_test(all, resident_memory_is_shown_as_far_as_it_is_known);
+    tcase_add_test(all, resident_growth_that_the_objects_lack_is_pointed_out);
+    tcase_add_test(all, what_moved_between_holders_is_no_growth);
+    tcase_add_test(all, cycles_of_one_shape_are_one_row);
     tcase_add_test(all, cycles_and_lost_objects_are_leaks_and_take_nothing_that_is_in_use);
     tcase_add_test(all, any_heap_fits_a_screen_and_every_byte_is_listed_once);
     tcase_add_test(all, growth_is_by_path_and_type_with_the_stacks_of_new_objects);

@@ -34,6 +34,7 @@ static helper_plan *read_plan(void) {
         finish(HELPER_NO_MEMORY);
     arc_os_frozen *process = &plan->frozen;
     REBASE(process->used.items, plan);
+    REBASE(process->epoll.items, plan);
     REBASE(process->mappings.items, plan);
     for (size_t i = 0; i < process->mappings.count; i++)
         REBASE(process->mappings.items[i].name, plan);

@@ -260,6 +260,7 @@ static const char *copy_stopped(copier *self, const arc_tracer *tracer, int *inn
         return text_of("cannot list the memory of %s: %s", process->name, strerror(errno));
     for (size_t i = 0; inner_ids && i < tracer->count; i++)
         inner_ids[i] = inner_id(tracer->threads[i].id);
+    process->frozen.epoll = arc_os_read_epoll_data(text_of("/proc/%d", self->thread));
     const char *problem = copy_memory(self, &earlier);
     return problem || process->read(process, process->runtime, &byte, sizeof byte)
                ? problem

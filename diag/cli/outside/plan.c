@@ -52,6 +52,7 @@ const char *write_plan(const target *self, int plan) {
     plan_writer out = {plan, arc_impl_round(sizeof head), 0};
     head.frozen.used.items =
         append(&out, from->used.items, from->used.count * sizeof(arc_os_extent));
+    head.frozen.epoll.items = append(&out, from->epoll.items, from->epoll.count * sizeof(uint64_t));
     head.frozen.mappings.items = append(&out, NULL, from->mappings.count * sizeof(arc_os_mapping));
     for (size_t i = 0; i < from->mappings.count; i++) {
         arc_os_mapping area = from->mappings.items[i];

@@ -99,6 +99,7 @@ bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop
     if (stop && arc_stop_others(&others))
         threads = (arc_os_threads){caller, others.tracer->threads, others.tracer->count, true,
                                    threads.process};
+    copy->epoll = arc_os_read_epoll_data("/proc/thread-self");
     long process = copy->note == MAP_FAILED ? -ENOMEM : ARC_SYSTEM(clone, 0);
     if (process == 0) {
         become_copy(copy, ends[1]);
@@ -107,6 +108,7 @@ bool arc_os_copy_start(arc_os_copy *copy, const arc_os_thread *caller, bool stop
     }
     /* The registers are in shared memory, which the copy keeps and nothing changes again. */
     arc_resume_others(&others);
+    arc_os_free_epoll_data(&copy->epoll);
     ARC_SYSTEM(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
 
     ARC_SYSTEM(close, ends[1]);

@@ -313,6 +313,9 @@ bool arc_os_find_roots(arc_os_roots *found, const arc_os_frozen *process) {
     end_run(&self);
     for (size_t i = 0; i <= process->threads.other_count; i++)
         add_thread(&self, arc_thread_at(found, i));
+    add_root(&self, (uintptr_t)process->epoll.items,
+             (uintptr_t)process->epoll.items + process->epoll.count * sizeof(uint64_t),
+             ARC_OS_EPOLL, 0);
     for (size_t i = 0; found->has_missing && !process->musl && i < found->roots.count; i++)
         if (found->roots.items[i].use == ARC_OS_LIBC_GLOBALS)
             pass_over_random_states(found, found->roots.items[i]);

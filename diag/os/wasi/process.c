@@ -11,6 +11,10 @@ int arc_os_process_id(void) {
     return 1;
 }
 
+char *arc_os_command_line(void) {
+    return NULL;
+}
+
 int arc_os_thread_id(void) {
     return 1;
 }

@@ -56,8 +56,9 @@ void arc_os_from_here(void (*work)(const arc_os_thread *, void *), void *context
     arc_os_with_room(run_look, &(look){work, context});
 }
 
-void arc_os_skip_frames_after_main(arc_os_thread *caller) {
+bool arc_os_skip_frames_after_main(arc_os_thread *caller) {
     (void)caller;
+    return false;
 }
 
 bool arc_on_own_stack(arc_unwinder *self, const void *address) {

@@ -66,7 +66,7 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 8)
 endif()
 
 foreach(name IN ITEMS server generated names stacks baselines merge exit_report formats process arc_leaks
-        whole snapshots ${tools})
+        whole snapshots holders ${tools})
   add_test(NAME diag.${name} COMMAND python3 -B -m unittest test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST diag.${name} PROPERTY ENVIRONMENT

@@ -24,7 +24,8 @@ class Contents(Case):
     def test_a_cycle_its_tail_a_missing_release_and_a_root_have_their_classes(self):
         report = self.report("cycles", "outstanding", "rooted")
         self.assertEqual(report["objects"], {"live": 5, "rooted": 1, "unexamined": 0,
-                                             "outstanding": 1, "cycle": 2, "held_by_cycle": 1})
+                                             "outstanding": 1, "cycle": 2, "held_by_cycle": 1,
+                                             "collectable": 0})
         self.assertEqual(signatures(report), [CYCLE, "Icon@outstanding"])
 
     def test_stack_depth_sets_how_many_calls_are_kept(self):

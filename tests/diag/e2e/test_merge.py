@@ -47,7 +47,11 @@ class Merge(Built):
         steps = "cycles=2", "outstanding", "rooted", "misuse"
         self.play(*steps, options="stats=1:history=Icon:format=json:log_path=one")
         merged = json.loads(self.expect(23, "--format=json", "--merge-files", "one"))
-        self.assertEqual(merged, {**json.loads(self.read("one")), "processes": 1})
+        one = json.loads(self.read("one"))
+        command = one.pop("command")
+        for finding in one["findings"]:
+            finding.update(commands=[command], more_commands=0)
+        self.assertEqual(merged, {**one, "processes": 1})
 
     def test_the_reports_of_version_1_can_be_merged(self):
         old = str(FIXTURES / "version1.json")

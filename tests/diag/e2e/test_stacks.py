@@ -114,7 +114,7 @@ class GitHub(Callers):
         self.assertEqual(result.returncode, 23)
         self.assertEqual([line.split(", keeping")[0] for line in result.stderr.splitlines()], [
             f"::error file=programs/callers.c,line={line_with('callers.c', f'/* {name} */')},"
-            f"title=Held from outside%3A String@string_new::{times}"
+            f"title=Lost%3A String@string_new::{times}"
             for name, times in (("header", "2 times"), ("reply", "1 time"))])
 
     def test_a_relative_source_path_starts_from_the_compilers_directory(self):

@@ -1,0 +1,164 @@
+#include "diag/capture/garbage.h"
+
+#include "diag/capture/set.h"
+#include "weak/collector/collector.h"
+
+/* Sets a flag on an object and on all that it reaches. */
+static void spread_flag(arc_dbg_captured *self, arc_dbg_queue *queue, uint32_t next,
+                        unsigned flag) {
+    if (*arc_dbg_flags_of(self, next) & flag)
+        return;
+    *arc_dbg_flags_of(self, next) |= (uint16_t)flag;
+    do {
+        ARC_DBG_EACH_EDGE_OF(edge, self, next) {
+            uint32_t target = self->snapshot.edges.items[edge].target;
+            if (*arc_dbg_flags_of(self, target) & flag)
+                continue;
+            *arc_dbg_flags_of(self, target) |= (uint16_t)flag;
+            arc_dbg_enqueue(self, queue, target);
+        }
+    } while (arc_dbg_dequeue(queue, &next));
+}
+
+void arc_dbg_mark_all_but_garbage(arc_dbg_captured *self) {
+    const unsigned starts =
+        ARC_DBG_IS_ROOT | ARC_DBG_IS_DOUBTFUL | ARC_DBG_HAS_SURPLUS | ARC_DBG_HAS_DEFICIT;
+    arc_dbg_queue queue = {0};
+    arc_dbg_compare_counts(self);
+    for (uint32_t i = 0; i < arc_dbg_object_count(self); i++)
+        *arc_dbg_flags_of(self, i) &= (uint16_t)~ARC_DBG_IS_MARKED;
+    for (uint32_t i = 0; i < arc_dbg_object_count(self); i++)
+        if (*arc_dbg_flags_of(self, i) & starts)
+            spread_flag(self, &queue, i, ARC_DBG_IS_MARKED);
+    arc_dbg_arena_free(&self->snapshot.arena, queue.items);
+}
+
+/* ---- What collectors will free ---- */
+
+typedef struct collector_reader {
+    arc_dbg_captured *captured;
+    const arc_collector *collector;
+    arc_dbg_queue queue;
+    bool frees_shared;
+    uint32_t *holders; /* for each object: the edges to it that no collection is known to remove */
+} collector_reader;
+
+/* By name, since its descriptor would bring the collector into every program. */
+static bool is_collector(arc_dbg_captured *self, uint32_t index) {
+    const arc_dbg_type *type = arc_dbg_facts_of(self, index).type;
+    return type && type->flat.size == sizeof(arc_collector) &&
+           strcmp(type->name, "arc_collector") == 0;
+}
+
+/* In place, another thread's collector may be changing. */
+static bool is_live_and_readable(const arc_dbg_captured *self, uint32_t index) {
+    unsigned flags = *arc_dbg_flags_of(self, index);
+    return flags & ARC_DBG_IS_MARKED &&
+           !(flags & (ARC_DBG_IS_DOUBTFUL | (self->progress ? 0 : ARC_DBG_IS_FOREIGN))) &&
+           (flags & ARC_DBG_IS_REACHED || !self->snapshot.summary.scanned);
+}
+
+/* A collection does not look past a hidden edge, or a shared object that it may not free. */
+static void claim(collector_reader *self, uint32_t index) {
+    uint16_t *flags = arc_dbg_flags_of(self->captured, index);
+    if (*flags & (ARC_DBG_IS_MARKED | ARC_DBG_IS_COLLECTABLE) ||
+        (!self->frees_shared && arc_shared(arc_dbg_address_of(&self->captured->directory, index))))
+        return;
+    *flags |= ARC_DBG_IS_COLLECTABLE;
+    arc_dbg_enqueue(self->captured, &self->queue, index);
+}
+
+static void claim_candidates(void *context) {
+    collector_reader *self = context;
+    arc_dbg_captured *captured = self->captured;
+    for (const arc_seat_block *block = self->collector->seats.newest; block; block = block->older) {
+        for (uint32_t i = 0; i < block->count; i++) {
+            const arc_header *object =
+                block->seats[i] & ARC_SEAT_FOUND ? NULL : arc_seat_object(block->seats[i], true);
+            uint32_t index = object ? arc_dbg_index_of(captured, object) : ARC_DBG_NONE;
+            if (index != ARC_DBG_NONE)
+                claim(self, index);
+        }
+    }
+}
+
+static void claim_for(collector_reader *self, uint32_t collector) {
+    arc_dbg_captured *captured = self->captured;
+    const char *single_threaded = captured->runtime->single_threaded;
+    self->collector = (const arc_collector *)arc_dbg_address_of(&captured->directory, collector);
+    self->frees_shared = self->collector->threads_stopped || (single_threaded && *single_threaded);
+#if ARC_OS_MAKES_COPIES
+    if (captured->progress)
+        arc_os_guarded(claim_candidates, self, INT64_MAX);
+    else
+#endif
+        claim_candidates(self);
+    for (uint32_t next = 0; arc_dbg_dequeue(&self->queue, &next);) {
+        ARC_DBG_EACH_EDGE_OF(i, captured, next) {
+            arc_dbg_edge edge = captured->snapshot.edges.items[i];
+            if (arc_dbg_is_hidden_step(&captured->snapshot, edge.step))
+                continue;
+            self->holders[edge.target]--;
+            claim(self, edge.target);
+        }
+    }
+}
+
+static bool dies_by_counting(const collector_reader *self, uint32_t index) {
+    return !self->holders[index] && !(*arc_dbg_flags_of(self->captured, index) &
+                                      (ARC_DBG_IS_MARKED | ARC_DBG_IS_COLLECTABLE));
+}
+
+/* Counting frees what hangs from collected garbage. Whatever has a holder even then stays, with all
+ * that it reaches. */
+static void mark_what_stays(collector_reader *self) {
+    arc_dbg_captured *captured = self->captured;
+    for (uint32_t i = 0; i < arc_dbg_object_count(captured); i++)
+        if (dies_by_counting(self, i))
+            arc_dbg_enqueue(captured, &self->queue, i);
+    for (uint32_t next = 0; arc_dbg_dequeue(&self->queue, &next);) {
+        ARC_DBG_EACH_EDGE_OF(edge, captured, next) {
+            uint32_t target = captured->snapshot.edges.items[edge].target;
+            self->holders[target]--;
+            if (dies_by_counting(self, target))
+                arc_dbg_enqueue(captured, &self->queue, target);
+        }
+    }
+    for (uint32_t i = 0; i < arc_dbg_object_count(captured); i++)
+        if (self->holders[i])
+            spread_flag(captured, &self->queue, i, ARC_DBG_IS_MARKED);
+}
+
+static bool has_collector(arc_dbg_captured *self) {
+    for (uint32_t i = 0; i < arc_dbg_object_count(self); i++)
+        if (is_collector(self, i))
+            return true;
+    return false;
+}
+
+void arc_dbg_find_collectable(arc_dbg_captured *self) {
+    uint32_t count = arc_dbg_object_count(self);
+    if (self->snapshot.failed || !has_collector(self))
+        return;
+    arc_dbg_mark_all_but_garbage(self);
+    collector_reader reader = {.captured = self,
+                               .holders = arc_dbg_capture_array(self, count, sizeof(uint32_t))};
+    if (self->snapshot.failed)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        ARC_DBG_EACH_EDGE_OF(edge, self, i)
+        reader.holders[self->snapshot.edges.items[edge].target] +=
+            !(*arc_dbg_flags_of(self, i) & ARC_DBG_IS_COLLECTABLE);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        if (is_collector(self, i) && is_live_and_readable(self, i))
+            claim_for(&reader, i);
+    mark_what_stays(&reader);
+    for (uint32_t i = 0; i < count; i++) {
+        uint16_t *flags = arc_dbg_flags_of(self, i);
+        *flags = (uint16_t)(*flags & ARC_DBG_IS_MARKED ? *flags & ~ARC_DBG_IS_COLLECTABLE
+                                                       : *flags | ARC_DBG_IS_COLLECTABLE);
+    }
+    arc_dbg_arena_free(&self->snapshot.arena, reader.holders);
+    arc_dbg_arena_free(&self->snapshot.arena, reader.queue.items);
+}
