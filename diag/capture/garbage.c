@@ -68,6 +68,12 @@ static void claim(collector_reader *self, uint32_t index) {
     arc_dbg_enqueue(self->captured, &self->queue, index);
 }
 
+/* Release's arc_dbg_index_of may add an object, and it is too late for that. */
+static uint32_t index_of_candidate(arc_dbg_captured *self, const arc_header *object) {
+    return ARC_DEBUG ? arc_dbg_index_of(self, object)
+                     : arc_dbg_object_around(&self->directory, (uintptr_t)object);
+}
+
 static void claim_candidates(void *context) {
     collector_reader *self = context;
     arc_dbg_captured *captured = self->captured;
@@ -75,7 +81,7 @@ static void claim_candidates(void *context) {
         for (uint32_t i = 0; i < block->count; i++) {
             const arc_header *object =
                 block->seats[i] & ARC_SEAT_FOUND ? NULL : arc_seat_object(block->seats[i], true);
-            uint32_t index = object ? arc_dbg_index_of(captured, object) : ARC_DBG_NONE;
+            uint32_t index = object ? index_of_candidate(captured, object) : ARC_DBG_NONE;
             if (index != ARC_DBG_NONE)
                 claim(self, index);
         }
