@@ -33,11 +33,11 @@ typedef struct arc_seat_block {
     uint32_t *edges;
 } arc_seat_block;
 
-/* Every block by its number. NULL until the first is made. */
+/* Atomic. Every block by its number. NULL until the first is made. */
 ARC_HIDDEN arc_seat_block **arc_seat_blocks;
 
 ARC_INLINE arc_seat_block *arc_block_of_seat(uint32_t number) {
-    return arc_seat_blocks[number / ARC_BLOCK_SEATS];
+    return __atomic_load_n(&arc_seat_blocks, __ATOMIC_ACQUIRE)[number / ARC_BLOCK_SEATS];
 }
 
 ARC_INLINE uint64_t *arc_seat_at(uint32_t number) {

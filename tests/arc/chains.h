@@ -14,10 +14,10 @@ typedef enum link_kind {
     BY_TEARDOWN,  /* the finalizer tears down a box, whose clear hook has the next link */
     BY_SCOPE,     /* the finalizer releases inside a defer scope of its own */
     BY_REUSE,     /* the finalizer releases for reuse */
+    BY_EACH_KIND, /* those above, in turn; the hooks of the rest need memory */
     BY_CONTEXT,   /* the finalizer frees a context whose open scope has the next link */
     BY_LOCAL,     /* the finalizer also releases the holder of a local */
     BY_REGION,    /* the same with an object in a region */
-    BY_EACH_KIND, /* in turn */
     LINK_KINDS
 } link_kind;
 

@@ -570,7 +570,7 @@ static void *release_doomed_with_no_memory(void *call) {
 
 /* One attempt is all that a process has. */
 static void chains_die_with_no_memory(void (*call)(void)) {
-    for (link_kind kind = 0; kind < LINK_KINDS; kind++) {
+    for (link_kind kind = 0; kind <= BY_EACH_KIND; kind++) {
         pid_t child = fork();
         if (child == 0) {
             doomed_kind = kind;

@@ -20,22 +20,26 @@ static arc_spin block_numbers_lock;
 static uint32_t free_block_number;
 static uint32_t last_block_number;
 
-static bool map_seat_directory(void) {
-    const size_t size = ARC_SEAT_LIMIT / ARC_BLOCK_SEATS * sizeof(void *);
-    if (__atomic_load_n(&arc_seat_blocks, __ATOMIC_ACQUIRE))
-        return true;
-    arc_seat_block **none = NULL;
+/* The directory is mapped twice at most: short, and then whole. Other threads may be reading the
+ * short one, so it stays. */
+static bool directory_has_room(uint32_t number) {
+    const size_t short_size = 64 << 10;
+    const size_t whole_size = ARC_SEAT_LIMIT / ARC_BLOCK_SEATS * sizeof(void *);
+    if (number != 1 && number != short_size / sizeof(void *))
+        return number < whole_size / sizeof(void *);
+    size_t size = number == 1 ? short_size : whole_size;
     arc_seat_block **mapped = arc_os_map(size, arc_os_page_size());
-    if (mapped)
-        arc_os_set_huge_pages(mapped, size, false);
-    if (mapped && !__atomic_compare_exchange_n(&arc_seat_blocks, &none, mapped, false,
-                                               __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-        arc_os_unmap(mapped, size);
-    return mapped != NULL;
+    if (!mapped)
+        return false;
+    arc_os_set_huge_pages(mapped, size, false);
+    if (arc_seat_blocks)
+        memcpy(mapped, arc_seat_blocks, arc_min(size, short_size));
+    __atomic_store_n(&arc_seat_blocks, mapped, __ATOMIC_RELEASE);
+    return true;
 }
 
 arc_seat_block *arc_seat_block_new(void) {
-    arc_seat_block *block = map_seat_directory() ? arc_scratch_new(sizeof *block) : NULL;
+    arc_seat_block *block = arc_scratch_new(sizeof *block);
     if (!block)
         return NULL;
     arc_scratch_conceal(block);
@@ -43,16 +47,17 @@ arc_seat_block *arc_seat_block_new(void) {
     uint32_t number = free_block_number;
     if (number)
         free_block_number = (uint32_t)(uintptr_t)arc_seat_blocks[number];
-    else if (last_block_number + 1 < ARC_SEAT_LIMIT / ARC_BLOCK_SEATS)
+    else if (directory_has_room(last_block_number + 1))
         number = ++last_block_number;
-    arc_spin_unlock(&block_numbers_lock);
-    if (!number) {
-        arc_scratch_free(block);
-        return NULL;
+    if (number) {
+        memset(&block->vacated, 0, sizeof *block - offsetof(arc_seat_block, vacated));
+        block->first = number * ARC_BLOCK_SEATS;
+        __atomic_store_n(&arc_seat_blocks[number], block, __ATOMIC_RELEASE);
     }
-    memset(&block->vacated, 0, sizeof *block - offsetof(arc_seat_block, vacated));
-    block->first = number * ARC_BLOCK_SEATS;
-    return arc_seat_blocks[number] = block;
+    arc_spin_unlock(&block_numbers_lock);
+    if (!number)
+        arc_scratch_free(block);
+    return number ? block : NULL;
 }
 
 static void free_seat_block(arc_seat_block *block) {

@@ -1,7 +1,7 @@
 add_executable(plugin_host host.c)
 target_link_libraries(plugin_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
-# A plugin that has the runtime linked into it stays loaded.
+# A plugin that has Debug linked into it stays loaded.
 function(add_plugin_test name runtime fate)
   add_library(plugin_${name} MODULE plugin.c)
   target_link_libraries(plugin_${name} PRIVATE ${runtime})
@@ -10,6 +10,6 @@ function(add_plugin_test name runtime fate)
 endfunction()
 
 add_plugin_test(release arcrt::release unloads)
-add_plugin_test(release_static arcrt::release_static stays)
+add_plugin_test(release_static arcrt::release_static unloads)
 add_plugin_test(debug arcrt::debug unloads)
 add_plugin_test(debug_static arcrt::debug_static stays)
