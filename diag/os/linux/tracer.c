@@ -13,6 +13,7 @@
 enum {
     TRACER_NAP_NANOSECONDS = 20000,
     SPARE_THREADS = 256,
+    MOST_ROUNDS = 1000,
     CALL_EPOLL_PWAIT2 = 441 /* on every processor; older headers lack it */
 };
 
@@ -181,18 +182,36 @@ static bool is_listed(const arc_tracer *self, size_t count, int id, size_t *curs
     return false;
 }
 
-static int list_new_threads(arc_tracer *self) {
+/* The kernel's count of the process's threads, or `otherwise` if that cannot be read. */
+static size_t count_threads(const arc_tracer *self, size_t otherwise) {
+    enum {
+        THREADS_FIELD = 18 /* after the name */
+    };
+    char text[512];
+    arc_read_task_file(self->tasks, self->leader, "stat", text, sizeof text);
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < THREADS_FIELD; i++)
+        field = strchr(field + 1, ' ');
+    if (!field)
+        return otherwise;
+    field++;
+    return (size_t)arc_read_number(&field, 10);
+}
+
+/* `listed` counts all threads, new or not. */
+static int list_new_threads(arc_tracer *self, size_t *listed) {
     size_t known = self->count;
     size_t cursor = 0;
     arc_task_walk walk = {.directory = self->tasks};
-    for (int id = 0; (id = arc_next_task(&walk));) {
-        if (id == self->spared || is_listed(self, known, id, &cursor) ||
-            arc_task_state_of(self->tasks, id) == ARC_TASK_ABSENT)
+    *listed = 0;
+    for (int id = 0; (id = arc_next_task(&walk)); ++*listed) {
+        if (id == self->spared || is_listed(self, known, id, &cursor))
             continue;
         if (self->count == self->capacity)
             return EAGAIN;
         self->threads[self->count] = (arc_os_thread){.id = id};
-        self->tracees[self->count++] = (arc_tracee){0};
+        self->tracees[self->count++] =
+            (arc_tracee){.absent = arc_task_state_of(self->tasks, id) == ARC_TASK_ABSENT};
     }
     return walk.failed ? ESRCH : 0;
 }
@@ -202,6 +221,8 @@ static int list_new_threads(arc_tracer *self) {
  * last and released first. */
 static int seize_threads(arc_tracer *self, size_t first) {
     for (size_t i = self->count; i-- > first;) {
+        if (self->tracees[i].absent)
+            continue;
         int id = self->threads[i].id;
         long seized = ARC_SYSTEM(ptrace, PTRACE_SEIZE, id);
         if (seized < 0 && arc_task_state_of(self->tasks, id) != ARC_TASK_ABSENT) {
@@ -228,17 +249,22 @@ static void forget_unseized(arc_tracer *self) {
     self->count = kept;
 }
 
-/* Until it has stopped, a thread may start another. */
+/* Until it has stopped, a thread may start another and end, and a listing that meets an ending
+ * thread may miss others. So the last round must list only threads that were stopped or absent
+ * before it, and as many as the kernel counted at its start. Those were then all that there were.
+ */
 int arc_tracer_stop(arc_tracer *self, int64_t patience) {
     forget_unseized(self);
-    for (size_t awaited = 0;; awaited = self->count) {
+    size_t listed = 0;
+    for (size_t awaited = 0, round = 1;; awaited = self->count, round++) {
         size_t known = self->count;
-        int error = list_new_threads(self);
+        size_t counted = count_threads(self, listed);
+        int error = round > MOST_ROUNDS ? EAGAIN : list_new_threads(self, &listed);
         error = error ? error : seize_threads(self, known);
         int failed = self->failed;
         int late = await_tracees(self, awaited, patience);
         self->failed = error ? failed : self->failed;
-        if (error || late || awaited == self->count) {
+        if (error || late || (awaited == self->count && listed == counted)) {
             forget_unseized(self);
             return error ? error : late;
         }

@@ -11,6 +11,7 @@
 
 typedef struct arc_tracee {
     arc_registers registers;
+    bool absent; /* when it was first listed, so it is not seized */
     bool seized, stopped;
     int signal;        /* that it was about to take */
     uintptr_t call[2]; /* the number and first argument of the call that it was last seen in */
@@ -35,7 +36,8 @@ void arc_tracer_free(arc_tracer *self);
 
 /* Stops every thread that runs the program's code, and fills in `threads`. Returns 0, or an errno:
  * ETIMEDOUT if one still sleeps in the kernel after `patience` nanoseconds, and then the call may
- * be repeated. Whatever the result, arc_tracer_release must follow. */
+ * be repeated; EAGAIN if threads keep starting or ending. Whatever the result, arc_tracer_release
+ * must follow. */
 int arc_tracer_stop(arc_tracer *self, int64_t patience);
 void arc_tracer_release(arc_tracer *self);
 
