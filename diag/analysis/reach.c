@@ -154,8 +154,9 @@ void arc_dbg_count_unread(arc_dbg_analysis *self) {
             "debugger, after setuid or under a filter that forbids ptrace, so what their registers "
             "hold is unknown (if they are idle, use quiescent)",
         [ARC_DBG_HEAP_CHANGING] = "a thread was rearranging the heap (take another snapshot)",
-        [ARC_DBG_MEMORY_MISSING] = "the core file lacks memory that may hold pointers, as it does "
-                                   "after MADV_DONTDUMP or a change to coredump_filter",
+        [ARC_DBG_MEMORY_MISSING] =
+            "memory that may hold pointers was not read: --pid needs root for some shared memory, "
+            "and the core file lacks memory after MADV_DONTDUMP or a change to coredump_filter",
         [ARC_DBG_UNKNOWN_MEMORY] =
             "their only pointers are in memory that may have been freed: malloc is not glibc's, "
             "musl's or jemalloc 5.3, or its heap was changing or damaged",

@@ -9,8 +9,9 @@ typedef struct arc_os_mapping {
     uintptr_t end;
     uint64_t offset; /* in its file */
     bool readable, writable, executable, shared;
-    bool missing;     /* a core file lacks its contents, which may be more than zeros */
+    bool missing;     /* the copy lacks some of its contents, which may be more than zeros */
     const char *name; /* a path, a name such as "[stack]", or "" */
+    uint64_t inode;   /* of its file, if /proc gave one */
 } arc_os_mapping;
 
 typedef struct arc_os_mappings {

@@ -14,6 +14,11 @@ endforeach()
 
 add_executable(attach_host host.c)
 target_link_libraries(attach_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_executable(attach_changing changing.c)
+target_compile_definitions(attach_changing PRIVATE _GNU_SOURCE)
+target_link_libraries(attach_changing PRIVATE arcrt::release Threads::Threads)
+add_library(attach_interlude MODULE interlude.c)
+target_compile_definitions(attach_interlude PRIVATE _GNU_SOURCE)
 add_executable(attach_confine confine.c)
 add_executable(attach_bystander bystander.c)
 add_executable(attach_older other_version.c)
@@ -27,7 +32,8 @@ foreach(profile IN ITEMS release debug)
   target_link_libraries(attach_service_${profile} PRIVATE arcrt::${profile})
 endforeach()
 
-set(tests unnoticed interrupted refusals linking names hooks cores filters service holders)
+set(tests unnoticed interrupted refusals linking names hooks cores filters service holders
+          changing)
 
 # test_oracle.py links this object file itself, in several ways.
 if(ARCRT_FULL_TESTS)

@@ -98,7 +98,7 @@ ARC_INLINE arc_search *leave_node(arc_graph *graph, arc_search *search) {
 
 /* Searches on until the path is empty or `stop` nodes have been visited. */
 static arc_search *search_on(arc_graph *graph, arc_search *search, uint32_t stop) {
-    arc_seat_block *const *blocks = arc_seat_blocks;
+    arc_seat_block *const *blocks = __atomic_load_n(&arc_seat_blocks, __ATOMIC_ACQUIRE);
     for (const uint32_t *edge = search->edge;;) {
         if (edge == search->end) {
             if (!(search = leave_node(graph, search)))

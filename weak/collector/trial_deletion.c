@@ -95,8 +95,7 @@ ARC_INLINE uint32_t find_node(arc_graph *graph, arc_header *object, uint32_t inf
 }
 
 /* Records the children that have been listed, at `next_word`, which has room. Returns the end. */
-ARC_INLINE uint32_t *record_children(arc_graph *graph, uint32_t *next_word,
-                                     arc_seat_block *const *blocks) {
+ARC_INLINE uint32_t *record_children(arc_graph *graph, uint32_t *next_word) {
     const void **end = graph->children.lister.next;
     for (const void **word = graph->children.words; word != end; word++) {
         arc_header *child = arc_impl_header(*word);
@@ -105,8 +104,7 @@ ARC_INLINE uint32_t *record_children(arc_graph *graph, uint32_t *next_word,
         uint32_t info = arc_info(child);
         uint32_t number = info - ARC_SEATED;
         const arc_seat_block *block = NULL;
-        if (!arc_info_is_seated(info) ||
-            (block = blocks[number / ARC_BLOCK_SEATS])->graph != graph) {
+        if (!arc_info_is_seated(info) || (block = arc_block_of_seat(number))->graph != graph) {
             if (!(info & ~ARC_LEAF_INFO) && arc_impl_count(child) == 1) {
                 graph->leaves++;
                 continue;
@@ -114,7 +112,7 @@ ARC_INLINE uint32_t *record_children(arc_graph *graph, uint32_t *next_word,
             if ((block && block->owner == graph->seats) ||
                 (number = find_node(graph, child, info)) == ARC_NO_SEAT)
                 continue;
-            block = blocks[number / ARC_BLOCK_SEATS];
+            block = arc_block_of_seat(number);
         }
         block->nodes[number % ARC_BLOCK_SEATS].tally--;
         *next_word++ = number;
@@ -131,7 +129,7 @@ ARC_INLINE uint32_t *room_to_record(arc_graph *graph) {
 
 static void take_graph_children(arc_impl_lister *lister) {
     arc_graph *graph = (arc_graph *)lister;
-    graph->next_word = record_children(graph, room_to_record(graph), arc_seat_blocks);
+    graph->next_word = record_children(graph, room_to_record(graph));
 }
 
 /* Both ends record the edge, and the first to be scanned takes it off the tally. The other end is
@@ -161,8 +159,7 @@ static ARC_NOINLINE uint32_t references_to(const arc_header *object) {
     return arc_number(object) + (arc_shared(object) && arc_hazards_name(object));
 }
 
-ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat,
-                          arc_seat_block *const *blocks) {
+ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat) {
     arc_header *object = (arc_header *)(uintptr_t)(seat & ARC_SEAT_ADDRESS);
     uint32_t shape = (uint32_t)(seat >> ARC_SEAT_SHAPE_SHIFT);
     if (ARC_LIKELY(seat && !(seat & ARC_SEAT_OBSERVER))) {
@@ -175,7 +172,7 @@ ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat,
         return;
     }
     arc_list_children(&graph->children, object, shape);
-    uint32_t *next_word = record_children(graph, room_to_record(graph), blocks);
+    uint32_t *next_word = record_children(graph, room_to_record(graph));
     if (graph->leaves) {
         *next_word++ = ARC_EDGE_LEAVES | graph->leaves;
         graph->children.elements += graph->leaves;
@@ -188,12 +185,11 @@ ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat,
 
 /* Scans a few nodes, and returns the work that it took. */
 static ARC_NOINLINE size_t scan_some(arc_graph *graph, arc_seat_block *block, size_t most) {
-    arc_seat_block *const *blocks = arc_seat_blocks;
     size_t before = graph->children.elements + (size_t)(graph->next_word - graph->words);
     size_t count = arc_min(block->count - graph->index, most);
     const uint64_t *seat = block->seats + graph->index;
     for (arc_node *node = block->nodes + graph->index, *end = node + count; node != end; node++)
-        scan_node(graph, node, *seat++, blocks);
+        scan_node(graph, node, *seat++);
     graph->index += (uint32_t)count;
     size_t after = graph->children.elements + (size_t)(graph->next_word - graph->words);
     return count + arc_excess(after, before);
@@ -231,7 +227,7 @@ static ARC_NOINLINE bool other_end_is_live(const arc_graph *graph, uint32_t word
 
 /* A node that is marked has no more use for its tally, which links the stack. */
 static ARC_NOINLINE size_t mark_nodes(arc_graph *graph, size_t budget) {
-    arc_seat_block *const *blocks = arc_seat_blocks;
+    arc_seat_block *const *blocks = __atomic_load_n(&arc_seat_blocks, __ATOMIC_ACQUIRE);
     uint32_t stack = graph->stack;
     size_t work = 0;
     while (work < budget && (stack || graph->block)) {

@@ -2,16 +2,20 @@
  *
  * Most of a first copy's time goes on making the image's pages. So the memory is copied once while
  * the process runs, and then again, over those pages, while its threads are stopped. The second
- * copy takes only the written pages of the mappings that may hold pointers. */
+ * copy takes only the pages that the process has in use, and the contents of shared memory. */
 #include "diag/cli/outside/target.h"
 #include "diag/os/linux/procfs.h"
 #include "diag/os/linux/tracer.h"
 #include "diag/support/map.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/uio.h>
 #include <time.h>
 
@@ -48,8 +52,55 @@ typedef struct copier {
     arc_dbg_map windows; /* by number */
     ARC_DBG_VECTOR(piece) pieces;
     size_t next_piece; /* atomic */
+    size_t written;    /* the bytes that add_written has been given */
+    bool paused;       /* this is the second copy */
     bool failed;       /* for want of memory */
 } copier;
+
+static void erase(const copier *self, uint64_t start, uint64_t end) {
+    if (start < end)
+        fallocate(self->image, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+                  (off_t)(end - start));
+}
+
+/* ---- Mapped files ---- */
+
+static int only_if_mapped(int file, const arc_os_mapping *area) {
+    struct stat status;
+    if (file < 0 || (fstat(file, &status) == 0 && status.st_ino == area->inode))
+        return file;
+    close(file);
+    return -1;
+}
+
+/* Returns -1 on failure. map_files has even the files with no name, but needs a capability. */
+static int open_file_of(const copier *self, const arc_os_mapping *area) {
+    char path[96];
+    (void)snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIxPTR "-%" PRIxPTR, self->thread,
+                   area->start, area->end);
+    int file = only_if_mapped(arc_os_open_regular(path), area);
+    if (file >= 0 || area->name[0] != '/')
+        return file;
+    (void)snprintf(path, sizeof path, "/proc/%d", self->thread);
+    return only_if_mapped(arc_os_open_mapped_file(path, area->name), area);
+}
+
+/* Copies a mapping from the address `at` on, out of its file. That gives the same bytes whatever
+ * the process has there just then, and adds no page to the process. Returns the address at which
+ * the mapping or the file ends, or 0 on failure. */
+static uintptr_t copy_file(const copier *self, const arc_os_mapping *area, uintptr_t at) {
+    int file = open_file_of(self, area);
+    if (file < 0)
+        return 0;
+    off_t from = (off_t)(area->offset + (at - area->start));
+    ssize_t sent = lseek(self->image, (off_t)at, SEEK_SET) < 0 ? -1 : 1;
+    while (sent > 0 && at < area->end)
+        if ((sent = sendfile(self->image, file, &from, area->end - at)) > 0)
+            at += (size_t)sent;
+    close(file);
+    erase(self, at, area->end);
+    return sent < 0 ? 0 : (at + self->page_size - 1) / self->page_size * self->page_size;
+}
 
 /* ---- Choosing what to copy ---- */
 
@@ -81,7 +132,53 @@ static void add_pieces(arc_os_bounds range, bool copy_on_write, void *context) {
 static void add_written(arc_os_bounds range, bool copy_on_write, void *context) {
     copier *self = context;
     add_pieces(range, copy_on_write, self);
+    self->written += range.high - range.low;
     self->failed |= !add_used(self->target, range.low, range.high);
+}
+
+/* Adds the parts of a shared mapping where its file has data. Returns the address up to which it
+ * has done that. hugetlbfs reports its holes as data. */
+static uintptr_t add_data(copier *self, const arc_os_mapping *area, int file) {
+    const uint32_t hugetlbfs = 0x958458F6;
+    struct statfs system;
+    if (fstatfs(file, &system) != 0 || (uint32_t)system.f_type == hugetlbfs)
+        return area->start;
+    uint64_t size = area->end - area->start;
+    uint64_t page = self->page_size;
+    for (uint64_t done = 0; done < size;) {
+        off_t data = lseek(file, (off_t)(area->offset + done), SEEK_DATA);
+        if (data < 0 ? errno == ENXIO : (uint64_t)data >= area->offset + size)
+            break;
+        off_t hole = data < 0 ? data : lseek(file, data, SEEK_HOLE);
+        if (hole <= data)
+            return area->start + (uintptr_t)done;
+        uint64_t first = ((uint64_t)data - area->offset) / page * page;
+        done = ((uint64_t)hole - area->offset + page - 1) / page * page;
+        done = done < size ? done : size;
+        add_written((arc_os_bounds){area->start + (uintptr_t)first, area->start + (uintptr_t)done},
+                    false, self);
+    }
+    return area->end;
+}
+
+/* Reading a page of shared memory that was never touched allocates it. But one that the process's
+ * page table lacks may have data, and only the file can tell. Returns whether all is added. */
+static bool add_shared(copier *self, const arc_os_mapping *area) {
+    arc_os_bounds rest = {area->start, area->end};
+    int file = open_file_of(self, area);
+    if (file >= 0) {
+        rest.low = add_data(self, area, file);
+        close(file);
+    }
+    self->written = 0;
+    arc_os_each_used_range(self->page_map, rest, add_written, self);
+    return self->written == rest.high - rest.low;
+}
+
+/* Such as the vDSO, or the rings of io_uring, AIO or a socket. All of their pages exist. */
+static bool is_kernels(const arc_os_mapping *area) {
+    return area->name[0] == '/' ? strncmp(area->name, "/[aio]", strlen("/[aio]")) == 0
+                                : strncmp(area->name, "[anon_shmem:", strlen("[anon_shmem:")) != 0;
 }
 
 static bool is_module(const arc_os_mappings *list, size_t index) {
@@ -100,6 +197,8 @@ static bool is_copied_whole(const arc_os_mappings *list, size_t index, size_t *r
     as_if_written.writable = true;
     if (strcmp(area->name, "[vdso]") == 0 || (area->shared && arc_os_may_hold_pointers(area)))
         return area->readable;
+    if (strcmp(area->name, "/dev/zero") == 0 && area->writable)
+        return false;
     if (area->name[0] != '/' || !arc_os_may_hold_pointers(&as_if_written))
         return false;
     if (is_module(list, index))
@@ -109,11 +208,34 @@ static bool is_copied_whole(const arc_os_mappings *list, size_t index, size_t *r
     return fits;
 }
 
-static bool was_there(const arc_os_mappings *earlier, const arc_os_mapping *area) {
+/* The address up to which the early copy has this mapping's file. */
+static uintptr_t end_of_early_copy(const arc_os_mappings *earlier, const arc_os_mapping *area) {
     const arc_os_mapping *was = arc_os_mapping_at(earlier, area->start);
-    return was && was->start == area->start && was->end == area->end &&
-           was->offset == area->offset && was->readable && was->writable == area->writable &&
-           strcmp(was->name, area->name) == 0;
+    bool same = was && was->start == area->start && was->offset == area->offset && was->readable &&
+                was->inode == area->inode && strcmp(was->name, area->name) == 0;
+    return same ? arc_min(was->end, area->end) : area->start;
+}
+
+/* The process's own pages go over the file's in the pause. Even a read-only one may have been
+ * written, as by the loader. Returns the address up to which the file is copied, or 0. */
+static uintptr_t choose_whole(copier *self, const arc_os_mappings *earlier, arc_os_mapping *area) {
+    arc_os_bounds all = {area->start, area->end};
+    bool has_pointers = arc_os_may_hold_pointers(area);
+    uintptr_t copied = 0;
+    if (!is_kernels(area) && !(area->shared && has_pointers)) {
+        copied = end_of_early_copy(earlier, area);
+        copied = copied < area->end ? copy_file(self, area, copied) : copied;
+    }
+    if (copied) {
+        self->failed |= !add_used(self->target, all.low, all.high);
+        if (self->paused)
+            arc_os_each_used_range(self->page_map, all, add_pieces, self);
+    } else if (!area->shared || is_kernels(area)) {
+        add_written(all, true, self);
+    } else if (!add_shared(self, area)) {
+        area->readable = area->missing = has_pointers;
+    }
+    return copied;
 }
 
 /* What is not copied becomes unreadable, so that a hook fails there and does not read zeros. The
@@ -125,28 +247,21 @@ static void choose_pieces(copier *self, const arc_os_mappings *earlier) {
     for (size_t i = 0; i < list->count; i++) {
         arc_os_mapping *area = &list->items[i];
         arc_os_bounds all = {area->start, area->end};
-        bool has_pointers = arc_os_may_hold_pointers(area);
+        uintptr_t copied = 0;
         if (is_copied_whole(list, i, &room)) {
-            self->failed |= !add_used(self->target, all.low, all.high);
-            if (!was_there(earlier, area))
-                add_pieces(all, true, self);
-            else if (has_pointers)
-                arc_os_each_used_range(self->page_map, all, add_pieces, self);
-        } else if (has_pointers) {
+            copied = choose_whole(self, earlier, area);
+        } else if (arc_os_may_hold_pointers(area)) {
             arc_os_each_used_range(self->page_map, all, add_written, self);
         } else {
             area->readable &= strncmp(area->name, "[vvar", strlen("[vvar")) == 0;
         }
+        /* The early list keeps only what came from a file, since all else is read again. */
+        if (!self->paused && area->name[0] == '/')
+            area->end = arc_max(area->start, copied);
     }
 }
 
 /* ---- Copying ---- */
-
-static void erase(const copier *self, uint64_t start, uint64_t end) {
-    if (start < end)
-        fallocate(self->image, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
-                  (off_t)(end - start));
-}
 
 /* A page that cannot be read, such as a guard or one past the end of its file, is left as zeros. */
 static void read_slowly(const copier *self, const piece *part) {
@@ -256,6 +371,7 @@ static const char *copy_stopped(copier *self, const arc_tracer *tracer, int *inn
     arc_os_mappings earlier = process->frozen.mappings;
     char byte = 0;
     self->thread = tracer->threads[0].id;
+    self->paused = true;
     if (!arc_os_read_mappings(text_of("/proc/%d/maps", self->thread), &process->frozen.mappings))
         return text_of("cannot list the memory of %s: %s", process->name, strerror(errno));
     for (size_t i = 0; inner_ids && i < tracer->count; i++)

@@ -153,6 +153,8 @@ static const char *capture_image(const target *self, int *files, arc_dbg_snapsho
     case HELPER_OTHER_BUILD:
         return "its arcrt has this version's number, but was built from other sources";
     case HELPER_NO_HEAP:
+        if (!self->core)
+            return "its heap is in shared memory that could not all be read. Run as root";
         errx(STATUS_USAGE, "%s is filtered: it lacks arcrt's heap, as it does after MADV_DONTDUMP",
              self->name);
     case HELPER_NO_MEMORY:

@@ -27,8 +27,9 @@ static arc_os_mapping parse_mapping(const char *at) {
     area.shared = at[3] == 's';
     at += sizeof "rwxp";
     area.offset = arc_read_number(&at, 16);
-    for (int field = 0; field < 3; field++)
+    for (int field = 0; field < 2; field++)
         arc_read_number(&at, 16);
+    area.inode = arc_read_number(&at, 10);
     area.name = at + strspn(at, " ");
     return area;
 }
