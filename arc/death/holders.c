@@ -57,10 +57,10 @@ static bool holds_scoped_object(uintptr_t entry) {
     if (object->info & (ARC_FINALIZED | ARC_LEVEL_BITS))
         return false;
     scoped_search search = {{note_scoped_child, NULL}, false};
-    for (const arc_type *level = object->type; level; level = level->base)
-        arc_visit_value(level, object, &search.visitor);
     if (arc_type_owner(object->type))
         note_scoped_child(&search.visitor, arc_type_owner(object->type), NULL);
+    for (const arc_type *level = object->type; level; level = level->base)
+        arc_visit_value(level, object, &search.visitor);
     return search.found;
 }
 

@@ -38,7 +38,7 @@ void arc_dbg_sweep_if_due(void) {
         arc_dbg_each_noted_site(mark_site);
         arc_dbg_free_unmarked_copies(arc_dbg_forget_sites);
         __atomic_store_n(&due_at,
-                         2 * arc_dbg_copy_count() + FEWEST_COPIES +
+                         arc_dbg_copy_count() / 4 * 5 + FEWEST_COPIES +
                              arc_dbg_live_count() / OBJECTS_FOR_A_COPY,
                          __ATOMIC_RELAXED);
     }

@@ -235,8 +235,22 @@ static void hide_heap(void) {
 }
 
 /* No frame of the first thread then has a stale pointer to the cycle. */
+static void *make_cycle(void *unused) {
+    cycle();
+    return unused;
+}
+
+/* On a stack that is then wiped: a later thread would inherit one of the C library's, and with it
+ * stale pointers to the cycle. */
 static void cycle_apart(void) {
-    pthread_join(start(cycle), NULL);
+    static _Alignas(4096) char stack[512 << 10];
+    pthread_attr_t attributes;
+    pthread_t thread;
+    if (pthread_attr_init(&attributes) || pthread_attr_setstack(&attributes, stack, sizeof stack) ||
+        pthread_create(&thread, &attributes, make_cycle, NULL) || pthread_join(thread, NULL))
+        noticed("no thread");
+    pthread_attr_destroy(&attributes);
+    explicit_bzero(stack, sizeof stack);
 }
 
 static void save(void) {

@@ -184,7 +184,7 @@ START_TEST(try_retain_refuses_an_object_that_is_dying_or_waiting_to)
 END_TEST
 
 static void keep_one_half_and_publish_the_other(Node *self) {
-    Node *second = self->left->left;
+    Node *second = ((Node *)self->left)->left;
     kept = arc_take(&second->left);
     arc_publish(second);
 }

@@ -78,11 +78,21 @@ static bool send_later(int number, arc_system_time delay, void *mark) {
            ARC_SYSTEM(timer_settime, timer, 0, period_and_first) == 0;
 }
 
+static int exec_ends[2] = {-1, -1}; /* atomic */
+
+/* False once the program has closed the pipe below, as many do before exec. */
+static bool will_send_at_exec(int number) {
+    for (size_t i = 0; i < 2; i++)
+        if (ARC_SYSTEM(fcntl, __atomic_load_n(&exec_ends[i], __ATOMIC_RELAXED), F_GETSIG) != number)
+            return false;
+    return true;
+}
+
 /* exec deletes timers and ends the other threads, so it would lose a signal that has been put off
  * or whose report is under way. But it also closes this pipe, and the system signals the owner of
  * one end when the other closes. By then the disposition is the default. */
 static void send_at_exec(int number) {
-    int ends[2];
+    int ends[2] = {-1, -1};
     if (ARC_SYSTEM(pipe2, ends, O_CLOEXEC) != 0)
         return;
     for (size_t i = 0; i < 2; i++) {
@@ -96,6 +106,7 @@ static void send_at_exec(int number) {
         ARC_SYSTEM(fcntl, ends[i], F_SETOWN, getpid());
         ARC_SYSTEM(fcntl, ends[i], F_SETSIG, number);
         ARC_SYSTEM(fcntl, ends[i], F_SETFL, O_ASYNC);
+        __atomic_store_n(&exec_ends[i], ends[i], __ATOMIC_RELAXED);
     }
 }
 
@@ -196,6 +207,9 @@ static void on_termination(int number, siginfo_t *cause, void *context) {
     bool delayed = busy && !own && !is_reporting() &&
                    __atomic_add_fetch(&delays, 1, __ATOMIC_RELAXED) <= MOST_DELAYS &&
                    send_later(number, (arc_system_time){.fraction = DELAY_NANOSECONDS}, NULL);
+    int first = __atomic_load_n(&ending_signal, __ATOMIC_RELAXED);
+    if (delayed && !will_send_at_exec(first))
+        send_at_exec(first);
     arc_os_thread thread = thread_of(context, waiting);
     if (!delayed) {
         report_and_die(&thread, !waiting && !own, UINT64_C(1) << (number - 1));

@@ -38,7 +38,7 @@ ARC_IMPL_ALWAYS arc_weak observe(void *header, bool is_held) noexcept {
         arc_impl_count(header) & ARC_IMPL_SHARED) {
         if (!is_held)
             arc_impl_expect_unheld_observers(); // in case this is an earlier static initializer
-        found = arc_impl_claim_observer(word, ARC_IMPL_OBSERVER_PENDING);
+        found = arc_impl_claim_observer(word, arc_impl_pending_observer());
     }
     if (found & ARC_IMPL_WEAK_ENTRY)
         return {found};

@@ -20,7 +20,7 @@ ARC_API __thread const arc_header *arc_impl_birth_header ARC_IMPL_TLS_MODEL;
  * they have none. The word starts as 0. It becomes the bits of an observer of the object, and
  * before that may be one of these. */
 typedef uint64_t arc_impl_observer __attribute__((aligned(8), may_alias));
-#define ARC_IMPL_OBSERVER_PENDING 2U /* a thread is making the observer */
+#define ARC_IMPL_OBSERVER_PENDING 2U /* in its low bits: a thread is making the observer */
 #define ARC_IMPL_OBSERVER_SEALED 4U  /* the last reference went first */
 
 /* NULL if the object has no such word. */
@@ -30,14 +30,21 @@ ARC_IMPL_INLINE arc_impl_observer *arc_impl_observer_of(const void *object) {
     return offset ? (arc_impl_observer *)((uintptr_t)object + offset) : NULL;
 }
 
+/* The pending word of this process. A forked child has another, and so does not wait for a thread
+ * that it lacks. */
+ARC_API uint64_t arc_impl_pending_observer(void);
+
 /* Waits while the word is pending, puts `claim` in it if it is 0, and returns what it was. */
 ARC_IMPL_INLINE uint64_t arc_impl_claim_observer(arc_impl_observer *word, uint64_t claim) {
     uint64_t found = 0;
     while (!__atomic_compare_exchange_n(word, &found, claim, false, __ATOMIC_ACQUIRE,
-                                        __ATOMIC_ACQUIRE) &&
-           found == ARC_IMPL_OBSERVER_PENDING)
-        found = 0;
-    return found;
+                                        __ATOMIC_ACQUIRE)) {
+        if ((found & 7U) != ARC_IMPL_OBSERVER_PENDING)
+            return found;
+        if (found == arc_impl_pending_observer())
+            found = 0;
+    }
+    return 0;
 }
 
 /* Sealing is an atomic operation, so deaths do it only once this has been called. Returns true. */
