@@ -189,6 +189,7 @@ static const arc_type *first_clearing_level(const arc_type *level) {
  * for a weak map, whose edges go whenever a key dies, and for a C++ class, whose hooks are
  * generated and whose destructor may have to stop a thread before its containers can be read. */
 static arc_dbg_audit *open_audit(const arc_header *object, const arc_dbg_record *record) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an object has a type */
     if (object->type == &arc_weak_map_type || object->type->flags & ARC_IMPL_TYPE_CLASS)
         return NULL;
     const arc_dbg_thread *thread = arc_dbg_thread_here();
