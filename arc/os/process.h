@@ -37,6 +37,6 @@ bool arc_at_exit(void (*action)(void));
 
 /* Whether any thread has attached. A process may hold copies of the runtime that it never uses, and
  * arc-leaks tells them apart by this. */
-extern bool arc_os_in_use;
+ARC_HIDDEN bool arc_os_in_use;
 
 #endif

@@ -285,7 +285,11 @@ START_TEST(the_death_of_a_maps_keys_takes_nothing_from_the_programs_source)
         arc_weak_map_set(map, keys, (void *)1);
     }
     source_is_barred = !arc_diag_enabled();
-    arc_release(keys);
+    /* One at a time: the walk of a deep graph may take memory. */
+    for (Pair *next = NULL; keys; keys = next) {
+        next = arc_take(&keys->first);
+        arc_release(keys);
+    }
     ck_assert_uint_eq(arc_weak_map_count(map), 0);
 }
 END_TEST

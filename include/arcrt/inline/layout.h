@@ -169,7 +169,9 @@ ARC_API __thread arc_impl_thread_state arc_impl_thread ARC_IMPL_TLS_MODEL;
     }                                                                                              \
     ()
 #elif defined(ARC_IMPL_DYNAMIC_TLS)
-static __attribute__((noinline, unused)) void *arc_impl_thread_address(void) {
+/* Weak, since an inline function that is not static may not call a static one. */
+__attribute__((weak, noinline, visibility("hidden"))) void *arc_impl_thread_address(void);
+void *arc_impl_thread_address(void) {
     void *address = &arc_impl_thread;
     __asm__ __volatile__("" : "+r"(address));
     return address;

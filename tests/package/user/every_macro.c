@@ -90,7 +90,11 @@ static void allocation(void) {
         arc_new_flex_unzeroed(Holder, items, 3),
         arc_alloc_flex(&Holder_arc_type, items, sizeof(void *), 3),
         arc_try_alloc_flex(&Holder_arc_type, items, sizeof(void *), 3),
+        arc_try_new_flex_unzeroed(Holder, items, 3),
+        counted(arc_try_alloc_unzeroed(&Leaf_arc_type, sizeof(Leaf))),
         arc_weak_map_new(),
+        arc_weak_map_try_new(),
+        arc_collector_new(ARC_COLLECTOR_INCREMENTAL),
         arc_collector_new(ARC_COLLECTOR_THREADS_STOPPED),
     };
     for (size_t i = 0; i < sizeof made / sizeof made[0]; i++) {
@@ -169,6 +173,8 @@ static void tiers(void) {
     arc_release(inside);
     arc_region_end(region);
     copy = arc_resize_move(copy, items, 9);
+    copy = arc_try_resize_move(copy, items, 12);
+    REQUIRE(copy);
     arc_release(copy);
 
     Leaf *leaf = arc_new_reusing(Leaf, arc_release_for_reuse(counted(arc_new(Leaf))));
