@@ -162,12 +162,24 @@ static void remove_edges_of_the_lost(arc_dbg_captured *captured) {
     captured->counts_compared = false;
 }
 
+/* With jemalloc the heap's areas are blocks from malloc, which no object owns. */
+static void pass_over_own_areas(arc_dbg_captured *captured, arc_os_roots *roots) {
+    arc_dbg_own_memory own = {0};
+    captured->snapshot.failed |= !arc_dbg_list_own_memory(captured, &own);
+    for (size_t i = 0; i < own.areas.count; i++) {
+        arc_os_extent *block = arc_os_block_at(roots, own.areas.items[i].low);
+        if (block)
+            block->marked = true;
+    }
+}
+
 void arc_dbg_add_hidden_edges(arc_dbg_captured *captured, arc_os_roots *roots) {
     arc_dbg_snapshot *snapshot = &captured->snapshot;
     uint32_t count = arc_dbg_object_count(captured);
     edge_finder self = {.captured = captured,
                         .roots = roots,
                         .unexplained = arc_dbg_capture_array(captured, count, sizeof(int32_t))};
+    pass_over_own_areas(captured, roots);
     arc_dbg_mark_all_but_garbage(captured);
     for (uint32_t i = 0; i < count && !snapshot->failed; i++)
         if (is_lost_object(captured, i) || *arc_dbg_flags_of(captured, i) & ARC_DBG_IS_COLLECTABLE)

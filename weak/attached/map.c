@@ -96,7 +96,7 @@ static bool map_has_room(const arc_weak_map *map) {
 /* The capacity that the table should change to, or 0. */
 static size_t better_capacity(const arc_weak_map *map) {
     size_t count = map->table ? map->table->count : 0;
-    if (map_has_room(map) && map->table->capacity / 16 <= count)
+    if (map->table && map_has_room(map) && map->table->capacity / 16 <= count)
         return 0;
     size_t capacity = FEWEST_CELLS;
     while (capacity < 2 * count)

@@ -44,8 +44,9 @@ static void list_field(arc_children *self, const arc_header *object, const void 
     if (span.traits.holding != ARC_HOLDS_VALUES) {
         if (span.traits.place == ARC_IN_MEMBER)
             list_slots(self, holder, 1, 0, field);
-        for (size_t i = 0; span.traits.place != ARC_IN_MEMBER && i < span.count; i++)
-            arc_children_add(self, span.first[i]);
+        else if (span.first)
+            for (size_t i = 0; i < span.count; i++)
+                arc_children_add(self, span.first[i]);
         return;
     }
     const arc_type *layout = arc_layout_of(field, depth);
@@ -120,6 +121,7 @@ void arc_list_any(arc_children *self, const arc_header *object) {
         meet_ephemerons(self, object);
     if (object->type == &arc_weak_map_type)
         return;
+    const arc_header *owner = arc_type_owner(object->type);
     bool weighed = false;
     for (const arc_type *level = object->type; level; level = level->base) {
         arc_list_table(self, object, level);
@@ -129,7 +131,6 @@ void arc_list_any(arc_children *self, const arc_header *object) {
             self->outside += arc_min(level->extra_size(object), MOST_EXTRA_BYTES);
         weighed |= level->extra_size != NULL;
     }
-    const arc_header *owner = arc_type_owner(object->type);
     self->has_owners |= owner != NULL;
     arc_children_add(self, owner);
 }

@@ -101,7 +101,7 @@ void arc_schedule_young(arc_schedule *self, const arc_findings *seen, size_t liv
     }
     size_t candidates = arc_max(self->nursery, unpaid / WORK_PER_CANDIDATE);
     self->young_bytes = arc_max(self->nursery * BYTES_PER_CANDIDATE, unpaid * BYTES_PER_WORK);
-    if (seen && seen->dead_outside > self->young_bytes)
+    if (seen && self->young_bytes && seen->dead_outside > self->young_bytes)
         most = arc_min(most, seen->candidates / (seen->dead_outside / self->young_bytes) + 1);
     self->young_candidates = arc_min(candidates, most);
     self->young_floor = arc_usage_charged();

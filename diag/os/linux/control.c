@@ -1,5 +1,6 @@
 #include "diag/os/control.h"
 
+#include "arc/os/linux/libc.h"
 #include "arc/os/tools.h"
 #include "diag/os/inspect.h"
 
@@ -7,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 void arc_os_once(arc_os_setup part, void (*set_up)(void)) {
     static pthread_once_t once[ARC_OS_SETUPS] = {PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT};
@@ -24,11 +26,22 @@ typedef struct job {
     void *context;
 } job;
 
+static bool exits_off_main; /* atomic */
+
+void arc_os_note_exit(void) {
+    __atomic_store_n(&exits_off_main, syscall(SYS_gettid) != getpid() && !arc_tools_watch_malloc(),
+                     __ATOMIC_RELAXED);
+}
+
 static void *run_unseen_by_tsan(void *argument) {
     const job *self = argument;
     arc_tools_hide_begin();
     self->work(self->context);
     arc_tools_hide_end();
+    /* If the last thread's end called exit, glibc would take this one for the last, and exit again.
+     */
+    if (!ARC_MUSL && __atomic_load_n(&exits_off_main, __ATOMIC_RELAXED))
+        syscall(SYS_exit, 0);
     return NULL;
 }
 

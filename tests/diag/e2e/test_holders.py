@@ -32,6 +32,9 @@ class Holders(Built):
             report = json.loads(self.launch(STATIC_DEBUG, *steps, ARC_OPTIONS="format=json").stderr)
             self.assertEqual(report.get("skipped_scopes", False), skipped)
 
+    def test_the_last_thread_reports_when_main_has_ended(self):
+        self.assertEqual(self.status_of("listed", "main-first"), 23)
+
     def test_garbage_that_waits_gets_one_line(self):
         self.assertEqual(self.text_of("candidates", options="lost_only=1"),
                          "arcrt: 100 objects are garbage that a collector will free\n")

@@ -145,6 +145,23 @@ STEP over_release(void) {
     arc_release(conn);
 }
 
+static void *outlive_main(void *main_thread) {
+    pthread_join(*(pthread_t *)main_thread, NULL);
+    return NULL;
+}
+
+/* The last thread's stack is too small for the report, which so starts a thread. */
+STEP end_main_first(void) {
+    static pthread_t main_thread;
+    pthread_t thread;
+    pthread_attr_t attributes;
+    main_thread = pthread_self();
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 256 << 10);
+    pthread_create(&thread, &attributes, outlive_main, &main_thread);
+    pthread_exit(NULL);
+}
+
 /* No stale pointer is to hold an object. */
 STEP wipe_stack(void) {
     volatile char room[32 << 10];
@@ -169,6 +186,7 @@ int main(int count, char **arguments) {
                  {"scope", exit_in_scope},
                  {"exit", exit_now},
                  {"term", terminate},
+                 {"main-first", end_main_first},
                  {"await", await},
                  {"lost-candidate", lose_a_candidate},
                  {"collect", collect_for_good},
