@@ -5,6 +5,7 @@
 #include "arc/heap/reserve.h"
 #include "arc/heap/usage.h"
 #include "arc/os/process.h"
+#include "arc/os/tools.h"
 
 #include <string.h>
 
@@ -237,7 +238,10 @@ static size_t block_bytes_of(const arc_thread_state *thread) {
 }
 
 static size_t bytes_kept_by(const arc_thread_state *thread) {
-    return PEEK(thread->credit) + (ARC_DEBUG ? 0 : block_bytes_of(thread));
+    arc_tools_peek_begin();
+    size_t bytes = PEEK(thread->credit) + (ARC_DEBUG ? 0 : block_bytes_of(thread));
+    arc_tools_peek_end();
+    return bytes;
 }
 
 static void close_cache(void) {

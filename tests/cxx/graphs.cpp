@@ -57,7 +57,9 @@ Link knot() {
 }
 
 size_t collect(const void *candidate, void (*let_go)(void *), void *holder) {
-    auto collector = arc::adopt<void>(arc_collector_new(0));
+    // TSan has a thread of its own.
+    auto collector = arc::adopt<void>(
+        arc_collector_new(arc_impl_is_single_threaded() ? 0 : ARC_COLLECTOR_THREADS_STOPPED));
     auto *raw = static_cast<arc_collector *>(collector.handle());
     arc_collector_add(raw, candidate);
     ck_assert_uint_eq(arc_collect(raw), 0);

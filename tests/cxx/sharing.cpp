@@ -70,12 +70,12 @@ START_TEST(the_collector_frees_shared_cycles_until_a_thread_has_started)
         return arc::weak(ann);
     };
     const arc::weak<Person> first = add_a_cycle();
-#ifdef __GLIBC__
-    ck_assert(arc_collect(raw) == 1 && first.expired());
-#else
-    ck_assert_uint_eq(arc_collect(raw), 0); // the C library does not say
-    first.lock()->children.clear();
-#endif
+    if (arc_impl_is_single_threaded()) {
+        ck_assert(arc_collect(raw) == 1 && first.expired());
+    } else { // TSan has a thread of its own, and only glibc says
+        ck_assert_uint_eq(arc_collect(raw), 0);
+        first.lock()->children.clear();
+    }
     join_thread(start_thread([](void *) -> void * { return nullptr; }, nullptr));
     const arc::weak<Person> second = add_a_cycle();
     ck_assert_uint_eq(arc_collect(raw), 0);
@@ -119,9 +119,8 @@ START_TEST(debug_faults_on_a_private_object_behind_a_shared_one)
     expect_private_edge([] { arc::make<Owner>()->local = fresh(); }, "Owner of a shared");
     expect_private_edge([] { arc::make<Owner>()->erased = fresh(); }, "Owner of a shared");
     expect_private_edge([] { arc::make<Owner>(fresh); }, "Owner of a shared");
-#ifdef __GLIBC__ // which says that the process has one thread
-    expect_private_edge([] { shared()->children.push_back(fresh()); }, "Local.children");
-#endif
+    if (arc_impl_is_single_threaded()) // not under TSan, or without glibc
+        expect_private_edge([] { shared()->children.push_back(fresh()); }, "Local.children");
 }
 END_TEST
 
