@@ -20,6 +20,8 @@
 typedef struct arc_seat_block {
     uint64_t seats[ARC_BLOCK_SEATS];
     uint32_t vacated; /* seats below `count` that have been zeroed */
+    /* A pointer, so that a program with no collector links none of it. */
+    bool (*to_entry)(arc_header *object);
 
     /* The rest is the collector's own. */
     uint32_t count;

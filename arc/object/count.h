@@ -3,6 +3,7 @@
 #ifndef ARC_COUNT_H
 #define ARC_COUNT_H
 
+#include "arc/base/compact.h"
 #include "arc/base/debug_seam.h"
 #include "arc/os/tools.h"
 
@@ -31,7 +32,7 @@ ARC_HIDDEN bool arc_has_unheld_observers;
  * holds no reference. Before such an object dies, this waits for an observer that is being made,
  * and makes later ones come out expired. Returns false if there was nothing to do. */
 ARC_INLINE bool arc_seal_observers(const arc_header *object) {
-    if (ARC_LIKELY(!__atomic_load_n(&arc_has_unheld_observers, __ATOMIC_RELAXED)) ||
+    if (ARC_COMPACT || ARC_LIKELY(!__atomic_load_n(&arc_has_unheld_observers, __ATOMIC_RELAXED)) ||
         arc_impl_is_single_threaded())
         return false;
     arc_impl_observer *word = arc_impl_observer_of(object);

@@ -13,6 +13,8 @@
 
 _Static_assert(sizeof(arc_annex) == sizeof(arc_impl_entry), "annexes lie as entries do");
 
+arc_pair_leaver *arc_pair_leave_map;
+
 /* Atomic. One for each chunk of the registry, mapped when one of its entries first needs it. */
 static arc_annex *annex_chunks[ARC_IMPL_CHUNKS];
 
@@ -125,7 +127,7 @@ bool arc_attachments_come_due(uint32_t index) {
     arc_entry_expire(entry);
     for (arc_due *pair = lists.pairs, *next = NULL; pair; pair = next) {
         next = pair->next;
-        if (arc_pair_leave_map((arc_pair *)pair))
+        if (__atomic_load_n(&arc_pair_leave_map, __ATOMIC_RELAXED)((arc_pair *)pair))
             put_on_due_list(pair);
     }
     for (arc_due *notice = lists.notices, *next = NULL; notice; notice = next) {

@@ -128,7 +128,7 @@ static bool rebuild_map_table(arc_weak_map *map, size_t capacity, bool user) {
 
 /* The table shrinks first: the map's death waits for the key's lock only while it has the pair.
  * That lock is held, so a source of the program's cannot be asked for memory. */
-bool arc_pair_leave_map(arc_pair *pair) {
+static bool leave_map(arc_pair *pair) {
     arc_weak_map *map = lock_map(arc_undisguise(pair->map));
     if (map->table && map->table->capacity / 16 > map->table->count && !map->cursors &&
         !arc_source_is_own() && find_pair(map, pair->key) == pair) {
@@ -340,6 +340,8 @@ size_t arc_weak_map_count(const arc_weak_map *constant) {
 
 /* False if another thread has added the key meanwhile, or has taken the room. */
 static bool insert_pair(arc_pair *pair) {
+    if (!__atomic_load_n(&arc_pair_leave_map, __ATOMIC_RELAXED))
+        __atomic_store_n(&arc_pair_leave_map, leave_map, __ATOMIC_RELAXED);
     arc_weak_map *map = arc_undisguise(pair->map);
     const arc_weak_map *held = hold_map_if_shared(map);
     uint64_t subject = pair->attachment.subject;

@@ -30,8 +30,10 @@ typedef struct arc_pair {
 
 ARC_HIDDEN const arc_type arc_weak_map_type;
 
-/* Called under the lock of a key that is dying. False if the map's death has taken the pair. */
-bool arc_pair_leave_map(arc_pair *pair);
+/* Called under the lock of a key that is dying. False if the map's death has taken the pair. It is
+ * an atomic pointer, set with the first pair, so that a program with no map links none of this. */
+typedef bool arc_pair_leaver(arc_pair *pair);
+ARC_HIDDEN arc_pair_leaver *arc_pair_leave_map;
 
 /* The map is dying with a cycle, which its values may be on. From now on it keeps the value of a
  * key that dies, since a release that waited elsewhere could outlast the cycle. */

@@ -38,6 +38,8 @@ static bool directory_has_room(uint32_t number) {
     return true;
 }
 
+static bool move_seat_to_entry(arc_header *object);
+
 arc_seat_block *arc_seat_block_new(void) {
     arc_seat_block *block = arc_scratch_new(sizeof *block);
     if (!block)
@@ -52,6 +54,7 @@ arc_seat_block *arc_seat_block_new(void) {
     if (number) {
         memset(&block->vacated, 0, sizeof *block - offsetof(arc_seat_block, vacated));
         block->first = number * ARC_BLOCK_SEATS;
+        block->to_entry = move_seat_to_entry;
         __atomic_store_n(&arc_seat_blocks[number], block, __ATOMIC_RELEASE);
     }
     arc_spin_unlock(&block_numbers_lock);
@@ -183,7 +186,7 @@ static bool observe_from_seat(uint32_t number, arc_header *object, uint64_t flag
     return true;
 }
 
-bool arc_seat_to_entry(arc_header *object) {
+static bool move_seat_to_entry(arc_header *object) {
     uint32_t info = object->info;
     uint64_t seat = *arc_seat_at(info - ARC_SEATED);
     object->info = arc_seat_shape(seat);
