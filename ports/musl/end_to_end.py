@@ -54,6 +54,7 @@ def choose() -> tuple[unittest.TestSuite, int]:
 
 def make_tools(directory: Path) -> None:
     """The gcc with which tests build programs, and a `true` that can load musl's libraries."""
+    directory.chmod(0o755)
     compiler = directory / "gcc"
     compiler.write_text('#!/bin/sh\nexec musl-gcc -Wl,--eh-frame-hdr "$@"\n', encoding="utf-8")
     compiler.chmod(0o755)

@@ -1,12 +1,12 @@
 /* Runs with history=Other,Node. */
 #include "things.h"
 
-static void balanced(Node *node) {
+static KEEP_FRAME void balanced(Node *node) {
     (void)arc_retain(node);
     arc_release(node);
 }
 
-static Node *forgetful(Node *node) {
+static KEEP_FRAME Node *forgetful(Node *node) {
     return arc_retain(node);
 }
 

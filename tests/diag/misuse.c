@@ -1,10 +1,10 @@
 #include "things.h"
 
-static Node *maker(void) {
+static KEEP_FRAME Node *maker(void) {
     return arc_new(Node);
 }
 
-static Node *killer(Node *node) {
+static KEEP_FRAME Node *killer(Node *node) {
     arc_release(node);
     return node;
 }

@@ -549,11 +549,19 @@ END_TEST
 static chain doomed;
 static link_kind doomed_kind;
 
+/* Release would make its records in the pages that it has left. The process ends without them. */
+static void use_up_the_heap(void) {
+    while (!arc_diag_enabled() && arc_try_new(ChainHolder))
+        continue;
+}
+
 static void release_doomed(void) {
+    use_up_the_heap();
     arc_release(doomed.head);
 }
 
 static void release_doomed_in_a_scope(void) {
+    use_up_the_heap();
     arc_defer_scope scope = arc_defer_begin();
     arc_release(doomed.head);
     arc_defer_end(scope);
@@ -563,8 +571,7 @@ static void *release_doomed_with_no_memory(void *call) {
     build_chain(&doomed, doomed_kind, 3000 + scaled(7000), 0);
     refuse_all_memory();
     ck_assert(attempt(*(void (**)(void))call));
-    /* In Release, the blocks that some kinds free on the way serve for all that must wait. */
-    ck_assert(allocation_failed() || (!arc_diag_enabled() && doomed_kind > BY_CLEAR));
+    ck_assert(allocation_failed());
     return NULL;
 }
 

@@ -224,7 +224,7 @@ static void fork_worker(void) {
 }
 
 static void run_true(void) {
-    execl("/bin/true", "true", (char *)NULL);
+    execlp("true", "true", (char *)NULL);
     abort();
 }
 

@@ -51,6 +51,9 @@ class Holders(Built):
                                r"arcrt: 99 other objects .* still in use.*\n\n#1 lost, 1 time,")
         self.assertNotIn("reachable", text)
         self.assertEqual(self.text_of("table", "term"), "")
+
+    def test_a_merged_report_starts_as_the_report_does(self):
+        text = self.text_of("table", "lose", "term")
         self.write("log", self.text_of("table", "lose", "term", options="format=json"))
         merged = self.launch(ARC_LEAKS, "--merge-files", "log").stderr
         self.assertEqual(merged.splitlines()[:4], text.splitlines()[:4])
