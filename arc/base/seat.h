@@ -48,7 +48,7 @@ ARC_INLINE uint64_t *arc_seat_at(uint32_t number) {
 
 /* Only an address that has 48 bits fits in a seat. */
 ARC_INLINE bool arc_fits_seat(const arc_header *object) {
-    return (uint64_t)(uintptr_t)object <= ARC_SEAT_ADDRESS;
+    return (uint64_t)(uintptr_t)object >> ARC_SEAT_SHAPE_SHIFT == 0;
 }
 
 /* Zeroes a seat, and returns what it held. */
