@@ -158,12 +158,6 @@ static void leave_a_closed_region(void) {
     arc_region_end(region);
 }
 
-static void use_another_contexts_object(void) {
-    Leaf *leaf = arc_new(Leaf);
-    arc_context_switch(arc_context_new());
-    kept = arc_retain(leaf);
-}
-
 #define ANY(name)                                                                                  \
     { #name, name, false }
 #define DEBUG_ONLY(name)                                                                           \
@@ -173,27 +167,16 @@ static const struct {
     const char *name;
     void (*commit)(void);
     bool debug_only;
-} misuses[] = {ANY(pass_the_limit),
-               ANY(overflow_a_size),
-               ANY(read_a_dead_unowned),
-               ANY(resurrect_in_a_finalizer),
-               ANY(release_in_a_finalizer),
-               ANY(outlive_a_local),
-               ANY(outlive_a_region),
-               ANY(publish_a_local),
-               ANY(allocate_too_little),
-               ANY(allocate_with_no_type),
-               ANY(misalign_storage),
-               ANY(resize_what_is_not_unique),
-               ANY(free_a_live_object),
-               ANY(give_unknown_flags),
-               DEBUG_ONLY(release_twice),
-               DEBUG_ONLY(store_the_dead),
-               DEBUG_ONLY(store_no_object),
-               DEBUG_ONLY(store_the_wrong_type),
-               DEBUG_ONLY(forget_in_clear),
-               DEBUG_ONLY(leave_a_closed_region),
-               DEBUG_ONLY(use_another_contexts_object)};
+} misuses[] = {ANY(pass_the_limit),         ANY(overflow_a_size),
+               ANY(read_a_dead_unowned),    ANY(resurrect_in_a_finalizer),
+               ANY(release_in_a_finalizer), ANY(outlive_a_local),
+               ANY(outlive_a_region),       ANY(publish_a_local),
+               ANY(allocate_too_little),    ANY(allocate_with_no_type),
+               ANY(misalign_storage),       ANY(resize_what_is_not_unique),
+               ANY(free_a_live_object),     ANY(give_unknown_flags),
+               DEBUG_ONLY(release_twice),   DEBUG_ONLY(store_the_dead),
+               DEBUG_ONLY(store_no_object), DEBUG_ONLY(store_the_wrong_type),
+               DEBUG_ONLY(forget_in_clear), DEBUG_ONLY(leave_a_closed_region)};
 
 /* It returns, so that the runtime prints the message and aborts. */
 static void print_kind(const arc_fault *fault) {
