@@ -224,11 +224,22 @@ FIXTURE Pair *instance_of(const Class *owner) {
 
 /* Switches to a new context whose bounds put the caller in the last quarter of its stack, and
  * returns the context before. */
-FIXTURE arc_context *enter_short_stack(void) {
+#define enter_short_stack() enter_short_stack_below(__builtin_alloca(room_to_skip()))
+
+/* The bounds reach far above the caller, and a 32-bit stack may start at the very last addresses.
+ */
+static __attribute__((noinline, unused)) size_t room_to_skip(void) {
+    return UINTPTR_MAX - (uintptr_t)__builtin_frame_address(0) < 2 << 20 ? 2 << 20 : 16;
+}
+
+static __attribute__((noinline, unused)) arc_context *
+enter_short_stack_below(volatile char *skipped) {
+    skipped[0] = 0;
     arc_context *context = arc_context_new();
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     uintptr_t below = here < (1 << 20) ? here - 16 : 1 << 19;
-    arc_context_set_stack(context, (void *)(here - below), 8 << 20);
+    uintptr_t room = UINTPTR_MAX - (here - below);
+    arc_context_set_stack(context, (void *)(here - below), room < 8 << 20 ? room : 8 << 20);
     return arc_context_switch(context);
 }
 
