@@ -1,4 +1,8 @@
-/* arc_atomic: a strong slot under a lock (see arc/object/slot_lock.h). */
+/* arc_atomic: a strong slot under a lock (see arc/object/slot_lock.h).
+ *
+ * A writer and a borrower each store and then load what the other stored. Those stores are
+ * exchanges, as they would be on x86 anyway: under qemu on x86, an aarch64 load can pass a store.
+ */
 #include "arc/death/release.h"
 #include "arc/object/hazard_pointers.h"
 #include "arc/object/slot_lock.h"
@@ -21,7 +25,7 @@ static bool swap(arc_atomic *slot, const void *const *expected, const void *valu
         if (arc_impl_is_object(value))
             arc_hold(arc_impl_header(value), ARC_BY_SLOT);
         arc_tools_release(slot);
-        __atomic_store_n(&slot->value, arc_impl_header(value), __ATOMIC_SEQ_CST);
+        (void)__atomic_exchange_n(&slot->value, arc_impl_header(value), __ATOMIC_SEQ_CST);
     }
     arc_spin_unlock(lock);
     if (stores && arc_impl_is_object(*old))
@@ -60,7 +64,7 @@ arc_borrow arc_atomic_borrow(const arc_atomic *slot) {
     arc_hazard *hazard = arc_hazard_find();
     void *value = hazard ? __atomic_load_n(&slot->value, __ATOMIC_ACQUIRE) : NULL;
     if (ARC_LIKELY(arc_impl_is_object(value))) {
-        __atomic_store_n(hazard, (arc_hazard)value, __ATOMIC_SEQ_CST);
+        (void)__atomic_exchange_n(hazard, (arc_hazard)value, __ATOMIC_SEQ_CST);
         if (ARC_LIKELY(__atomic_load_n(&slot->value, __ATOMIC_SEQ_CST) == value))
             return (arc_borrow){value, hazard};
         /* What was paid for may be another object at that address, from another slot. */
