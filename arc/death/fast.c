@@ -62,6 +62,8 @@ static void release_by_table(arc_header *object, uintptr_t limit) {
         arc_release_spans_from(object, 0, limit);
         return;
     }
+    if (ARC_UNLIKELY(!type->fields))
+        return;
     bool has_buffers = false;
     for (const arc_field *field = type->fields, *last = field + type->field_count; field < last;
          field++) {
