@@ -2,7 +2,6 @@
 #include "arc/base/debug_seam.h"
 #include "arc/base/fault.h"
 #include "arc/death/stack.h"
-#include "arc/os/lock.h"
 
 #include <arcrt/inline/cxx.h>
 
@@ -10,13 +9,6 @@ __attribute__((used)) ARC_THREAD_LOCAL const void *arc_impl_birth_place;
 __attribute__((used)) ARC_THREAD_LOCAL const arc_header *arc_impl_birth_header;
 const void *arc_impl_interface_names;
 const bool arc_impl_checks_stores = ARC_DEBUG;
-
-/* A lock that is held has the epoch in it. */
-uint64_t arc_impl_pending_observer(void) {
-    arc_spin epoch = 0;
-    arc_spin_lock(&epoch);
-    return ARC_IMPL_OBSERVER_PENDING | (uint64_t)epoch << 3;
-}
 
 void arc_impl_publish_for_slot(const void *slot, const void *target) {
     ARC_ENTRY();

@@ -1,8 +1,16 @@
 #include "arc/object/count.h"
 
 #include "arc/base/fault.h"
+#include "arc/os/lock.h"
 
 bool arc_has_unheld_observers;
+
+/* A lock that is held has the epoch in it. */
+uint64_t arc_impl_pending_observer(void) {
+    arc_spin epoch = 0;
+    arc_spin_lock(&epoch);
+    return ARC_IMPL_OBSERVER_PENDING | (uint64_t)epoch << 3;
+}
 
 bool arc_impl_expect_unheld_observers(void) {
     if (!__atomic_load_n(&arc_has_unheld_observers, __ATOMIC_RELAXED))
