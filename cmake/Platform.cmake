@@ -25,7 +25,7 @@ if(ARCRT_WASI)
   set(ARCRT_PLATFORM wasi)
 endif()
 if(NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/platform/${ARCRT_PLATFORM}.cmake)
-  message(FATAL_ERROR "arcrt has not been ported to ${CMAKE_SYSTEM_NAME}; see docs/targets.md")
+  message(FATAL_ERROR "arcrt has not been ported to ${CMAKE_SYSTEM_NAME}; see docs/install.md")
 endif()
 include(${CMAKE_CURRENT_LIST_DIR}/platform/${ARCRT_PLATFORM}.cmake)
 

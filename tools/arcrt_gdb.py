@@ -35,7 +35,7 @@ CHUNK_BITS = 15
 # The least info of a collector's candidate, as in arc/base/core.h.
 TRACKED = 0xC0000000
 
-# The kinds of arc_field, and the limits on tables, as docs/codegen.md gives them.
+# The kinds of arc_field, and the limits on tables, as <arcrt/type.h> gives them.
 (STRONG, STRONG_ARRAY, STRONG_BUFFER, ATOMIC, WEAK, UNOWNED, STRONG_WHEN, STRONG_BOXED, EMBEDDED,
  EMBEDDED_ARRAY, EMBEDDED_BUFFER) = range(1, 12)
 MAX_FIELDS = 8191

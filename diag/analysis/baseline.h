@@ -1,4 +1,4 @@
-/* A baseline: the leaks that a project already has, and how many of each. docs/suppressions.md
+/* A baseline: the leaks that a project already has, and how many of each. docs/formats.md
  * describes the file. This needs only diag/support. */
 #ifndef ARC_DBG_ANALYSIS_BASELINE_H
 #define ARC_DBG_ANALYSIS_BASELINE_H

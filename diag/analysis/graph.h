@@ -4,7 +4,7 @@
 
 #include "diag/snapshot/snapshot.h"
 
-/* docs/leaks.md defines the classes. */
+/* diag/cli/arc-leaks.1 defines the classes. */
 typedef enum arc_dbg_class {
     ARC_DBG_GARBAGE, /* unreachable; once components are known, held by a cycle and not on one */
     ARC_DBG_ROOTED,

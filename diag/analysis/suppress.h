@@ -1,4 +1,4 @@
-/* Suppression files, which docs/suppressions.md describes. This needs only diag/support. */
+/* Suppression files, which docs/formats.md describes. This needs only diag/support. */
 #ifndef ARC_DBG_SUPPRESS_H
 #define ARC_DBG_SUPPRESS_H
 

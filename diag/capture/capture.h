@@ -2,7 +2,7 @@
  * differ only in where the memory is:
  *
  *   a frozen copy of this process    inside.h: the exit report, the checks, arc_diag_snapshot
- *   another process, or a core file  diag/helper: arc-leaks --pid and --core
+ *   another process, or a core file  diag/cli/helper: arc-leaks --pid and --core
  *   in place, under arc_dbg_lock     Debug only, if no copy is needed or none can be had
  *
  * The first two are *frozen* (frozen.h): nothing changes there, hooks may fail harmlessly, and the

@@ -1,4 +1,4 @@
-/* A snapshot as bytes, which docs/snapshots.md specifies. Writing needs nothing but the C library,
+/* A snapshot as bytes, which docs/formats.md specifies. Writing needs nothing but the C library,
  * and neither allocates nor takes a lock. */
 #ifndef ARC_DBG_SNAPSHOT_FILE_H
 #define ARC_DBG_SNAPSHOT_FILE_H

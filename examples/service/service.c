@@ -1,4 +1,4 @@
-/* A small server that leaks in five ways, each marked LEAK. docs/hunt.md tracks them down.
+/* A small server that leaks in five ways, each marked LEAK. hunt.py tracks them down.
  *
  * usage: service SOCKET
  * Each connection sends one line, and gets one back:

@@ -34,8 +34,8 @@ if $changed; then
 fi
 
 while read -r symbol _; do
-    [[ $symbol == arc_impl_* ]] || grep -qw "$symbol" "$ARCRT_SOURCE/docs/codegen.md" ||
-        fail "docs/codegen.md lacks $symbol"
+    [[ $symbol == arc_impl_* ]] || grep -qw "$symbol" prototypes.txt ||
+        fail "no public header declares $symbol"
 done <symbols.txt
 
 # Even a hidden global of an archive can collide with a name of the program's.

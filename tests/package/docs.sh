@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Compiles each c, cpp and objc block of the manual as a file of its own.
+# Compiles each c, cpp and objc block of the manual as a file of its own. docs.py then runs the
+# samples that show output, and checks the links.
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -29,3 +30,6 @@ for sample in "${samples[@]}"; do
             xargs "$compiler" "${language[@]}" "${strict[@]}" -c "$sample" -o sample.o
     done
 done
+
+PATH=$prefix/bin:$PATH LD_LIBRARY_PATH=$libdir \
+    "$here/docs.py" "$ARCRT_SOURCE"/*.md "$ARCRT_SOURCE"/docs/*.md
