@@ -8,7 +8,7 @@
 #include "arc/death/walk.h"
 
 /* Ends an object that has had step 1, when there is no memory to record its progress. */
-static ARC_NOINLINE void die_unrecorded(arc_header *object) {
+static ARC_NOINLINE ARC_COLD void die_unrecorded(arc_header *object) {
     arc_open_scopes open = arc_scopes_suspend();
     arc_nest *nest = arc_stack_room_here().short_nest;
     arc_walk(object, nest && nest->draining ? &nest->waiting : NULL);

@@ -19,9 +19,13 @@ ARC_INLINE bool may_recurse(uintptr_t limit) {
     return ARC_LIKELY(arc_stack_pointer() >= limit);
 }
 
+ARC_NOINLINE void arc_kill_by_call(arc_header *object, uintptr_t limit) {
+    arc_kill(object, limit);
+}
+
 ARC_NOINLINE void arc_release_any_child(arc_header *child, uintptr_t limit) {
     if (!arc_impl_is_immortal(arc_impl_count(child)) && arc_drop(child))
-        arc_kill(child, limit);
+        arc_kill_by_call(child, limit);
 }
 
 /* Step 3 for one slot. */
@@ -101,19 +105,26 @@ void arc_empty_by_recursion(arc_header *const *objects, size_t count, uintptr_t 
 /* What is known of an object beforehand. Each function below passes a constant, and the compiler
  * drops the tests that it settles. */
 typedef enum hooks_known {
-    NO_HOOKS,   /* it is small, with no registry entry, no hook and no owner */
-    ONLY_OWNER, /* the same, but its own level may have an owner */
-    OWN_HOOKS,  /* and also a finalize and a clear hook */
+    NO_HOOKS,  /* it is small, with no registry entry, no hook and no owner */
+    OWN_HOOKS, /* the same, but its own level may have an owner, a finalize and a clear hook */
     ANY_HOOKS
 } hooks_known;
 
 #define ANY_FIELDS UINT32_MAX
 
+/* An arc_killer that is told which words hold the object's first two strong fields. */
+typedef void told_killer(arc_header *object, uintptr_t limit, size_t first, size_t second);
+
 typedef struct known_facts {
     hooks_known hooks;
-    uint32_t mask;    /* the object's, or ANY_FIELDS */
-    arc_killer *self; /* the function that has these facts, or NULL */
+    uint32_t fields;   /* how many bits its mask has: 0, 1, 2 or ANY_FIELDS */
+    told_killer *self; /* the function that has these facts, or NULL */
+    size_t words[2];   /* which bits those are; the only facts that are not constants */
 } known_facts;
+
+ARC_INLINE void kill_known(arc_header *object, uintptr_t limit, known_facts known) {
+    known.self(object, limit, known.words[0], known.words[1]);
+}
 
 /* Steps 2 to 6, for an object whose info was `info` before step 1. */
 typedef void stepper(arc_header *object, uint32_t info, uintptr_t limit, known_facts known);
@@ -138,7 +149,7 @@ ARC_INLINE void finish_known(arc_header *object, uintptr_t limit, known_facts kn
     if (known.hooks == ANY_HOOKS) {
         arc_header *owner = arc_death_finish(object);
         if (owner)
-            arc_kill(owner, limit);
+            arc_kill_by_call(owner, limit);
         return;
     }
     if (known.hooks != NO_HOOKS && ARC_UNLIKELY(arc_impl_count(object) & (ARC_IMPL_NUMBER - 1)))
@@ -154,10 +165,13 @@ ARC_INLINE void finish_known(arc_header *object, uintptr_t limit, known_facts kn
         release_owner(owner, limit);
 }
 
-ARC_INLINE bool has_no_children(const arc_header *object, known_facts known) {
-    const arc_impl_slot *slots = (const arc_impl_slot *)(object + 1);
-    return known.hooks < OWN_HOOKS && known.mask == 3 &&
-           !((uintptr_t)slots[0] | (uintptr_t)slots[1]);
+ARC_INLINE arc_impl_slot *known_slot(arc_header *object, known_facts known, size_t number) {
+    return (arc_impl_slot *)(object + 1) + known.words[number];
+}
+
+ARC_INLINE bool has_no_children(arc_header *object, known_facts known) {
+    return known.hooks == NO_HOOKS && known.fields == 2 &&
+           !((uintptr_t)*known_slot(object, known, 0) | (uintptr_t)*known_slot(object, known, 1));
 }
 
 /* Step 3 for one slot of a mask. A child is often of its parent's type, and then goes to `inner`,
@@ -169,51 +183,47 @@ ARC_INLINE void release_masked_slot(arc_header *object, arc_impl_slot *slot, uin
         return;
     *slot = NULL;
     uint32_t count = __atomic_load_n(&child->count, __ATOMIC_ACQUIRE);
-    if (arc_impl_in_range(count, 2)) {
+    if (count != 1 && ARC_LIKELY(arc_impl_in_range(count, 2))) {
         child->count = count - 1;
         return;
     }
     /* With no hook of its own, only a child's death can run code that would see the mark. */
-    if (known.hooks < OWN_HOOKS)
-        object->info = info | ARC_IMPL_DYING;
+    if (known.hooks == NO_HOOKS)
+        object->info |= ARC_IMPL_DYING;
     /* The parent's info says that it is not observed, so an equal one shows a last reference even
      * if the count is shared (see arc_is_last_shared). */
-    if (!known.self || ARC_UNLIKELY((count & ~ARC_IMPL_SHARED) != 1) ||
-        ARC_UNLIKELY(arc_info(child) != info) ||
-        (known.hooks != NO_HOOKS && ARC_UNLIKELY(child->type != object->type))) {
-        if (ARC_LIKELY(count == 1))
-            arc_kill(child, limit);
-        else
-            arc_release_any_child(child, limit);
+    if (count != 1 && (!known.self || count != ARC_IMPL_SHARED + 1 || arc_info(child) != info)) {
+        arc_release_any_child(child, limit);
+    } else if (!known.self || ARC_UNLIKELY(child->info != info) ||
+               (known.hooks != NO_HOOKS && ARC_UNLIKELY(child->type != object->type))) {
+        arc_kill_by_call(child, limit);
     } else if (inner) {
         inner(child, info, limit, known);
     } else if (has_no_children(child, known)) {
         finish_known(child, limit, known);
     } else {
-        known.self(child, limit);
+        kill_known(child, limit, known);
     }
 }
 
 /* Every way through this file is a special case of this one. */
 ARC_INLINE void take_steps(arc_header *object, uint32_t info, uintptr_t limit, known_facts known,
                            stepper *inner) {
-    bool by_table = known.mask == ANY_FIELDS && info & ARC_IMPL_TABLE;
-    if (known.hooks == OWN_HOOKS || (known.hooks < OWN_HOOKS && by_table))
+    bool by_table = known.fields == ANY_FIELDS && info & ARC_IMPL_TABLE;
+    if (known.hooks == OWN_HOOKS || (known.hooks == NO_HOOKS && by_table))
         object->info = info | ARC_IMPL_DYING;
     call_known_hooks(ARC_HOOK_FINALIZE, object, known);
 
-    arc_impl_slot *slots = (arc_impl_slot *)(object + 1);
     if (by_table) {
         release_by_table(object, limit);
-    } else if (known.mask == ANY_FIELDS) {
+    } else if (known.fields == ANY_FIELDS) {
         for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1)
             release_masked_slot(object, arc_impl_masked_slot(object, mask), info, limit, known,
                                 NULL);
     } else {
-#pragma GCC unroll 5
-        for (unsigned i = 0; i < 5; i++)
-            if (known.mask >> i & 1)
-                release_masked_slot(object, &slots[i], info, limit, known, inner);
+#pragma GCC unroll 2
+        for (uint32_t i = 0; i < known.fields; i++)
+            release_masked_slot(object, known_slot(object, known, i), info, limit, known, inner);
     }
 
     call_known_hooks(ARC_HOOK_CLEAR, object, known);
@@ -228,76 +238,77 @@ ARC_INLINE void take_inner_steps(arc_header *object, uint32_t info, uintptr_t li
 /* The same for a plain object, for as long as each child survives or has no fields. That needs no
  * call, and so no stack frame. `known.self` goes on from the first slot that is not NULL. */
 ARC_INLINE void take_steps_without_calls(arc_header *object, uintptr_t limit, known_facts known) {
-    arc_impl_slot *slots = (arc_impl_slot *)(object + 1);
-#pragma GCC unroll 5
-    for (unsigned i = 0; i < 5; i++) {
-        arc_header *child = known.mask >> i & 1 ? slots[i] : NULL;
+#pragma GCC unroll 2
+    for (uint32_t i = 0; i < known.fields; i++) {
+        arc_impl_slot *slot = known_slot(object, known, i);
+        arc_header *child = *slot;
         if (!child || ARC_UNLIKELY((uintptr_t)child & 7))
             continue;
         uint32_t count = arc_impl_count(child);
         if (arc_impl_in_range(count, 2)) {
             child->count = count - 1;
         } else if (count != 1 || child->info & ~ARC_LEAF_INFO ||
-                   !arc_block_push(child, arc_list_of(child))) {
-            known.self(object, limit);
+                   !arc_block_push(arc_near_thread(), child, arc_list_of(child))) {
+            kill_known(object, limit, known);
             return;
         }
-        if (known.mask >> i > 1)
-            slots[i] = NULL;
+        if (i + 1 < known.fields)
+            *slot = NULL;
     }
     arc_free_small(object);
 }
 
 /* ---- The special cases ---- */
 
-#define DEFINE_KILLER(name, hooks, mask)                                                           \
-    static ARC_NOINLINE void name(arc_header *object, uintptr_t limit) {                           \
-        if (!(mask) || may_recurse(limit))                                                         \
-            take_steps(object, object->info, limit, (known_facts){hooks, mask, name},              \
-                       (hooks) < OWN_HOOKS && __builtin_popcount(mask) <= 2 ? take_inner_steps     \
-                                                                            : NULL);               \
+#define DEFINE_KILLER(name, hooks, fields)                                                         \
+    static ARC_NOINLINE void name(arc_header *object, uintptr_t limit, size_t first,               \
+                                  size_t second) {                                                 \
+        known_facts known = {                                                                      \
+            hooks,                                                                                 \
+            fields,                                                                                \
+            name,                                                                                  \
+            {(fields) == 1 || (fields) == 2 ? first : 0, (fields) == 2 ? second : 0}};             \
+        if (!(fields) || may_recurse(limit))                                                       \
+            take_steps(object, object->info, limit, known,                                         \
+                       (hooks) == NO_HOOKS && (fields) <= 2 ? take_inner_steps : NULL);            \
         else                                                                                       \
             arc_kill_by_walk(object);                                                              \
     }
 
-#define DEFINE_PLAIN_KILLER(mask)                                                                  \
-    DEFINE_KILLER(recurse_##mask, NO_HOOKS, mask)                                                  \
-    static void kill_##mask(arc_header *object, uintptr_t limit) {                                 \
-        take_steps_without_calls(object, limit, (known_facts){NO_HOOKS, mask, recurse_##mask});    \
-    }
-
-/* Every mask of one or two fields in the first four words, and a few more of adjacent fields. */
-DEFINE_PLAIN_KILLER(1)
-DEFINE_PLAIN_KILLER(2)
-DEFINE_PLAIN_KILLER(3)
-DEFINE_PLAIN_KILLER(4)
-DEFINE_PLAIN_KILLER(5)
-DEFINE_PLAIN_KILLER(6)
-DEFINE_PLAIN_KILLER(7)
-DEFINE_PLAIN_KILLER(8)
-DEFINE_PLAIN_KILLER(9)
-DEFINE_PLAIN_KILLER(10)
-DEFINE_PLAIN_KILLER(12)
-DEFINE_PLAIN_KILLER(14)
-DEFINE_PLAIN_KILLER(24)
-DEFINE_KILLER(kill_rest, NO_HOOKS, ANY_FIELDS)
-
-/* Types with an owner or hooks have fewer: the masks of the first two words. */
-DEFINE_KILLER(kill_owned_0, ONLY_OWNER, 0)
-DEFINE_KILLER(kill_owned_1, ONLY_OWNER, 1)
-DEFINE_KILLER(kill_owned_2, ONLY_OWNER, 2)
-DEFINE_KILLER(kill_owned_3, ONLY_OWNER, 3)
+/* There is a function for each number of strong fields up to two, and one for the rest. */
+DEFINE_KILLER(recurse_1, NO_HOOKS, 1)
+DEFINE_KILLER(recurse_2, NO_HOOKS, 2)
+DEFINE_KILLER(recurse_rest, NO_HOOKS, ANY_FIELDS)
 DEFINE_KILLER(kill_hooked_0, OWN_HOOKS, 0)
 DEFINE_KILLER(kill_hooked_1, OWN_HOOKS, 1)
 DEFINE_KILLER(kill_hooked_2, OWN_HOOKS, 2)
-DEFINE_KILLER(kill_hooked_3, OWN_HOOKS, 3)
 DEFINE_KILLER(kill_hooked_rest, OWN_HOOKS, ANY_FIELDS)
 
+ARC_INLINE size_t lowest_bit(uint64_t mask) {
+    return (unsigned)__builtin_ctzll(mask);
+}
+
+static void kill_1(arc_header *object, uintptr_t limit) {
+    take_steps_without_calls(object, limit,
+                             (known_facts){NO_HOOKS, 1, recurse_1, {lowest_bit(object->info), 0}});
+}
+
+static void kill_2(arc_header *object, uintptr_t limit) {
+    uint32_t info = object->info;
+    take_steps_without_calls(
+        object, limit,
+        (known_facts){NO_HOOKS, 2, recurse_2, {lowest_bit(info), lowest_bit(info & (info - 1))}});
+}
+
+static void kill_rest(arc_header *object, uintptr_t limit) {
+    recurse_rest(object, limit, 0, 0);
+}
+
 arc_killer *const arc_killers_by_mask[ARC_SHORT_MASK + 1] = {
-    kill_rest, kill_1,    kill_2,    kill_3,    kill_4,    kill_5,    kill_6,    kill_7,
-    kill_8,    kill_9,    kill_10,   kill_rest, kill_12,   kill_rest, kill_14,   kill_rest,
-    kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest,
-    kill_24,   kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest};
+    kill_rest, kill_1,    kill_1,    kill_2,    kill_1,    kill_2,    kill_2,    kill_rest,
+    kill_1,    kill_2,    kill_2,    kill_rest, kill_2,    kill_rest, kill_rest, kill_rest,
+    kill_1,    kill_2,    kill_2,    kill_rest, kill_2,    kill_rest, kill_rest, kill_rest,
+    kill_2,    kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest, kill_rest};
 
 static ARC_NOINLINE void kill_any(arc_header *object, uintptr_t limit) {
     if (!may_recurse(limit)) {
@@ -307,7 +318,7 @@ static ARC_NOINLINE void kill_any(arc_header *object, uintptr_t limit) {
     uint32_t info = arc_death_at_zero(object);
     if (ARC_UNLIKELY(info & ARC_ATTACHMENTS_DUE))
         arc_fire_all_due();
-    take_steps(object, info, limit, (known_facts){ANY_HOOKS, ANY_FIELDS, NULL}, NULL);
+    take_steps(object, info, limit, (known_facts){.hooks = ANY_HOOKS, .fields = ANY_FIELDS}, NULL);
 }
 
 /* Once its observers have expired, a small private object is like any other. */
@@ -333,9 +344,6 @@ ARC_INLINE bool has_only_own_hooks(const arc_type *type) {
 }
 
 void arc_kill_other(arc_header *object, uintptr_t limit) {
-    static arc_killer *const owned[] = {kill_owned_0, kill_owned_1, kill_owned_2, kill_owned_3};
-    static arc_killer *const hooked[] = {kill_hooked_0, kill_hooked_1, kill_hooked_2,
-                                         kill_hooked_3};
     uint32_t info = object->info;
     const arc_type *type = object->type;
     if (arc_info_is_seated(info)) {
@@ -348,16 +356,18 @@ void arc_kill_other(arc_header *object, uintptr_t limit) {
         }
     }
     if ((info & ~(ARC_LEAF_INFO | 3)) == ARC_IMPL_HOOKS && ARC_LIKELY(has_only_own_hooks(type))) {
-        if ((uintptr_t)type->finalize | (uintptr_t)type->clear)
-            hooked[info & 3](object, limit);
+        if ((info & 3) == 0)
+            kill_hooked_0(object, limit, 0, 0);
+        else if ((info & 3) == 3)
+            kill_hooked_2(object, limit, 0, 1);
         else
-            owned[info & 3](object, limit);
+            kill_hooked_1(object, limit, info >> 1 & 1, 0);
     } else if (ARC_UNLIKELY(info >= ARC_IMPL_DYING)) {
         kill_observed(object, limit);
     } else if (!(info & ARC_IMPL_HOOKS)) {
         kill_rest(object, limit);
     } else if (has_only_own_hooks(type)) {
-        kill_hooked_rest(object, limit);
+        kill_hooked_rest(object, limit, 0, 0);
     } else {
         kill_any(object, limit);
     }

@@ -13,8 +13,8 @@
 /* Takes every step for an object whose last reference has gone. */
 typedef void arc_killer(arc_header *object, uintptr_t limit);
 
-/* A plain object whose strong fields are all among its first five words has a function for its
- * mask. Any other object goes to arc_kill_other. */
+/* A plain object whose strong fields are all among its first five words finds its function
+ * by its mask. Any other object goes to arc_kill_other. */
 #define ARC_SHORT_MASK 0x1FU
 ARC_HIDDEN arc_killer *const arc_killers_by_mask[ARC_SHORT_MASK + 1];
 void arc_kill_other(arc_header *object, uintptr_t limit);
@@ -41,7 +41,12 @@ ARC_INLINE void arc_kill(arc_header *object, uintptr_t limit) {
     (void)limit;
     arc_kill_by_walk(object);
 }
+
+#define arc_kill_by_call arc_kill
 #else
+/* arc_kill, out of line. */
+void arc_kill_by_call(arc_header *object, uintptr_t limit);
+
 ARC_INLINE void arc_kill(arc_header *object, uintptr_t limit) {
     uint32_t info = object->info;
     if (!(info & ~ARC_LEAF_INFO))

@@ -83,7 +83,7 @@ ARC_INLINE bool add_fields(plan *self, const arc_type *layout, size_t base, size
     return true;
 }
 
-static bool add_layout(plan *self, const arc_type *layout, size_t base, size_t depth) {
+static ARC_COLD bool add_layout(plan *self, const arc_type *layout, size_t base, size_t depth) {
     return add_fields(self, layout, base, depth, add_layout);
 }
 

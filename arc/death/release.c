@@ -25,7 +25,7 @@ static ARC_NOINLINE void start_death_slowly(arc_header *object) {
     if (room.short_nest)
         arc_wait_in(&room.short_nest->waiting, object);
     else
-        arc_kill(object, room.limit);
+        arc_kill_by_call(object, room.limit);
 }
 
 static ARC_NOINLINE void tick_and_start_death(arc_header *object) {

@@ -103,7 +103,7 @@ void arc_nest_drain(arc_nest *nest, size_t budget) {
 
 /* A limit on the address space may be set at any time. So a stack that grows is taken to be there
  * only a step beyond where it has been used, and the limit is looked at again for each step. */
-static ARC_NOINLINE void find_thread_stack(arc_stack *stack, uintptr_t here) {
+static ARC_NOINLINE ARC_COLD void find_thread_stack(arc_stack *stack, uintptr_t here) {
     arc_os_stack found = arc_os_find_stack();
     arc_stack whole = arc_stack_of(found.top, found.size);
     if (found.backing != ARC_STACK_MAPPED) {

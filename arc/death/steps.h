@@ -82,66 +82,29 @@ ARC_INLINE arc_outcome arc_step_mask(arc_header *object, uint32_t *info, arc_hea
     return ARC_DONE;
 }
 
-/* Step 3 for a compound span, in compound.c. The position's `element` is twice the bookmark of a
- * slot (see cursor.h), plus one once that slot has been passed. */
-typedef struct arc_stop {
-    arc_header *child; /* that must die; NULL for a pause */
-    uint64_t element;
-} arc_stop;
+/* Step 3 by the table, in table_steps.c. */
+typedef struct arc_table_progress {
+    arc_position at;
+    uint32_t info;
+    arc_header *child;
+} arc_table_progress;
 
-#define ARC_PAST_THE_SPAN UINT64_MAX
-__attribute__((cold)) arc_stop arc_step_cursor(arc_position at, const arc_field *field,
-                                               arc_pace *pace);
+arc_outcome arc_step_table(arc_table_progress *self, arc_pace *pace);
 
-ARC_INLINE arc_outcome arc_step_compound(arc_position *at, const arc_field *field, uint32_t *info,
-                                         arc_header **child, arc_pace *pace) {
-    arc_slot only;
-    if (!pace && !ARC_COMPACT && arc_only_slot(at->object, field, &only)) {
-        *child = at->element ? NULL : arc_step_slot(only);
-        return *child ? ARC_CHILD_DIES : ARC_DONE;
-    }
-    /* A copy, so that the drain's own can stay in registers. */
-    arc_pace allowed = pace ? *pace : (arc_pace){0};
-    arc_stop stop = arc_step_cursor(*at, field, pace ? &allowed : NULL);
-    if (pace)
-        pace->budget = allowed.budget;
-    *child = stop.child;
-    at->element = stop.element;
-    if (stop.element != ARC_PAST_THE_SPAN)
-        return stop.child ? ARC_CHILD_DIES : ARC_PAUSED;
-    *info |= arc_field_has_buffer(field) ? ARC_HAS_BUFFERS : 0;
-    return ARC_DONE;
-}
-
-/* Step 3 by the table. */
-ARC_INLINE arc_outcome arc_step_table(arc_position *at, uint32_t *info, arc_header **child,
-                                      arc_pace *pace) {
-    arc_header *object = at->object;
-    for (arc_span span; (span = arc_span_at(object, object->type, *info & ARC_IMPL_MASK)).field;
-         ++*info, at->element = 0) {
-        if (arc_span_is_compound(span)) {
-            arc_outcome outcome = arc_step_compound(at, span.field, info, child, pace);
-            if (outcome != ARC_DONE)
-                return outcome;
-            continue;
-        }
-        for (; at->element < arc_strong_count(span); at->element++) {
-            if (!arc_take_step(pace))
-                return ARC_PAUSED;
-            arc_slot slot = {&span.first[at->element], UINTPTR_MAX, span.traits.holding};
-            if ((*child = arc_step_slot(slot)))
-                return ARC_CHILD_DIES;
-        }
-        *info |= span.traits.place == ARC_IN_BUFFER ? ARC_HAS_BUFFERS : 0;
-    }
-    return ARC_DONE;
-}
-
-/* Step 3. */
+/* Step 3. The table's code gets copies, so that the caller's own can stay in registers. */
 ARC_INLINE arc_outcome arc_step_fields(arc_position *at, uint32_t *info, arc_header **child,
                                        arc_pace *pace) {
-    return ARC_UNLIKELY(*info & ARC_IMPL_TABLE) ? arc_step_table(at, info, child, pace)
-                                                : arc_step_mask(at->object, info, child, pace);
+    if (ARC_LIKELY(!(*info & ARC_IMPL_TABLE)))
+        return arc_step_mask(at->object, info, child, pace);
+    arc_table_progress progress = {*at, *info, NULL};
+    arc_pace allowed = pace ? *pace : (arc_pace){0};
+    arc_outcome outcome = arc_step_table(&progress, pace ? &allowed : NULL);
+    if (pace)
+        pace->budget = allowed.budget;
+    at->element = progress.at.element;
+    *info = progress.info;
+    *child = progress.child;
+    return outcome;
 }
 
 /* Takes an object on from where it has got to, as far as the end of step 5. Its attachments have

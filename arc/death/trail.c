@@ -28,7 +28,7 @@ static arc_impl_slot *slot_at(arc_position at) {
 }
 
 /* Gives the slot at a position its child back. */
-static void put_back(arc_position at, arc_header *child) {
+static ARC_COLD void put_back(arc_position at, arc_header *child) {
     const arc_field *field = compound_field(at.object);
     if (!field) {
         ARC_ASSERT(*slot_at(at) == NULL);
@@ -49,7 +49,7 @@ static void put_back(arc_position at, arc_header *child) {
 }
 
 /* Takes the child from the first slot that a dying object has left, and moves `*at` there. */
-static arc_header *take_first_left(arc_position *at) {
+static ARC_COLD arc_header *take_first_left(arc_position *at) {
     const arc_field *field = compound_field(at->object);
     if (!field) {
         arc_impl_slot *slot = slot_at(*at);

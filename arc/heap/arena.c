@@ -212,7 +212,7 @@ static bool thin_oldest(unsigned index) {
     return page != NULL;
 }
 
-size_t arc_arenas_thin(size_t bytes) {
+ARC_COLD size_t arc_arenas_thin(size_t bytes) {
     size_t done = 0;
     for (unsigned i = 0, own = arc_shard(); i < ARC_SHARDS; i++) {
         unsigned index = (own + i) % ARC_SHARDS;

@@ -169,7 +169,7 @@ static void set_limit(arc_cache *cache, unsigned size_class, size_t limit) {
     *current = (uint16_t)limit;
     for (void **list = list_of(cache, size_class); length_of(*list) > limit;) {
         void *block = pop(list);
-        if (!arc_block_join_run(block))
+        if (!arc_block_join_run(arc_near_thread(), block))
             open_run(cache, block, arc_class_size(size_class));
     }
 }
@@ -199,7 +199,7 @@ static size_t raise_limit(arc_cache *cache, unsigned size_class) {
     return limit;
 }
 
-static bool empty(arc_cache *cache) {
+static ARC_COLD bool empty(arc_cache *cache) {
     size_t spilled = cache->spilled;
     for (unsigned size_class = 1; cache->budgeted; size_class++)
         set_limit(cache, size_class, 0);
@@ -224,7 +224,7 @@ bool arc_cache_empty(void) {
 
 /* The thread may be another, and running. The block at the head of a list may then be an object by
  * the time that it is read, so the list's limit bounds what it says. */
-static size_t block_bytes_of(const arc_thread_state *thread) {
+static ARC_COLD size_t block_bytes_of(const arc_thread_state *thread) {
     const arc_cache *cache = thread->cache;
     size_t bytes = PEEK(cache->run_bytes);
     bytes += PEEK(thread->run) ? PEEK(thread->run_length) * PEEK(cache->run_block_size) : 0;
@@ -237,14 +237,14 @@ static size_t block_bytes_of(const arc_thread_state *thread) {
     return bytes;
 }
 
-static size_t bytes_kept_by(const arc_thread_state *thread) {
+static ARC_COLD size_t bytes_kept_by(const arc_thread_state *thread) {
     arc_tools_peek_begin();
     size_t bytes = PEEK(thread->credit) + (ARC_DEBUG ? 0 : block_bytes_of(thread));
     arc_tools_peek_end();
     return bytes;
 }
 
-static void close_cache(void) {
+static ARC_COLD void close_cache(void) {
     arc_thread_state *thread = arc_this_thread();
     arc_cache_empty();
     if (thread->cache)
@@ -256,7 +256,7 @@ static void close_cache(void) {
 
 /* NULL for a thread that has ended or has no memory for one. It goes to the arenas for each block.
  */
-static ARC_NOINLINE arc_cache *open_cache(void) {
+static ARC_NOINLINE ARC_COLD arc_cache *open_cache(void) {
     arc_at_thread_end(ARC_CLEANUP_CACHE, close_cache);
     arc_thread_state *thread = arc_this_thread();
     thread->cache = thread->ended ? NULL : calloc(1, sizeof(arc_cache));

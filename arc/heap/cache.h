@@ -28,8 +28,7 @@ ARC_INLINE size_t arc_depth_over(const arc_free_block *next) {
 }
 
 /* Adds a block to the open run, if that is of the same page. */
-ARC_INLINE bool arc_block_join_run(void *block) {
-    arc_near_state *thread = arc_near_thread();
+ARC_INLINE bool arc_block_join_run(arc_near_state *thread, void *block) {
     void *run = thread->run;
     if (((uintptr_t)block ^ (uintptr_t)run) >= ARC_PAGE_SIZE)
         return false;
@@ -44,9 +43,8 @@ ARC_INLINE bool arc_block_join_run(void *block) {
 
 /* False if that inline list is full. List 0 is always empty, and its limit is 0. Debug keeps them
  * all so, which brings every allocation to the library. */
-ARC_INLINE bool arc_block_push(void *block, size_t size_class) {
+ARC_INLINE bool arc_block_push(arc_near_state *thread, void *block, size_t size_class) {
     ARC_ASSERT(size_class == 0 || size_class == arc_page_of(block)->inline_class);
-    arc_near_state *thread = arc_near_thread();
     void *ARC_IMPL_NEAR *list = &thread->inline_part.free[size_class];
     arc_free_block *next = *list;
     size_t depth = arc_depth_over(next);
@@ -60,7 +58,9 @@ ARC_INLINE bool arc_block_push(void *block, size_t size_class) {
 /* Frees a block whose inline list the caller knows, or else says is 0. A page's header is seldom in
  * the processor's cache when a large heap is freed at random. */
 ARC_INLINE void arc_block_give_to(void *block, size_t size_class) {
-    if (ARC_UNLIKELY(!arc_block_push(block, size_class)) && !arc_block_join_run(block))
+    arc_near_state *thread = arc_near_thread();
+    if (ARC_UNLIKELY(!arc_block_push(thread, block, size_class)) &&
+        !arc_block_join_run(thread, block))
         arc_block_give_slow(block);
 }
 

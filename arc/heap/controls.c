@@ -12,9 +12,10 @@ arc_heap_usage arc_heap_stats(void) {
     return arc_usage_now(arc_cache_block_bytes());
 }
 
-void arc_heap_trim(void) {
+ARC_COLD void arc_heap_trim(void) {
     ARC_DEBUG_CALL(trim());
-    arc_registry_trim();
+    if (arc_registry())
+        arc_registry()->trim();
     arc_cache_empty();
     arc_reserve_empty();
 }

@@ -77,7 +77,7 @@ void arc_heap_give_page(arc_page *page) {
 
 static bool settle(void) {
     arc_reserve_settle();
-    return arc_registry_settle() || arc_reserve_is_large();
+    return (arc_registry() && arc_registry()->settle()) || arc_reserve_is_large();
 }
 
 /* A thread that kept memory after the first look found the flag still set, and left it. Hence the

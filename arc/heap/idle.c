@@ -15,7 +15,7 @@ static void lock_keepers(void) {
     keepers_epoch = epoch;
 }
 
-void arc_keeper_join(arc_keeper *keeper, size_t (*kept)(const arc_thread_state *thread)) {
+ARC_COLD void arc_keeper_join(arc_keeper *keeper, size_t (*kept)(const arc_thread_state *thread)) {
     lock_keepers();
     *keeper = (arc_keeper){keepers, &keepers, arc_this_thread(), kept, keepers_epoch};
     if (keepers)
@@ -24,7 +24,7 @@ void arc_keeper_join(arc_keeper *keeper, size_t (*kept)(const arc_thread_state *
     arc_spin_unlock(&keepers_lock);
 }
 
-void arc_keeper_leave(arc_keeper *keeper) {
+ARC_COLD void arc_keeper_leave(arc_keeper *keeper) {
     lock_keepers();
     if (keeper->epoch == keepers_epoch && (*keeper->link = keeper->next))
         keeper->next->link = keeper->link;
@@ -32,7 +32,7 @@ void arc_keeper_leave(arc_keeper *keeper) {
     arc_spin_unlock(&keepers_lock);
 }
 
-size_t arc_idle_measure(void) {
+ARC_COLD size_t arc_idle_measure(void) {
     size_t bytes = 0;
     lock_keepers();
     for (const arc_keeper *keeper = keepers; keeper; keeper = keeper->next)
@@ -46,7 +46,7 @@ size_t arc_idle_bytes(void) {
     return __atomic_load_n(&last_idle, __ATOMIC_RELAXED);
 }
 
-void arc_idle_wait(void) {
+ARC_COLD void arc_idle_wait(void) {
     arc_spin_lock(&keepers_lock);
     arc_spin_unlock(&keepers_lock);
 }

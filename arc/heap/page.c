@@ -91,7 +91,7 @@ arc_free_block *arc_page_take(arc_page *page, size_t count, arc_free_block *list
     return start.next;
 }
 
-unsigned arc_page_hollow(arc_page *page) {
+ARC_COLD unsigned arc_page_hollow(arc_page *page) {
     sort(page, arc_impl_take(&page->unsorted));
     size_t size = page->block_size;
     unsigned used = 1;
@@ -114,7 +114,7 @@ unsigned arc_page_hollow(arc_page *page) {
     return hollow & ~(unsigned)page->absent;
 }
 
-void arc_page_discard(arc_page *page, unsigned eighths) {
+ARC_COLD void arc_page_discard(arc_page *page, unsigned eighths) {
     while (eighths) {
         size_t first = (size_t)__builtin_ctz(eighths);
         size_t count = (size_t)__builtin_ctz(~(eighths >> first));

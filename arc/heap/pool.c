@@ -220,7 +220,7 @@ static size_t area_size_for(unsigned index, size_t size) {
     return in_grains(arc_max(size, arc_min(arc_max(share, LEAST_AREA), most)));
 }
 
-static arc_chunk *take_from_new_area(unsigned index, size_t size) {
+static ARC_COLD arc_chunk *take_from_new_area(unsigned index, size_t size) {
     size_t area_size = area_size_for(index, size);
     arc_chunk *chunk = arc_area_new(area_size);
     if (!chunk && (index == ARC_HUGE_POOL || arc_source_is_paged()) &&
@@ -404,7 +404,7 @@ static size_t age_oldest(unsigned index, arc_chunk_state state, arc_chunk_state 
     return aged;
 }
 
-size_t arc_pools_age(arc_chunk_state to, size_t bytes) {
+ARC_COLD size_t arc_pools_age(arc_chunk_state to, size_t bytes) {
     static unsigned turn; /* atomic */
     unsigned first = __atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED);
     size_t aged = 0;

@@ -63,7 +63,7 @@ void arc_type_prepare(arc_type *type) {
     type->arc_impl_home = (const char *)type + 1;
 }
 
-static ARC_NOINLINE arc_summary summarize_and_remember(const arc_type *type, size_t size) {
+static ARC_NOINLINE ARC_COLD arc_summary summarize_and_remember(const arc_type *type, size_t size) {
     if (!type)
         arc_raise(ARC_FAULT_BAD_TYPE, NULL, "an object was asked for with a NULL type");
     arc_summary summary = arc_summarize(type, size);

@@ -6,7 +6,7 @@
 bool arc_has_unheld_observers;
 
 /* A lock that is held has the epoch in it. */
-uint64_t arc_impl_pending_observer(void) {
+ARC_COLD uint64_t arc_impl_pending_observer(void) {
     arc_spin epoch = 0;
     arc_spin_lock(&epoch);
     return ARC_IMPL_OBSERVER_PENDING | (uint64_t)epoch << 3;
@@ -24,7 +24,7 @@ ARC_INLINE bool is_well_inside_the_band(uint32_t number) {
     return number - (ARC_IMPL_STUCK - most_threads) < 2 * most_threads;
 }
 
-void arc_stick(arc_header *object) {
+ARC_COLD void arc_stick(arc_header *object) {
     bool already = arc_number(object) >= ARC_IMPL_BAND;
     uint32_t mode = arc_impl_count(object) & ~ARC_IMPL_NUMBER;
     __atomic_store_n(&object->count, mode | ARC_IMPL_STUCK, __ATOMIC_RELAXED);

@@ -5,7 +5,7 @@ enum {
 };
 
 /* Finds the elements of a frame's field. */
-ARC_INLINE void load(const arc_cursor *cursor, arc_frame *frame) {
+static void load(const arc_cursor *cursor, arc_frame *frame) {
     frame->first = NULL;
     frame->count = 1;
     if (ARC_UNLIKELY(!frame->holder))
@@ -28,7 +28,7 @@ ARC_INLINE const char *value_at(const arc_frame *frame, const arc_type *layout) 
 }
 
 /* Adds a frame, still to be loaded, for the value that the cursor stands at. NULL at a slot. */
-ARC_INLINE arc_frame *enter_layout(arc_cursor *cursor) {
+static arc_frame *enter_layout(arc_cursor *cursor) {
     arc_frame *frame = &cursor->frames[cursor->depth];
     if (!arc_embeds(frame->field))
         return NULL;
@@ -45,7 +45,7 @@ ARC_INLINE arc_frame *enter_layout(arc_cursor *cursor) {
     return &frame[1];
 }
 
-ARC_INLINE void descend(arc_cursor *cursor) {
+static void descend(arc_cursor *cursor) {
     for (arc_frame *frame = NULL; (frame = enter_layout(cursor));)
         load(cursor, frame);
 }

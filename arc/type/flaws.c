@@ -5,7 +5,7 @@
 /* ---- Limits ---- */
 
 /* Takes the fields of the embedded layout, and of those inside it, from `*room`. */
-static bool layout_fits(const arc_field *field, size_t depth, size_t *room) {
+static ARC_COLD bool layout_fits(const arc_field *field, size_t depth, size_t *room) {
     if (depth == ARC_MAX_LAYOUT_DEPTH || !arc_has_layout(field))
         return false;
     const arc_type *layout = arc_layout_of(field, depth);
@@ -18,7 +18,7 @@ static bool layout_fits(const arc_field *field, size_t depth, size_t *room) {
     return true;
 }
 
-static const arc_field *first_misfit(const arc_type *level) {
+static ARC_COLD const arc_field *first_misfit(const arc_type *level) {
     for (size_t i = 0; i < level->field_count; i++)
         if (arc_embeds(&level->fields[i]) &&
             !layout_fits(&level->fields[i], 0, &(size_t){ARC_MAX_FIELDS}))

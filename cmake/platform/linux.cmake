@@ -12,6 +12,8 @@ set(ARCRT_THREAD_LIBRARY Threads::Threads)
 set(ARCRT_THREAD_FLAGS -pthread)
 set(ARCRT_STAY_LOADED -Wl,-z,nodelete)
 set(ARCRT_PLATFORM_DEFINITIONS _GNU_SOURCE)
+# gcc pads the targets of jumps, which adds 5% to the size of the code.
+set(ARCRT_PLATFORM_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-align-jumps>)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   # Otherwise stat fails for a large inode number, and /proc/PID/mem cannot be read past 2 GiB.
   list(APPEND ARCRT_PLATFORM_DEFINITIONS _FILE_OFFSET_BITS=64)

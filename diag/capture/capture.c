@@ -227,7 +227,7 @@ static void read_pairs(reader *self) {
 
 static void call_traverse_hooks(reader *self) {
     const arc_dbg_type *type = self->known->type;
-    if (type->original == self->captured->runtime->weak_map_type) {
+    if (type->original == __atomic_load_n(&arc_weak_map_type_in_use, __ATOMIC_RELAXED)) {
         read_pairs(self);
     } else if (self->captured->options.no_hooks) {
         self->snapshot->summary.no_hooks |= type->has_traverse || type->describe;

@@ -46,7 +46,6 @@ static bool adopt_evidence(arc_dbg_inquiry *self, arc_dbg_evidence later) {
 #if ARC_DEBUG
 arc_dbg_outcome arc_dbg_capture_in_place(arc_dbg_inquiry *self, arc_dbg_snapshot *snapshot) {
     static const arc_dbg_runtime runtime = {.single_threaded = ARC_DBG_SINGLE_THREADED,
-                                            .weak_map_type = &arc_weak_map_type,
                                             .usable_size = malloc_usable_size};
     arc_dbg_captured captured = {.options = self->options, .runtime = &runtime};
     captured.probe.refused = ARC_OS_MAKES_COPIES && arc_os_is_filtered(); /* it might be fatal */

@@ -25,13 +25,13 @@ __attribute__((used)) const arc_dbg_runtime arc_dbg_this_runtime = {
     .in_use = &arc_os_in_use,
     .single_threaded = ARC_DBG_SINGLE_THREADED,
     .sanitizers = &arc_os_sanitizers,
-    .weak_map_type = &arc_weak_map_type,
     .allocate = malloc,
     .usable_size = malloc_usable_size,
     .variables = {
         VARIABLE(arc_fork_state),
         VARIABLE(arc_area_sheets), /* NOLINT(bugprone-sizeof-expression) */
         VARIABLE(arc_impl_registry),
+        VARIABLE(arc_weak_map_type_in_use), /* NOLINT(bugprone-sizeof-expression) */
 #if ARC_DEBUG
         VARIABLE(arc_dbg_areas),
         VARIABLE(arc_dbg_branches),

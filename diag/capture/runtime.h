@@ -37,7 +37,6 @@ typedef struct arc_dbg_runtime {
     const bool *in_use;          /* whether any thread has used this copy */
     const char *single_threaded; /* or NULL: the C library's word that it has started no thread */
     const arc_os_sanitizer_marks *sanitizers;
-    const arc_type *weak_map_type;
     void *(*allocate)(size_t size);
     size_t (*usable_size)(void *block);
     arc_dbg_variable variables[ARC_DBG_MOST_VARIABLES]; /* the first is the locks' epoch */

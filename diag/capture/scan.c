@@ -458,7 +458,8 @@ static void pass_over_pairs(void *context) {
     const unsigned unread = ARC_DBG_IS_GONE | ARC_DBG_IS_UNREAD | ARC_DBG_IS_DOUBTFUL;
     for (uint32_t i = 0; i < self->directory->in_heap; i++) {
         const arc_header *object = arc_dbg_address_of(self->directory, i);
-        if (*scan_flags(self, i) & unread || object->type != self->captured->runtime->weak_map_type)
+        if (*scan_flags(self, i) & unread ||
+            object->type != __atomic_load_n(&arc_weak_map_type_in_use, __ATOMIC_RELAXED))
             continue;
         for (arc_map_cursor at = {0}; arc_map_advance((const arc_weak_map *)object, &at, false);) {
             arc_os_extent *block = block_at(self, (uintptr_t)at.pair);

@@ -13,8 +13,6 @@
 
 _Static_assert(sizeof(arc_annex) == sizeof(arc_impl_entry), "annexes lie as entries do");
 
-arc_pair_leaver *arc_pair_leave_map;
-
 /* Atomic. One for each chunk of the registry, mapped when one of its entries first needs it. */
 static arc_annex *annex_chunks[ARC_IMPL_CHUNKS];
 

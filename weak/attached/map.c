@@ -253,20 +253,31 @@ arc_pair *arc_first_pair_of_key(uint32_t info) {
     return (arc_pair *)arc_annex_at(index)->pairs;
 }
 
-void arc_registry_visit_values(uint32_t info, arc_visitor *visitor) {
+void arc_visit_values_of_key(uint32_t info, arc_visitor *visitor) {
     for (const arc_pair *pair = arc_first_pair_of_key(info); pair;
          pair = arc_next_pair_of_key(pair))
         (arc_visit)(visitor, pair->value, "value");
 }
 
+const arc_type *arc_weak_map_type_in_use;
+arc_pair_leaver *arc_pair_leave_map;
+
+static const arc_type *use_map_type(void) {
+    if (!__atomic_load_n(&arc_weak_map_type_in_use, __ATOMIC_RELAXED))
+        __atomic_store_n(&arc_weak_map_type_in_use, &arc_weak_map_type, __ATOMIC_RELAXED);
+    if (!__atomic_load_n(&arc_pair_leave_map, __ATOMIC_RELAXED))
+        __atomic_store_n(&arc_pair_leave_map, leave_map, __ATOMIC_RELAXED);
+    return &arc_weak_map_type;
+}
+
 arc_weak_map *(arc_weak_map_new)(void) {
     ARC_ENTRY();
-    return arc_alloc(&arc_weak_map_type, sizeof(arc_weak_map));
+    return arc_alloc(use_map_type(), sizeof(arc_weak_map));
 }
 
 arc_weak_map *(arc_weak_map_try_new)(void) {
     ARC_ENTRY();
-    return arc_try_alloc(&arc_weak_map_type, sizeof(arc_weak_map));
+    return arc_try_alloc(use_map_type(), sizeof(arc_weak_map));
 }
 
 /* Whether the key could be in the map. */
@@ -340,8 +351,6 @@ size_t arc_weak_map_count(const arc_weak_map *constant) {
 
 /* False if another thread has added the key meanwhile, or has taken the room. */
 static bool insert_pair(arc_pair *pair) {
-    if (!__atomic_load_n(&arc_pair_leave_map, __ATOMIC_RELAXED))
-        __atomic_store_n(&arc_pair_leave_map, leave_map, __ATOMIC_RELAXED);
     arc_weak_map *map = arc_undisguise(pair->map);
     const arc_weak_map *held = hold_map_if_shared(map);
     uint64_t subject = pair->attachment.subject;

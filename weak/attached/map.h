@@ -30,10 +30,17 @@ typedef struct arc_pair {
 
 ARC_HIDDEN const arc_type arc_weak_map_type;
 
+/* Atomic: its address, once a map has been made. Captures go by this, so that a program with no map
+ * need not link the type's hooks. */
+ARC_HIDDEN const arc_type *arc_weak_map_type_in_use;
+
 /* Called under the lock of a key that is dying. False if the map's death has taken the pair. It is
- * an atomic pointer, set with the first pair, so that a program with no map links none of this. */
+ * an atomic pointer, set with the first map, for the same reason. */
 typedef bool arc_pair_leaver(arc_pair *pair);
 ARC_HIDDEN arc_pair_leaver *arc_pair_leave_map;
+
+/* See arc_registry_calls. */
+void arc_visit_values_of_key(uint32_t info, arc_visitor *visitor);
 
 /* The map is dying with a cycle, which its values may be on. From now on it keeps the value of a
  * key that dies, since a release that waited elsewhere could outlast the cycle. */

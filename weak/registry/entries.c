@@ -5,6 +5,8 @@
 #include "arc/base/fault.h"
 #include "arc/base/registry_seam.h"
 #include "arc/os/process.h"
+#include "weak/attached/map.h"
+#include "weak/registry/registry.h"
 #include "weak/registry/supply.h"
 
 static void set_list(arc_batch batch) {
@@ -20,7 +22,16 @@ static arc_batch take_spare(void) {
     return spare;
 }
 
+static void trim_registry(void) {
+    arc_entries_hand_back();
+    arc_supply_trim();
+}
+
 bool arc_entries_try_refill(bool *at_limit) {
+    static const arc_registry_calls calls = {arc_registry_invalidate, arc_visit_values_of_key,
+                                             arc_supply_settle, trim_registry};
+    if (!arc_registry())
+        __atomic_store_n(&arc_registry_in_use, &calls, __ATOMIC_RELAXED);
     arc_at_thread_end(ARC_CLEANUP_REGISTRY, arc_entries_hand_back);
     arc_batch batch = take_spare();
     batch = batch.first ? batch : arc_supply_take(at_limit);
@@ -58,9 +69,4 @@ void arc_entries_hand_back(void) {
     arc_supply_give(take_spare());
     arc_supply_give((arc_batch){thread->first_entry, ARC_BATCH - thread->entry_room});
     thread->first_entry = thread->entry_room = 0;
-}
-
-void arc_registry_trim(void) {
-    arc_entries_hand_back();
-    arc_supply_trim();
 }

@@ -53,4 +53,7 @@ ARC_INLINE void arc_entry_expire(arc_impl_entry *entry) {
 /* Frees an expired entry, unless it has used up its generations. */
 void arc_entry_recycle(uint32_t index);
 
+/* See arc_registry_calls. */
+uint32_t arc_registry_invalidate(uint32_t info);
+
 #endif

@@ -294,7 +294,7 @@ void arc_supply_give(arc_batch batch) {
     shed(false);
 }
 
-bool arc_registry_settle(void) {
+bool arc_supply_settle(void) {
     if (!ARC_OS_PAGING || __atomic_load_n(&supply.kept, __ATOMIC_RELAXED) <= ALWAYS_KEPT)
         return false;
     lock();

@@ -25,6 +25,9 @@ void arc_supply_give(arc_batch batch);
  * the lock of an entry that is free. */
 ARC_HIDDEN bool arc_entries_may_be_locked;
 
+/* Gives back what has lain unused. Returns whether there was more than may stay for good. */
+bool arc_supply_settle(void);
+
 /* Gives back the memory of every system page whose entries are all here. */
 void arc_supply_trim(void);
 

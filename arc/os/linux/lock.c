@@ -38,7 +38,7 @@ static uint64_t settled_state(void) {
     }
 }
 
-static void before_fork(void) {
+static ARC_COLD void before_fork(void) {
     uint64_t state = 0;
     do
         state = settled_state();
@@ -46,7 +46,7 @@ static void before_fork(void) {
     epoch_at_fork = (uint16_t)state;
 }
 
-static void after_fork_in_parent(void) {
+static ARC_COLD void after_fork_in_parent(void) {
     uint64_t state = 0;
     do
         state = load_state();
@@ -55,7 +55,7 @@ static void after_fork_in_parent(void) {
 }
 
 /* This does not go by the pid, which a child in a new namespace may share with its parent. */
-static void after_fork_in_child(void) {
+static ARC_COLD void after_fork_in_child(void) {
     uint64_t state = load_state();
     if ((uint16_t)state == epoch_at_fork)
         replace_state(state, next_epoch(state));

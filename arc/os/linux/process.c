@@ -21,7 +21,7 @@ static void clean_up(arc_cleanup cleanup) {
         action();
 }
 
-static void thread_ends(void *unused) {
+static ARC_COLD void thread_ends(void *unused) {
     (void)unused;
     clean_up(ARC_CLEANUP_SCOPES);
     arc_this_thread()->ended = true;
@@ -45,7 +45,7 @@ __attribute__((constructor(101))) static void start_early(void) {
     pthread_once(&once, start);
 }
 
-void arc_thread_attach_slow(void) {
+ARC_COLD void arc_thread_attach_slow(void) {
     __atomic_store_n(&arc_os_in_use, true, __ATOMIC_RELAXED);
     arc_tools_hide_begin();
     pthread_once(&once, start);

@@ -54,7 +54,7 @@ static arc_os_stack find_stack(void) {
     return own.size && !stack_holds(first, own.top - arc_os_page_size()) ? own : first;
 }
 
-arc_os_stack arc_os_find_stack(void) {
+ARC_COLD arc_os_stack arc_os_find_stack(void) {
     int saved = errno;
     arc_os_stack stack = find_stack();
     errno = saved;
