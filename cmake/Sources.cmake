@@ -49,7 +49,7 @@ arcrt_sources(ARCRT_WASI_RELEASE_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/no_
 # Debug does without all that needs a frozen copy of the process, and is told its sites.
 set(ARCRT_WASI_DEBUG_SOURCES ${common_debug})
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES REMOVE_ITEM diag/symbols/*.c diag/run/snapshot.c
-    diag/capture/each_block.c diag/capture/hidden_edges.c
+    diag/capture/each_block.c diag/capture/hidden_edges.c diag/capture/holder_rows.c
     diag/capture/frozen.c diag/capture/globals.c diag/capture/runtime.c diag/capture/scan.c
     diag/snapshot/damage.c diag/snapshot/load.c diag/snapshot/save.c)
 arcrt_sources(ARCRT_WASI_DEBUG_SOURCES APPEND arc/os/wasi/*.c diag/os/wasi/*.c

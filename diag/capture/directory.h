@@ -40,4 +40,18 @@ size_t arc_dbg_size_of(arc_dbg_directory *self, uint32_t index);
 /* The object in the heap that has the address among its bytes, or ARC_DBG_NONE. */
 uint32_t arc_dbg_object_around(arc_dbg_directory *self, uintptr_t address);
 
+/* The object in the heap that a word refers to if it is a boxed value, or ARC_DBG_NONE.
+ *
+ * A boxed value has a tag above an address of 47 or 48 bits. No list of the program's layouts
+ * exists, so any tag counts, but only the exact address of an object does. */
+static inline uint32_t arc_dbg_boxed_object(arc_dbg_directory *self, uint64_t word) {
+    for (unsigned bits = 47; word % ARC_IMPL_GRAIN == 0 && word >> bits && bits <= 48; bits++) {
+        uintptr_t address = (uintptr_t)(word & ((UINT64_C(1) << bits) - 1));
+        uint32_t index = address ? arc_dbg_object_around(self, address) : ARC_DBG_NONE;
+        if (index != ARC_DBG_NONE && (uintptr_t)arc_dbg_address_of(self, index) == address)
+            return index;
+    }
+    return ARC_DBG_NONE;
+}
+
 #endif

@@ -1,27 +1,14 @@
 #include "diag/capture/scan.h"
 
+#include "diag/capture/holder_rows.h"
 #include "weak/attached/map.h"
 
 enum {
     WORD = sizeof(uintptr_t),
     MALLOC_HEADER = 2 * WORD,
     /* Of longer stretches of variables, only the pages that have been written are read. */
-    LONG_STRETCH = 128 << 10,
-    RECENT_HOLDERS = 4,
-    ADDRESS_BITS = 47
+    LONG_STRETCH = 128 << 10
 };
-
-/* An area, or an object in the program's own storage. */
-typedef struct span {
-    uintptr_t start;
-    uintptr_t end;
-    uint32_t object;
-} span;
-
-typedef struct spans {
-    span *items; /* in order of address */
-    size_t count;
-} spans;
 
 /* How some objects or extents were reached. */
 typedef struct task {
@@ -43,8 +30,8 @@ typedef struct scanner {
     const arc_os_threads *threads;
     arc_os_roots *roots;
     arc_os_extents records;
-    spans objects;
-    spans areas;
+    arc_os_extents objects; /* those in the program's own storage */
+    arc_os_extents areas;
     bool any_busy;
     bool in_unknown; /* all that known memory leads to has been reached */
     arc_dbg_scan_gaps gaps;
@@ -55,42 +42,6 @@ typedef struct scanner {
     ARC_DBG_VECTOR(task) tasks;
     size_t tasks_done;
 } scanner;
-
-/* A merge sort, since qsort uses malloc. */
-static void sort_spans(spans *list, span *spare) {
-    for (size_t width = 1; width < list->count; width *= 2) {
-        for (size_t left = 0; left < list->count; left += 2 * width) {
-            size_t middle = left + width < list->count ? left + width : list->count;
-            size_t end = middle + width < list->count ? middle + width : list->count;
-            for (size_t to = left, a = left, b = middle; to < end; to++) {
-                bool first =
-                    b == end || (a < middle && list->items[a].start <= list->items[b].start);
-                spare[to] = list->items[first ? a++ : b++];
-            }
-        }
-        span *sorted = spare;
-        spare = list->items;
-        list->items = sorted;
-    }
-}
-
-/* The index of the first span that starts after the address. */
-static size_t first_after(const spans *list, uintptr_t address) {
-    size_t low = 0;
-    for (size_t high = list->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (list->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static const span *span_at(const spans *list, uintptr_t address) {
-    size_t after = first_after(list, address);
-    return after && address < list->items[after - 1].end ? &list->items[after - 1] : NULL;
-}
 
 static bool is_same_chain(const task *a, const task *b) {
     return a->global == b->global && a->thread == b->thread && a->place == b->place &&
@@ -134,40 +85,6 @@ static void reach_object(scanner *self, uint32_t index, task from, arc_dbg_place
     add_task(self, index, from);
 }
 
-/* All zero if no pointer to the object has been found. */
-static arc_dbg_holder_row holder_row(const scanner *self, uint32_t index) {
-    uint32_t row = self->captured->holder_of[index];
-    return row ? self->snapshot->holders.items[row - 1] : (arc_dbg_holder_row){0};
-}
-
-/* The objects of one table are all held alike, so they share a row. A row's `object` is the only
- * one that has it, and may change it; or ARC_DBG_NONE, if it is shared. */
-static void set_holder(scanner *self, uint32_t index, arc_dbg_holder_row row) {
-    arc_dbg_snapshot *snapshot = self->snapshot;
-    arc_dbg_holder_row *rows = snapshot->holders.items;
-    uint32_t *number = &self->captured->holder_of[index];
-    bool is_own = *number && rows[*number - 1].object == index;
-    size_t count = snapshot->holders.count;
-    for (size_t i = count; i > 0 && i + RECENT_HOLDERS > count; i--) {
-        row.object = rows[i - 1].object;
-        if (memcmp(&row, &rows[i - 1], sizeof row) != 0)
-            continue;
-        if (i != *number) {
-            snapshot->holders.count -= is_own && *number == count;
-            rows[i - 1].object = ARC_DBG_NONE;
-            *number = (uint32_t)i;
-        }
-        return;
-    }
-    row.object = index;
-    if (is_own) {
-        rows[*number - 1] = row;
-    } else {
-        ARC_DBG_ADD_ROW(snapshot, holders, row);
-        *number = (uint32_t)snapshot->holders.count;
-    }
-}
-
 /* `pointers` is how many more words are known to point to the object. Only an object that is held
  * from outside has a holder. */
 static void note_holder(scanner *self, uint32_t index, const task *from, uint32_t pointers) {
@@ -176,7 +93,7 @@ static void note_holder(scanner *self, uint32_t index, const task *from, uint32_
     reach_object(self, index, *from, ARC_DBG_IN_OBJECT);
     if (!(*scan_flags(self, index) & ARC_DBG_HAS_SURPLUS))
         return;
-    arc_dbg_holder_row row = holder_row(self, index);
+    arc_dbg_holder_row row = arc_dbg_get_holder(self->captured, index);
     if (self->in_unknown && !row.places) {
         self->gaps.unknown = true;
         return;
@@ -194,7 +111,7 @@ static void note_holder(scanner *self, uint32_t index, const task *from, uint32_
     }
     row.places |= (uint16_t)(1U << from->place);
     row.pointers += pointers;
-    set_holder(self, index, row);
+    arc_dbg_set_holder(self->captured, index, row);
 }
 
 /* Extents are numbered through three lists: the roots, the blocks, and the runtime's records. */
@@ -210,7 +127,7 @@ static arc_os_extent extent_numbered(const scanner *self, size_t number) {
 
 static uint32_t number_of_block(const scanner *self, const arc_os_extent *block) {
     const arc_os_extents *blocks = &self->roots->blocks;
-    bool is_record = span_at(&self->areas, block->start) &&
+    bool is_record = arc_os_extent_at(&self->areas, block->start) &&
                      block == arc_os_extent_at(&self->records, block->start);
     return (uint32_t)(self->roots->roots.count +
                       (is_record ? blocks->count + (size_t)(block - self->records.items)
@@ -242,15 +159,15 @@ static void reach_block(scanner *self, arc_os_extent *block, uintptr_t pointer, 
 }
 
 static arc_os_extent *block_at(const scanner *self, uintptr_t pointer) {
-    return arc_os_extent_at(span_at(&self->areas, pointer) ? &self->records : &self->roots->blocks,
-                            pointer);
+    return arc_os_extent_at(
+        arc_os_extent_at(&self->areas, pointer) ? &self->records : &self->roots->blocks, pointer);
 }
 
 /* A pointer to an object in the program's own storage reaches that storage too. */
 static void follow(scanner *self, uintptr_t pointer, const task *from) {
-    const span *found = span_at(&self->objects, pointer);
+    const arc_os_extent *found = arc_os_extent_at(&self->objects, pointer);
     if (found)
-        note_holder(self, found->object, from, found->object != from->object);
+        note_holder(self, (uint32_t)found->owner, from, (uint32_t)found->owner != from->object);
     uint32_t index = arc_dbg_object_around(self->directory, pointer);
     if (index != ARC_DBG_NONE) {
         note_holder(self, index, from, index != from->object);
@@ -266,21 +183,6 @@ static void follow(scanner *self, uintptr_t pointer, const task *from) {
     }
 }
 
-/* A boxed value has a tag above its address. No list of the program's layouts exists, so any tag
- * counts, but only the exact address of an object does. An address has 47 or 48 bits. */
-static void follow_boxed(scanner *self, uint64_t word, const task *from) {
-    for (unsigned bits = ADDRESS_BITS;
-         word % ARC_IMPL_GRAIN == 0 && word >> bits && bits <= ADDRESS_BITS + 1; bits++) {
-        uintptr_t address = (uintptr_t)(word & ((UINT64_C(1) << bits) - 1));
-        uint32_t index = address ? arc_dbg_object_around(self->directory, address) : ARC_DBG_NONE;
-        if (index != ARC_DBG_NONE &&
-            (uintptr_t)arc_dbg_address_of(self->directory, index) == address) {
-            note_holder(self, index, from, index != from->object);
-            return;
-        }
-    }
-}
-
 __attribute__((no_sanitize("address", "thread"))) static void
 read_each_word(scanner *self, task *from, uintptr_t start, uintptr_t end) {
     for (uintptr_t at = (start + WORD - 1) / WORD * WORD; at + WORD <= end; at += WORD) {
@@ -289,7 +191,9 @@ read_each_word(scanner *self, task *from, uintptr_t start, uintptr_t end) {
             from->global = at;
         if (word >= ARC_OS_LEAST_PAGE && (uint64_t)word >> 56 == 0)
             follow(self, word, from);
-        follow_boxed(self, word, from);
+        uint32_t boxed = arc_dbg_boxed_object(self->directory, word);
+        if (boxed != ARC_DBG_NONE)
+            note_holder(self, boxed, from, boxed != from->object);
     }
 }
 
@@ -309,14 +213,14 @@ static void read_words(scanner *self, task *from, uintptr_t start, uintptr_t end
 
 /* An object that lies in the memory is held by it, and is read once, as an object. */
 static void read_around_objects(scanner *self, task *from, uintptr_t start, uintptr_t end) {
-    for (size_t i = first_after(&self->objects, start - 1);
+    for (size_t i = ARC_FIRST_ABOVE(&self->objects, start, start - 1);
          i < self->objects.count && self->objects.items[i].end <= end; i++) {
-        span inside = self->objects.items[i];
+        arc_os_extent inside = self->objects.items[i];
         if (inside.start > start)
             read_words(self, from, start, inside.start);
         if (from->place == ARC_DBG_IN_GLOBAL)
             from->global = inside.start;
-        note_holder(self, inside.object, from, 1);
+        note_holder(self, (uint32_t)inside.owner, from, 1);
         start = inside.end > start ? inside.end : start;
     }
     read_words(self, from, start, end);
@@ -328,7 +232,7 @@ static void read_around_areas(scanner *self, task *from, uintptr_t start, uintpt
         read_words(self, from, start, end);
         return;
     }
-    size_t i = first_after(&self->areas, start);
+    size_t i = ARC_FIRST_ABOVE(&self->areas, start, start);
     if (i && self->areas.items[i - 1].end > start)
         start = self->areas.items[i - 1].end;
     for (; i < self->areas.count && self->areas.items[i].start < end; i++) {
@@ -403,14 +307,14 @@ static void start_from_roots(scanner *self, arc_os_use use, arc_dbg_place place)
         if (root.use != use)
             continue;
         task from = {.object = ARC_DBG_NONE,
-                     .thread = root.thread,
+                     .thread = root.owner,
                      .use = root.use,
                      .place = (uint8_t)place,
                      .origin = (uint8_t)place,
                      .in_use = self->any_busy};
         if (is_in_hand(&from))
             from.in_use = self->options->interrupted ||
-                          (self->any_busy && is_busy_with_id(self->threads, root.thread));
+                          (self->any_busy && is_busy_with_id(self->threads, root.owner));
         add_task(self, (uint32_t)i, from);
     }
     drain(self);
@@ -469,54 +373,29 @@ static void pass_over_pairs(void *context) {
     }
 }
 
-/* An edge from an object that was reached has been counted as a word, unless a hook computes it. */
-static void finish_holders(scanner *self) {
-    arc_dbg_captured *captured = self->captured;
-    for (uint32_t i = 0; i < arc_dbg_object_count(captured); i++) {
-        ARC_DBG_EACH_EDGE_OF(edge, captured, i) {
-            uint32_t target = self->snapshot->edges.items[edge].target;
-            if ((*scan_flags(self, i) & ARC_DBG_IS_REACHED && target != i) ||
-                !captured->holder_of[target])
-                continue;
-            arc_dbg_holder_row row = holder_row(self, target);
-            row.pointers++;
-            set_holder(self, target, row);
-        }
-    }
-    uint32_t *edges = arc_dbg_count_edges_in(captured);
-    for (uint32_t i = 0; edges && i < arc_dbg_object_count(captured); i++) {
-        arc_dbg_holder_row row = holder_row(self, i);
-        if (row.places && row.pointers < edges[i]) {
-            row.pointers = edges[i];
-            set_holder(self, i, row);
-        }
-    }
-    arc_dbg_arena_free(&self->snapshot->arena, edges);
-}
-
 static bool prepare_scan(scanner *self, const arc_dbg_own_memory *own) {
     arc_dbg_captured *captured = self->captured;
     uint32_t count = arc_dbg_object_count(captured);
     size_t outside = count - self->directory->in_heap;
     arc_dbg_compare_counts(captured);
     self->records = (arc_os_extents){own->records.items, own->records.count, 0};
-    self->objects.items = arc_dbg_capture_array(captured, 2 * outside, sizeof(span));
-    self->areas = (spans){arc_dbg_capture_array(captured, 2 * own->areas.count, sizeof(span)),
-                          own->areas.count};
+    self->objects.items = arc_dbg_capture_array(captured, outside, sizeof(arc_os_extent));
+    self->areas.count = own->areas.count;
+    self->areas.items = arc_dbg_capture_array(captured, own->areas.count, sizeof(arc_os_extent));
     captured->holder_of = arc_dbg_capture_array(captured, count, sizeof(uint32_t));
     if (!self->objects.items || !self->areas.items || !captured->holder_of)
         return false;
     for (uint32_t i = (uint32_t)self->directory->in_heap; i < count; i++) {
         uintptr_t start = (uintptr_t)arc_dbg_address_of(self->directory, i);
         if (!(*scan_flags(self, i) & ARC_DBG_IS_GONE))
-            self->objects.items[self->objects.count++] =
-                (span){start, start + arc_dbg_size_of(self->directory, i), i};
+            self->objects.items[self->objects.count++] = (arc_os_extent){
+                start, start + arc_dbg_size_of(self->directory, i), .owner = (int)i};
     }
     for (size_t i = 0; i < own->areas.count; i++)
         self->areas.items[i] =
-            (span){own->areas.items[i].low, own->areas.items[i].high, ARC_DBG_NONE};
-    sort_spans(&self->objects, self->objects.items + outside);
-    sort_spans(&self->areas, self->areas.items + own->areas.count);
+            (arc_os_extent){.start = own->areas.items[i].low, .end = own->areas.items[i].high};
+    arc_os_sort_extents(&self->objects);
+    arc_os_sort_extents(&self->areas);
     return !self->snapshot->failed;
 }
 
@@ -546,7 +425,7 @@ arc_dbg_scan_gaps arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots) 
     start_from_unknown_memory(&self);
     arc_dbg_arena_free(&snapshot->arena, self.queue.items);
     arc_dbg_arena_free(&snapshot->arena, self.tasks.items);
-    finish_holders(&self);
+    arc_dbg_count_edges_as_pointers(captured);
     snapshot->summary.scanned = true;
     return self.gaps;
 }

@@ -48,9 +48,6 @@ typedef struct arc_os_bounds {
     uintptr_t high;
 } arc_os_bounds;
 
-/* The calling thread's stack, or all of memory if that cannot be found out. */
-arc_os_bounds arc_os_stack_bounds(void);
-
 /* Whether the environment has the loader preload a library whose name contains `name`. */
 bool arc_os_is_preloaded(const char *name);
 

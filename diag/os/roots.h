@@ -7,6 +7,7 @@
 
 #include "diag/os/freeze.h"
 #include "diag/os/mappings.h"
+#include "diag/os/search.h"
 
 typedef enum arc_os_use {
     ARC_OS_GLOBALS,
@@ -25,7 +26,7 @@ typedef enum arc_os_use {
 typedef struct arc_os_extent {
     uintptr_t start;
     uintptr_t end;
-    int thread;
+    int owner; /* the id of its thread, or the number of the object that it is */
     uint8_t use;
     bool marked; /* a block that is scanned already: as a root, or by the scan */
 } arc_os_extent;
@@ -93,6 +94,9 @@ bool arc_os_malloc_agrees(const arc_os_roots *self, const arc_os_malloc *calls);
 
 /* The first mapping within these bounds whose contents a core file lacks, or NULL. */
 const arc_os_mapping *arc_os_missing_in(const arc_os_roots *self, uintptr_t start, uintptr_t end);
+
+/* By their starts. */
+void arc_os_sort_extents(arc_os_extents *list);
 
 /* The extent that has this address, in a list that is in order; or NULL. */
 arc_os_extent *arc_os_extent_at(const arc_os_extents *list, uintptr_t address);

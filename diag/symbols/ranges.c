@@ -1,5 +1,7 @@
 #include "diag/symbols/reader.h"
 
+#include "diag/os/search.h"
+
 #include <stdlib.h>
 
 static int outermost_first(const void *first, const void *second) {
@@ -26,14 +28,7 @@ void arc_dbg_sort_ranges(arc_dbg_ranges *ranges) {
 }
 
 const void *arc_dbg_owner_at(const arc_dbg_ranges *ranges, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = ranges->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const arc_dbg_range *range = low ? enclosing(&ranges->items[low - 1], address) : NULL;
+    size_t after = ARC_FIRST_ABOVE(ranges, start, address);
+    const arc_dbg_range *range = after ? enclosing(&ranges->items[after - 1], address) : NULL;
     return range ? range->owner : NULL;
 }

@@ -46,30 +46,6 @@ static inline bool arc_libc_is_single_threaded(void) {
 #endif
 }
 
-/* Finds the calling thread's stack, or leaves the arguments alone. */
-static inline void arc_libc_find_stack(void **low, size_t *size) {
-    pthread_attr_t attributes;
-    int saved_errno = errno;
-    int failure = pthread_getattr_np(pthread_self(), &attributes);
-    errno = saved_errno;
-    if (failure)
-        return;
-    pthread_attr_getstack(&attributes, low, size);
-    pthread_attr_destroy(&attributes);
-#if ARC_MUSL
-    /* Of the first thread's stack, musl gives only what has been used so far. That stack ends by
-     * the kernel's random bytes. The program's arguments may take a quarter of its limit. */
-    const uintptr_t near = 4096;
-    const rlim_t most = 1 << 30;
-    uintptr_t high = (uintptr_t)*low + *size;
-    struct rlimit limit;
-    if (getauxval(AT_RANDOM) + near - high < 2 * near && getrlimit(RLIMIT_STACK, &limit) == 0) {
-        *size = (size_t)(limit.rlim_cur < most ? limit.rlim_cur : most) / 4 * 3;
-        *low = (void *)(high - *size);
-    }
-#endif
-}
-
 /* For the child of a raw clone. musl keeps a thread's id near the start of its record, where the
  * child would find its parent's: `abort` there would end the parent. */
 static inline void arc_libc_note_clone(void) {

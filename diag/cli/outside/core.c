@@ -3,48 +3,15 @@
  * A core has a segment for each mapping, with all, part or none of its bytes, and a note that lists
  * the mapped files. It leaves out what a file still has, but for the first page of each ELF file.
  * gcore does not give those mappings a segment at all. */
-#include "diag/cli/outside/target.h"
-#include "diag/os/linux/registers.h"
+#include "diag/cli/outside/core.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/procfs.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    PAGE = ARC_OS_LEAST_PAGE,
     CLOCK_DATA_SIZE = 16 * PAGE,
-    COPIED_AT_ONCE = 256 * PAGE
+    LARGEST_GUARD = 256 * PAGE
 };
-
-/* A mapping, and where its bytes are. */
-typedef struct region {
-    arc_os_mapping area;
-    bool has_segment;
-    uint64_t dumped_at; /* the core has its first `dumped` bytes at this offset */
-    uint64_t dumped;
-    int file; /* the module's file, which has the rest; or -1 */
-} region;
-
-typedef struct core_thread {
-    int id;
-    arc_registers registers;
-    arc_storage_set storage;
-} core_thread;
-
-typedef struct core_file {
-    int descriptor;
-    struct stat status;
-    arc_elf elf;
-    const char *files;
-    ARC_DBG_VECTOR(region) regions; /* in the end, one for each of the target's mappings */
-    ARC_DBG_VECTOR(core_thread) threads;
-    ARC_DBG_VECTOR(int) opened;
-    uintptr_t in_stack, vdso;
-} core_file;
-
-static const char no_memory[] = "out of memory";
 
 static const char *damaged(const target *self, const char *part) {
     return text_of("%s is damaged in its %s", self->name, part);
@@ -97,7 +64,7 @@ static const char *read_segments(target *self) {
             return damaged(self, "segments");
         region *added = ARC_DBG_APPEND(&self->arena, core->regions);
         if (!added)
-            return no_memory;
+            return NO_MEMORY;
         *added = (region){{part.p_vaddr, part.p_vaddr + part.p_memsz, 0, part.p_flags & PF_R,
                            part.p_flags & PF_W, part.p_flags & PF_X, .name = ""},
                           true,
@@ -140,7 +107,7 @@ static const char *read_file_list(target *self, const arc_elf_note *note) {
     uintptr_t *words = arc_dbg_arena_new(&self->arena, (size_t)note->size + 1, 1);
     size_t count = note->size / sizeof *words;
     if (!words)
-        return no_memory;
+        return NO_MEMORY;
     if (!read_at(core->descriptor, note->at, words, note->size) || count < 2 ||
         words[0] > (count - 2) / 3)
         return damaged(self, "list of files");
@@ -156,7 +123,7 @@ static const char *read_file_list(target *self, const arc_elf_note *note) {
         region *found =
             sorted ? bsearch(&listed, core->regions.items, sorted, sizeof listed, by_start) : NULL;
         if (!found && !(found = ARC_DBG_APPEND(&self->arena, core->regions)))
-            return no_memory;
+            return NO_MEMORY;
         if (!found->has_segment)
             *found = listed;
         found->area.offset = (uint64_t)entry[2] * words[1];
@@ -184,7 +151,7 @@ static const char *add_thread(target *self, const arc_elf_note *note) {
         return damaged(self, "threads");
     core_thread *added = ARC_DBG_APPEND(&self->arena, self->core->threads);
     if (!added)
-        return no_memory;
+        return NO_MEMORY;
     _Static_assert(sizeof status.pr_reg == sizeof added->registers.general, "they are one struct");
     added->id = status.pr_pid;
     memcpy(&added->registers.general, &status.pr_reg, sizeof status.pr_reg);
@@ -222,7 +189,7 @@ static const char *list_threads(target *self) {
         arc_dbg_arena_new(&self->arena, core->threads.count + 1, sizeof *threads);
     size_t count = 0;
     if (!threads)
-        return no_memory;
+        return NO_MEMORY;
     for (size_t i = 0; i < core->threads.count; i++) {
         const core_thread *next = &core->threads.items[i];
         threads[count] = arc_thread_from(next->id, &next->registers, &next->storage);
@@ -234,15 +201,6 @@ static const char *list_threads(target *self) {
 }
 
 /* ---- The memory ---- */
-
-static region *region_at(const target *self, uintptr_t address) {
-    const arc_os_mapping *area = arc_os_mapping_at(&self->frozen.mappings, address);
-    return area ? &self->core->regions.items[area - self->frozen.mappings.items] : NULL;
-}
-
-static arc_os_mapping *mapping_of(const target *self, const region *part) {
-    return &self->frozen.mappings.items[part - self->core->regions.items];
-}
 
 static bool read_core_memory(void *context, uint64_t at, void *to, size_t size) {
     const target *self = context;
@@ -282,10 +240,10 @@ static const char *list_mappings(target *self) {
     core_file *core = self->core;
     arc_os_mappings *list = &self->frozen.mappings;
     if (!add_clock_data(self))
-        return no_memory;
+        return NO_MEMORY;
     sort_regions(core);
     if (!(list->items = arc_dbg_arena_new(&self->arena, core->regions.count, sizeof *list->items)))
-        return no_memory;
+        return NO_MEMORY;
     for (; list->count < core->regions.count; list->count++) {
         const region *part = &core->regions.items[list->count];
         if (list->count && part[-1].area.end > part->area.start)
@@ -295,100 +253,12 @@ static const char *list_mappings(target *self) {
     return NULL;
 }
 
-/* Without a build id, the first page has to do: it has the sizes of all of the module's parts. */
-static bool is_same_build(target *self, const arc_elf *module, uintptr_t start, int descriptor,
-                          bool was_given) {
-    arc_elf file;
-    uint8_t wanted[PAGE] = {0};
-    uint8_t found[PAGE] = {0};
-    struct stat status;
-    if (!arc_elf_open_file(&file, descriptor))
-        return false;
-    uint32_t size = arc_elf_build_id(module, wanted);
-    if (size)
-        return arc_elf_build_id(&file, found) == size && memcmp(wanted, found, size) == 0;
-    size_t skipped = sizeof file.header; /* which `strip` changes */
-    return read_core_memory(self, start, wanted, PAGE) && pread(descriptor, found, PAGE, 0) > 0 &&
-           memcmp(wanted + skipped, found + skipped, PAGE - skipped) == 0 &&
-           (was_given ||
-            (fstat(descriptor, &status) == 0 && status.st_mtime <= self->core->status.st_mtime));
-}
-
-static const char *open_file_of(target *self, const arc_elf *module, const arc_os_mapping *first,
-                                int *file) {
-    static const char deleted[] = " (deleted)";
-    core_file *core = self->core;
-    size_t length = strlen(first->name);
-    if (length >= sizeof deleted && strcmp(first->name + length - strlen(deleted), deleted) == 0)
-        length -= strlen(deleted);
-    const char *path = text_of("%.*s", (int)length, first->name);
-    const char *places[] = {
-        core->files ? text_of("%s%s", core->files, path) : NULL,
-        core->files ? text_of("%s/%s", core->files, arc_dbg_file_name(path)) : NULL, path};
-    const char *other_build = NULL;
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        if (!places[i] || (*file = arc_os_open_regular(places[i])) < 0)
-            continue;
-        int *kept = is_same_build(self, module, first->start, *file, places[i] != path)
-                        ? ARC_DBG_APPEND(&self->arena, core->opened)
-                        : NULL;
-        if (kept) {
-            *kept = *file;
-            return NULL;
-        }
-        close(*file);
-        other_build = other_build ? other_build : places[i];
-    }
-    *file = -1;
-    return text_of("%s needs the file %s, %s. Give a directory that has it with --files",
-                   self->name, path,
-                   other_build ? text_of("and %s is not the same build", other_build)
-                               : text_of("which cannot be read: %s", strerror(errno)));
-}
-
-/* gcore does not say which of a file's mappings could run, so the module's own segments do. */
-static void mark_code(const target *self, const arc_elf *module) {
-    arc_elf_segment segment;
-    for (size_t i = 0; arc_elf_segment_at(module, i, &segment); i++) {
-        const region *part = region_at(self, module->bias + segment.p_vaddr);
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && part && !part->has_segment)
-            mapping_of(self, part)->executable = true;
-    }
-}
-
-/* If a program or a library starts at this region, gives its regions their file. */
-static const char *open_module(target *self, region *first, size_t *modules) {
-    const core_file *core = self->core;
-    arc_elf module;
-    if (first->area.name[0] != '/' || first->area.offset || first->file >= 0 ||
-        !arc_elf_open_loaded(&module, read_core_memory, self, first->area.start))
-        return NULL;
-    mark_code(self, &module);
-    arc_elf_layout layout = arc_elf_layout_of(&module);
-    const arc_os_mapping *code = arc_os_mapping_at(&self->frozen.mappings, layout.code);
-    if (!code || !code->executable || strcmp(code->name, first->area.name) != 0)
-        return NULL;
-    ++*modules;
-    int file = -1;
-    const char *problem = open_file_of(self, &module, &first->area, &file);
-    for (region *part = first;
-         part < core->regions.items + core->regions.count && part->area.start < layout.whole.high;
-         part++) {
-        if (strcmp(part->area.name, first->area.name) != 0)
-            continue;
-        part->file = file;
-        if (problem && part->area.readable && part->dumped < part->area.end - part->area.start)
-            return problem;
-    }
-    return NULL;
-}
-
 /* gcore fills a stack's guard with zeros, and calls it readable. */
 static bool is_guard(target *self, const region *part) {
     static const char zeros[PAGE];
     char bytes[PAGE];
     if (part->area.name[0] || part->area.writable || part->area.executable ||
-        part->area.end - part->area.start > COPIED_AT_ONCE)
+        part->area.end - part->area.start > LARGEST_GUARD)
         return false;
     for (uintptr_t at = part->area.start; at < part->area.end; at += PAGE)
         if (read_core_memory(self, at, bytes, PAGE) && memcmp(bytes, zeros, PAGE) != 0)
@@ -428,7 +298,7 @@ static const char *filtered(const target *self, const char *lack) {
 const char *open_core(target *self, int descriptor, const char *files) {
     core_file *core = self->core = arc_dbg_arena_new(&self->arena, 1, sizeof *core);
     if (!core)
-        return no_memory;
+        return NO_MEMORY;
     core->descriptor = descriptor;
     core->files = files;
     self->read = read_core_memory;
@@ -442,65 +312,7 @@ const char *open_core(target *self, int descriptor, const char *files) {
     if (!stack || stack->dumped < stack->area.end - stack->area.start)
         return filtered(self, "the process's private memory");
     size_t modules = 0;
-    for (size_t i = 0; !problem && i < core->regions.count; i++)
-        problem = open_module(self, &core->regions.items[i], &modules);
+    problem = open_core_modules(self, &modules);
     describe_mappings(self);
     return problem || modules ? problem : filtered(self, "the headers of the program's files");
-}
-
-void close_core(target *self) {
-    for (size_t i = 0; self->core && i < self->core->opened.count; i++)
-        close(self->core->opened.items[i]);
-}
-
-int open_core_module(const target *self, uintptr_t start) {
-    const region *part = region_at(self, start);
-    return part && part->file >= 0 ? fcntl(part->file, F_DUPFD_CLOEXEC, 0) : -1;
-}
-
-/* ---- The image ---- */
-
-/* Pages of zeros are left out, and so are the file's holes and whatever lies past its end. */
-static bool copy_range(target *self, int image, uintptr_t address, int file, uint64_t offset,
-                       uint64_t size) {
-    static const char zeros[PAGE];
-    static char bytes[COPIED_AT_ONCE];
-    for (uint64_t done = 0; done < size && offset + done <= INT64_MAX;) {
-        off_t data = lseek(file, (off_t)(offset + done), SEEK_DATA);
-        if (data < 0 && errno == ENXIO)
-            return true;
-        done = data < 0 ? done : ((uint64_t)data - offset) / PAGE * PAGE;
-        if (done >= size)
-            break;
-        size_t count = size - done < sizeof bytes ? (size_t)(size - done) : sizeof bytes;
-        memset(bytes, 0, count);
-        if (pread(file, bytes, count, (off_t)(offset + done)) < 0)
-            return false;
-        for (size_t at = 0; at < count; at += PAGE) {
-            uintptr_t page = address + (uintptr_t)done + at;
-            if (memcmp(bytes + at, zeros, PAGE) != 0 &&
-                (pwrite(image, bytes + at, PAGE, (off_t)page) != PAGE ||
-                 !add_used(self, page, page + PAGE)))
-                return false;
-        }
-        done += count;
-    }
-    return true;
-}
-
-const char *copy_core(target *self, int image, int plan) {
-    const core_file *core = self->core;
-    const char *problem = size_image(self, image);
-    for (size_t i = 0; !problem && i < core->regions.count; i++) {
-        const region *part = &core->regions.items[i];
-        const arc_os_mapping *area = mapping_of(self, part);
-        uintptr_t rest = area->start + (uintptr_t)part->dumped;
-        if (area->readable &&
-            !(copy_range(self, image, area->start, core->descriptor, part->dumped_at,
-                         part->dumped) &&
-              (part->file < 0 || copy_range(self, image, rest, part->file,
-                                            area->offset + part->dumped, area->end - rest))))
-            problem = text_of("cannot copy the memory in %s: %s", self->name, strerror(errno));
-    }
-    return problem ? problem : write_plan(self, plan);
 }

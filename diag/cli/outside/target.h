@@ -2,9 +2,9 @@
  * memory is only read.
  *
  *   process.c  opens a running process, or says why it cannot be examined
- *   core.c     opens a core file, and the files that it refers to
+ *   core.h     opens a core file, and the files that it refers to
  *   locate.c   finds the runtime in either
- *   freeze.c   copies a running process's memory into an *image*, as core.c does a core's
+ *   freeze.c   copies a running process's memory into an *image*, as core_image.c does a core's
  *   plan.h     describes the image
  *   take.c     has the helper (diag/cli/helper) capture the image, and checks what comes back
  *

@@ -23,7 +23,7 @@ static void add_libc_blocks(arc_os_roots *self, uintptr_t start, uintptr_t end, 
 
 void arc_add_anonymous(arc_os_roots *self, uintptr_t start, uintptr_t end, bool may_be_break) {
     const arc_os_extents *owned = &self->jemalloc;
-    for (size_t i = arc_first_extent_from(owned, start);
+    for (size_t i = ARC_FIRST_ABOVE(owned, end, start);
          i < owned->count && owned->items[i].start < end; i++) {
         add_libc_blocks(self, start, owned->items[i].start, may_be_break);
         if (owned->items[i].start >= start)

@@ -1,6 +1,7 @@
 #include "diag/os/control.h"
 
 #include "arc/os/linux/libc.h"
+#include "arc/os/stack.h"
 #include "arc/os/tools.h"
 #include "diag/os/inspect.h"
 
@@ -65,11 +66,11 @@ static bool run_on_new_thread(size_t size, job *self) {
 }
 
 bool arc_os_run_with_stack(size_t size, void (*work)(void *), void *context) {
-    static ARC_THREAD_LOCAL arc_os_bounds stack;
-    if (!stack.high)
-        stack = arc_os_stack_bounds();
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    if (here <= stack.low + size || here >= stack.high)
+    static ARC_THREAD_LOCAL arc_os_stack stack;
+    if (!stack.top)
+        stack = arc_os_find_stack();
+    size_t used = stack.top - (uintptr_t)__builtin_frame_address(0);
+    if (stack.size && (used >= stack.size || stack.size - used <= size))
         return run_on_new_thread(size, &(job){work, context});
     work(context);
     return true;

@@ -8,12 +8,6 @@
 void arc_add_extent(arc_os_roots *self, arc_os_extents *list, arc_os_extent extent);
 void arc_add_block(arc_os_roots *self, uintptr_t start, uintptr_t end, arc_os_use use);
 
-/* By their starts. */
-void arc_sort_extents(arc_os_extents *list);
-
-/* The index of the first extent that ends after the address. */
-size_t arc_first_extent_from(const arc_os_extents *list, uintptr_t address);
-
 __attribute__((no_sanitize("address"))) static inline uintptr_t arc_word_at(uintptr_t address,
                                                                             size_t index) {
     return ((const uintptr_t *)address)[index];

@@ -90,7 +90,7 @@ void arc_jemalloc_find_extents(arc_os_roots *self) {
         if (at % BASE_ALIGNMENT == 0 && is_anonymous(self, at) && is_base_block(at))
             list_base_block(self, at);
     arc_os_extents *list = &self->jemalloc;
-    arc_sort_extents(list);
+    arc_os_sort_extents(list);
     size_t count = list->count;
     list->count = 0;
     for (size_t i = 0; i < count; i++) {

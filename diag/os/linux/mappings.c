@@ -2,6 +2,7 @@
 
 #include "arc/base/core.h"
 #include "diag/os/linux/procfs.h"
+#include "diag/os/search.h"
 
 #include <limits.h>
 #include <string.h>
@@ -68,15 +69,8 @@ void arc_os_free_mappings(arc_os_mappings *list) {
 }
 
 const arc_os_mapping *arc_os_mapping_at(const arc_os_mappings *list, uintptr_t address) {
-    size_t low = 0;
-    for (size_t high = list->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (list->items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < list->count && list->items[low].start <= address ? &list->items[low] : NULL;
+    size_t after = ARC_FIRST_ABOVE(list, start, address);
+    return after && address < list->items[after - 1].end ? &list->items[after - 1] : NULL;
 }
 
 static bool is_named(const arc_os_mapping *area, const char *start) {

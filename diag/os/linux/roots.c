@@ -51,7 +51,7 @@ void arc_add_block(arc_os_roots *self, uintptr_t start, uintptr_t end, arc_os_us
 }
 
 /* Shell's sort, since qsort uses malloc. */
-void arc_sort_extents(arc_os_extents *list) {
+void arc_os_sort_extents(arc_os_extents *list) {
     for (size_t gap = list->count; gap > 1;) {
         gap = gap < 5 ? 1 : gap * 5 / 11;
         for (size_t i = gap; i < list->count; i++) {
@@ -64,26 +64,14 @@ void arc_sort_extents(arc_os_extents *list) {
     }
 }
 
-size_t arc_first_extent_from(const arc_os_extents *list, uintptr_t address) {
-    size_t low = 0;
-    for (size_t high = list->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (list->items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 arc_os_extent *arc_os_extent_at(const arc_os_extents *list, uintptr_t address) {
-    size_t index = arc_first_extent_from(list, address);
-    return index < list->count && list->items[index].start <= address ? &list->items[index] : NULL;
+    size_t after = ARC_FIRST_ABOVE(list, start, address);
+    return after && address < list->items[after - 1].end ? &list->items[after - 1] : NULL;
 }
 
 arc_os_bounds arc_os_used_from(const arc_os_roots *self, uintptr_t address) {
     const arc_os_extents *used = &self->process->used;
-    size_t index = arc_first_extent_from(used, address);
+    size_t index = ARC_FIRST_ABOVE(used, end, address);
     return index < used->count
                ? (arc_os_bounds){arc_max(address, used->items[index].start), used->items[index].end}
                : (arc_os_bounds){UINTPTR_MAX, UINTPTR_MAX};

@@ -44,13 +44,13 @@ void arc_find_stacks(arc_os_roots *self) {
         if (!bounds)
             continue;
         arc_os_extent stack = stack_described_at(bounds);
-        stack.thread = thread->id;
+        stack.owner = thread->id;
         arc_add_extent(self, &self->stacks, stack);
         if (thread->stack >= stack.start && thread->stack < stack.end)
             stack.start = thread->stack;
         arc_add_extent(self, &self->roots, stack);
     }
-    arc_sort_extents(&self->stacks);
+    arc_os_sort_extents(&self->stacks);
 }
 
 /* What a core file lacks is a block of its own, since it may be memory that was never touched. */
@@ -108,7 +108,7 @@ static void add_around_ended_threads(arc_os_roots *self, uintptr_t start, uintpt
 }
 
 void arc_add_stretch(arc_os_roots *self, uintptr_t start, uintptr_t end) {
-    for (size_t i = arc_first_extent_from(&self->stacks, start);
+    for (size_t i = ARC_FIRST_ABOVE(&self->stacks, end, start);
          i < self->stacks.count && self->stacks.items[i].start < end; i++) {
         add_around_ended_threads(self, start, self->stacks.items[i].start);
         start = arc_max(start, self->stacks.items[i].end);

@@ -67,10 +67,3 @@ bool arc_os_let_others_run(void) {
     ARC_SYSTEM(close, walk.directory);
     return busy || walk.failed;
 }
-
-arc_os_bounds arc_os_stack_bounds(void) {
-    void *low = NULL;
-    size_t size = SIZE_MAX;
-    arc_libc_find_stack(&low, &size);
-    return (arc_os_bounds){(uintptr_t)low, (uintptr_t)low + size};
-}
