@@ -34,10 +34,10 @@ arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND arc/os/linux/*.c diag/run/forei
 arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND diag/support/arena.c diag/support/map.c
     diag/snapshot/snapshot.c diag/snapshot/save.c diag/track/probe.c diag/capture/*.c
     diag/run/snapshot.c)
-arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES REMOVE_ITEM diag/capture/debug_set.c
-    diag/capture/hidden_edges.c)
+arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES REMOVE_ITEM diag/capture/debug_set.c)
 foreach(name IN ITEMS allocators channel copy elf epoll guard malloc_glibc malloc_jemalloc
-                      malloc_musl mappings memory procfs room roots stop thread_stacks threads tracer)
+                      malloc_musl mappings memory own_pages procfs room roots stop thread_stacks threads
+                      tracer)
   arcrt_sources(ARCRT_LINUX_RELEASE_SOURCES APPEND diag/os/linux/${name}.c)
 endforeach()
 

@@ -74,6 +74,20 @@ static bool is_held_to_the_end(const arc_dbg_analysis *self, const arc_dbg_holde
                                    : row->places & IN_HAND);
 }
 
+/* Whether it matters if the object is lost, and only unknown memory or epoll's unknown data says
+ * that it is not. An object that memory holds may fail the run all the same, unlike one that epoll
+ * does. */
+static bool may_be_lost(const arc_dbg_analysis *self, uint32_t index) {
+    arc_dbg_rule rule = self->request.rule;
+    uint32_t obstacle = self->snapshot->summary.obstacle;
+    bool held_would_pass = rule == ARC_DBG_FAIL_LOST ||
+                           (rule == ARC_DBG_FAIL_UNUSED &&
+                            (obstacle == ARC_DBG_NO_EPOLL || self->graph.nodes[index].foreign));
+    return (obstacle == ARC_DBG_UNKNOWN_MEMORY || obstacle == ARC_DBG_NO_EPOLL) &&
+           held_would_pass && arc_dbg_object_at(&self->graph, index)->flags & ARC_DBG_IS_REACHED &&
+           !arc_dbg_holder_of(self->snapshot, index);
+}
+
 static bool fails_the_run(const arc_dbg_analysis *self, uint32_t node) {
     arc_dbg_rule rule = self->request.rule;
     if (self->request.occasion != ARC_DBG_VERDICT)
@@ -82,6 +96,7 @@ static bool fails_the_run(const arc_dbg_analysis *self, uint32_t node) {
         return true;
     const arc_dbg_holder_row *row = arc_dbg_holder_of(self->snapshot, node);
     return rule == ARC_DBG_FAIL_UNUSED && !self->graph.nodes[node].foreign &&
+           !may_be_lost(self, node) &&
            !(row && is_held_to_the_end(self, row) && !is_over_retained(self, row));
 }
 
@@ -110,16 +125,6 @@ void arc_dbg_note_reach(arc_dbg_analysis *self, arc_dbg_reach *reach, uint32_t n
         describe_holder(self, reach, row);
     reach->reachable++;
     reach->over_retained += over_retained;
-}
-
-/* Whether it matters if the object is lost, and only unknown memory says that it is not. */
-static bool may_be_lost(const arc_dbg_analysis *self, uint32_t index) {
-    arc_dbg_rule rule = self->request.rule;
-    return self->snapshot->summary.obstacle == ARC_DBG_UNKNOWN_MEMORY &&
-           (rule == ARC_DBG_FAIL_LOST ||
-            (rule == ARC_DBG_FAIL_UNUSED && self->graph.nodes[index].foreign)) &&
-           arc_dbg_object_at(&self->graph, index)->flags & ARC_DBG_IS_REACHED &&
-           !arc_dbg_holder_of(self->snapshot, index);
 }
 
 static bool is_unjudged(const arc_dbg_analysis *self, uint32_t index) {
@@ -159,8 +164,9 @@ void arc_dbg_count_unread(arc_dbg_analysis *self) {
             "and the core file lacks memory after MADV_DONTDUMP or a change to coredump_filter",
         [ARC_DBG_UNKNOWN_MEMORY] =
             "their only pointers are in memory that may have been freed: malloc is not glibc's, "
-            "musl's or jemalloc 5.3, or its heap was changing or damaged",
-        [ARC_DBG_NO_EPOLL] = "what epoll's registrations point to could not be read from /proc"};
+            "musl's or jemalloc 5, or its heap was changing or damaged",
+        [ARC_DBG_NO_EPOLL] = "their only pointers may be in epoll's data, which a core file lacks "
+                             "(use --pid or arc_diag_snapshot), or which /proc did not give"};
     const arc_dbg_summary *summary = &self->snapshot->summary;
     for (uint32_t i = 0; i < self->graph.count; i++)
         self->report.unread +=

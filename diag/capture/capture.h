@@ -72,7 +72,8 @@ typedef struct arc_dbg_captured {
      * number plus 1, or ARC_DBG_IN_DESCRIBE. It outlasts a copy that the hook ends. */
     uint64_t *progress;
     bool will_scan;
-    bool partial; /* a change that a thread was making has hidden some objects */
+    bool knows_all_roots; /* so an object that the scan has not reached is lost */
+    bool partial;         /* a change that a thread was making has hidden some objects */
     bool counts_compared;
 } arc_dbg_captured;
 

@@ -107,13 +107,29 @@ static void add_found_modules(arc_dbg_snapshot *snapshot, const arc_os_found_mod
     }
 }
 
+static bool is_unexplained(const arc_dbg_captured *self, uint32_t index) {
+    return (*arc_dbg_flags_of(self, index) & (ARC_DBG_HAS_SURPLUS | ARC_DBG_IS_REACHED)) ==
+           ARC_DBG_HAS_SURPLUS;
+}
+
 /* Memory that could not be read matters only if something looks lost. */
 static bool looks_lost(const arc_dbg_captured *self) {
     for (uint32_t i = 0; i < arc_dbg_object_count(self); i++)
-        if ((*arc_dbg_flags_of(self, i) & (ARC_DBG_HAS_SURPLUS | ARC_DBG_IS_REACHED)) ==
-            ARC_DBG_HAS_SURPLUS)
+        if (is_unexplained(self, i))
             return true;
     return false;
+}
+
+/* An object that is reached but has no holder is not judged. Returns whether there is any. */
+static bool leave_lost_unjudged(arc_dbg_captured *self) {
+    bool any = false;
+    for (uint32_t i = 0; i < arc_dbg_object_count(self); i++) {
+        if (is_unexplained(self, i)) {
+            *arc_dbg_flags_of(self, i) |= ARC_DBG_IS_REACHED;
+            any = true;
+        }
+    }
+    return any;
 }
 
 bool arc_dbg_capture_frozen(arc_dbg_captured *self, const arc_os_frozen *process) {
@@ -132,27 +148,33 @@ bool arc_dbg_capture_frozen(arc_dbg_captured *self, const arc_os_frozen *process
     arc_dbg_scan_gaps gaps =
         self->will_scan ? arc_dbg_scan(self, &job.roots) : (arc_dbg_scan_gaps){0};
     bool missing = gaps.missing || (self->will_scan && job.roots.incomplete);
-    arc_dbg_find_collectable(self);
+    bool scanned = self->snapshot.summary.scanned;
+    self->knows_all_roots = scanned && complete && !missing && !process->epoll.unknown;
+    if (arc_dbg_find_collectable(self) && scanned)
+        arc_dbg_add_edges_of_garbage(self, &job.roots);
 #if ARC_DEBUG
-    if (self->snapshot.summary.scanned && looks_lost(self))
-        arc_dbg_add_hidden_edges(self, &job.roots);
+    if (scanned && looks_lost(self))
+        arc_dbg_add_edges_of_the_lost(self, &job.roots);
 #endif
+    missing = missing && looks_lost(self);
+    bool no_epoll = scanned && process->epoll.unknown && leave_lost_unjudged(self);
     /* With no scan, nothing says which objects the threads were using. */
     for (uint32_t i = 0; options->any_instant && !self->will_scan && i < arc_dbg_object_count(self);
          i++)
         *arc_dbg_flags_of(self, i) |= ARC_DBG_IS_IN_USE;
     arc_dbg_summary *summary = &self->snapshot.summary;
     summary->disturbed |= self->partial || (self->will_scan && job.roots.disturbed);
-    summary->obstacle = !options->scan                               ? ARC_DBG_NO_OBSTACLE
-                        : !job.found                                 ? ARC_DBG_NO_SCAN
-                        : !complete                                  ? ARC_DBG_NO_REGISTERS
-                        : self->partial                              ? ARC_DBG_HEAP_CHANGING
-                        : missing && looks_lost(self)                ? ARC_DBG_MEMORY_MISSING
-                        : process->epoll.unknown && looks_lost(self) ? ARC_DBG_NO_EPOLL
-                        : gaps.unknown                               ? ARC_DBG_UNKNOWN_MEMORY
-                                                                     : ARC_DBG_NO_OBSTACLE;
-    summary->settled =
-        summary->obstacle == ARC_DBG_NO_OBSTACLE || summary->obstacle == ARC_DBG_UNKNOWN_MEMORY;
+    summary->obstacle = !options->scan  ? ARC_DBG_NO_OBSTACLE
+                        : !job.found    ? ARC_DBG_NO_SCAN
+                        : !complete     ? ARC_DBG_NO_REGISTERS
+                        : self->partial ? ARC_DBG_HEAP_CHANGING
+                        : missing       ? ARC_DBG_MEMORY_MISSING
+                        : no_epoll      ? ARC_DBG_NO_EPOLL
+                        : gaps.unknown  ? ARC_DBG_UNKNOWN_MEMORY
+                                        : ARC_DBG_NO_OBSTACLE;
+    summary->settled = summary->obstacle == ARC_DBG_NO_OBSTACLE ||
+                       summary->obstacle == ARC_DBG_UNKNOWN_MEMORY ||
+                       summary->obstacle == ARC_DBG_NO_EPOLL;
     if (arc_dbg_add_details(self) && job.found)
         add_found_modules(&self->snapshot, job.roots.modules);
     return !self->snapshot.failed;

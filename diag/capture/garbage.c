@@ -55,7 +55,7 @@ static bool is_live_and_readable(const arc_dbg_captured *self, uint32_t index) {
     unsigned flags = *arc_dbg_flags_of(self, index);
     return flags & ARC_DBG_IS_MARKED &&
            !(flags & (ARC_DBG_IS_DOUBTFUL | (self->progress ? 0 : ARC_DBG_IS_FOREIGN))) &&
-           (flags & ARC_DBG_IS_REACHED || !self->snapshot.summary.scanned);
+           (flags & ARC_DBG_IS_REACHED || !self->knows_all_roots);
 }
 
 /* A collection does not look past a hidden edge, or a shared object that it may not free. */
@@ -110,29 +110,26 @@ static void claim_for(collector_reader *self, uint32_t collector) {
     }
 }
 
-static bool dies_by_counting(const collector_reader *self, uint32_t index) {
-    return !self->holders[index] && !(*arc_dbg_flags_of(self->captured, index) &
-                                      (ARC_DBG_IS_MARKED | ARC_DBG_IS_COLLECTABLE));
+static void free_if_unheld(collector_reader *self, uint32_t index) {
+    uint16_t *flags = arc_dbg_flags_of(self->captured, index);
+    if (self->holders[index] || *flags & (ARC_DBG_IS_MARKED | ARC_DBG_IS_COLLECTABLE))
+        return;
+    *flags |= ARC_DBG_IS_COLLECTABLE;
+    arc_dbg_enqueue(self->captured, &self->queue, index);
 }
 
-/* Counting frees what hangs from collected garbage. Whatever has a holder even then stays, with all
- * that it reaches. */
-static void mark_what_stays(collector_reader *self) {
+/* Counting frees what hangs from garbage that is known to be freed. */
+static void free_by_counting(collector_reader *self) {
     arc_dbg_captured *captured = self->captured;
     for (uint32_t i = 0; i < arc_dbg_object_count(captured); i++)
-        if (dies_by_counting(self, i))
-            arc_dbg_enqueue(captured, &self->queue, i);
+        free_if_unheld(self, i);
     for (uint32_t next = 0; arc_dbg_dequeue(&self->queue, &next);) {
         ARC_DBG_EACH_EDGE_OF(edge, captured, next) {
             uint32_t target = captured->snapshot.edges.items[edge].target;
             self->holders[target]--;
-            if (dies_by_counting(self, target))
-                arc_dbg_enqueue(captured, &self->queue, target);
+            free_if_unheld(self, target);
         }
     }
-    for (uint32_t i = 0; i < arc_dbg_object_count(captured); i++)
-        if (self->holders[i])
-            spread_flag(captured, &self->queue, i, ARC_DBG_IS_MARKED);
 }
 
 static bool has_collector(arc_dbg_captured *self) {
@@ -142,29 +139,37 @@ static bool has_collector(arc_dbg_captured *self) {
     return false;
 }
 
-void arc_dbg_find_collectable(arc_dbg_captured *self) {
+uint32_t arc_dbg_find_collectable(arc_dbg_captured *self) {
     uint32_t count = arc_dbg_object_count(self);
     if (self->snapshot.failed || !has_collector(self))
-        return;
+        return 0;
     arc_dbg_mark_all_but_garbage(self);
     collector_reader reader = {.captured = self,
                                .holders = arc_dbg_capture_array(self, count, sizeof(uint32_t))};
     if (self->snapshot.failed)
-        return;
+        return 0;
     for (uint32_t i = 0; i < count; i++) {
         ARC_DBG_EACH_EDGE_OF(edge, self, i)
         reader.holders[self->snapshot.edges.items[edge].target] +=
             !(*arc_dbg_flags_of(self, i) & ARC_DBG_IS_COLLECTABLE);
     }
+    free_by_counting(&reader);
     for (uint32_t i = 0; i < count; i++)
         if (is_collector(self, i) && is_live_and_readable(self, i))
             claim_for(&reader, i);
-    mark_what_stays(&reader);
+    free_by_counting(&reader);
+    /* Whatever has a holder even then stays, with all that it reaches. */
+    for (uint32_t i = 0; i < count; i++)
+        if (reader.holders[i])
+            spread_flag(self, &reader.queue, i, ARC_DBG_IS_MARKED);
+    uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint16_t *flags = arc_dbg_flags_of(self, i);
         *flags = (uint16_t)(*flags & ARC_DBG_IS_MARKED ? *flags & ~ARC_DBG_IS_COLLECTABLE
                                                        : *flags | ARC_DBG_IS_COLLECTABLE);
+        found += !(*flags & ARC_DBG_IS_MARKED);
     }
     arc_dbg_arena_free(&self->snapshot.arena, reader.holders);
     arc_dbg_arena_free(&self->snapshot.arena, reader.queue.items);
+    return found;
 }

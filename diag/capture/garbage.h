@@ -8,8 +8,8 @@
 /* Leaves ARC_DBG_IS_MARKED on exactly the other objects, which the analysis will find alive too. */
 void arc_dbg_mark_all_but_garbage(arc_dbg_captured *self);
 
-/* After the scan, if there is one. Sets ARC_DBG_IS_COLLECTABLE. It may be called again once hidden
- * edges are added. */
-void arc_dbg_find_collectable(arc_dbg_captured *self);
+/* After the scan, if there is one. Sets ARC_DBG_IS_COLLECTABLE, and returns how many objects have
+ * it. Once hidden edges are added, each further call adds what one more collection would free. */
+uint32_t arc_dbg_find_collectable(arc_dbg_captured *self);
 
 #endif

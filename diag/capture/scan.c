@@ -373,6 +373,15 @@ static void pass_over_pairs(void *context) {
     }
 }
 
+/* The heap's areas are mappings, or blocks from jemalloc, which no object owns. */
+static void mark_areas(scanner *self) {
+    for (size_t i = 0; i < self->areas.count; i++) {
+        arc_os_extent *block = arc_os_block_at(self->roots, self->areas.items[i].start);
+        if (block)
+            block->marked = true;
+    }
+}
+
 static bool prepare_scan(scanner *self, const arc_dbg_own_memory *own) {
     arc_dbg_captured *captured = self->captured;
     uint32_t count = arc_dbg_object_count(captured);
@@ -423,6 +432,7 @@ arc_dbg_scan_gaps arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots) 
     start_from_roots(&self, ARC_OS_LIBC_GLOBALS, ARC_DBG_IN_GLOBAL);
     start_from_objects(&self, false);
     start_from_unknown_memory(&self);
+    mark_areas(&self);
     arc_dbg_arena_free(&snapshot->arena, self.queue.items);
     arc_dbg_arena_free(&snapshot->arena, self.tasks.items);
     arc_dbg_count_edges_as_pointers(captured);

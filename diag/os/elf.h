@@ -68,6 +68,10 @@ void arc_elf_each_symbol(const arc_elf *self,
                          void (*action)(const ElfW(Sym) * symbol, uint64_t name_at, void *context),
                          void *context);
 
+/* False only if a file has a table of symbols of this type, in which no name contains the short
+ * text. */
+bool arc_elf_may_have_symbol(const arc_elf *self, uint32_t table_type, const char *text);
+
 /* Reads a string from a file, and cuts it to fit. */
 void arc_elf_read_string(const arc_elf *self, uint64_t at, char *text, size_t size);
 

@@ -28,6 +28,9 @@ void arc_os_free_mappings(arc_os_mappings *list);
 /* NULL if no mapping has the address. */
 const arc_os_mapping *arc_os_mapping_at(const arc_os_mappings *list, uintptr_t address);
 
+/* Whether it is a part of the shared C library. */
+bool arc_os_is_libc(const arc_os_mapping *area);
+
 /* Whether the program could have stored a pointer there, as it is taken not to in a device's
  * memory, the kernel's own pages, a file that is only read, or shared memory of over 1 GiB. */
 bool arc_os_may_hold_pointers(const arc_os_mapping *area);
@@ -40,9 +43,17 @@ typedef void arc_os_range_action(arc_os_bounds used, bool copy_on_write, void *c
 void arc_os_each_used_range(int page_map, arc_os_bounds range, arc_os_range_action *action,
                             void *context);
 
+/* The same, for the parts of a shared mapping where its file has data. Returns the address up to
+ * which it could tell. */
+uintptr_t arc_os_each_data_range(int file, const arc_os_mapping *area, arc_os_range_action *action,
+                                 void *context);
+
 /* Opens the regular file that a process has mapped under `path`, or returns -1. `process` is its
  * directory in /proc. The process may have another root, and its program may have been deleted. */
 int arc_os_open_mapped_file(const char *process, const char *path);
+
+/* The same, for the very file of a mapping, which may have no name. */
+int arc_os_open_file_of(const char *process, const arc_os_mapping *area);
 
 /* Opens a file for reading, unless it is a device or a pipe. Returns -1 and sets errno if not. */
 int arc_os_open_regular(const char *path);

@@ -78,7 +78,7 @@ static int make_last_report(arc_dbg_setting setting, bool signalled, int exiting
     free(command);
     bool fails =
         !report || !arc_dbg_save_baseline(report) || report->has_leaks || report->problems.count;
-    bool unjudged = !fails && report->unread && rule == ARC_DBG_FAIL_LOST;
+    bool unjudged = !fails && report->unread;
     if (!signalled)
         arc_os_try_flush_stdout(); /* so that the report follows the program's output */
     bool handed_over = report && arc_dbg_run_deliver(report, fails);

@@ -35,7 +35,7 @@ endforeach()
 set(tests unnoticed interrupted refusals linking names hooks cores filters service holders
           changing)
 
-# test_oracle.py links this object file itself, in several ways.
+# These tests link their programs themselves, in several ways. newest-glibc needs the target.
 if(ARCRT_FULL_TESTS)
   add_library(attach_oracle OBJECT oracle.c)
   target_include_directories(attach_oracle PRIVATE ${PROJECT_SOURCE_DIR}/include)
@@ -45,8 +45,8 @@ if(ARCRT_FULL_TESTS)
   target_compile_options(attach_other_malloc PRIVATE -fno-builtin -fvisibility=default)
   add_custom_target(oracle)
   add_dependencies(oracle attach_oracle attach_other_malloc arc-leaks arcrt_release
-                   arcrt_release_static)
-  list(APPEND tests oracle)
+                   arcrt_release_static attach_confine scenarios_debug_static)
+  list(APPEND tests oracle owners)
 endif()
 
 foreach(name IN LISTS tests)
@@ -58,7 +58,8 @@ foreach(name IN LISTS tests)
                LIBRARIES=$<TARGET_FILE_DIR:arcrt_release> STRESS=$<TARGET_FILE:stress_release>)
 endforeach()
 if(ARCRT_FULL_TESTS)
-  set_property(TEST attach.oracle APPEND PROPERTY ENVIRONMENT ORACLE=$<TARGET_OBJECTS:attach_oracle>
+  set_property(TEST attach.oracle attach.owners APPEND PROPERTY ENVIRONMENT
+               ORACLE=$<TARGET_OBJECTS:attach_oracle>
                COMPILER=${CMAKE_C_COMPILER} "COMPILER_FLAGS=${CMAKE_C_FLAGS}"
                JEMALLOC=$<$<BOOL:${ARCRT_JEMALLOC}>:${ARCRT_JEMALLOC_LIBRARY}>)
 endif()

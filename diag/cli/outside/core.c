@@ -194,6 +194,7 @@ static const char *list_threads(target *self) {
         const core_thread *next = &core->threads.items[i];
         threads[count] = arc_thread_from(next->id, &next->registers, &next->storage);
         self->frozen.incomplete |= threads[count].stack && !threads[count].storage;
+        self->frozen.epoll.unknown |= arc_waits_in_epoll(&next->registers.general);
         count += threads[count].stack != 0;
     }
     self->frozen.threads = (arc_os_threads){threads, threads + 1, count - 1, true, self->pid};

@@ -66,6 +66,22 @@ static void mark_code(const target *self, const arc_elf *module) {
     }
 }
 
+static bool has_shared_libc(const arc_os_mappings *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (arc_os_is_libc(&list->items[i]))
+            return true;
+    return false;
+}
+
+/* A core has nothing of a process's descriptors, so epoll's data is unknown if any module can make
+ * a registration. Then it imports epoll_ctl, or has that function linked in. */
+static bool may_use_epoll(const target *self, const arc_os_mapping *first, int descriptor) {
+    arc_elf file;
+    uint32_t table = has_shared_libc(&self->frozen.mappings) ? SHT_DYNSYM : SHT_SYMTAB;
+    return !arc_os_is_libc(first) && (!arc_elf_open_file(&file, descriptor) ||
+                                      arc_elf_may_have_symbol(&file, table, "epoll_ctl"));
+}
+
 /* If a program or a library starts at this region, gives its regions their file. */
 static const char *open_module(target *self, region *first, size_t *modules) {
     const core_file *core = self->core;
@@ -81,6 +97,7 @@ static const char *open_module(target *self, region *first, size_t *modules) {
     ++*modules;
     int file = -1;
     const char *problem = open_file_of(self, &module, &first->area, &file);
+    self->frozen.epoll.unknown |= may_use_epoll(self, &first->area, file);
     for (region *part = first;
          part < core->regions.items + core->regions.count && part->area.start < layout.whole.high;
          part++) {

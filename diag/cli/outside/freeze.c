@@ -8,14 +8,11 @@
 #include "diag/os/linux/tracer.h"
 #include "diag/support/map.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
-#include <sys/statfs.h>
 #include <sys/uio.h>
 #include <time.h>
 
@@ -65,24 +62,10 @@ static void erase(const copier *self, uint64_t start, uint64_t end) {
 
 /* ---- Mapped files ---- */
 
-static int only_if_mapped(int file, const arc_os_mapping *area) {
-    struct stat status;
-    if (file < 0 || (fstat(file, &status) == 0 && status.st_ino == area->inode))
-        return file;
-    close(file);
-    return -1;
-}
-
-/* Returns -1 on failure. map_files has even the files with no name, but needs a capability. */
 static int open_file_of(const copier *self, const arc_os_mapping *area) {
-    char path[96];
-    (void)snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIxPTR "-%" PRIxPTR, self->thread,
-                   area->start, area->end);
-    int file = only_if_mapped(arc_os_open_regular(path), area);
-    if (file >= 0 || area->name[0] != '/')
-        return file;
-    (void)snprintf(path, sizeof path, "/proc/%d", self->thread);
-    return only_if_mapped(arc_os_open_mapped_file(path, area->name), area);
+    char process[32];
+    (void)snprintf(process, sizeof process, "/proc/%d", self->thread);
+    return arc_os_open_file_of(process, area);
 }
 
 /* Copies a mapping from the address `at` on, out of its file. That gives the same bytes whatever
@@ -136,38 +119,13 @@ static void add_written(arc_os_bounds range, bool copy_on_write, void *context) 
     self->failed |= !add_used(self->target, range.low, range.high);
 }
 
-/* Adds the parts of a shared mapping where its file has data. Returns the address up to which it
- * has done that. hugetlbfs reports its holes as data. */
-static uintptr_t add_data(copier *self, const arc_os_mapping *area, int file) {
-    const uint32_t hugetlbfs = 0x958458F6;
-    struct statfs system;
-    if (fstatfs(file, &system) != 0 || (uint32_t)system.f_type == hugetlbfs)
-        return area->start;
-    uint64_t size = area->end - area->start;
-    uint64_t page = self->page_size;
-    for (uint64_t done = 0; done < size;) {
-        off_t data = lseek(file, (off_t)(area->offset + done), SEEK_DATA);
-        if (data < 0 ? errno == ENXIO : (uint64_t)data >= area->offset + size)
-            break;
-        off_t hole = data < 0 ? data : lseek(file, data, SEEK_HOLE);
-        if (hole <= data)
-            return area->start + (uintptr_t)done;
-        uint64_t first = ((uint64_t)data - area->offset) / page * page;
-        done = ((uint64_t)hole - area->offset + page - 1) / page * page;
-        done = done < size ? done : size;
-        add_written((arc_os_bounds){area->start + (uintptr_t)first, area->start + (uintptr_t)done},
-                    false, self);
-    }
-    return area->end;
-}
-
 /* Reading a page of shared memory that was never touched allocates it. But one that the process's
  * page table lacks may have data, and only the file can tell. Returns whether all is added. */
 static bool add_shared(copier *self, const arc_os_mapping *area) {
     arc_os_bounds rest = {area->start, area->end};
     int file = open_file_of(self, area);
     if (file >= 0) {
-        rest.low = add_data(self, area, file);
+        rest.low = arc_os_each_data_range(file, area, add_written, self);
         close(file);
     }
     self->written = 0;

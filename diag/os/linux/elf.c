@@ -163,6 +163,23 @@ void arc_elf_each_symbol(const arc_elf *self, void (*action)(const ElfW(Sym) *, 
     }
 }
 
+/* Consecutive pieces overlap by the text's length. */
+bool arc_elf_may_have_symbol(const arc_elf *self, uint32_t table_type, const char *text) {
+    ElfW(Shdr) table;
+    ElfW(Shdr) names;
+    char piece[4096];
+    if (!find_elf_section(self, table_type, &table) ||
+        !read_elf_section(self, table.sh_link, &names))
+        return true;
+    for (uint64_t done = 0; done < names.sh_size; done += sizeof piece - strlen(text)) {
+        size_t size = (size_t)arc_min(names.sh_size - done, sizeof piece);
+        if (!self->read(self->context, names.sh_offset + done, piece, size) ||
+            memmem(piece, size, text, strlen(text)))
+            return true;
+    }
+    return false;
+}
+
 void arc_elf_read_string(const arc_elf *self, uint64_t at, char *text, size_t size) {
     ssize_t length = pread((int)(intptr_t)self->context, text, size - 1, (off_t)at);
     text[length > 0 ? length : 0] = '\0';

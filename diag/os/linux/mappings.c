@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 enum {
     FIRST_LIST_SIZE = 64 << 10,
@@ -75,6 +76,10 @@ const arc_os_mapping *arc_os_mapping_at(const arc_os_mappings *list, uintptr_t a
 
 static bool is_named(const arc_os_mapping *area, const char *start) {
     return strncmp(area->name, start, strlen(start)) == 0;
+}
+
+bool arc_os_is_libc(const arc_os_mapping *area) {
+    return strstr(area->name, "/libc.so") || strstr(area->name, "/ld-musl-");
 }
 
 bool arc_os_may_hold_pointers(const arc_os_mapping *area) {
@@ -163,6 +168,31 @@ void arc_os_each_used_range(int page_map, arc_os_bounds range, arc_os_range_acti
     read_page_map(page_map, range, action, context);
 }
 
+/* hugetlbfs reports its holes as data. */
+uintptr_t arc_os_each_data_range(int file, const arc_os_mapping *area, arc_os_range_action *action,
+                                 void *context) {
+    const uint32_t hugetlbfs = 0x958458F6;
+    struct statfs system;
+    if (fstatfs(file, &system) != 0 || (uint32_t)system.f_type == hugetlbfs)
+        return area->start;
+    uint64_t size = area->end - area->start;
+    uint64_t page = getauxval(AT_PAGESZ);
+    for (uint64_t done = 0; done < size;) {
+        off_t data = lseek(file, (off_t)(area->offset + done), SEEK_DATA);
+        if (data < 0 ? errno == ENXIO : (uint64_t)data >= area->offset + size)
+            break;
+        off_t hole = data < 0 ? data : lseek(file, data, SEEK_HOLE);
+        if (hole <= data)
+            return area->start + (uintptr_t)done;
+        uint64_t first = ((uint64_t)data - area->offset) & -page;
+        done = ((uint64_t)hole - area->offset + page - 1) & -page;
+        done = done < size ? done : size;
+        action((arc_os_bounds){area->start + (uintptr_t)first, area->start + (uintptr_t)done},
+               false, context);
+    }
+    return area->end;
+}
+
 /* Opening a device can have effects, and opening a pipe can block. */
 int arc_os_open_regular(const char *path) {
     struct stat file;
@@ -185,4 +215,31 @@ int arc_os_open_mapped_file(const char *process, const char *path) {
         return arc_os_open_regular(program);
     memcpy(stpcpy(stpcpy(name, process), "/root"), path, length + 1);
     return arc_os_open_regular(name);
+}
+
+static int only_if_mapped(int file, const arc_os_mapping *area) {
+    struct stat status;
+    if (file < 0 || (fstat(file, &status) == 0 && status.st_ino == area->inode))
+        return file;
+    close(file);
+    return -1;
+}
+
+static char *append_hexadecimal(char *text, uintptr_t number) {
+    if (number >= 16)
+        text = append_hexadecimal(text, number / 16);
+    *text = "0123456789abcdef"[number % 16];
+    return text + 1;
+}
+
+/* map_files has even the files with no name, but needs a capability. */
+int arc_os_open_file_of(const char *process, const arc_os_mapping *area) {
+    char path[96] = "";
+    char *dash = append_hexadecimal(stpcpy(stpcpy(path, process), "/map_files/"), area->start);
+    *dash = '-';
+    append_hexadecimal(dash + 1, area->end);
+    int file = only_if_mapped(arc_os_open_regular(path), area);
+    return file >= 0 || area->name[0] != '/'
+               ? file
+               : only_if_mapped(arc_os_open_mapped_file(process, area->name), area);
 }

@@ -5,6 +5,7 @@
 #include "diag/os/freeze.h"
 
 #include <elf.h>
+#include <sys/syscall.h>
 #include <sys/user.h>
 
 typedef struct arc_registers {
@@ -40,6 +41,18 @@ typedef struct arc_registers {
 #define ARC_REG_RESULT regs[0]
 #define ARC_REG_FOURTH regs[3]
 #endif
+
+enum {
+    ARC_CALL_EPOLL_PWAIT2 = 441 /* on every processor; older headers lack it */
+};
+
+static inline bool arc_waits_in_epoll(const struct user_regs_struct *general) {
+    long call = (long)general->ARC_REG_CALL;
+#ifdef SYS_epoll_wait
+    call = call == SYS_epoll_wait ? SYS_epoll_pwait : call;
+#endif
+    return call == SYS_epoll_pwait || call == ARC_CALL_EPOLL_PWAIT2;
+}
 
 /* The set that has the thread pointer, where the general registers do not. */
 #if defined(__i386__)

@@ -87,38 +87,6 @@ const arc_os_mapping *arc_os_missing_in(const arc_os_roots *self, uintptr_t star
     return NULL;
 }
 
-static void add_used_range(arc_os_bounds used, bool copy_on_write, void *context) {
-    (void)copy_on_write;
-    arc_os_roots *list = context;
-    arc_os_extents *runs = &list->blocks;
-    if (runs->count && runs->items[runs->count - 1].end == used.low)
-        runs->items[runs->count - 1].end = used.high;
-    else
-        arc_add_extent(list, runs, (arc_os_extent){used.low, used.high, .use = ARC_OS_MAPPING});
-}
-
-/* Another process may have written the pages of a shared mapping. */
-void arc_os_describe_copy(arc_os_frozen *self) {
-    self->musl = ARC_MUSL;
-    if (!arc_os_read_mappings("/proc/self/maps", &self->mappings))
-        return;
-    int page_map = (int)ARC_SYSTEM(openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY);
-    arc_os_roots list = {0};
-    for (size_t i = 0; i < self->mappings.count; i++) {
-        arc_os_mapping *area = &self->mappings.items[i];
-        area->readable &= !arc_os_is_spare_stack(area->start);
-        if (arc_os_may_hold_pointers(area) && area->shared)
-            add_used_range((arc_os_bounds){area->start, area->end}, false, &list);
-        else if (arc_os_may_hold_pointers(area))
-            arc_os_each_used_range(page_map, (arc_os_bounds){area->start, area->end},
-                                   add_used_range, &list);
-    }
-    ARC_SYSTEM(close, page_map);
-    self->used = list.blocks;
-    if (list.failed)
-        arc_os_free_mappings(&self->mappings);
-}
-
 static void add_root(root_finder *self, uintptr_t start, uintptr_t end, arc_os_use use,
                      int thread) {
     if (start < end)
@@ -151,7 +119,7 @@ static void note_module(root_finder *self, const arc_os_mapping *area) {
         self->found->modules = module;
     }
     self->variables = layout.variables;
-    self->in_libc = strstr(area->name, "/libc.so") || strstr(area->name, "/ld-musl-");
+    self->in_libc = arc_os_is_libc(area);
 }
 
 static bool runs_in(const arc_os_thread *thread, arc_os_bounds code) {

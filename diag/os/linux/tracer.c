@@ -13,8 +13,7 @@
 enum {
     TRACER_NAP_NANOSECONDS = 20000,
     SPARE_THREADS = 256,
-    MOST_ROUNDS = 1000,
-    CALL_EPOLL_PWAIT2 = 441 /* on every processor; older headers lack it */
+    MOST_ROUNDS = 1000
 };
 
 arc_tracer *arc_tracer_new(long tasks, int leader, int spared) {
@@ -47,12 +46,9 @@ void arc_tracer_free(arc_tracer *self) {
 /* Starting an event loop's wait again would put off its timers at each stop, so that wait returns
  * 0, as at its timeout. The loop then works out how much time is left. */
 static bool is_timed_poll(const struct user_regs_struct *general) {
-    long call = (long)general->ARC_REG_CALL;
-#ifdef SYS_epoll_wait
-    call = call == SYS_epoll_wait ? SYS_epoll_pwait : call;
-#endif
-    return (call == SYS_epoll_pwait && (int)general->ARC_REG_FOURTH >= 0) ||
-           (call == CALL_EPOLL_PWAIT2 && general->ARC_REG_FOURTH);
+    return arc_waits_in_epoll(general) &&
+           (general->ARC_REG_CALL == ARC_CALL_EPOLL_PWAIT2 ? general->ARC_REG_FOURTH != 0
+                                                           : (int)general->ARC_REG_FOURTH >= 0);
 }
 
 #if defined(__aarch64__)
