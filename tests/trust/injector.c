@@ -16,8 +16,17 @@ enum {
     TURNS_OF_A_PLACE = 12
 };
 
+/* Each run of a scenario makes the same allocations as the last one, up to the one that failed
+ * there. It goes on from that, because finding the place of an allocation is slow. */
+typedef struct progress {
+    unsigned allocations;
+    unsigned char turns[PLACES];
+} progress;
+
+static progress so_far;
+static unsigned allocations;
+
 static struct {
-    unsigned successes_left;
     bool for_good;
     bool from_malloc;
     bool failed;
@@ -40,14 +49,18 @@ static _Unwind_Reason_Code add_caller(struct _Unwind_Context *frame, void *conte
 /* A leak check names thousands of functions, each with an allocation made by the same code. So a
  * place, told by its innermost callers, gets only its first turns. */
 static bool takes_a_turn(void) {
-    static unsigned turns[PLACES];
     callers place = {0};
     _Unwind_Backtrace(add_caller, &place);
-    return turns[place.hash % PLACES]++ < TURNS_OF_A_PLACE;
+    unsigned char *turns = &so_far.turns[place.hash % PLACES];
+    if (*turns == TURNS_OF_A_PLACE)
+        return false;
+    ++*turns;
+    so_far.allocations = allocations;
+    return true;
 }
 
 static bool fails(void) {
-    if (!armed || (!plan.failed && (!takes_a_turn() || plan.successes_left-- > 0)))
+    if (!armed || (!plan.failed && (++allocations <= so_far.allocations || !takes_a_turn())))
         return false;
     plan.failed = true;
     armed = plan.for_good;
@@ -111,7 +124,6 @@ bool attempt(void (*call)(void)) {
 }
 
 void refuse_all_memory(void) {
-    plan.successes_left = 0;
     plan.for_good = true;
 }
 
@@ -120,28 +132,35 @@ bool allocation_failed(void) {
 }
 
 /* Returns whether the scenario came as far as the allocation that was to fail. */
-static bool run_plan(void (*scenario)(void)) {
+static bool run_plan(void (*scenario)(void), progress *shared) {
+    unsigned after = shared->allocations;
     pid_t child = fork();
     if (child == 0) {
+        so_far = *shared;
         scenario();
+        *shared = so_far;
         ck_assert(!arc_diag_enabled() || arc_diag_expect_no_leaks(0));
         exit(plan.failed ? EXIT_SUCCESS : NOTHING_FAILED);
     }
     int status = 0;
     ck_assert_int_eq(waitpid(child, &status, 0), child);
     ck_assert_msg(status == 0 || (WIFEXITED(status) && WEXITSTATUS(status) == NOTHING_FAILED),
-                  "wait status %#x when allocation %u failed %s, with objects %s", (unsigned)status,
-                  plan.successes_left, plan.for_good ? "for good" : "once",
+                  "wait status %#x when the turn after allocation %u failed %s, with objects %s",
+                  (unsigned)status, after, plan.for_good ? "for good" : "once",
                   plan.from_malloc ? "from malloc" : "where they usually are");
     return status == 0;
 }
 
 void fail_each_allocation_of(void (*scenario)(void)) {
     unsigned failures = 0;
+    progress *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    ck_assert(shared != MAP_FAILED);
     for (unsigned variant = 0; variant < 4; variant++) {
         plan.for_good = variant & 1;
         plan.from_malloc = variant & 2;
-        for (plan.successes_left = 0; run_plan(scenario); plan.successes_left++)
+        memset(shared, 0, sizeof *shared);
+        while (run_plan(scenario, shared))
             failures++;
     }
     ck_assert_uint_gt(failures, 0);
