@@ -39,6 +39,17 @@ def children_of(pid: int) -> list[int]:
     return found
 
 
+def ticks_of_the_running(pid: int) -> dict[str, int]:
+    """For each thread that runs or is about to, the clock ticks for which it has run."""
+    found = {}
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(OSError):
+            fields = (thread / "stat").read_text(encoding="utf-8").rpartition(")")[2].split()
+            if fields[0] not in "SZT":
+                found[thread.name] = int(fields[11]) + int(fields[12])
+    return found
+
+
 def can_trace() -> bool:
     seize = "import ctypes, sys; sys.exit(ctypes.CDLL(None).ptrace(0x4206, int(sys.argv[1]), 0, 0))"
     with subprocess.Popen(["sleep", "60"]) as other:
@@ -51,9 +62,7 @@ class Case(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         if not can_trace():
-            reason = "ptrace is forbidden here"
-            print(reason)
-            raise unittest.SkipTest(reason)
+            raise unittest.SkipTest("ptrace is forbidden here")
 
     def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()
@@ -104,7 +113,18 @@ class Case(unittest.TestCase):
 
     def assert_untroubled(self, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdout
-        if select.select([process.stdout], [], [], 0.02)[0]:
+        # A thread that has noticed something says so before it next sleeps, and within a tick.
+        waiting = ticks_of_the_running(process.pid)
+
+        def each_has_had_its_say() -> bool:
+            now = ticks_of_the_running(process.pid)
+            for thread, ticks in list(waiting.items()):
+                if thread not in now or now[thread] >= ticks + 2:
+                    del waiting[thread]
+            return not waiting
+
+        self.until(each_has_had_its_say)
+        if select.select([process.stdout], [], [], 0)[0]:
             self.fail(self.line_from(process) or f"it ended with {process.wait()}")
         self.assertEqual(status_of(process.pid, "TracerPid"), "0")
         self.assertEqual(children_of(process.pid), [])

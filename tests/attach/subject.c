@@ -150,9 +150,10 @@ static void write_shared(void) {
     shared->writes++;
 }
 
+/* It never sleeps, so a test that waits for the running threads waits for its verdict too. */
 static void watch_shared(void) {
     while (!shared->writes)
-        usleep(1000);
+        sched_yield();
     noticed("a write to shared memory");
 }
 

@@ -160,7 +160,7 @@ class Unnoticed(Case):
         for delay in range(20):
             subject = self.start(RELEASE, "cycle", "blocked", "busy")
             tool = self.spawn(ARC_LEAKS, "--pid", str(subject.pid))
-            time.sleep(delay / 2000)
+            time.sleep(delay / 2000)  # It only varies the moment, and each must do.
             subject.kill()
             self.assertIn(tool.wait(PATIENCE), (LEAKS, UNCHECKED))
             self.assertEqual(subject.wait(PATIENCE), -signal.SIGKILL)

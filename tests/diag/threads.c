@@ -1,8 +1,8 @@
 /* The analysis while other threads run. */
 #include "things.h"
 
+#include <sched.h>
 #include <semaphore.h>
-#include <unistd.h>
 
 static sem_t ready;
 static sem_t dismissed;
@@ -87,10 +87,11 @@ START_TEST(shared_hooks_are_read_with_or_without_quiescent)
     assert_classes(0, .cycle = 1, .outstanding = 1);
 }
 
-static bool stopping;
+static bool stopping, has_run;
 static arc_atomic mailbox;
 
 static bool goes_on(void) {
+    __atomic_store_n(&has_run, true, __ATOMIC_RELAXED);
     return !__atomic_load_n(&stopping, __ATOMIC_RELAXED);
 }
 
@@ -167,7 +168,10 @@ static void check_while(void *(*body)(void *), size_t workers, size_t planted, s
         arc_diag_result result = arc_diag_check(NULL, &counts);
         ck_assert_int_eq(result, planted ? ARC_DIAG_LEAKS : ARC_DIAG_CLEAN);
         ck_assert_uint_eq(counts.cycle + counts.held_by_cycle, planted);
-        usleep(100);
+        /* The next check is to find the workers somewhere else. */
+        __atomic_store_n(&has_run, false, __ATOMIC_RELAXED);
+        while (!__atomic_load_n(&has_run, __ATOMIC_RELAXED))
+            sched_yield();
     }
     ck_assert_lacks(report(), "misuse");
     __atomic_store_n(&stopping, true, __ATOMIC_RELAXED);

@@ -153,7 +153,7 @@ static void *use_the_heap_under_the_lock(void *unused) {
     lock();
     use_the_heap(NULL);
     unlock();
-    usleep(50);
+    usleep(50); /* The mutex is not fair, and the fork must get it. */
     return unused;
 }
 

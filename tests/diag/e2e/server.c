@@ -7,7 +7,9 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
@@ -76,8 +78,10 @@ static void thread(void) {
     start_and_await(hold_and_wait);
 }
 
-/* Only a handler that returns ends a pause. The kernel also ends an epoll_wait when it wakes the
- * thread for a signal that another thread then takes. */
+/* This cannot be an epoll_wait, as in hold_and_wait. In a storm the kernel wakes a thread for a
+ * signal that another thread then takes. It restarts a pause, but it never restarts an epoll_wait,
+ * which fails with EINTR though no handler ran on its thread: see signal(7). Any process with a
+ * handler has that, so Debug cannot prevent it. Only a handler that returns ends a pause. */
 static void *pause_once(void *unused) {
     pthread_barrier_wait(&started);
     pause();
@@ -369,8 +373,17 @@ static void signal_during_report(void) {
     make_cycle(send_many_signals);
 }
 
+/* The process's own file has the number of the call in which its main thread is blocked. */
+static bool main_thread_waits(void) {
+    char call[16] = "";
+    int file = open("/proc/self/syscall", O_RDONLY);
+    require(file >= 0 && read(file, call, sizeof call - 1) > 0 && close(file) == 0);
+    return strtol(call, NULL, 10) == SYS_rt_sigsuspend;
+}
+
 static void *send_and_abort(void *unused) {
-    usleep(10000);
+    while (!main_thread_waits())
+        sched_yield();
     (void)(getpgrp() == getpid() ? killpg(0, SIGTERM) : kill(getpid(), SIGTERM));
     abort();
     return unused;
@@ -381,9 +394,11 @@ static void lead_group(void) {
 }
 
 static void thread_kills(void) {
+    sigset_t none;
+    sigemptyset(&none);
     start(send_and_abort);
     for (;;)
-        pause();
+        sigsuspend(&none);
 }
 
 static void on_signal_once(int number) {
