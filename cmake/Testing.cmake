@@ -2,6 +2,21 @@
 
 # ---- What the tests need ----
 
+# arcrt_not_run(<what> <why>): tests that this configuration leaves out.
+function(arcrt_not_run what why)
+  if(ARCRT_REQUIRE_ALL)
+    message(SEND_ERROR "arcrt: ${what} are not run: ${why}. ARCRT_REQUIRE_ALL forbids that.")
+  else()
+    message(STATUS "arcrt: ${what} are not run: ${why}")
+  endif()
+endfunction()
+
+# The scripts learn of the option from their environment.
+set(ARCRT_TEST_ENVIRONMENT "")
+if(ARCRT_REQUIRE_ALL)
+  set(ARCRT_TEST_ENVIRONMENT ARCRT_REQUIRE_ALL=ON)
+endif()
+
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)
@@ -40,10 +55,20 @@ if(NOT ARCRT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   elseif(ARCRT_PYTHON AND ARCRT_LIBDW AND ARCRT_JANSSON AND ARCRT_SHARED)
     set(ARCRT_FULL_TESTS ON)
   else()
-    message(STATUS "arcrt: the end-to-end and package tests are not run: they need python3, libdw, "
-                   "Jansson and shared libraries")
+    arcrt_not_run("the end-to-end and package tests"
+                  "they need python3, libdw, Jansson and shared libraries")
   endif()
+else()
+  arcrt_not_run("the end-to-end and package tests" "they need a native build with no sanitizer")
 endif()
+
+# arcrt_add_python_test(<prefix> <name> [environment...]): test_<name>.py, as <prefix>.<name>.
+function(arcrt_add_python_test prefix name)
+  add_test(NAME ${prefix}.${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+           COMMAND python3 -B ${PROJECT_SOURCE_DIR}/tests/support/run_unittests.py test_${name})
+  set_property(TEST ${prefix}.${name} PROPERTY SKIP_RETURN_CODE 77)
+  set_property(TEST ${prefix}.${name} PROPERTY ENVIRONMENT ${ARCRT_TEST_ENVIRONMENT} ${ARGN})
+endfunction()
 
 # ---- The suites ----
 

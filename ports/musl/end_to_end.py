@@ -5,6 +5,7 @@ The environment is what those tests' harness expects. A pattern that skips nothi
 the list cannot outlast the tests.
 """
 
+import importlib
 import os
 import subprocess
 import sys
@@ -64,14 +65,16 @@ def make_tools(directory: Path) -> None:
 
 def main() -> int:
     sys.dont_write_bytecode = True
+    sys.path.append(str(TESTS.parents[1] / "support"))
+    run = importlib.import_module("run_unittests").run
     suite, skipped = choose()
     with tempfile.TemporaryDirectory() as tools:
         make_tools(Path(tools))
         os.environ["PATH"] = f"{tools}:{os.environ['PATH']}"
-        result = unittest.TextTestRunner().run(suite)
+        status, result = run(suite)
     ran = result.testsRun - len(result.skipped)
     print(f"{ran} ran, {skipped + len(result.skipped)} skipped")
-    return 0 if result.wasSuccessful() and ran else 1
+    return 0 if status in (0, 77) and ran else 1
 
 
 if __name__ == "__main__":

@@ -40,5 +40,6 @@ endif()
 
 # Whole allocation stacks for fifty million objects would be much of the suites' time.
 if(TARGET arcrt_debug)
-  set_tests_properties(arc_depth.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23:stack_depth=1)
+  set_tests_properties(arc_depth.debug PROPERTIES ENVIRONMENT ARC_OPTIONS=exitcode=23:stack_depth=1
+                       COST 30) # CTest starts the costliest first
 endif()

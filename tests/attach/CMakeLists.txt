@@ -1,5 +1,6 @@
 # arc-leaks --pid and --core, on processes that the Python tests here start.
 if(NOT TARGET arc-leaks OR NOT ARCRT_LIBDW OR NOT ARCRT_PYTHON)
+  arcrt_not_run("the tests of --pid and --core" "they need arc-leaks, libdw and python3")
   return()
 endif()
 
@@ -50,12 +51,9 @@ if(ARCRT_FULL_TESTS)
 endif()
 
 foreach(name IN LISTS tests)
-  add_test(NAME attach.${name} COMMAND python3 -B -m unittest test_${name}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_property(TEST attach.${name} PROPERTY SKIP_REGULAR_EXPRESSION "ptrace is forbidden here")
-  set_property(TEST attach.${name} PROPERTY ENVIRONMENT
-               BUILT=$<TARGET_FILE_DIR:subject_release> ARC_LEAKS=$<TARGET_FILE:arc-leaks>
-               LIBRARIES=$<TARGET_FILE_DIR:arcrt_release> STRESS=$<TARGET_FILE:stress_release>)
+  arcrt_add_python_test(attach ${name}
+      BUILT=$<TARGET_FILE_DIR:subject_release> ARC_LEAKS=$<TARGET_FILE:arc-leaks>
+      LIBRARIES=$<TARGET_FILE_DIR:arcrt_release> STRESS=$<TARGET_FILE:stress_release>)
 endforeach()
 if(ARCRT_FULL_TESTS)
   set_property(TEST attach.oracle attach.owners APPEND PROPERTY ENVIRONMENT

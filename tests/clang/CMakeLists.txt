@@ -16,7 +16,8 @@ endforeach()
 
 list(JOIN ARCRT_CLANG_FLAGS " " flags)
 set(environment ARCRT_SOURCE=${PROJECT_SOURCE_DIR} "ARCRT_CLANG_FLAGS=${flags}"
-    ARCRT_LIBRARIES=$<TARGET_FILE_DIR:arcrt_debug> ARCRT_ADAPTER=$<TARGET_FILE:arcrt_clang>)
+    ARCRT_LIBRARIES=$<TARGET_FILE_DIR:arcrt_debug> ARCRT_ADAPTER=$<TARGET_FILE:arcrt_clang>
+    ${ARCRT_TEST_ENVIRONMENT})
 
 # arcrt_add_clang_test(<name> <script> <compiler> [arguments...])
 function(arcrt_add_clang_test name script compiler)

@@ -20,6 +20,12 @@ fail() {
     exit 1
 }
 
+# skip WHAT: a part of the test cannot run on this machine.
+skip() {
+    echo "skipped $*"
+    [[ ${ARCRT_REQUIRE_ALL:-} != ON ]] || fail "ARCRT_REQUIRE_ALL forbids that"
+}
+
 # managed COMPILER ARGUMENTS...: runs the compiler with the adapter's flags.
 managed() {
     "$1" "${common[@]}" "${arc_flags[@]}" "${@:2}"

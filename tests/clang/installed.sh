@@ -39,7 +39,11 @@ int main(int count, char **arguments) { return !_Block_copy(^{ return count; });
 END
 linkers=()
 for linker in bfd gold lld; do
-    if command -v ld.$linker >/dev/null; then linkers+=("$linker"); fi
+    if command -v ld.$linker >/dev/null; then
+        linkers+=("$linker")
+    else
+        skip "$linker: it is not installed"
+    fi
 done
 for linker in "${linkers[@]}"; do
     sparing=("$clang" -fblocks bare.c "-fuse-ld=$linker" "-Wl,--as-needed,--gc-sections" -o bare)

@@ -28,7 +28,7 @@ for linker in bfd gold lld; do
     if "$clang" -flto -fuse-ld=$linker empty.c 2>errors; then
         linkers+=("$linker")
     else
-        echo "$linker is left out, since it cannot do LTO for $clang: $(head -n 1 errors)"
+        skip "$linker: it cannot do LTO for $clang: $(head -n 1 errors)"
     fi
 done
 ((${#linkers[@]})) || fail "no linker does LTO for $clang"

@@ -16,7 +16,7 @@ endif()
 if(NOT CMAKE_CXX_COMPILER OR NOT CMAKE_CXX_SIZEOF_DATA_PTR EQUAL CMAKE_C_SIZEOF_DATA_PTR OR
    NOT CMAKE_CXX_LIBRARY_ARCHITECTURE STREQUAL CMAKE_C_LIBRARY_ARCHITECTURE OR
    (ARCRT_SANITIZE AND NOT CMAKE_CXX_COMPILER_ID STREQUAL CMAKE_C_COMPILER_ID))
-  message(STATUS "arcrt: the C++ suites are not run: no C++ compiler matches ${CMAKE_C_COMPILER}")
+  arcrt_not_run("the C++ suites" "no C++ compiler matches ${CMAKE_C_COMPILER}")
   return()
 endif()
 

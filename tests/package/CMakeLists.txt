@@ -11,7 +11,7 @@ endif()
 set(environment ARCRT_SOURCE=${PROJECT_SOURCE_DIR} ARCRT_BUILD=${PROJECT_BINARY_DIR}
                 ARCRT_LIBDIR=${CMAKE_INSTALL_LIBDIR} ARCRT_WORK=${CMAKE_CURRENT_BINARY_DIR}/work
                 CMAKE_GENERATOR=${CMAKE_GENERATOR} CMAKE_BUILD_PARALLEL_LEVEL=1
-                ARCRT_JEMALLOC_LIBRARY=${jemalloc})
+                ARCRT_JEMALLOC_LIBRARY=${jemalloc} ${ARCRT_TEST_ENVIRONMENT})
 
 # arcrt_add_package_test(<name> [test properties...])
 function(arcrt_add_package_test name)
@@ -25,7 +25,10 @@ foreach(name IN ITEMS pkg_config find_package abi docs gdb members inline neighb
   arcrt_add_package_test(${name} FIXTURES_REQUIRED package_installed)
 endforeach()
 
-# These build the project again. A cost has ctest start the long ones first.
+# A cost has ctest start the long ones first. This one compiles twelve C++ programs.
+set_property(TEST package.renamed PROPERTY COST 30)
+
+# These build the project again.
 arcrt_add_package_test(reproducible FIXTURES_SETUP package_built_twice COST 60)
 arcrt_add_package_test(fetch_content COST 40)
 arcrt_add_package_test(without_jemalloc)

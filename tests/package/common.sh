@@ -22,13 +22,19 @@ fail() {
     exit 1
 }
 
+# skip WHAT: a part of the test cannot run on this machine.
+skip() {
+    echo "skipped $*"
+    [[ ${ARCRT_REQUIRE_ALL:-} != ON ]] || fail "ARCRT_REQUIRE_ALL forbids that"
+}
+
 # Each C compiler that is installed, of gcc and clang.
 compilers=()
 for compiler in gcc clang; do
     if command -v "$compiler" >/dev/null; then
         compilers+=("$compiler")
     else
-        echo "$compiler is not installed, and is left out"
+        skip "$compiler: it is not installed"
     fi
 done
 ((${#compilers[@]})) || fail "these tests need gcc or clang"

@@ -17,7 +17,10 @@ try() {
 }
 
 try libc kernel "$(pkg-config --libs arcrt)"
-[[ -n $ARCRT_JEMALLOC_LIBRARY ]] || exit 0
+if [[ -z $ARCRT_JEMALLOC_LIBRARY ]]; then
+    skip "the rest: this build has no jemalloc"
+    exit
+fi
 takes_pages jemalloc jemalloc env LD_PRELOAD="$ARCRT_JEMALLOC_LIBRARY" ./app
 
 for needed in --as-needed --no-as-needed; do

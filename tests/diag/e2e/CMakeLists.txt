@@ -63,13 +63,13 @@ target_link_options(generated_lsan PRIVATE -fsanitize=${leak_checker})
 # For 32 bits, Valgrind needs the debug symbols of another architecture's C library.
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   set(tools valgrind)
+else()
+  message(STATUS "arcrt: diag.valgrind is not run: it needs 64-bit pointers")
 endif()
 
 foreach(name IN ITEMS server generated names stacks baselines merge exit_report formats process arc_leaks
         whole snapshots holders ${tools})
-  add_test(NAME diag.${name} COMMAND python3 -B -m unittest test_${name}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_property(TEST diag.${name} PROPERTY ENVIRONMENT
-               SCENARIOS=$<TARGET_FILE_DIR:scenarios_debug> ARC_LEAKS=$<TARGET_FILE:arc-leaks>
-               DEBUG_LIBRARY=$<TARGET_FILE:arcrt_debug>)
+  arcrt_add_python_test(diag ${name}
+      SCENARIOS=$<TARGET_FILE_DIR:scenarios_debug> ARC_LEAKS=$<TARGET_FILE:arc-leaks>
+      DEBUG_LIBRARY=$<TARGET_FILE:arcrt_debug>)
 endforeach()

@@ -106,7 +106,7 @@ class Whole(Case):
     def test_a_process_with_only_its_heaps_size_to_spare_saves_one_and_hardly_grows(self):
         # With 32-bit pointers, objects this small are smaller than what the copy keeps of them.
         if (SCENARIOS / "heaps_release").read_bytes()[4] != 2:
-            self.skipTest("the limit holds for 64-bit programs")
+            self.skipTest("this target has 32-bit pointers, and the limit holds for 64")
         for shape in ("list", "wide", "random", "table", "missed"):
             with self.subTest(shape):
                 result = self.launch(str(SCENARIOS / "heaps_release"), shape, "snap", "500000",
