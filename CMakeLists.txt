@@ -9,8 +9,8 @@ set(ARCRT_JEMALLOC AUTO CACHE STRING
     "Take pages from jemalloc where the process has it, and link it with the archive: ON, OFF or AUTO")
 set(ARCRT_LIBDW AUTO CACHE STRING "Read files and lines for Debug's reports with libdw: ON, OFF or AUTO")
 set(ARCRT_JANSSON AUTO CACHE STRING "Read JSON reports in arc-leaks with Jansson: ON, OFF or AUTO")
-option(ARCRT_REQUIRE_ALL "Fail if a missing dependency would turn anything off" OFF)
-option(ARCRT_WERROR "Treat warnings as errors" OFF)
+option(ARCRT_REQUIRE_ALL "Fail if a missing dependency or right would turn off a part or a test" OFF)
+option(ARCRT_WERROR "Treat warnings as errors" $ENV{ARCRT_WERROR})
 option(ARCRT_BENCH "Build the benchmarks" OFF)
 set(ARCRT_SANITIZE "" CACHE STRING "Instrument everything, for example: address,undefined")
 

@@ -11,6 +11,12 @@ if(ARCRT_SANITIZE)
                               PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()
 
+# Only this file depends on the option, so builds that differ in it can share the others.
+if(ARCRT_JEMALLOC)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/arc/heap/source.c
+                              PROPERTIES COMPILE_DEFINITIONS ARC_JEMALLOC=1)
+endif()
+
 if(ARCRT_LIBDW)
   arcrt_sources(ARCRT_DEBUG_SOURCES APPEND diag/symbols/libdw/*.c)
 elseif(ARCRT_ELF)
@@ -39,9 +45,6 @@ function(arcrt_add_objects target profile)
     target_compile_definitions(${target} PRIVATE ARC_DEBUG=1
                                $<$<BOOL:${ARCRT_GLIBC}>:ARC_IMPL_STATIC_TLS=1>)
     target_include_directories(${target} SYSTEM PRIVATE ${ARCRT_LIBDW_INCLUDES})
-  endif()
-  if(ARCRT_JEMALLOC)
-    target_compile_definitions(${target} PRIVATE ARC_JEMALLOC=1)
   endif()
 endfunction()
 

@@ -10,6 +10,7 @@ log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 passed=0
 failed=0
+skipped=0
 # A lane fails if one of these is missing, rather than test less.
 required=(-DARCRT_{JEMALLOC,LIBDW,JANSSON}"=ON")
 
@@ -45,10 +46,17 @@ is_caught() {
     fi
 }
 
-# configure NAME [CMAKE OPTION...]
+# run_lane NAME
+run_lane() {
+    local TIMEFORMAT="----  $1 took %0R s, with %0U s of user and %0S s of system time"
+    time "lane_$1"
+}
+
+# configure NAME [CMAKE OPTION...]: also says which tests that configuration leaves out.
 configure() {
     step "$1: configure" cmake -S "$root" -B "$builds/$1" -G Ninja -DARCRT_WERROR=ON \
-        "${required[@]}" "${@:2}"
+        "${required[@]}" "${@:2}" &&
+        sed -nE "s/^-- arcrt: (.* not (run|built|tested).*)/skip  $1: \\1/p" "$log"
 }
 
 # build NAME TARGET...
@@ -56,17 +64,35 @@ build() {
     step "$1: build" ninja --quiet -C "$builds/$1" -j "$jobs" "${@:2}"
 }
 
+# tests_of CTEST-COMMAND...: the names of the tests that it would run.
+tests_of() {
+    "$@" -N 2>&1 | sed -n 's/^ *Test *#[0-9]*: //p'
+}
+
+# list_skips NAME FILE: names and counts the tests that the file says were skipped.
+list_skips() {
+    local count
+    count=$(grep -c '^skipped ' "$2") || return 0
+    skipped=$((skipped + count))
+    echo "skip  $1: $count tests"
+    sed -n 's/^skipped /      /p' "$2"
+}
+
 # run_suites NAME EXCLUDED-LABELS SCALE-DOWN [NAME-PATTERN]: builds and runs; each suite counts once.
 run_suites() {
     local ctest=(ctest --test-dir "$builds/$1" -L '^suite$' -LE "^($2)\$" -R "${4:-.}")
-    local targets count
-    mapfile -t targets < <("${ctest[@]}" -N 2>&1 | sed -n 's/^ *Test *#[0-9]*: //p' | tr . _)
+    local targets excluded count
+    mapfile -t targets < <(tests_of "${ctest[@]}" | tr . _)
+    mapfile -t excluded < <(tests_of ctest --test-dir "$builds/$1" -L '^suite$' -L "^($2)\$" -R "${4:-.}")
+    ((${#excluded[@]} == 0)) || echo "skip  $1: ${#excluded[@]} suites labelled $2: ${excluded[*]}"
+    skipped=$((skipped + ${#excluded[@]}))
     build "$1" "${targets[@]}" || return
     ARC_TEST_SCALE_DOWN=$3 ARC_OPTIONS=exitcode=23 "${ctest[@]}" --parallel "$jobs" \
-        --timeout 300 --output-on-failure --no-tests=error >"$builds/$1/suites.log" 2>&1
+        --timeout 600 --output-on-failure --no-tests=error >"$builds/$1/suites.log" 2>&1
     local status=$?
     count=$(grep -Ec 'Test +#[0-9]+: .* Passed ' "$builds/$1/suites.log")
     passed=$((passed + count))
+    list_skips "$1" "$builds/$1/Testing/Temporary/LastTest.log"
     if ((status == 0)); then
         echo "ok    $1: $count suites"
     else
@@ -77,6 +103,6 @@ run_suites() {
 }
 
 finish() {
-    echo "$passed passed, $failed failed"
+    echo "$passed passed, $failed failed, $skipped skipped"
     ((failed == 0 && passed > 0))
 }

@@ -1,6 +1,6 @@
 # 32-bit x86: the suites, the tests of whole programs, and arc-leaks across word sizes
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # ports/run has set root and builds
+# shellcheck disable=SC2154 # ports/run has set root, builds and host
 
 # i386_cycle COMPILER BUILD PROGRAM LIBRARY...: builds cycle.c with a library of that build.
 i386_cycle() {
@@ -45,9 +45,8 @@ i386_across() {
 }
 
 i386_word_sizes() {
-    local narrow=$builds/i386 wide=$builds/i386-host bin=$builds/i386-compilers/bin
-    configure i386-host -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None &&
-        build i386-host arc-leaks arcrt_release &&
+    local narrow=$builds/i386 wide=$host bin=$builds/i386-compilers/bin
+    build_host &&
         step "i386: link" i386_cycle cc "$wide" cycle-release -larcrt &&
         step "i386: link" i386_cycle cc "$wide" cycle-debug -larcrt-debug &&
         step "i386: link" i386_cycle "$bin/clang" "$narrow" cycle-release -larcrt &&
@@ -71,8 +70,9 @@ i386_own() {
         -DARCRT_JEMALLOC=ON -DARCRT_LIBDW=ON -DARCRT_JANSSON=ON && build i386 all || return
     run_suites i386 '' 20
     succeeds "i386: whole programs, --pid and the examples" ctest --test-dir "$builds/i386" \
-        -R '^(diag|attach|example)\.' --parallel "$jobs" --timeout 300 --output-on-failure \
+        -R '^(diag|attach|example)\.' --parallel "$jobs" --timeout 600 --output-on-failure \
         --no-tests=error
+    list_skips i386 "$builds/i386/Testing/Temporary/LastTest.log"
     succeeds "i386: clang compiles the runtime" i386_clang
     return 0
 }

@@ -67,7 +67,7 @@ musl_is_hunted() {
     local service=$root/examples/service
     step "musl $1: compile" musl_compile service "$service/service.c" arcrt "${@:2}" &&
         succeeds "musl $1: glibc's arc-leaks reads it" \
-            "$service/hunt.py" "$musl_work/service" "$builds/musl-host/arc-leaks"
+            "$service/hunt.py" "$musl_work/service" "$host/arc-leaks"
 }
 
 # The stand-in for Check must fail each kind of test that should fail.
@@ -85,12 +85,11 @@ lane_musl() {
     run_suites musl single 20
     succeeds "musl: plugins and examples" ctest --test-dir "$builds/musl" -R '^(plugin|example)\.' \
         --parallel "$jobs" --timeout 120 --output-on-failure --no-tests=error
-    succeeds "musl: end-to-end tests" musl_end_to_end &&
-        sed -n 's/^[0-9]* ran, .*/      &; ports\/musl\/skipped.txt says why/p' "$log"
+    succeeds "musl: end-to-end tests" musl_end_to_end
+    list_skips musl "$log"
     musl_as_user shared
     musl_as_user static -static
-    configure musl-host -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None && build musl-host arc-leaks &&
-        musl_is_hunted shared && musl_is_hunted static -static
+    build_host && musl_is_hunted shared && musl_is_hunted static -static
 
     musl_configure -DCMAKE_EXE_LINKER_FLAGS=-static -DARCRT_SHARED=OFF &&
         run_suites musl 'single|loads_plugins' 20

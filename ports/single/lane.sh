@@ -26,7 +26,7 @@ single_is_hunted() (
     local service=$root/examples/service
     cd "$single_work" &&
         "$@" -Wall -Wextra -Werror -I . "$service/service.c" arcrt.c -o "service-$1" &&
-        timeout 120 "$service/hunt.py" "service-$1" "$builds/single/arc-leaks"
+        timeout 120 "$service/hunt.py" "service-$1" "$host/arc-leaks"
 )
 
 # single_suites NAME [CMAKE OPTION...]: all but the one that requires
@@ -34,8 +34,8 @@ single_is_hunted() (
 single_suites() {
     configure "$1" -DARCRT_TEST_SINGLE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O2 "${@:2}" || return
     local names
-    names=$(ctest --test-dir "$builds/$1" -N -L '^single$' 2>&1 | sed -n 's/^ *Test *#[0-9]*: //p' |
-        grep -Ev '^invariants' | paste -s -d '|')
+    names=$(tests_of ctest --test-dir "$builds/$1" -L '^single$' | grep -Ev '^invariants' |
+        paste -s -d '|')
     run_suites "$1" none 20 "^($names)\$"
 }
 
@@ -71,7 +71,7 @@ lane_single() {
     single_suites single-wasm --toolchain "$root/cmake/wasm32-wasi.cmake"
 
     rm -rf "$single_work"
-    build single arcrt_single arc-leaks || return
+    build single arcrt_single && build_host || return
     step "single: install" cmake --install "$builds/single" --component single \
         --prefix "$single_work/prefix" || return
     cp "$single_work"/prefix/share/arcrt/single/arcrt.[ch] "$single_work"

@@ -114,11 +114,11 @@ wasm_compare() {
 
 # wasm_most_ran: a stand-in in lacking.h could otherwise skip every test unnoticed.
 wasm_most_ran() {
-    local record=$builds/wasm/Testing/Temporary/LastTest.log ran skipped
+    local record=$builds/wasm/Testing/Temporary/LastTest.log ran left_out
     ran=$(grep -c '^passed ' "$record")
-    skipped=$(grep -c '^skipped ' "$record")
-    succeeds "wasm: $ran tests ran and $skipped were skipped, under a quarter" \
-        test $((3 * skipped)) -lt "$ran"
+    left_out=$(grep -c '^skipped ' "$record")
+    succeeds "wasm: $ran tests ran and $left_out were skipped, under a quarter" \
+        test $((3 * left_out)) -lt "$ran"
 }
 
 lane_wasm() {

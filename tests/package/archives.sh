@@ -2,6 +2,7 @@
 # Whatever flags arcrt is built with, its archive keeps its internal names to itself.
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
+unset ARCRT_WERROR # a user would not have it
 
 # try COMPILER GENERATOR FLAGS...
 try() {

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 export SOURCE_DATE_EPOCH=1700000000
-quietly cpack --config "$ARCRT_WORK/reproducible/source/build/CPackConfig.cmake" -B first
+quietly cpack --config "$ARCRT_WORK/reproducible/build/CPackConfig.cmake" -B first
 quietly cpack --config "$ARCRT_WORK/reproducible/elsewhere/CPackConfig.cmake" -B second
 cmp first/*.deb second/*.deb || fail "the two packages differ"
 

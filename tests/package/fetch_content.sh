@@ -2,6 +2,7 @@
 # An outside CMake project builds arcrt from a git URL, and is left as it was.
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
+unset ARCRT_WERROR # a user would not have it
 
 export GIT_CONFIG_GLOBAL=/dev/null
 unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE

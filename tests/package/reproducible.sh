@@ -12,11 +12,13 @@ build() {
     DESTDIR=$work/$3 quietly cmake --install "$2"
 }
 
-copy_source source
-mkdir another
-cp -R source another/copy
-build source source/build first
+# A compiler cache may have the first build's object files, from another build of this tree. The
+# second is always compiled.
+build "$ARCRT_SOURCE" build first
+unset CMAKE_C_COMPILER_LAUNCHER
+copy_source another/copy
 TZ=Asia/Tokyo build another/copy elsewhere second
+lacks elsewhere/CMakeCache.txt '^CMAKE_C_COMPILER_LAUNCHER:[A-Z]*=.'
 lacks elsewhere/CMakeCache.txt 'CHECK_'
 [[ -s $(find first -name libarcrt-debug.a) ]] || fail "nothing was installed"
 diff --recursive --no-dereference first second || fail "the two builds differ"

@@ -2,6 +2,7 @@
 # With -DARCRT_JEMALLOC=OFF nothing needs jemalloc, or takes pages from one that is there.
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
+unset ARCRT_WERROR # a user would not have it
 
 quietly cmake -S "$ARCRT_SOURCE" -B build -DBUILD_TESTING=OFF -DARCRT_JEMALLOC=OFF \
     -DCMAKE_BUILD_TYPE=Debug
