@@ -38,30 +38,26 @@ enum {
     LONGEST_DIRECT_RUN = 12 /* longer ones repay the plan of fast_values.c */
 };
 
-/* Steps 3 and 4 for a type whose one field is a short run of tagged words. False for any other. */
-ARC_INLINE bool release_tagged_run(arc_header *object, const arc_type *type, uintptr_t limit) {
-    const arc_field *field = type->fields;
-    arc_tagged_run run;
-    if (type->field_count != 1 || (uintptr_t)type->base | (uintptr_t)type->free_buffer ||
-        !arc_tagged_run_of(object, field, &run) || run.count > LONGEST_DIRECT_RUN)
-        return false;
+/* Steps 3 and 4 for a type whose one field is a short run of tagged words. */
+static ARC_NOINLINE void release_tagged_run(arc_header *object, uintptr_t limit, char *value,
+                                            size_t count) {
+    const arc_field *field = object->type->fields;
+    arc_tagged_run run = {value, count, field->target->size, field->target->fields};
     for (; run.count > 0; run.count--, run.value += run.stride) {
         arc_impl_slot *word = arc_tagged_word(&run);
         if (word)
             release_slot(word, limit);
     }
+    field = object->type->fields;
     if (arc_embeds_buffer(field)) {
         arc_set_length(object, field, 0);
         arc_free_field_block(arc_impl_take(arc_member(object, field->offset)));
     }
-    return true;
 }
 
 /* Steps 3 and 4. This takes the fields that are words, arrays of them and buffers of them. */
-static void release_by_table(arc_header *object, uintptr_t limit) {
+static ARC_NOINLINE void release_by_spans(arc_header *object, uintptr_t limit) {
     const arc_type *type = object->type;
-    if (release_tagged_run(object, type, limit))
-        return;
     if (ARC_UNLIKELY(arc_may_inherit_fields(type))) {
         arc_release_spans_from(object, 0, limit);
         return;
@@ -87,14 +83,31 @@ static void release_by_table(arc_header *object, uintptr_t limit) {
         arc_free_outer_buffers(object);
 }
 
+/* Steps 3 and 4. A single tagged word needs no stack frame. */
+static ARC_NOINLINE void release_by_table(arc_header *object, uintptr_t limit) {
+    const arc_type *type = object->type;
+    arc_tagged_run run;
+    if (type->field_count != 1 || (uintptr_t)type->base | (uintptr_t)type->free_buffer ||
+        !arc_tagged_run_of(object, type->fields, &run) || run.count > LONGEST_DIRECT_RUN) {
+        release_by_spans(object, limit);
+    } else if (arc_embeds_one(type->fields)) {
+        arc_impl_slot *word = arc_tagged_word(&run);
+        if (word)
+            release_slot(word, limit);
+    } else {
+        release_tagged_run(object, limit, run.value, run.count);
+    }
+}
+
 void arc_empty_by_recursion(arc_header *const *objects, size_t count, uintptr_t limit) {
     for (arc_header *const *end = objects + count; objects != end; objects++) {
         arc_header *object = *objects;
         uint32_t info = object->info;
         if (info & ARC_IMPL_TABLE)
             release_by_table(object, limit);
-        for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1)
-            release_slot(arc_impl_masked_slot(object, mask), limit);
+        else
+            for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1)
+                release_slot(arc_impl_masked_slot(object, mask), limit);
         if (info & ARC_IMPL_HOOKS)
             arc_call_levels(ARC_HOOK_CLEAR, object);
     }

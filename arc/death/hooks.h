@@ -43,8 +43,10 @@ ARC_INLINE void arc_call_level(arc_hook hook, const arc_type *level, arc_header 
 
 /* The same for each level, derived first. */
 ARC_INLINE void arc_call_levels(arc_hook hook, arc_header *object) {
-    for (const arc_type *level = object->type; level; level = level->base)
+    const arc_type *level = object->type;
+    do
         arc_call_level(hook, level, object);
+    while (ARC_UNLIKELY(level = level->base));
 }
 
 /* Takes the attachments that step 1 has left on the thread's list. */

@@ -62,6 +62,13 @@ static ARC_NOINLINE void release_any(arc_header *object) {
         arc_impl_destroy(object);
 }
 
+/* Apart, so that the other releases need no stack frame. */
+static ARC_NOINLINE void release_only_shared(arc_header *object) {
+    if (arc_is_last_shared(object, ARC_IMPL_SHARED + 1) ||
+        __atomic_fetch_sub(&object->count, 1, __ATOMIC_ACQ_REL) == ARC_IMPL_SHARED + 1)
+        arc_impl_destroy(object);
+}
+
 void(arc_release)(const void *pointer) {
     ARC_ENTRY();
     arc_header *object = arc_impl_header(pointer);
@@ -69,8 +76,10 @@ void(arc_release)(const void *pointer) {
         return;
     /* Debug checks the pointer before anything reads through it. */
     uint32_t count = ARC_DEBUG ? 0 : __atomic_load_n(&object->count, __ATOMIC_ACQUIRE);
-    if (ARC_LIKELY(count == 1) || arc_is_last_shared(object, count))
+    if (ARC_LIKELY(count == 1))
         start_death(object);
+    else if (count == ARC_IMPL_SHARED + 1)
+        release_only_shared(object);
     else if (!ARC_LIKELY(arc_impl_in_range(count, ARC_IMPL_SHARED + 1)))
         release_any(object);
     else if (__atomic_fetch_sub(&object->count, 1, __ATOMIC_ACQ_REL) == ARC_IMPL_SHARED + 1)

@@ -60,7 +60,7 @@ static ARC_NOINLINE void finish_any_member(arc_header *member) {
         arc_impl_destroy(owner);
 }
 
-static inline void finish_member(arc_header *member, void *unused) {
+ARC_INLINE void finish_member(arc_header *member, void *unused) {
     (void)unused;
     const arc_type *type = member->type;
     if (member->info & ARC_IMPL_STORAGE || arc_impl_count(member) != 1 ||

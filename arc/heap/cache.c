@@ -125,25 +125,19 @@ ARC_INLINE arc_run *place_for(arc_cache *cache, const void *block) {
     return &cache->parked[(uintptr_t)block / ARC_PAGE_SIZE % RUNS];
 }
 
-/* The open run goes back to its place, which it left empty. Returns whether it had to flush. */
-ARC_INLINE bool park_run(arc_cache *cache) {
-    arc_near_state *thread = arc_near_thread();
-    if (!thread->run)
-        return false;
+/* The open run goes back to its place, which it left empty. */
+ARC_INLINE void park_run(arc_near_state *thread, arc_cache *cache) {
+    if (ARC_UNLIKELY(!thread->run))
+        return;
     *place_for(cache, thread->run) = (arc_run){thread->run, cache->run_oldest, thread->run_length};
     cache->run_bytes += thread->run_length * cache->run_block_size;
     thread->run = NULL;
-    bool full = cache->closed_count == RUNS || cache->run_bytes > RUNS_BUDGET;
-    if (ARC_UNLIKELY(full))
-        flush(cache);
-    return full;
 }
 
-/* Adds the block to its page's run, and makes that the open one. Returns whether it had to flush.
- */
-ARC_INLINE bool open_run(arc_cache *cache, arc_free_block *block, size_t size) {
-    bool flushed = park_run(cache);
-    arc_near_state *thread = arc_near_thread();
+/* Adds the block to its page's run, and makes that the open one. */
+ARC_INLINE void open_run(arc_near_state *thread, arc_cache *cache, arc_free_block *block,
+                         size_t size) {
+    park_run(thread, cache);
     arc_run *parked = place_for(cache, block);
     if (((uintptr_t)block ^ (uintptr_t)parked->newest) < ARC_PAGE_SIZE) {
         block->next = parked->newest;
@@ -160,7 +154,12 @@ ARC_INLINE bool open_run(arc_cache *cache, arc_free_block *block, size_t size) {
     parked->newest = NULL;
     thread->run = block;
     cache->run_block_size = size;
-    return flushed;
+}
+
+/* Ask after either of those. */
+ARC_INLINE bool must_flush(const arc_cache *cache) {
+    return ARC_UNLIKELY(cache->closed_count == RUNS) ||
+           ARC_UNLIKELY(cache->run_bytes > RUNS_BUDGET);
 }
 
 static void set_limit(arc_cache *cache, unsigned size_class, size_t limit) {
@@ -170,7 +169,9 @@ static void set_limit(arc_cache *cache, unsigned size_class, size_t limit) {
     for (void **list = list_of(cache, size_class); length_of(*list) > limit;) {
         void *block = pop(list);
         if (!arc_block_join_run(arc_near_thread(), block))
-            open_run(cache, block, arc_class_size(size_class));
+            open_run(arc_near_thread(), cache, block, arc_class_size(size_class));
+        if (must_flush(cache))
+            flush(cache);
     }
 }
 
@@ -206,7 +207,7 @@ static ARC_COLD bool empty(arc_cache *cache) {
     if (cache->borrowed)
         __atomic_fetch_sub(&lent, cache->borrowed, __ATOMIC_RELAXED);
     cache->borrowed = 0;
-    park_run(cache);
+    park_run(arc_near_thread(), cache);
     flush(cache);
     bool any = cache->spilled != spilled || cache->chunks[0];
     for (size_t i = 0; i < CHUNKS && cache->chunks[i]; i++)
@@ -291,7 +292,9 @@ static ARC_NOINLINE void *refill(arc_cache *cache, unsigned size_class, bool for
         /* Whole words of a page's map are quickest. */
         count = count > 64 ? count & ~(size_t)63 : count;
         /* An open run would go on taking blocks that their list has room for. */
-        park_run(cache);
+        park_run(arc_near_thread(), cache);
+        if (must_flush(cache))
+            flush(cache);
         cache->spilled = cache->unbatched = 0;
     }
     arc_free_block *list = take_batch(size_class, count, forced);
@@ -317,7 +320,8 @@ static bool give_singly(arc_free_block *block) {
     return arc_arenas_give(&(arc_run){block, block, 1}, 1) > 0;
 }
 
-static ARC_NOINLINE void after_flush(arc_cache *cache) {
+static ARC_NOINLINE void flush_and_settle(arc_cache *cache) {
+    flush(cache);
     /* Each block that a shrinking heap keeps could hold a whole page back. */
     if (cache->spilled > SHRINKING || cache->unbatched)
         empty(cache);
@@ -334,13 +338,18 @@ static ARC_NOINLINE void give_unbatched(void *block) {
 
 void arc_block_give_slow(void *block) {
     const arc_page *page = arc_page_of(block);
-    arc_cache *cache = arc_near_thread()->cache;
-    if (ARC_UNLIKELY(!cache || cache->unbatched))
+    arc_near_state *thread = arc_near_thread();
+    arc_cache *cache = thread->cache;
+    unsigned size_class = page->size_class;
+    if (ARC_UNLIKELY(!cache || cache->unbatched)) {
         give_unbatched(block);
-    else if (push(list_of(cache, page->size_class), block, *limit_of(cache, page->size_class)))
-        return;
-    else if (ARC_UNLIKELY(open_run(cache, block, page->block_size)))
-        after_flush(cache);
+    } else if (is_inline(size_class)
+                   ? !arc_block_push(thread, block, size_class)
+                   : !push(&cache->lists[size_class], block, cache->limits[size_class])) {
+        open_run(thread, cache, block, page->block_size);
+        if (must_flush(cache))
+            flush_and_settle(cache);
+    }
 }
 
 arc_chunk *arc_cache_take_chunk(size_t size) {
