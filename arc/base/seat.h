@@ -32,7 +32,9 @@ typedef struct arc_seat_block {
     struct arc_seat_block *older, *newer; /* among all of the owner's */
     const void *graph;                    /* that its seats are nodes of, or NULL */
     struct arc_node *nodes;
+    uintptr_t node_zero; /* where the node of seat number 0 would be, in that array */
     uint32_t *edges;
+    uint32_t live; /* nodes that have been marked */
 } arc_seat_block;
 
 /* Atomic. Every block by its number. NULL until the first is made. */

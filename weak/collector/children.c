@@ -12,6 +12,7 @@
 void arc_children_init(arc_children *self, void (*take)(arc_impl_lister *), bool shared_too) {
     self->lister = (arc_impl_lister){NULL, self->words, self->words + ARC_CHILDREN_ROOM, take};
     self->meet = NULL;
+    self->last.type = NULL;
     self->shared_too = shared_too;
     self->has_owners = false;
     self->elements = self->outside = 0;
@@ -73,32 +74,50 @@ static ARC_NOINLINE void list_fields(arc_children *self, const arc_header *objec
     }
 }
 
+ARC_INLINE arc_tagged_type tagged_type_of(const arc_type *type, size_t offset) {
+    const arc_field *word = type->fields->target->fields;
+    uint32_t first = (uint32_t)word->length_offset;
+    return (arc_tagged_type){type,
+                             offset + arc_tag_offset(word),
+                             offset + word->offset,
+                             first,
+                             (uint32_t)(word->length_offset >> 32) - first,
+                             arc_tag_size(word) == 8};
+}
+
 static ARC_NOINLINE void list_tagged_run(arc_children *self, const arc_header *object,
-                                         const arc_field *field) {
-    arc_tagged_run run = {0};
-    arc_tagged_run_of(object, field, &run);
-    if (arc_embeds_buffer(field))
-        self->outside += bytes_outside_heap(object, run.value, run.count * run.stride);
-    self->elements += run.count;
-    for (; run.count > 0; run.count--, run.value += run.stride) {
-        arc_impl_slot *word = arc_tagged_word(&run);
-        if (word)
-            arc_children_add(self, *word);
+                                         const arc_type *level, char *value, size_t count) {
+    const size_t stride = level->fields->target->size;
+    if (arc_embeds_buffer(level->fields))
+        self->outside += bytes_outside_heap(object, value, count * stride);
+    self->elements += count;
+    const arc_tagged_type tagged = tagged_type_of(level, 0);
+    while (count > 0) {
+        if (self->lister.next == self->lister.end)
+            self->lister.take(&self->lister);
+        const void **next = self->lister.next;
+        size_t some = arc_min(count, (size_t)(self->lister.end - next));
+        for (count -= some; some > 0; some--, value += stride)
+            if (arc_is_strong_tag(&tagged, value))
+                *next++ = *(arc_impl_slot *)arc_member(value, tagged.word);
+        self->lister.next = next;
     }
 }
 
-/* A single tagged word, and no buffer at all, need no stack frame. */
-void arc_list_table(arc_children *self, const arc_header *object, const arc_type *level) {
+ARC_INLINE void list_table(arc_children *self, const arc_header *object, const arc_type *level,
+                           bool remember) {
     arc_tagged_run run;
     if (level->field_count != 1 || !arc_tagged_run_of(object, level->fields, &run)) {
         list_fields(self, object, level);
-    } else if (arc_embeds_one(level->fields) && self->lister.next != self->lister.end) {
-        arc_impl_slot *word = arc_tagged_word(&run);
-        if (word)
-            *self->lister.next++ = *word;
     } else if (run.value) {
-        list_tagged_run(self, object, level->fields);
+        if (remember && arc_embeds_one(level->fields))
+            self->last = tagged_type_of(level, level->fields->offset);
+        list_tagged_run(self, object, level, run.value, run.count);
     }
+}
+
+void arc_list_own_table(arc_children *self, const arc_header *object) {
+    list_table(self, object, object->type, true);
 }
 
 /* The candidates may reach only one end of an ephemeron, so it is met from both. */
@@ -124,7 +143,7 @@ void arc_list_any(arc_children *self, const arc_header *object) {
     const arc_header *owner = arc_type_owner(object->type);
     bool weighed = false;
     for (const arc_type *level = object->type; level; level = level->base) {
-        arc_list_table(self, object, level);
+        list_table(self, object, level, false);
         if (level->traverse)
             level->traverse(object, (arc_visitor *)(void *)&self->lister);
         if (level->extra_size && !weighed)

@@ -13,13 +13,6 @@ enum {
     WORK_PER_SUSPECT = 8, /* in confirming a guess */
 };
 
-static size_t outside_bytes_of_garbage(const arc_graph *graph) {
-    size_t bytes = 0;
-    for (uint32_t number = graph->order; number; number = arc_next_in_order(number))
-        bytes += arc_weigh(arc_seat_object(*arc_seat_at(number), true), 1);
-    return bytes;
-}
-
 /* Finds the garbage that `candidates` reach, and takes the seats out of that list. The survivors
  * become old, except that those from the block `first_new` on go to `aged`. */
 static arc_findings find_garbage(arc_collector *collector, arc_garbage *garbage,
@@ -34,12 +27,17 @@ static arc_findings find_garbage(arc_collector *collector, arc_garbage *garbage,
         arc_graph_advance(graph, SIZE_MAX, arc_may_collect_shared(collector->threads_stopped));
         collector->scanned += seen.work = graph->work;
         seen.outside = graph->children.outside;
-        if (seen.outside >= ARC_MUCH_OUTSIDE + seen.candidates * 64)
-            seen.dead_outside = outside_bytes_of_garbage(graph);
-        arc_garbage_take(garbage, graph);
-        while (graph->blocks.first && graph->blocks.first != first_new)
-            arc_graph_return_block(graph, &collector->old);
-        arc_graph_free(graph, &collector->aged);
+        for (arc_seat_list *to = &collector->old; graph->blocks.first;) {
+            const arc_seat_block *block = graph->blocks.first;
+            to = block == first_new ? &collector->aged : to;
+            if (graph->order && block->live < block->count)
+                arc_garbage_add_block(garbage, arc_list_pop(&graph->blocks), to);
+            else
+                arc_graph_return_block(graph, to);
+        }
+        seen.dead_outside =
+            arc_garbage_begin(garbage, graph, arc_is_heavy(seen.outside, seen.candidates));
+        arc_graph_free(graph, &collector->old);
     }
     arc_seats_sift(candidates, &collector->old);
     seen.survivors = arc_list_length(&collector->old) + arc_list_length(&collector->aged) - before;
@@ -51,7 +49,7 @@ static size_t kill_garbage(arc_collector *collector, arc_garbage *garbage) {
     size_t freed = arc_garbage_kill(garbage);
     arc_garbage_end(garbage);
     arc_collector_lock(collector);
-    arc_seats_sift(&garbage->owned, &collector->old);
+    arc_seats_sift(&garbage->blocks, &collector->old);
     collector->freed += freed;
     arc_collector_unlock(collector);
     return freed;
@@ -65,10 +63,7 @@ size_t arc_collect_young(arc_collector *collector) {
     arc_list_join(&young, &collector->aged);
     const arc_seat_block *first_new = schedule->backoff ? NULL : collector->nursery.first;
     arc_list_join(&young, &collector->nursery);
-    if (schedule->skips && schedule->young_outside < ARC_MUCH_OUTSIDE &&
-        arc_list_length(&young) >= schedule->nursery / 2) {
-        schedule->skips--;
-        schedule->promoted += arc_list_length(&young);
+    if (arc_schedule_skips(schedule, arc_list_length(&young))) {
         arc_seats_sift(&young, &collector->old);
         arc_schedule_young(schedule, NULL, live);
         return 0;

@@ -1,151 +1,168 @@
-/* The strongly connected components of the nodes that are not live, by Pearce's form of Tarjan's
- * algorithm (Pearce, 2016). A node's tally, which is zero, becomes its *rank*: first the time of
- * its visit, and then the least that it reaches. Once its component is complete, the tally is its
- * link in the order, which is above every rank. */
+/* The strongly connected components of the nodes that are not live (Tarjan, 1972). A node's tally,
+ * which is zero, becomes its *rank* when it is visited: its height on Tarjan's stack. Once its
+ * component is complete, the tally is its link in the order, which is above every rank. */
 #include "arc/heap/large.h"
 #include "weak/collector/trial_deletion.h"
 
-/* A node on the path of the search, or one that has left it while its component is still open. */
+/* A place on the stack. A node stays there until its component is complete. */
 typedef struct arc_search {
-    struct arc_search *below; /* in either stack, or among the unused */
+    struct arc_search *above;
+    struct arc_search *parent; /* on the path of the search */
     arc_node *node;
-    const uint32_t *edge, *end;
+    const uint32_t *edge, *end; /* that are still to be followed */
+    uint32_t low;               /* the least rank that those before them lead to */
     uint32_t number;
-    uint32_t flags; /* that it has earned so far */
+    uint32_t rank;
 } arc_search;
 
 enum {
-    SEARCHES_PER_CHUNK = 200
+    SEARCHES_PER_CHUNK = 140
 };
 
-/* The first record of each chunk links the chunks. */
-static ARC_NOINLINE arc_search *more_searches(arc_graph *graph) {
+/* Places from that rank up, or NULL. The first record of each chunk links the chunks. */
+static ARC_NOINLINE arc_search *more_searches(arc_graph *graph, uint32_t rank) {
     arc_search *chunk = arc_graph_scratch(SEARCHES_PER_CHUNK * sizeof *chunk);
     graph->failed |= !chunk;
     if (!chunk)
         return NULL;
-    chunk->below = graph->search_chunks;
+    chunk->parent = graph->search_chunks;
     graph->search_chunks = chunk;
-    for (size_t i = 1; i < SEARCHES_PER_CHUNK; i++)
-        chunk[i].below = i + 1 < SEARCHES_PER_CHUNK ? &chunk[i + 1] : NULL;
+    for (size_t i = 1; i < SEARCHES_PER_CHUNK; i++) {
+        chunk[i].above = &chunk[i + 1];
+        chunk[i].rank = rank++;
+    }
+    chunk[SEARCHES_PER_CHUNK - 1].above = NULL;
     return chunk + 1;
 }
 
 bool arc_graph_free_searches(arc_graph *graph) {
     arc_search *chunk = graph->search_chunks;
     if (chunk) {
-        graph->search_chunks = chunk->below;
+        graph->search_chunks = chunk->parent;
         arc_scratch_free(chunk);
     }
     return chunk != NULL;
 }
 
-/* Puts a node on the path, and returns the path. NULL for want of memory. */
-ARC_INLINE arc_search *visit_node(arc_graph *graph, arc_search *path, const arc_seat_block *block,
-                                  arc_node *node, uint32_t number) {
-    arc_search *search = ARC_LIKELY(graph->unused) ? graph->unused : more_searches(graph);
-    if (ARC_UNLIKELY(!search))
-        return NULL;
-    graph->unused = search->below;
-    *search = (arc_search){path,
-                           node,
-                           block->edges + arc_edges_start(node),
-                           block->edges + (node->end & ARC_NODE_END),
-                           number,
-                           ARC_ORDER_FIRST};
-    node->tally = ++graph->unmarked;
-    return search;
+/* Components are completed after all that they reach, so each goes in front of the others. */
+ARC_INLINE void order_cycle(arc_graph *graph, const arc_search *first, const arc_search *unused,
+                            uint32_t flags) {
+    const arc_search *member = first;
+    for (; member->above != unused; member = member->above, flags = ARC_ORDER_DONE)
+        member->node->tally = flags | member->above->number;
+    member->node->tally = flags | graph->order;
+    graph->order = first->number;
 }
 
-/* Components are completed after all that they reach, so each node goes in front of the others. */
-ARC_INLINE void put_in_order(arc_graph *graph, arc_search *search, uint32_t flags) {
-    search->node->tally = ARC_ORDER_DONE | flags | graph->order;
-    graph->order = search->number;
-    search->below = graph->unused;
-    graph->unused = search;
+ARC_INLINE void order_alone(arc_graph *graph, arc_node *node, uint32_t number, uint32_t flags) {
+    node->tally = flags | graph->order;
+    graph->order = number;
 }
 
-/* An edge to a node that has been visited. */
-ARC_INLINE void meet_visited(arc_search *search, arc_node *child) {
-    if (child->tally & ARC_ORDER_DONE) {
-        child->tally |= ARC_ORDER_OWNED;
-    } else if (child->tally < search->node->tally) {
-        search->node->tally = child->tally;
-        search->flags = 0;
-    } else {
-        search->flags |= ARC_ORDER_CYCLIC;
-    }
+/* Puts a node in the place `search`, at the end of the path. */
+ARC_INLINE void visit_node(arc_search *search, arc_search *parent, const arc_seat_block *block,
+                           arc_node *node, uint32_t number) {
+    search->parent = parent;
+    search->node = node;
+    search->number = number;
+    search->edge = block->edges + arc_edges_start(node);
+    search->end = block->edges + (node->end & ARC_NODE_END);
+    node->tally = search->rank;
 }
 
-/* Takes a node whose edges have all been followed off the path, and returns the path. */
-ARC_INLINE arc_search *leave_node(arc_graph *graph, arc_search *search) {
-    arc_search *path = search->below;
-    if (search->flags & ARC_ORDER_FIRST) {
-        while (graph->open && graph->open->node->tally >= search->node->tally) {
-            arc_search *member = graph->open;
-            graph->open = member->below;
-            put_in_order(graph, member, 0);
-        }
-        put_in_order(graph, search, search->flags);
-    } else {
-        search->below = graph->open;
-        graph->open = search;
-    }
-    if (path)
-        meet_visited(path, search->node);
-    return path;
-}
-
-/* Searches on until the path is empty or `stop` nodes have been visited. */
-static arc_search *search_on(arc_graph *graph, arc_search *search, uint32_t stop) {
+/* Searches on until the path is empty, or `*visits` have been made. Returns the path. */
+ARC_INLINE arc_search *search_on(arc_graph *graph, arc_search *search, uint32_t *visits) {
+    const uint32_t source = ARC_ORDER_DONE | ARC_ORDER_FIRST;
+    const uint32_t owned = source | ARC_ORDER_OWNED;
     arc_seat_block *const *blocks = __atomic_load_n(&arc_seat_blocks, __ATOMIC_ACQUIRE);
-    for (const uint32_t *edge = search->edge;;) {
-        if (edge == search->end) {
-            if (!(search = leave_node(graph, search)))
+    arc_search *unused = graph->unused;
+    const uint32_t *edge = search->edge;
+    for (uint32_t low = search->low;;) {
+        while (edge != search->end) {
+            uint32_t word = *edge++;
+            if (word >= ARC_EDGE_LEAVES)
+                continue;
+            const arc_seat_block *block = blocks[word / ARC_BLOCK_SEATS];
+            arc_node *child = arc_node_in(block, word);
+            if (child->tally & ARC_ORDER_DONE) {
+                child->tally |= ARC_ORDER_OWNED;
+            } else if (child->tally) {
+                low = child->tally < low ? child->tally : low;
+            } else if (child->end == child[-1].end) {
+                order_alone(graph, child, word, owned);
+            } else {
+                search->edge = edge;
+                search->low = low;
+                visit_node(unused, search, block, child, word);
+                search = unused;
+                edge = search->edge;
+                low = UINT32_MAX;
+                if (ARC_UNLIKELY(!--*visits || !(unused = search->above))) {
+                    search->low = low;
+                    graph->unused = search->above;
+                    return search;
+                }
+            }
+        }
+        arc_search *parent = search->parent;
+        if (low < search->rank) {
+            low = parent->low < low ? parent->low : low;
+        } else {
+            if (low == search->rank)
+                order_cycle(graph, search, unused, (parent ? owned : source) | ARC_ORDER_CYCLIC);
+            else
+                order_alone(graph, search->node, search->number, parent ? owned : source);
+            unused = search;
+            if (!parent) {
+                graph->unused = unused;
                 return NULL;
-            edge = search->edge;
-            continue;
+            }
+            low = parent->low;
         }
-        uint32_t word = *edge++;
-        if (word >= ARC_EDGE_LEAVES)
-            continue;
-        const arc_seat_block *block = blocks[word / ARC_BLOCK_SEATS];
-        arc_node *child = &block->nodes[word % ARC_BLOCK_SEATS];
-        if (child->end & ARC_NODE_LIVE)
-            continue;
-        if (child->tally) {
-            meet_visited(search, child);
-            continue;
-        }
-        search->edge = edge;
-        if (!(search = visit_node(graph, search, block, child, word)) || graph->unmarked >= stop)
-            return search;
+        search = parent;
         edge = search->edge;
     }
 }
 
-size_t arc_graph_order(arc_graph *graph, size_t budget) {
-    const size_t work_per_node = 4;
-    uint32_t stop = graph->unmarked + (uint32_t)arc_min(budget / work_per_node + 1, ARC_SEAT_LIMIT);
-    arc_search *path = graph->path ? search_on(graph, graph->path, stop) : NULL;
-    for (; graph->block && !graph->failed; graph->block = graph->block->next, graph->index = 0) {
-        const arc_seat_block *block = graph->block;
-        arc_node *end = block->nodes + block->count;
-        arc_node *node = block->nodes + graph->index;
-        for (; node != end && !path; node++) {
-            if (node->tally || node->end & ARC_NODE_LIVE)
-                continue;
-            path = visit_node(graph, NULL, block, node,
-                              block->first + (uint32_t)(node - block->nodes));
-            if (path && graph->unmarked < stop)
-                path = search_on(graph, path, stop);
-        }
-        stop -= budget < ARC_SEAT_LIMIT ? (uint32_t)arc_min(ARC_BLOCK_SEATS / 16, stop) : 0;
-        if (path || graph->unmarked >= stop) {
-            graph->index = (uint32_t)(node - block->nodes);
-            graph->path = path;
+/* Orders the rest of a block, and all that it reaches, unless the visits or the memory run out. */
+static ARC_NOINLINE uint32_t order_block(arc_graph *graph, const arc_seat_block *block,
+                                         uint32_t visits) {
+    arc_search *path = graph->path;
+    arc_node *node = block->nodes + graph->index;
+    for (const arc_node *end = block->nodes + block->count; visits;) {
+        if (!path) {
+            while (node != end && node->tally)
+                node++;
+            if (node == end)
+                break;
+            path = graph->unused;
+            visit_node(path, NULL, block, node, block->first + (uint32_t)(node - block->nodes));
+            path->low = UINT32_MAX;
+            graph->unused = path->above;
+            visits--;
+        } else if (ARC_UNLIKELY(!graph->unused) &&
+                   !(graph->unused = path->above = more_searches(graph, path->rank + 1))) {
             return 0;
         }
+        if (visits)
+            path = search_on(graph, path, &visits);
     }
-    return 1;
+    graph->path = path;
+    graph->index = (uint32_t)(node - block->nodes);
+    return visits;
+}
+
+size_t arc_graph_order(arc_graph *graph, size_t budget) {
+    const size_t work_per_node = 4;
+    uint32_t visits = (uint32_t)arc_min(budget / work_per_node + 1, UINT32_MAX);
+    while (graph->block && visits) {
+        if (graph->block->live < graph->block->count &&
+            ((!graph->search_chunks && !(graph->unused = more_searches(graph, 1))) ||
+             !(visits = order_block(graph, graph->block, visits))))
+            return 0;
+        visits = (uint32_t)arc_excess(visits, ARC_BLOCK_SEATS / 16);
+        graph->block = graph->block->next;
+        graph->index = 0;
+    }
+    return !graph->block;
 }

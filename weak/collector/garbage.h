@@ -12,22 +12,27 @@
 typedef struct arc_garbage {
     arc_seats *seats;
     arc_set set;
-    /* The rest of the garbage, in order. Each node's tally numbers its cycle, or is 0 for none. */
-    arc_seat_list owned;
+    arc_seat_list blocks; /* that have garbage and nothing else, with their nodes */
+    arc_seat_list leaves; /* that a hook might keep */
+    uint32_t order;
     bool has_later_cycles;
     bool has_owners;
     bool threads_stopped;
-    size_t freed; /* objects that are sure to die, and have no seat in `owned` */
+    bool failed;  /* for want of memory, so the garbage is left for another time */
+    size_t count; /* of its objects */
 } arc_garbage;
 
-/* Takes the garbage out of a graph that was ordered in one go, and takes step 1 for the first set.
- * No hook but traverse runs. With no memory, the garbage is left for another time. */
-void arc_garbage_take(arc_garbage *garbage, arc_graph *graph);
+/* Takes a block of a graph that was ordered in one go. Its live candidates move to `to`. */
+void arc_garbage_add_block(arc_garbage *garbage, arc_seat_block *block, arc_seat_list *to);
+
+/* Once it has all such blocks that have garbage: takes step 1 for the first set. No hook but
+ * traverse runs. Returns the garbage's outside bytes if it is to `weigh` them. */
+size_t arc_garbage_begin(arc_garbage *garbage, const arc_graph *graph, bool weigh);
 
 /* Runs the deaths, after the graph has been freed. Returns how many objects died. */
 size_t arc_garbage_kill(arc_garbage *garbage);
 
-/* Leaves the candidates that were kept in `owned`. */
+/* Leaves the candidates that were kept in `blocks`. */
 void arc_garbage_end(arc_garbage *garbage);
 
 /* Whether shared objects are the collector's to judge now. */

@@ -77,6 +77,17 @@ bool arc_full_is_due(const arc_schedule *self, size_t live) {
            grown >= room_under_limit(self) / 4 || self->refusals != arc_usage_refusals();
 }
 
+/* Candidates that own much outside the heap are always looked at. */
+bool arc_schedule_skips(arc_schedule *self, size_t candidates) {
+    if (!self->skips || candidates < self->nursery / 2 ||
+        arc_is_heavy(self->young_outside, candidates))
+        return false;
+    self->skips--;
+    self->promoted += candidates;
+    self->old_outside += self->young_outside;
+    return true;
+}
+
 /* The nursery grows while much of it survives. `unpaid` is work beyond what was allocated, as when
  * new candidates refer to one huge object; the next collection waits until it has been paid for. */
 void arc_schedule_young(arc_schedule *self, const arc_findings *seen, size_t live_before) {

@@ -23,6 +23,11 @@ typedef struct arc_findings {
 
 #define ARC_MUCH_OUTSIDE ((size_t)64 << 10)
 
+/* Whether these outside bytes matter beside the heap's own, for that many candidates. */
+ARC_INLINE bool arc_is_heavy(size_t outside, size_t candidates) {
+    return outside >= ARC_MUCH_OUTSIDE + candidates * 64;
+}
+
 typedef struct arc_schedule {
     bool incremental;
 
@@ -57,6 +62,9 @@ bool arc_full_is_urgent(const arc_schedule *self, size_t live);
 
 /* The work that a pass over that many candidates owes for the heap's growth. */
 size_t arc_pass_work_for(const arc_schedule *self, size_t grown, size_t candidates);
+
+/* Whether a young collection of that many candidates is left out, and they become old at once. */
+bool arc_schedule_skips(arc_schedule *self, size_t candidates);
 
 /* Call these afterwards. The young collection was left out if `seen` is NULL. `floor` is the bytes
  * that the full one left of those that it began with. */

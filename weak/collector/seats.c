@@ -114,7 +114,7 @@ void arc_list_join(arc_seat_list *list, arc_seat_list *more) {
     *more = (arc_seat_list){0};
 }
 
-static void append_seat_block(arc_seat_list *list, arc_seat_block *block) {
+void arc_list_append(arc_seat_list *list, arc_seat_block *block) {
     block->next = NULL;
     arc_list_join(list, &(arc_seat_list){block, block, 0});
 }
@@ -131,7 +131,7 @@ arc_seat_block *arc_list_pop(arc_seat_list *list) {
 bool arc_list_extend(arc_seats *seats, arc_seat_list *list) {
     arc_seat_block *block = take_seat_block(seats);
     if (block)
-        append_seat_block(list, block);
+        arc_list_append(list, block);
     return block != NULL;
 }
 
@@ -235,10 +235,25 @@ ARC_INLINE void drop_seat(arc_seats *seats, uint64_t seat, uint32_t number) {
         arc_seat_object(seat, false)->info = arc_seat_shape(seat) | ARC_IMPL_LONGER;
 }
 
+bool arc_seat_sift(arc_seat_block *block, uint32_t index, arc_seat_list *to) {
+    uint64_t seat = block->seats[index];
+    if (!seat)
+        return true;
+    if (seat & ARC_SEAT_FOUND || !arc_seat_is_taken(seat))
+        drop_seat(block->owner, seat, block->first + index);
+    else if (arc_list_has_room(to) || arc_list_extend(block->owner, to))
+        arc_put_seat(seat, block->first + index, to->last);
+    else
+        return false;
+    block->seats[index] = 0;
+    block->vacated++;
+    return true;
+}
+
 /* When the list's last block is full, the block being read becomes the next. */
 void arc_seats_sift_block(arc_seat_block *block, arc_seat_list *to) {
     if (!block->mixed && block->count - block->vacated >= DENSE) {
-        append_seat_block(to, block);
+        arc_list_append(to, block);
         return;
     }
     uint32_t count = block->vacated == block->count ? 0 : block->count;
@@ -253,7 +268,7 @@ void arc_seats_sift_block(arc_seat_block *block, arc_seat_list *to) {
             continue;
         }
         if (ARC_UNLIKELY(!arc_list_has_room(to)))
-            append_seat_block(to, block);
+            arc_list_append(to, block);
         arc_put_seat(seat, block->first + i, to->last);
     }
     if (to->last == block)

@@ -31,6 +31,7 @@ ARC_INLINE bool arc_list_has_room(const arc_seat_list *list) {
 
 /* Moves all of `more` to the end of `list`. */
 void arc_list_join(arc_seat_list *list, arc_seat_list *more);
+void arc_list_append(arc_seat_list *list, arc_seat_block *block);
 arc_seat_block *arc_list_pop(arc_seat_list *list);
 
 /* An empty block that has no owner. NULL for want of memory, or at the limit on seats. */
@@ -109,6 +110,10 @@ ARC_INLINE void arc_seat_move(uint32_t number, arc_seat_list *to) {
     to->last->mixed = true;
     arc_put_seat(arc_vacate(number), number, to->last);
 }
+
+/* Vacates a seat. If it has a candidate, that moves to the end of `to`; or else this returns false,
+ * for want of memory. */
+bool arc_seat_sift(arc_seat_block *block, uint32_t index, arc_seat_list *to);
 
 /* Takes a block that is in no list, and moves the candidates that it still has to the end of `to`.
  * Found objects lose their seats. This needs no memory. */

@@ -7,6 +7,7 @@
 enum {
     NODES_AT_ONCE = 8,
     FIRST_WORDS = 2048,
+    HELD = 1 << 30,                     /* the tally of a seat that has no object to judge */
     WORDS_SLACK = ARC_CHILDREN_ROOM + 4 /* what is recorded between two checks for room */
 };
 
@@ -17,14 +18,16 @@ void *arc_graph_scratch(size_t size) {
     return memory;
 }
 
-bool arc_block_add_nodes(arc_seat_block *block, const void *graph) {
+static bool add_nodes(arc_seat_block *block, const void *graph) {
     arc_node *nodes = arc_graph_scratch((ARC_BLOCK_SEATS + NODES_AT_ONCE) * sizeof *nodes);
     for (size_t i = 0; nodes && i <= ARC_BLOCK_SEATS; i += NODES_AT_ONCE) {
         memset(nodes + i, 0, NODES_AT_ONCE * sizeof *nodes);
         __asm__("" : "+r"(i)); /* or gcc emits a slow string instruction */
     }
     block->nodes = nodes ? nodes + 1 : NULL;
+    block->node_zero = (uintptr_t)block->nodes - block->first * sizeof *nodes;
     block->graph = nodes ? graph : NULL;
+    block->live = 0;
     return nodes != NULL;
 }
 
@@ -40,30 +43,41 @@ void arc_block_drop_nodes(arc_seat_block *block) {
 
 /* After a failure the record is useless, so it starts again at the front. */
 static ARC_NOINLINE void grow_record(arc_graph *graph) {
-    size_t used = (size_t)(graph->next_word - graph->words);
+    size_t used = graph->used;
     uint32_t *larger = graph->failed || used > ARC_NODE_END / 4
                            ? NULL
                            : arc_graph_scratch((2 * used + WORDS_SLACK) * sizeof *larger);
     graph->failed = !larger;
-    graph->next_word = graph->words;
-    if (!larger)
+    if (!larger) {
+        graph->used = 0;
         return;
+    }
     memcpy(larger, graph->words, used * sizeof *larger);
     arc_scratch_free(graph->words);
     graph->words = larger;
-    graph->next_word = larger + used;
-    graph->last_word = larger + 2 * used;
+    graph->room = 2 * used;
 }
 
-static bool has_room_for_found(arc_graph *graph) {
-    if (graph->found_block && graph->found_block->count < ARC_BLOCK_SEATS)
-        return true;
+ARC_INLINE void make_room_to_record(arc_graph *graph) {
+    if (ARC_UNLIKELY(graph->used > graph->room))
+        grow_record(graph);
+}
+
+ARC_INLINE bool has_room_for_found(const arc_graph *graph) {
+    return graph->found_block && graph->found_block->count < graph->found_limit;
+}
+
+static bool add_found_block(arc_graph *graph) {
+    if (!graph->most_found)
+        return false;
     graph->failed = graph->failed || !arc_list_extend(graph->seats, &graph->blocks) ||
-                    !arc_block_add_nodes(graph->blocks.last, graph);
+                    !add_nodes(graph->blocks.last, graph);
     if (graph->failed)
         return false;
     graph->found_block = graph->blocks.last;
     graph->found_block->mixed = true;
+    graph->found_limit = (uint32_t)arc_min(graph->most_found, ARC_BLOCK_SEATS);
+    graph->most_found -= graph->found_limit;
     return true;
 }
 
@@ -76,60 +90,57 @@ static ARC_NOINLINE uint32_t find_any_node(arc_graph *graph, arc_header *object)
     if (arc_info_is_dying(info) || arc_info_storage(info) >= ARC_IMPL_STACK)
         return ARC_NO_SEAT;
     uint32_t number = arc_seat_of(graph->seats, info);
-    if (number != ARC_NO_SEAT || !graph->most_found || !has_room_for_found(graph))
+    if (number != ARC_NO_SEAT || !(has_room_for_found(graph) || add_found_block(graph)))
         return arc_is_node(graph, number) ? number : ARC_NO_SEAT;
-    graph->most_found--;
     number = arc_seats_add(graph->seats, &graph->blocks, object, ARC_SEAT_FOUND);
     graph->failed |= number == ARC_NO_SEAT;
     return number;
 }
 
-/* For a child that is not a node yet. */
-ARC_INLINE uint32_t find_node(arc_graph *graph, arc_header *object, uint32_t info) {
-    arc_seat_block *block = graph->found_block;
-    if (ARC_UNLIKELY(!block || block->count == ARC_BLOCK_SEATS || !graph->most_found) ||
-        !arc_can_be_seated(object, info))
-        return find_any_node(graph, object);
-    graph->most_found--;
-    return arc_seat_in(block, object, ARC_SEAT_FOUND);
-}
-
-/* Records the children that have been listed, at `next_word`, which has room. Returns the end. */
-ARC_INLINE uint32_t *record_children(arc_graph *graph, uint32_t *next_word) {
+/* Records the children that have been listed, and empties that array. Returns the record's new
+ * length, for the caller to store. */
+ARC_INLINE size_t record_children(arc_graph *graph) {
+    const void **word = graph->children.words;
     const void **end = graph->children.lister.next;
-    for (const void **word = graph->children.words; word != end; word++) {
+    graph->children.lister.next = word;
+    uint32_t *words = graph->words;
+    size_t used = graph->used;
+    for (; word != end; word++) {
         arc_header *child = arc_impl_header(*word);
         if (!arc_impl_is_object(child))
             continue;
         uint32_t info = arc_info(child);
         uint32_t number = info - ARC_SEATED;
-        const arc_seat_block *block = NULL;
-        if (!arc_info_is_seated(info) || (block = arc_block_of_seat(number))->graph != graph) {
-            if (!(info & ~ARC_LEAF_INFO) && arc_impl_count(child) == 1) {
-                graph->leaves++;
+        arc_seat_block *block = graph->found_block;
+        if (ARC_LIKELY(arc_info_is_seated(info))) {
+            block = arc_block_of_seat(number);
+            if (ARC_LIKELY(block->graph == graph)) {
+                arc_node_in(block, number)->tally--;
+                words[used++] = number;
                 continue;
             }
-            if ((block && block->owner == graph->seats) ||
-                (number = find_node(graph, child, info)) == ARC_NO_SEAT)
+            if (block->owner == graph->seats)
                 continue;
-            block = arc_block_of_seat(number);
+        } else if (!(info & ~ARC_LEAF_INFO) && arc_impl_count(child) == 1) {
+            graph->leaves++;
+            continue;
+        } else if (ARC_LIKELY(has_room_for_found(graph) && arc_can_be_seated(child, info))) {
+            block->nodes[block->count].tally--;
+            words[used++] = arc_seat_in(block, child, ARC_SEAT_FOUND);
+            continue;
         }
-        block->nodes[number % ARC_BLOCK_SEATS].tally--;
-        *next_word++ = number;
+        if ((number = find_any_node(graph, child)) != ARC_NO_SEAT) {
+            arc_node_at(number)->tally--;
+            words[used++] = number;
+        }
     }
-    graph->children.lister.next = graph->children.words;
-    return next_word;
-}
-
-ARC_INLINE uint32_t *room_to_record(arc_graph *graph) {
-    if (ARC_UNLIKELY(graph->next_word > graph->last_word))
-        grow_record(graph);
-    return graph->next_word;
+    return used;
 }
 
 static void take_graph_children(arc_impl_lister *lister) {
     arc_graph *graph = (arc_graph *)lister;
-    graph->next_word = record_children(graph, room_to_record(graph));
+    graph->used = record_children(graph);
+    make_room_to_record(graph);
 }
 
 /* Both ends record the edge, and the first to be scanned takes it off the tally. The other end is
@@ -148,9 +159,9 @@ static void record_ephemeron(arc_children *children, const arc_pair *pair, bool 
     uint32_t seat = index ? arc_seat_of_entry(graph->seats, index) : ARC_NO_SEAT;
     if (!arc_is_node(graph, seat) || !(arc_node_at(seat)->end & ARC_NODE_SCANNED))
         arc_node_at(value)->tally--;
-    room_to_record(graph);
-    *graph->next_word++ = ARC_EDGE_EPHEMERON | index;
-    *graph->next_word++ = value;
+    graph->words[graph->used++] = ARC_EDGE_EPHEMERON | index;
+    graph->words[graph->used++] = value;
+    make_room_to_record(graph);
 }
 
 /* A borrow holds no count, so its hazard pointer stands in for one. */
@@ -159,40 +170,46 @@ static ARC_NOINLINE uint32_t references_to(const arc_header *object) {
     return arc_number(object) + (arc_shared(object) && arc_hazards_name(object));
 }
 
-ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat) {
-    arc_header *object = (arc_header *)(uintptr_t)(seat & ARC_SEAT_ADDRESS);
-    uint32_t shape = (uint32_t)(seat >> ARC_SEAT_SHAPE_SHIFT);
-    if (ARC_LIKELY(seat && !(seat & ARC_SEAT_OBSERVER))) {
-        node->tally += object->count;
-    } else if ((object = arc_seat_object(seat, graph->children.shared_too))) {
-        node->tally += references_to(object);
-        shape = arc_seat_shape(seat);
-    } else {
-        node->end = ARC_NODE_SCANNED | ARC_NODE_LIVE | (uint32_t)(graph->next_word - graph->words);
+/* Lists the children of a seat that is empty or has an observer, and counts its references. */
+static ARC_NOINLINE void list_observed(arc_graph *graph, arc_node *node, uint64_t seat) {
+    arc_header *object = arc_seat_object(seat, graph->children.shared_too);
+    if (!object) {
+        node->tally = HELD;
         return;
     }
-    arc_list_children(&graph->children, object, shape);
-    uint32_t *next_word = record_children(graph, room_to_record(graph));
+    node->tally += references_to(object);
+    arc_list_children(&graph->children, object, arc_seat_shape(seat));
+}
+
+ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat) {
+    arc_header *object = (arc_header *)(uintptr_t)(seat & ARC_SEAT_ADDRESS);
+    if (ARC_LIKELY(seat && !(seat & ARC_SEAT_OBSERVER))) {
+        node->tally += object->count;
+        arc_list_unattached(&graph->children, object, (uint32_t)(seat >> ARC_SEAT_SHAPE_SHIFT));
+    } else {
+        list_observed(graph, node, seat);
+    }
+    size_t used = record_children(graph);
     if (graph->leaves) {
-        *next_word++ = ARC_EDGE_LEAVES | graph->leaves;
+        graph->words[used++] = ARC_EDGE_LEAVES | graph->leaves;
         graph->children.elements += graph->leaves;
         graph->leaves = 0;
         graph->has_leaves = true;
     }
-    graph->next_word = next_word;
-    node->end = ARC_NODE_SCANNED | (uint32_t)(next_word - graph->words);
+    graph->used = used;
+    node->end = ARC_NODE_SCANNED | (uint32_t)used;
+    make_room_to_record(graph);
 }
 
 /* Scans a few nodes, and returns the work that it took. */
 static ARC_NOINLINE size_t scan_some(arc_graph *graph, arc_seat_block *block, size_t most) {
-    size_t before = graph->children.elements + (size_t)(graph->next_word - graph->words);
+    size_t before = graph->children.elements + graph->used;
     size_t count = arc_min(block->count - graph->index, most);
     const uint64_t *seat = block->seats + graph->index;
     for (arc_node *node = block->nodes + graph->index, *end = node + count; node != end; node++)
         scan_node(graph, node, *seat++);
     graph->index += (uint32_t)count;
-    size_t after = graph->children.elements + (size_t)(graph->next_word - graph->words);
-    return count + arc_excess(after, before);
+    return count + arc_excess(graph->children.elements + graph->used, before);
 }
 
 /* Found objects may join the very block that is being scanned. A slice looks at its budget often,
@@ -205,11 +222,11 @@ static size_t scan_nodes(arc_graph *graph, size_t budget) {
         budget = arc_excess(budget, work);
         if (graph->index < block->count)
             continue;
-        size_t size = (size_t)(graph->next_word - graph->words) * sizeof(uint32_t);
+        size_t size = graph->used * sizeof(uint32_t);
         if ((block->edges = arc_graph_scratch(size + sizeof(uint32_t))))
             memcpy(block->edges, graph->words, size);
         graph->failed |= !block->edges;
-        graph->next_word = graph->words;
+        graph->used = 0;
         graph->block = block->next;
         graph->index = 0;
     }
@@ -226,42 +243,49 @@ static ARC_NOINLINE bool other_end_is_live(const arc_graph *graph, uint32_t word
 }
 
 /* A node that is marked has no more use for its tally, which links the stack. */
+ARC_INLINE uint32_t mark_node(arc_node *node, uint32_t number, uint32_t stack) {
+    node->tally = stack;
+    node->end |= ARC_NODE_LIVE;
+    return number;
+}
+
 static ARC_NOINLINE size_t mark_nodes(arc_graph *graph, size_t budget) {
     arc_seat_block *const *blocks = __atomic_load_n(&arc_seat_blocks, __ATOMIC_ACQUIRE);
     uint32_t stack = graph->stack;
-    size_t work = 0;
-    while (work < budget && (stack || graph->block)) {
+    ptrdiff_t left = (ptrdiff_t)budget;
+    while (left > 0 && (stack || graph->block)) {
         if (!stack) {
             arc_seat_block *block = graph->block;
-            for (uint32_t i = block->count; i-- > 0;) {
-                if (block->nodes[i].tally && !(block->nodes[i].end & ARC_NODE_LIVE)) {
-                    block->nodes[i] = (arc_node){stack, block->nodes[i].end | ARC_NODE_LIVE};
-                    stack = block->first + i;
-                }
-            }
-            work += 1 + block->count / 4;
             graph->block = block->next;
-            continue;
+            uint32_t count = block->live < block->count ? block->count : 0;
+            for (arc_node *first = block->nodes, *node = first + count; node-- != first;)
+                if (ARC_UNLIKELY(node->tally) && !(node->end & ARC_NODE_LIVE))
+                    stack = mark_node(node, block->first + (uint32_t)(node - first), stack);
+            left -= 1 + (ptrdiff_t)count / 4;
         }
-        const arc_seat_block *block = blocks[stack / ARC_BLOCK_SEATS];
-        const arc_node *node = &block->nodes[stack % ARC_BLOCK_SEATS];
-        const uint32_t *word = block->edges + arc_edges_start(node);
-        const uint32_t *end = block->edges + (node->end & ARC_NODE_END);
-        work += 1 + (size_t)(end - word);
-        for (stack = node->tally; word != end; word++) {
-            if (*word >= ARC_EDGE_LEAVES) {
-                word += *word & ARC_EDGE_EPHEMERON && !other_end_is_live(graph, *word);
-                continue;
-            }
-            arc_node *child = &blocks[*word / ARC_BLOCK_SEATS]->nodes[*word % ARC_BLOCK_SEATS];
-            if (!(child->end & ARC_NODE_LIVE)) {
-                *child = (arc_node){stack, child->end | ARC_NODE_LIVE};
-                stack = *word;
+        while (stack && left > 0) {
+            arc_seat_block *block = blocks[stack / ARC_BLOCK_SEATS];
+            arc_node *node = arc_node_in(block, stack);
+            const uint32_t *word = block->edges + arc_edges_start(node);
+            const uint32_t *end = block->edges + (node->end & ARC_NODE_END);
+            left -= 1 + (end - word);
+            stack = node->tally;
+            node->tally = ARC_ORDER_DONE;
+            block->live++;
+            for (; word != end; word++) {
+                if (ARC_UNLIKELY(*word >= ARC_EDGE_LEAVES)) {
+                    if (ARC_UNLIKELY(*word & ARC_EDGE_EPHEMERON))
+                        word += !other_end_is_live(graph, *word);
+                    continue;
+                }
+                arc_node *child = arc_node_in(blocks[*word / ARC_BLOCK_SEATS], *word);
+                if (!(child->end & ARC_NODE_LIVE))
+                    stack = mark_node(child, *word, stack);
             }
         }
     }
     graph->stack = stack;
-    return arc_excess(budget, work);
+    return left > 0 ? (size_t)left : 0;
 }
 
 /* ---- The phases ---- */
@@ -279,8 +303,8 @@ arc_graph *arc_graph_new(arc_seats *seats, arc_seat_list *candidates, size_t mos
     graph->children.meet = record_ephemeron;
     graph->seats = seats;
     graph->most_found = most_found;
-    graph->words = graph->next_word = words;
-    graph->last_word = words + FIRST_WORDS;
+    graph->words = words;
+    graph->room = FIRST_WORDS;
     arc_list_join(&graph->blocks, candidates);
     graph->block = graph->blocks.first;
     return graph;
@@ -288,7 +312,7 @@ arc_graph *arc_graph_new(arc_seats *seats, arc_seat_list *candidates, size_t mos
 
 static size_t prepare_nodes(arc_graph *graph, size_t budget) {
     for (; graph->block && budget && !graph->failed; graph->block = graph->block->next) {
-        graph->failed = !arc_block_add_nodes(graph->block, graph);
+        graph->failed = !add_nodes(graph->block, graph);
         budget = arc_excess(budget, ARC_BLOCK_SEATS / 4);
     }
     return budget;
@@ -313,6 +337,7 @@ bool arc_graph_advance(arc_graph *graph, size_t budget, bool shared_too) {
     bool at_once = budget == SIZE_MAX && graph->phase == ARC_PREPARE;
     budget = arc_min(budget, SIZE_MAX / 2);
     graph->children.shared_too = shared_too;
+    graph->children.last.type = NULL;
     while (graph->phase != ARC_ORDERED && !graph->failed) {
         if (ARC_DEBUG && at_once && graph->phase == ARC_MARK)
             check_tallies(graph);
@@ -320,9 +345,9 @@ bool arc_graph_advance(arc_graph *graph, size_t budget, bool shared_too) {
                  : graph->phase == ARC_SCAN  ? scan_nodes(graph, budget)
                  : graph->phase == ARC_MARK  ? mark_nodes(graph, budget)
                                              : arc_graph_order(graph, budget);
-        if (!budget)
-            return graph->failed;
-        graph->phase++;
+        if (!budget && !graph->failed)
+            return false;
+        graph->phase += !graph->failed;
         graph->index = 0;
         graph->block = graph->blocks.first;
     }
@@ -334,7 +359,7 @@ bool arc_graph_advance(arc_graph *graph, size_t budget, bool shared_too) {
 void arc_graph_return_block(arc_graph *graph, arc_seat_list *to) {
     arc_seat_block *block = arc_list_pop(&graph->blocks);
     arc_block_drop_nodes(block);
-    for (size_t i = 0; i < 3; i++) /* enough for a search record for each of its nodes */
+    for (size_t i = 0; i < 4; i++) /* enough for a search record for each of its nodes */
         arc_graph_free_searches(graph);
     arc_seats_sift_block(block, to);
 }

@@ -31,7 +31,8 @@ typedef struct arc_node {
  * is live only if both ends are. */
 #define ARC_EDGE_EPHEMERON 0x80000000U
 
-/* In the end, the tally of a node that is not live is the next node in the order, with these. */
+/* In the end, every tally has DONE. That of a node that is not live is the next node in the order,
+ * with these. */
 #define ARC_ORDER_DONE 0x80000000U
 #define ARC_ORDER_FIRST 0x40000000U  /* of its component */
 #define ARC_ORDER_CYCLIC 0x20000000U /* of the first: there is an edge within the component */
@@ -51,22 +52,22 @@ typedef struct arc_graph {
     arc_seats *seats;
     arc_seat_list blocks;        /* the candidates', and then the found objects' */
     arc_seat_block *found_block; /* the last, if it is for found objects */
-    size_t most_found;           /* more objects count as held from outside */
+    size_t most_found;           /* beyond found_limit. More objects count as held from outside */
     arc_phase phase;
-    bool failed; /* for want of memory, so nothing is garbage */
+    uint32_t found_limit; /* how many of that block's seats may be taken */
+    bool failed;          /* for want of memory, so nothing is garbage */
 
     arc_seat_block *block; /* where the phase has got to */
     uint32_t index;
     uint32_t *words; /* the record of the block that is being scanned */
-    uint32_t *next_word, *last_word;
+    size_t used, room;
     uint32_t leaves; /* of the node that is being scanned */
     bool has_leaves;
-    uint32_t stack;                                          /* of nodes to mark */
-    struct arc_search *path, *open, *unused, *search_chunks; /* see components.c */
+    uint32_t stack;                                   /* of nodes to mark */
+    struct arc_search *path, *unused, *search_chunks; /* see components.c */
 
     size_t work;    /* nodes, edges and elements that were scanned */
     uint32_t order; /* the first node that is not live. A component precedes those it reaches */
-    uint32_t unmarked;
 } arc_graph;
 
 /* Takes over the candidates. NULL for want of memory, and they are then left where they were. */
@@ -90,12 +91,12 @@ void arc_graph_free(arc_graph *graph, arc_seat_list *to);
 /* Scratch memory that a snapshot does not look in, or NULL. */
 void *arc_graph_scratch(size_t size);
 
-ARC_INLINE arc_node *arc_node_at(uint32_t number) {
-    return &arc_block_of_seat(number)->nodes[number % ARC_BLOCK_SEATS];
+ARC_INLINE arc_node *arc_node_in(const arc_seat_block *block, uint32_t number) {
+    return (arc_node *)(block->node_zero + number * sizeof(arc_node));
 }
 
-ARC_INLINE uint32_t arc_next_in_order(uint32_t number) {
-    return arc_node_at(number)->tally & ARC_ORDER_NEXT;
+ARC_INLINE arc_node *arc_node_at(uint32_t number) {
+    return arc_node_in(arc_block_of_seat(number), number);
 }
 
 ARC_INLINE bool arc_is_node(const void *graph, uint32_t number) {
@@ -107,7 +108,6 @@ ARC_INLINE uint32_t arc_edges_start(const arc_node *node) {
     return node[-1].end & ARC_NODE_END;
 }
 
-bool arc_block_add_nodes(arc_seat_block *block, const void *graph);
 void arc_block_drop_nodes(arc_seat_block *block);
 
 ARC_INLINE uint32_t arc_leaves_of(const arc_seat_block *block, const arc_node *node) {
