@@ -71,11 +71,13 @@ typedef struct arc_os_roots {
     arc_os_extents stacks;           /* of threads, whole, in order of address */
     arc_os_extents jemalloc;         /* all of its memory, in order of address */
     arc_os_extents jemalloc_records; /* each starts at the record of the same item of `jemalloc` */
-    size_t thread_local_size;        /* of all modules */
+    const struct arc_jemalloc_layout *jemalloc_layout;
+    size_t thread_local_size; /* of all modules */
     bool unknown_malloc; /* set by the caller: all anonymous memory but stacks is ARC_OS_UNKNOWN */
     bool has_missing;    /* a core file lacks some mapping's contents */
     bool incomplete;     /* it lacks some thread's thread pointer, or the memory there */
     bool disturbed;      /* a thread was changing malloc's heap, so some of that is unknown */
+    bool has_jemalloc_cache;
     bool failed;
 } arc_os_roots;
 

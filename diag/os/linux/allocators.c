@@ -48,7 +48,21 @@ static size_t ask_size(const malloc_trial *self, uintptr_t block) {
     return size;
 }
 
-static void compare_jemalloc_sizes(void *context) {
+static uintptr_t ask_for_block(const malloc_trial *self, size_t size) {
+    arc_os_enter_program();
+    uintptr_t block = (uintptr_t)self->calls->allocate(size);
+    arc_os_leave_program();
+    return block;
+}
+
+static bool is_listed_as_used(const malloc_trial *self, uintptr_t block) {
+    const arc_os_extent *listed = arc_os_block_at(self->roots, block);
+    return listed && listed->use == ARC_OS_MALLOC;
+}
+
+/* A block in a thread's cache looks as if in use. If malloc returns one, there is such a cache, and
+ * the reader must have found it. */
+static void try_jemalloc(void *context) {
     malloc_trial *self = context;
     const arc_os_extents *blocks = &self->roots->blocks;
     for (size_t i = 0; i < blocks->count && !self->differed;
@@ -56,9 +70,17 @@ static void compare_jemalloc_sizes(void *context) {
         arc_os_extent block = blocks->items[i];
         if (block.use != ARC_OS_MALLOC || !arc_os_extent_at(&self->roots->jemalloc, block.start))
             continue;
-        self->differed = ask_size(self, block.start) != block.end - block.start;
+        size_t size = block.end - block.start;
+        size_t padding =
+            size - ask_size(self, block.start); /* of a large block that starts a page */
+        self->differed =
+            padding && (padding != ARC_OS_LEAST_PAGE || block.start % ARC_OS_LEAST_PAGE);
         self->agreed += !self->differed;
     }
+    for (size_t i = 1;
+         i <= TRIAL_SIZES && self->agreed && !self->differed && !self->roots->has_jemalloc_cache;
+         i++)
+        self->differed = is_listed_as_used(self, ask_for_block(self, i * TRIAL_STEP));
 }
 
 /* A new block must have the header that the reader expects, and must not be one that the reader
@@ -66,14 +88,11 @@ static void compare_jemalloc_sizes(void *context) {
 static void try_new_blocks(void *context) {
     malloc_trial *self = context;
     for (size_t i = 1; i <= TRIAL_SIZES && !self->differed; i++) {
-        arc_os_enter_program();
-        uintptr_t block = (uintptr_t)self->calls->allocate(i * TRIAL_STEP);
-        arc_os_leave_program();
+        uintptr_t block = ask_for_block(self, i * TRIAL_STEP);
         if (!block)
             return;
-        const arc_os_extent *listed = arc_os_block_at(self->roots, block);
         size_t size = ask_size(self, block);
-        self->differed = (listed && listed->use == ARC_OS_MALLOC) ||
+        self->differed = is_listed_as_used(self, block) ||
                          !(self->roots->process->musl ? arc_musl_recognizes(block, size)
                                                       : arc_glibc_recognizes(block, size));
         self->agreed += !self->differed;
@@ -92,7 +111,7 @@ static bool has_blocks(const arc_os_roots *self) {
 bool arc_os_malloc_agrees(const arc_os_roots *self, const arc_os_malloc *calls) {
     malloc_trial trial = {self, calls, 0, false};
     if (calls && self->jemalloc.count) {
-        arc_os_guarded(compare_jemalloc_sizes, &trial, TRIAL_NANOSECONDS);
+        arc_os_guarded(try_jemalloc, &trial, TRIAL_NANOSECONDS);
         if (trial.agreed)
             return !trial.differed;
     }
