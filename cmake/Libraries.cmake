@@ -67,9 +67,6 @@ function(arcrt_add_library target kind profile objects)
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PUBLIC ${ARCRT_THREAD_LIBRARY})
   target_link_options(${target} PUBLIC ${ARCRT_PROGRAM_FLAGS})
-  # Otherwise g++ has the loader share a class's descriptor among all plugins, and keep them loaded.
-  target_compile_options(${target} INTERFACE
-      "$<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>>:-fno-gnu-unique>")
   if(profile STREQUAL "debug")
     target_link_libraries(${target} PRIVATE ${ARCRT_LIBDW_LIBRARIES})
   elseif(ARCRT_JEMALLOC AND kind STREQUAL "STATIC")

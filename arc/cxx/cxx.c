@@ -7,6 +7,7 @@
 
 __attribute__((used)) ARC_THREAD_LOCAL const void *arc_impl_birth_place;
 __attribute__((used)) ARC_THREAD_LOCAL const arc_header *arc_impl_birth_header;
+__attribute__((used)) ARC_THREAD_LOCAL unsigned arc_impl_missed_births;
 const void *arc_impl_interface_names;
 const bool arc_impl_checks_stores = ARC_DEBUG;
 

@@ -3,6 +3,8 @@
 #include "arc/base/fault.h"
 #include "arc/os/lock.h"
 
+#include <arcrt/inline/cxx.h>
+
 bool arc_has_unheld_observers;
 
 /* A lock that is held has the epoch in it. */
@@ -169,5 +171,6 @@ bool arc_is_a(const void *object, const arc_type *type) {
     for (const arc_type *level = arc_type_of(object); level; level = level->base)
         if (level == type)
             return true;
-    return false;
+    return object && type && type->flags & ARC_IMPL_TYPE_FAMILY &&
+           (*(arc_impl_family_test *const *)(type + 1))(object, type);
 }

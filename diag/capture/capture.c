@@ -82,8 +82,9 @@ static void check_for_private_edge(reader *self, uint32_t target, const char *fi
                     type_of(self, target)->name);
 }
 
-static bool is_a(const arc_dbg_type *type, const arc_type *wanted) {
-    while (type && type->original != wanted)
+/* Only the program's own code could tell for a C++ class, since each module describes it anew. */
+static bool may_be_a(const arc_dbg_type *type, const arc_type *wanted) {
+    while (type && type->original != wanted && !(type->is_class))
         type = type->base;
     return type != NULL;
 }
@@ -106,7 +107,7 @@ static void add_edge(reader *self, const void *child, uint32_t step, const char 
     }
     check_for_private_edge(self, target, field);
     if (declared && !has_flag(self, self->index, ARC_DBG_IS_FOREIGN) &&
-        !is_a(type_of(self, target), declared))
+        !may_be_a(type_of(self, target), declared))
         add_problem(self, field, "is declared to own another type, but holds a ",
                     type_of(self, target)->name);
     ARC_DBG_ADD_ROW(self->snapshot, edges, {target, step});

@@ -45,7 +45,8 @@ static const char *type_flaw(const arc_type *type) {
         return "has a field count but no table";
     if (type->base && type->base->size > type->size)
         return "is smaller than its base";
-    if (type->flags & ~(uint64_t)(ARC_TYPE_SHARED | ARC_TYPE_ALLOW_CYCLE | ARC_IMPL_TYPE_CLASS))
+    if (type->flags & ~(uint64_t)(ARC_TYPE_SHARED | ARC_TYPE_ALLOW_CYCLE | ARC_IMPL_TYPE_CLASS |
+                                  ARC_IMPL_TYPE_FAMILY))
         return "has unknown flags";
     if (type->arc_impl_cell && type->arc_impl_home == NULL)
         return "has last two words that are not zero";

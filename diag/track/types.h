@@ -4,6 +4,8 @@
 
 #include "arc/type/descriptor.h"
 
+#include <arcrt/inline/cxx.h>
+
 typedef struct arc_dbg_type {
     const arc_type *original;
     arc_type image; /* the original's bytes; the data that they point to may be gone */
@@ -17,6 +19,7 @@ typedef struct arc_dbg_type {
     void (*class_name)(const void *self, char *buffer, size_t size);
     size_t (*extra_size)(const void *self);
     bool is_constant; /* the original and all that it names are among the program's constants */
+    bool is_class;    /* of C++ */
     bool has_traverse;
     bool has_buffer;
     bool may_release; /* it has a hook that could release a member */
@@ -34,6 +37,7 @@ static inline void arc_dbg_start_copy(arc_dbg_type *copy, const arc_type *type,
         memcpy(fields, base->flat.fields, inherited * sizeof *fields);
     }
     copy->original = type;
+    copy->is_class = type->flags & ARC_IMPL_TYPE_CLASS;
     copy->image = *type;
     copy->base = base;
     copy->flat = (arc_type){

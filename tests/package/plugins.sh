@@ -55,10 +55,33 @@ cc -fPIC -shared -I "$single" "$here/user/app.c" "$single/arcrt.c" -o plugin.so
 several 30
 exits 0 ./unloader ./plugin.so
 
+echo "C++ plugins that each have a class of one name"
+cxx=(g++ -std=c++17 -fPIC -I "$prefix/include" -c "$here/user/cxx/plugin.cpp")
+"${cxx[@]}" -O0 -o short.o
+"${cxx[@]}" -O2 -DLONGER -o long.o
+for size in short long; do
+    g++ -shared $size.o "$libdir/libarcrt.a" -o $size.so
+    g++ -shared $size.o -L "$libdir" -larcrt -o $size-shared.so
+    nm --dynamic --demangle $size.so >exported
+    lacks exported ' u .*arc::'
+done
+exits 0 ./host local ./short.so ./long.so ./short-shared.so ./long-shared.so
+# The C++ library stays loaded, and would keep a plugin from which it had taken a definition.
+exits 0 env LD_PRELOAD="$(g++ -print-file-name=libstdc++.so)" ./unloader ./long.so
+
 echo "a program gets only what it uses of the archive"
 cc "${strict[@]}" -I "$prefix/include" "$here/user/one_object.c" "$libdir/libarcrt.a" \
     -Wl,--gc-sections -o small
 ./small
 nm small >kept
 holds kept ' arc_impl_destroy$'
-lacks kept ' (arc_collect|arc_region_end|arc_type_lint|arc_diag_snapshot|arc_dbg_capture\w*|arc_os_\w*tracer\w*)$'
+lacks kept ' (arc_collect|arc_registry_invalidate|arc_region_end|arc_type_lint|arc_diag_snapshot|arc_dbg_capture\w*|arc_os_\w*tracer\w*)$'
+
+# The limit is for the default build.
+if [[ $(uname -m) == x86_64 && $(cc --version) != *clang* ]] &&
+    grep -qx CMAKE_BUILD_TYPE:STRING=RelWithDebInfo "$ARCRT_BUILD/CMakeCache.txt"; then
+    text=$(size small | awk 'NR == 2 { print $1 }')
+    ((text <= 96 * 1024)) || fail "it has $text bytes of text, which is over 96 KiB"
+else
+    echo "its size has no limit in this build"
+fi

@@ -40,7 +40,7 @@ bool admits(const ref<U> &from) noexcept {
         static_assert(is_counted<T> && has_class<Class>,
                       "a dynamic cast to a type with no ARC_CLASS needs virtual functions and "
                       "RTTI; for a C struct, use arc_is_a");
-        return from && is_in_family(from.handle(), family_of<Class>);
+        return from && is_in_family(from.handle(), &family_of<Class>);
     }
 }
 

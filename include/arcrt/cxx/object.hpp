@@ -14,6 +14,10 @@
 #define ARC_IMPL_ALWAYS __attribute__((always_inline)) inline
 #define ARC_IMPL_VISIBLE __attribute__((visibility("default")))
 
+// Each executable and shared library has its own copy of these headers' variables. Otherwise g++
+// has the loader share one among all plugins, whose classes may differ, and keep its owner loaded.
+#define ARC_IMPL_OWN __attribute__((visibility("hidden")))
+
 // On x86-64 a scalar is reached through the segment register, which is right on whatever thread a
 // fiber is, and the compiler can follow the value from arc::make into an inlined constructor.
 #if defined(__x86_64__) && !defined(ARC_IMPL_DYNAMIC_TLS)

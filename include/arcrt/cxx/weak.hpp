@@ -8,7 +8,7 @@ namespace arc {
 namespace impl {
 
 // Expired, and equal to no other.
-__attribute__((noinline, cold)) inline arc_weak new_expired_observer() noexcept {
+ARC_IMPL_OWN __attribute__((noinline, cold)) inline arc_weak new_expired_observer() noexcept {
     static constexpr arc_type type = [] {
         arc_type described;
         described.name = "identity of a dying C++ object";
@@ -23,7 +23,7 @@ __attribute__((noinline, cold)) inline arc_weak new_expired_observer() noexcept 
 
 // A module that has weak(this) anywhere says so as it is loaded.
 template <class> // NOLINTNEXTLINE(cert-err58-cpp): C does not throw
-inline const bool has_unheld_observers = arc_impl_expect_unheld_observers();
+ARC_IMPL_OWN inline const bool has_unheld_observers = arc_impl_expect_unheld_observers();
 
 // The runtime forgets an object's weak references before its destructor runs, and weak(this) must
 // still equal them there. So an object that has a destructor keeps the first in its observer word.

@@ -10,11 +10,20 @@
 ARC_API __thread const void *arc_impl_birth_place ARC_IMPL_TLS_MODEL;
 ARC_API __thread const arc_header *arc_impl_birth_header ARC_IMPL_TLS_MODEL;
 
+/* How many of this thread's births have ended with their place taken over by another fiber's. That
+ * fiber must not put back a place that it saved before then. */
+ARC_API __thread unsigned arc_impl_missed_births ARC_IMPL_TLS_MODEL;
+
 /* In the info of a dying object: it is a collector's garbage, and its finalizers have begun. */
 #define ARC_IMPL_COLLECTED 0x01000000U
 
 /* In a descriptor's flags: it is the exact descriptor of a C++ class. */
 #define ARC_IMPL_TYPE_CLASS 0x80000000U
+
+/* It is the descriptor of a class and its subclasses, and is followed by a pointer to this test.
+ * Each module has its own, so their addresses do not tell whether an object belongs. */
+#define ARC_IMPL_TYPE_FAMILY 0x40000000U
+typedef bool arc_impl_family_test(const void *object, const arc_type *family);
 
 /* The descriptor of a class is followed by the offset of its objects' *observer word*, or by 0 if
  * they have none. The word starts as 0. It becomes the bits of an observer of the object, and

@@ -18,10 +18,6 @@ struct detour {
     unsigned missed_before;
 };
 
-// How many of this thread's births have ended with their place taken over by another fiber's. That
-// fiber must not put back a place that it saved before then.
-ARC_IMPL_VISIBLE inline thread_local unsigned missed_births = 0;
-
 inline void *try_allocate(const arc_type *type, size_t alignment) noexcept {
     if (alignment <= ARC_IMPL_GRAIN)
         return (arc_try_alloc)(type, type->size);
@@ -50,7 +46,7 @@ begin_detour(detour &saved, const class_type *type, size_t alignment) {
     }
     saved = {type->displacement ? arc_header{type, 0, 0} : *arc_impl_header(header),
              ARC_IMPL_BIRTH(arc_impl_birth_place), ARC_IMPL_BIRTH(arc_impl_birth_header),
-             missed_births};
+             ARC_IMPL_BIRTH(arc_impl_missed_births)};
     return header;
 }
 
@@ -70,8 +66,8 @@ constexpr arc_type make_unfinished(void (*reclaim)(void *)) {
     type.reclaim = reclaim;
     return type;
 }
-inline constexpr arc_type unfinished[] = {make_unfinished(nullptr),
-                                          make_unfinished(free_over_aligned)};
+ARC_IMPL_OWN inline constexpr arc_type unfinished[] = {make_unfinished(nullptr),
+                                                       make_unfinished(free_over_aligned)};
 
 __attribute__((noinline, cold)) inline void abandon(arc_header *header) noexcept {
     const arc_type *type = header->type;
@@ -90,13 +86,13 @@ __attribute__((noinline, cold)) inline void abandon(arc_header *header) noexcept
 __attribute__((noinline, cold)) inline void end_birth(const detour &saved, const arc_header *image,
                                                       arc_header *own, bool threw) noexcept {
     bool waiting = ARC_IMPL_BIRTH(arc_impl_birth_place) == own;
-    missed_births += !waiting && !own->type;
+    ARC_IMPL_BIRTH(arc_impl_missed_births) += !waiting && !own->type;
     if ((threw && waiting) || !own->type)
         hand_over(image, own);
     if (image != &saved.header)
         return;
     ARC_IMPL_BIRTH(arc_impl_birth_place) =
-        missed_births == saved.missed_before ? saved.outer_place : nullptr;
+        ARC_IMPL_BIRTH(arc_impl_missed_births) == saved.missed_before ? saved.outer_place : nullptr;
     ARC_IMPL_BIRTH(arc_impl_birth_header) = saved.outer_header;
 }
 
@@ -118,12 +114,13 @@ class birth {
 
     // The header of a new small object, as the library would make it, and what a displaced
     // arc::object gets in its place.
-    static constexpr arc_header first = {
+    ARC_IMPL_OWN static constexpr arc_header first = {
         type, (is_local<T> ? 0 : ARC_IMPL_SHARED) | 1,
         Layout::table.shape() | (Layout::finalizes ? ARC_IMPL_HOOKS : 0) |
             static_cast<uint32_t>((Layout::size + ARC_IMPL_GRAIN - 1) / ARC_IMPL_GRAIN
                                   << ARC_IMPL_LIST_SHIFT)};
-    static constexpr arc_header first_own = start_of<T> == 0 ? first : arc_header{type, 0, 0};
+    ARC_IMPL_OWN static constexpr arc_header first_own =
+        start_of<T> == 0 ? first : arc_header{type, 0, 0};
 
   public:
     ARC_IMPL_ALWAYS explicit birth(detour &room) : saved(room) {

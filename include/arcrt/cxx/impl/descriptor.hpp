@@ -12,18 +12,38 @@
 
 namespace arc::impl {
 
-// Each executable and shared library has its own.
-__attribute__((visibility("hidden"))) inline constexpr char this_module = 0;
+ARC_IMPL_OWN inline constexpr char this_module = 0;
 
 struct family_type : arc_type {
+    arc_impl_family_test *includes; // first, for arc_is_a
     std::string_view full_name;
     const std::type_info *identity;
-    const char *home; // the module that has this descriptor
+    const char *home; // the module that has this descriptor; null if no other can have the class
 };
+
+// Whether descriptors of two modules are of one class.
+inline bool are_twins(const family_type &a, const family_type &b) noexcept {
+    if (a.home == b.home || !a.home || !b.home)
+        return false;
+    return a.identity && b.identity ? *a.identity == *b.identity : a.full_name == b.full_name;
+}
+
+inline bool is_in_family(const void *header, const arc_type *family) noexcept {
+    if (!is_class(header))
+        return false;
+    for (const arc_type *level = class_of(header).base; level; level = level->base)
+        if (level == family || are_twins(*static_cast<const family_type *>(level),
+                                         *static_cast<const family_type *>(family)))
+            return true;
+    return false;
+}
 
 constexpr family_type make_family(const char *name, const arc_type *base, std::string_view full,
                                   const std::type_info *identity = nullptr) {
-    family_type family{{}, full, identity, &this_module};
+    bool is_private = full.find("{anonymous}") != std::string_view::npos ||
+                      full.find("(anonymous namespace)") != std::string_view::npos;
+    family_type family{{}, is_in_family, full, identity, is_private ? nullptr : &this_module};
+    family.flags = ARC_IMPL_TYPE_FAMILY;
     family.name = name;
     family.size = sizeof(arc_header);
     family.base = base;
@@ -39,7 +59,7 @@ constexpr std::array<char, length + 1> terminated(std::string_view text) {
 }
 
 template <class T>
-inline constexpr auto printed_name = terminated<name_of<T>.size()>(name_of<T>);
+ARC_IMPL_OWN inline constexpr auto printed_name = terminated<name_of<T>.size()>(name_of<T>);
 
 // For reports: as ARC_CLASS spells it, or else as the compiler does.
 template <class T>
@@ -51,31 +71,12 @@ constexpr const char *report_name() {
 }
 
 template <class T>
-inline constexpr family_type family_of = make_family(report_name<T>(),
-                                                     &family_of<typename listed_base<T>::type>,
-                                                     name_of<T>, identity_of<T>);
+ARC_IMPL_OWN inline constexpr family_type
+    family_of = make_family(report_name<T>(), &family_of<typename listed_base<T>::type>, name_of<T>,
+                            identity_of<T>);
 template <>
-inline constexpr family_type family_of<object> = make_family("arc::object", nullptr, "arc::object");
-
-// Whether two descriptors are of one class. They can be only in different modules, one of which
-// hides its symbols.
-inline bool are_twins(const family_type &a, const family_type &b) noexcept {
-    if (a.home == b.home)
-        return false;
-    for (const char *unnamed : {"{anonymous}", "(anonymous namespace)"})
-        if (a.full_name.find(unnamed) != std::string_view::npos)
-            return false;
-    return a.identity && b.identity ? *a.identity == *b.identity : a.full_name == b.full_name;
-}
-
-inline bool is_in_family(const void *header, const family_type &family) noexcept {
-    if (!is_class(header))
-        return false;
-    for (const arc_type *level = class_of(header).base; level; level = level->base)
-        if (level == &family || are_twins(*static_cast<const family_type *>(level), family))
-            return true;
-    return false;
-}
+ARC_IMPL_OWN inline constexpr family_type family_of<object> = make_family("arc::object", nullptr,
+                                                                          "arc::object");
 
 // The heap aligns to 16 bytes, so an over-aligned object is inside a block from malloc. The word
 // before its header points to that block.
@@ -120,9 +121,9 @@ constexpr auto make_exact() {
 // It is writable for the sake of `interfaces`. Going through a constant proves that no code has to
 // run to initialize it.
 template <class Layout>
-inline constexpr auto initial_exact = make_exact<Layout>();
+ARC_IMPL_OWN inline constexpr auto initial_exact = make_exact<Layout>();
 template <class Layout>
-inline auto exact_of = initial_exact<Layout>;
+ARC_IMPL_OWN inline auto exact_of = initial_exact<Layout>;
 
 template <class T, class = void>
 inline constexpr bool derives_once = false;

@@ -121,8 +121,8 @@ struct emptier : strong_visitor {
 template <class T, bool has_indirect, class... Members>
 struct layout {
     using type = T;
-    static constexpr std::tuple<Members...> members = gather_members<T>();
-    static constexpr auto table = make_table(members, start_of<T>);
+    ARC_IMPL_OWN static constexpr std::tuple<Members...> members = gather_members<T>();
+    ARC_IMPL_OWN static constexpr auto table = make_table(members, start_of<T>);
 
     static constexpr bool indirect = has_indirect;
     static constexpr bool owns = (may_own<typename Members::type> || ...);

@@ -27,14 +27,14 @@ constexpr std::string_view full_name() {
 }
 
 template <class T>
-inline constexpr std::string_view name_of = full_name<std::remove_cv_t<T>>();
+ARC_IMPL_OWN inline constexpr std::string_view name_of = full_name<std::remove_cv_t<T>>();
 
 // Where there is RTTI, this is exact, and the same from gcc and clang. T's own may be out of reach
 // in another library.
 template <class T>
 struct tag {};
 template <class T>
-inline constexpr const std::type_info *identity_of =
+ARC_IMPL_OWN inline constexpr const std::type_info *identity_of =
 #ifdef __cpp_rtti
     &typeid(tag<std::remove_cv_t<T>>);
 #else
@@ -84,14 +84,14 @@ inline uint32_t intern(std::string_view printed, const std::type_info *identity)
 
 // Until it has been looked up, this is past the end of every table. Atomic.
 template <class Interface>
-inline uint32_t number_of = UINT32_MAX;
+ARC_IMPL_OWN inline uint32_t number_of = UINT32_MAX;
 
 // The offset that was last learnt or looked up, in any class. No offset is 1. Atomic.
 template <class Interface>
-inline uint32_t likely_offset = 1;
+ARC_IMPL_OWN inline uint32_t likely_offset = 1;
 
 template <class Interface>
-uint32_t look_up_number() noexcept {
+ARC_IMPL_OWN uint32_t look_up_number() noexcept {
     uint32_t number = intern(name_of<Interface>, identity_of<Interface>);
     __atomic_store_n(&number_of<Interface>, number, __ATOMIC_RELAXED);
     return number;
@@ -135,7 +135,8 @@ inline void add_offset(const void *header, uint32_t number, uint32_t offset) noe
 }
 
 template <class Interface>
-__attribute__((noinline, cold)) void learn_slowly(const void *header, uint32_t offset) noexcept {
+ARC_IMPL_OWN __attribute__((noinline, cold)) void learn_slowly(const void *header,
+                                                               uint32_t offset) noexcept {
     add_offset(header, look_up_number<Interface>(), offset);
     __atomic_store_n(&likely_offset<Interface>, offset, __ATOMIC_RELAXED);
 }
@@ -150,7 +151,7 @@ ARC_IMPL_ALWAYS void learn_interface(const void *header, const Interface *part) 
 
 // For a reference that was converted in another shared library.
 template <class Interface>
-__attribute__((noinline, cold)) uint32_t find_slowly(const void *header) noexcept {
+ARC_IMPL_OWN __attribute__((noinline, cold)) uint32_t find_slowly(const void *header) noexcept {
     uint32_t offset = offset_in(offsets_of(header), look_up_number<Interface>());
     if (!offset)
         arc_impl_raise(ARC_FAULT_BAD_TYPE, &class_of(header),

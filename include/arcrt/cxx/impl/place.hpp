@@ -21,7 +21,7 @@ struct offset_table {
     const offset_table *older;
     uint32_t count;
 };
-inline constexpr offset_table no_offsets = {nullptr, 0};
+ARC_IMPL_OWN inline constexpr offset_table no_offsets = {nullptr, 0};
 
 struct class_type : arc_type {
     size_t observer_at = 0;                       // first, for arc_impl_observer_of
