@@ -24,9 +24,9 @@ struct Node : arc::object, Counted {
     [[nodiscard]] size_t count() const override {
         return values.size();
     }
-    std::array<long, cells> values{};
     arc::ref<Node> next;
     arc::weak<Node> self{this};
+    std::array<long, cells> values{};
 };
 ARC_CLASS(Node, next, self);
 
