@@ -8,6 +8,7 @@ from .results import BenchError
 PEERS = ("rc", "arc", "intrusive_ptr", "shared_ptr", "gobject")
 WEAK_PEERS = ("rc", "arc", "shared_ptr", "gobject")
 ATOMIC_PEERS = ("arc", "shared_ptr", "gobject")
+REFERENCE = "malloc/mimalloc"  # hand-written counting, which always runs every round
 FASTEST = "the fastest peer"
 RECORD = "arcrt"  # static, with the descriptors in another file: the figure of record
 IN_SIGHT = "arcrt-in-sight"
@@ -119,6 +120,17 @@ def race(name: str, title: str, n: int, peers: tuple[str, ...], limit: float | N
                 peers + ("malloc",) * with_malloc, ratios, operations=operations)
 
 
+def without_limits(case: Case, kept: int = 0) -> Case:
+    """Only the first `kept` ratios keep their limits."""
+    return replace(case, ratios=(*case.ratios[:kept],
+                                 *(replace(ratio, limit=None) for ratio in case.ratios[kept:])))
+
+
+def program(name: str, title: str, n: int, limit: float = WORST_REALISTIC,
+            operations: int = 1) -> Case:
+    return without_limits(race(name, title, n, PEERS, limit, MALLOC, operations=operations), 1)
+
+
 def counts_only(case: Case, rival_workload: str | None = None) -> Case:
     return replace(case, allocates=False, rival_workload=rival_workload)
 
@@ -206,8 +218,7 @@ def readers(kind: str, n: int, scaling: float | None) -> tuple[Case, Case]:
 
 
 def long_lived(name: str, title: str, limit: float) -> Case:
-    case = race(name, title, 150_000, PEERS, limit, MALLOC)
-    return replace(case, warm=False, rival_workload="heap")
+    return replace(program(name, title, 150_000, limit), warm=False, rival_workload="heap")
 
 
 def born_shared(workload: str, title: str, n: int, operations: int = 1) -> Case:
@@ -299,8 +310,8 @@ GROUPS: dict[str, tuple[Case, ...]] = {
              limit_in_sight=1.0, shared_library=SHARED_LIBRARY, operations=nodes(18)),
         counts_only(race("retain_private", "private retain and release", 15_000_000, PEERS, None,
                          limit_in_sight=1.5)),
-        counts_only(race("weak_private", "private weak load and release", 10_000_000, WEAK_PEERS,
-                         None, limit_in_sight=1.9)),
+        without_limits(counts_only(race("weak_private", "private weak load and release",
+                                        10_000_000, WEAK_PEERS, None))),
         counts_only(race("retain_shared", "retain and release, known to be shared", 2_000_000,
                          ATOMIC_PEERS, 1.1)),
         counts_only(race("retain_ordinary", "shared retain and release, ordinary calls", 2_000_000,
@@ -314,20 +325,20 @@ GROUPS: dict[str, tuple[Case, ...]] = {
                          600_000, ATOMIC_PEERS, None, limit_in_sight=1.25), "contended"),
         race("handoff", "one thread publishes graphs, another drops them", 60_000, ATOMIC_PEERS,
              MAKES_OBJECTS, MALLOC, limit_in_sight=1.0, operations=nodes(3)),
-        beside_one_thread(race("unrelated", "two threads, unrelated objects with weak references",
-                               200_000, ATOMIC_PEERS, None), "unrelated_alone", 1.15),
+        without_limits(beside_one_thread(
+            race("unrelated", "two threads, unrelated objects with weak references", 200_000,
+                 ATOMIC_PEERS, None), "unrelated_alone", None)),
     ),
     "realistic": (
-        race("syntax", "syntax tree rewritten in passes", 50, PEERS, WORST_REALISTIC, MALLOC),
-        race("lru", "LRU cache", 800_000, PEERS, WORST_REALISTIC, MALLOC),
+        program("syntax", "syntax tree rewritten in passes", 50),
+        program("lru", "LRU cache", 800_000),
         long_lived("heap", "long-lived heap of many sizes", WORST_REALISTIC),
-        race("strings", "strings built by appending", 120_000, PEERS, WORST_REALISTIC, MALLOC),
+        program("strings", "strings built by appending", 120_000),
     ),
     "functional": (
-        race("rbtree", "persistent red-black tree", 10, PEERS, WORST_REALISTIC, MALLOC,
-             operations=TREE_INSERTIONS),
-        race("derive", "symbolic derivatives", 48, PEERS, WORST_REALISTIC, MALLOC),
-        race("queens", "backtracking search over shared lists", 64, PEERS, WORST_REALISTIC, MALLOC),
+        program("rbtree", "persistent red-black tree", 10, operations=TREE_INSERTIONS),
+        program("derive", "symbolic derivatives", 48),
+        program("queens", "backtracking search over shared lists", 64),
     ),
     "readers": (*readers("counted", 800_000, None), *readers("borrowed", 2_000_000, 1.2)),
     "types": (

@@ -1,13 +1,13 @@
-"""The SVG chart: arcrt's time over the fastest counting peer's, a bar for each workload."""
+"""The SVG chart: arcrt's time over a peer's, a bar for each workload."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
-from .judge import Comparison
 from .report import number
+from .stats import Estimate
 
-WIDTH, LEFT, RIGHT, TOP, ROW = 940, 350, 730, 84, 26
+WIDTH, LEFT, RIGHT, TOP, ROW = 900, 450, 830, 84, 22
 FASTER, SLOWER, INK, GRID = "#2b7bba", "#d9731a", "#222222", "#dddddd"
 
 
@@ -42,32 +42,28 @@ class Axis:
                         text(self.x(1) + 8, TOP - 12, "arcrt is slower")]
 
 
-def bar(axis: Axis, y: float, title: str, found: Comparison) -> list[str]:
-    estimate = found.estimate
+def bar(axis: Axis, y: float, title: str, estimate: Estimate) -> list[str]:
     colour = FASTER if estimate.value <= 1 else SLOWER
-    parts = [text(LEFT - 12, y + 17, title, "end"),
-             box(axis.x(1), axis.x(estimate.value), y + 5, ROW - 10, colour),
-             box(axis.x(estimate.low), axis.x(estimate.high), y + ROW / 2 - 0.75, 1.5, INK),
-             text(RIGHT + 12, y + 17, f"{number(estimate.value)}  {found.baseline}")]
-    if found.ratio.limit is not None:
-        parts.append(f'<circle cx="{axis.x(found.ratio.limit):.1f}" cy="{y + ROW / 2:.1f}" r="4" '
-                     f'fill="white" stroke="{INK}" stroke-width="1.5"/>')
-    return parts
+    return [text(LEFT - 12, y + 15, title, "end"),
+            box(axis.x(1), axis.x(estimate.value), y + 4, ROW - 8, colour),
+            box(axis.x(estimate.low), axis.x(estimate.high), y + ROW / 2 - 0.75, 1.5, INK),
+            text(RIGHT + 12, y + 15, number(estimate.value))]
 
 
-def render(rows: Sequence[tuple[str, Comparison]], processor: str) -> str:
-    axis = Axis([value for _, found in rows
-                 for value in (found.estimate.value, found.ratio.limit or 1)])
-    bottom = TOP + ROW * len(rows)
+def render(groups: Mapping[str, Mapping[str, Estimate]], processor: str) -> str:
+    """`groups` has the bars under each heading, by their titles."""
+    axis = Axis([estimate.value for bars in groups.values() for estimate in bars.values()])
+    bottom = TOP + ROW * sum(1 + len(bars) for bars in groups.values())
     height = bottom + 30
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
              f'viewBox="0 0 {WIDTH} {height}" font-family="Helvetica, Arial, sans-serif">',
              box(0, WIDTH, 0, height, "white"),
-             text(16, 26, f"arcrt's time over the fastest counting peer's, on {processor}",
-                  size=17),
-             text(16, 46, "Each peer has its best allocator. A line is the 95% interval, "
-                  "and a ring is the limit."),
-             *axis.draw(bottom)]
-    for index, (title, found) in enumerate(rows):
-        parts += bar(axis, TOP + ROW * index, title, found)
+             text(16, 26, f"arcrt's time over its peers', on {processor}", size=17),
+             text(16, 46, "A line is the 95% interval."), *axis.draw(bottom)]
+    y = TOP
+    for heading, bars in groups.items():
+        parts.append(f'<g font-weight="bold">{text(16, y + 16, heading)}</g>')
+        for title, estimate in bars.items():
+            parts += bar(axis, y := y + ROW, title, estimate)
+        y += ROW
     return "\n".join([*parts, "</svg>\n"])

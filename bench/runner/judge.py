@@ -51,8 +51,8 @@ def estimate(samples: Samples, subject: str, baseline: str) -> Estimate:
 
 
 def fastest(samples: Samples, subject: str, names: Collection[str]) -> str | None:
-    """Of the entrants with these names, the one that the subject compares worst with."""
-    keys = [key for key in samples if name_of(key) in names]
+    """Of the entrants with these names or keys, the one that the subject compares worst with."""
+    keys = [key for key in samples if key in names or name_of(key) in names]
     return max(keys, key=lambda key: estimate(samples, subject, key).value) if keys else None
 
 
@@ -70,6 +70,12 @@ def size_of(case: Case, samples: Samples) -> float:
     if None in sizes:
         raise BenchError(f"{case.name}: the size is missing from the result")
     return max(size for size in sizes if size is not None)
+
+
+def instructions(case: Case, samples: Samples) -> float:
+    """The subject's, or if the case has a second entrant, their ratio to that one's."""
+    own, *others = (samples[entrant.name][0]["instructions"] for entrant in case.entrants)
+    return own / others[0] if others else own
 
 
 def regression_verdict(change: Estimate) -> str:

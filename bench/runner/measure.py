@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from . import worker
 from .build import Build
-from .catalog import Case, Entrant
+from .catalog import REFERENCE, Case, Entrant
 from .results import CaseResult, Samples, check_result, name_of
 from .worker import Job
 
@@ -52,13 +52,14 @@ def screen(jobs: Sequence[Job]) -> Samples:
 
 
 def finalists(screening: Samples, rounds: int, close: float = CLOSE) -> dict[str, int]:
-    """The rounds for each rival under its best allocator, and for any pair close to the lead."""
+    """The rounds for each rival under its best allocator, for any pair close to the lead, and for
+    the reference."""
     lag = lags(screening)
     chosen: dict[str, int] = {}
     for key in sorted(lag, key=lag.__getitem__):
         if lag[key] <= close or name_of(key) not in map(name_of, chosen):
             chosen[key] = rounds if lag[key] <= FAR else min(rounds, FEW_ROUNDS)
-    return chosen
+    return chosen | {key: rounds for key in lag if key == REFERENCE}
 
 
 def job_of(case: Case, entrant: Entrant, build: Build) -> Job:
@@ -87,7 +88,8 @@ def measure(case: Case, build: Build, rounds: int | None) -> CaseResult:
         quotas = {job: rounds for job in own}
         chosen = finalists(screening, rounds, CLOSE if case.allocates else 1)
         lag = lags(screening)
-        quotas.update({job if lag[job.key] <= FAR else shortened(job): chosen[job.key]
+        quotas.update({job if lag[job.key] <= FAR or job.key == REFERENCE
+                       else shortened(job): chosen[job.key]
                        for job in rivals if job.key in chosen})
         result = CaseResult(screening=screening, rounds=interleave(quotas))
     check_result(case.name, result, (name_of(job.key) for job in own + rivals))

@@ -71,12 +71,10 @@ def limit_rows(case: Case, samples: Samples) -> list[Row]:
         rows.append((case.title, "nanoseconds", number(time), f"{case.nanoseconds:g}",
                      "met" if time <= case.nanoseconds else "missed"))
     if case.instructions:
-        counts = [samples[entrant.name][0].get("instructions") for entrant in case.entrants]
-        if counts[0] is not None:
-            count = counts[0] / (counts[1] or 1) if len(counts) > 1 else counts[0]
-            over = f", over {case.entrants[1].name}" if len(counts) > 1 else ""
-            rows.append((case.title, f"instructions{over}", number(count), f"{case.instructions:g}",
-                         "met" if count <= case.instructions else "missed"))
+        count = judge.instructions(case, samples)
+        over = "".join(f", over {entrant.name}" for entrant in case.entrants[1:])
+        rows.append((case.title, f"instructions{over}", number(count), f"{case.instructions:g}",
+                     "met" if count <= case.instructions else "missed"))
     return rows
 
 

@@ -67,3 +67,7 @@ class Screening(unittest.TestCase):
         self.assertEqual(measure.finalists(screening, 9),
                          {"rc/mimalloc": 9, "rc/jemalloc": 9, "arc/glibc": 9,
                           "gobject/mimalloc": 2, "malloc/mimalloc": 9})
+
+    def test_the_reference_goes_on_even_if_it_is_far_behind(self) -> None:
+        screening = {"malloc/glibc": timed(10), "malloc/mimalloc": timed(90)}
+        self.assertEqual(measure.finalists(screening, 9), {"malloc/glibc": 9, "malloc/mimalloc": 9})
