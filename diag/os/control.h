@@ -27,9 +27,6 @@ void arc_os_restore_cancellation(int previous);
  * on a thread that the caller waits for. False if that thread could not be started. */
 bool arc_os_run_with_stack(size_t size, void (*work)(void *context), void *context);
 
-/* Says that the process is in exit, so no thread that starts from now on may end it. */
-void arc_os_note_exit(void);
-
 /* Has exit call `handler` with its status. Registered from a destructor, the handler runs after
  * every module's destructors. False if it cannot be done. Where the C library allows neither, the
  * handler runs at once and is given 0. */

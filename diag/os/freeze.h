@@ -94,8 +94,8 @@ void arc_os_unplug(unsigned plugged);
  * plugged for good, and with the limit on descriptors raised if few are left. */
 void arc_os_with_room(void (*work)(void *context), void *context);
 
-/* Whether the mapping that starts here is that large stack, whose pointers are all Debug's. */
-bool arc_os_is_spare_stack(uintptr_t start);
+/* Whether an address is on that large stack, whose pointers are all Debug's. */
+bool arc_os_is_spare_stack(uintptr_t address);
 
 /* Each moves all of the bytes through a descriptor, or returns false. No SIGPIPE is raised. */
 bool arc_os_send(int descriptor, const void *bytes, size_t size);

@@ -164,7 +164,6 @@ void arc_dbg_prepare_for_endings(void) {
 /* The frames of the report lie where the program's were, so they are left out of the scan. */
 static void report_at_exit(int status, void *unused) {
     (void)unused;
-    arc_os_note_exit();
     arc_os_finish_termination();
     arc_os_from_here(report_from, (void *)(intptr_t)status);
 }

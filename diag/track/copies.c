@@ -3,6 +3,7 @@
 #include "diag/track/copies.h"
 
 #include "diag/track/gates.h"
+#include "diag/track/quarantine.h"
 #include "diag/track/threads.h"
 
 enum {
@@ -40,6 +41,7 @@ static void *allocate(piece **pieces, size_t size) {
             return NULL;
         *from = (piece){*pieces, order, 0};
         *pieces = from;
+        arc_dbg_charge_quarantine((size_t)LEAST_PIECE << order);
     }
     from->used += size;
     return memset(from->bytes + from->used - size, 0, size);

@@ -5,12 +5,14 @@
 
 enum {
     LINE = 64,
+    FIRST_CHUNK = 512 << 10, /* so that a small program can lock all of its memory in 8 MiB */
     CHUNK = 2 << 20
 };
 
 typedef struct chunk {
     size_t used; /* atomic; it goes on past the end as requests fail */
-    _Alignas(LINE) char bytes[CHUNK - LINE];
+    size_t room;
+    _Alignas(LINE) char bytes[];
 } chunk;
 
 static chunk *current;
@@ -23,17 +25,19 @@ static void *map_area(size_t size) {
 
 void *arc_dbg_keep(size_t size) {
     size = (size + LINE - 1) / LINE * LINE;
-    if (size > CHUNK / 4)
+    if (size > FIRST_CHUNK / 2)
         return map_area(size);
     chunk *from = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
-    size_t at = from ? __atomic_fetch_add(&from->used, size, __ATOMIC_RELAXED) : CHUNK;
-    if (at + size <= sizeof from->bytes)
+    size_t at = from ? __atomic_fetch_add(&from->used, size, __ATOMIC_RELAXED) : 0;
+    if (from && at + size <= from->room)
         return from->bytes + at;
     /* If threads race here, the rest of one chunk is never touched. */
-    from = map_area(sizeof *from);
+    size_t whole = from ? CHUNK : FIRST_CHUNK;
+    from = map_area(whole);
     if (!from)
         return NULL;
     from->used = size;
+    from->room = whole - sizeof *from;
     __atomic_store_n(&current, from, __ATOMIC_RELEASE);
     return from->bytes;
 }

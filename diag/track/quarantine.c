@@ -194,6 +194,11 @@ void arc_dbg_quarantine(arc_dbg_record *record) {
         quarantine_in_first_batch(record);
 }
 
+void arc_dbg_charge_quarantine(size_t bytes) {
+    if (arc_dbg_self && arc_dbg_self->batch)
+        arc_dbg_self->batch->bytes += bytes;
+}
+
 static batch *batch_of(const arc_dbg_thread *thread) {
     return thread ? __atomic_load_n(&thread->batch, __ATOMIC_ACQUIRE) : NULL;
 }

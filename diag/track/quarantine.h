@@ -26,6 +26,10 @@ void arc_dbg_each_buried_site(void (*action)(uint32_t site));
 /* Takes the storage that begins with this record, and gives it back in time. */
 void arc_dbg_quarantine(arc_dbg_record *record);
 
+/* Counts memory that the next graves may keep in use, as they do a descriptor's copy, towards the
+ * 32 MiB. */
+void arc_dbg_charge_quarantine(size_t bytes);
+
 /* Gives back all the storage that waits, and returns whether there was any. The graves stay. */
 bool arc_dbg_empty_quarantine(void);
 

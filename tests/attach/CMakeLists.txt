@@ -28,13 +28,10 @@ add_executable(attach_newer other_version.c)
 target_compile_definitions(attach_newer PRIVATE VERSION="9008007")
 foreach(profile IN ITEMS release debug)
   add_executable(attach_service_${profile} ${PROJECT_SOURCE_DIR}/examples/service/service.c)
-  add_executable(attach_holders_${profile} ../diag/e2e/programs/holders.c)
-  target_link_libraries(attach_holders_${profile} PRIVATE arcrt::${profile} Threads::Threads)
   target_link_libraries(attach_service_${profile} PRIVATE arcrt::${profile})
 endforeach()
 
-set(tests unnoticed interrupted refusals linking names hooks cores filters service holders
-          changing)
+set(tests unnoticed interrupted refusals linking names hooks cores filters service changing)
 
 # These tests link their programs themselves, in several ways. newest-glibc needs the target.
 if(ARCRT_FULL_TESTS)
@@ -47,7 +44,7 @@ if(ARCRT_FULL_TESTS)
   add_custom_target(oracle)
   add_dependencies(oracle attach_oracle attach_other_malloc arc-leaks arcrt_release
                    arcrt_release_static attach_confine scenarios_debug_static)
-  list(APPEND tests oracle owners)
+  list(APPEND tests oracle owners holders)
 endif()
 
 foreach(name IN LISTS tests)
@@ -56,8 +53,8 @@ foreach(name IN LISTS tests)
       LIBRARIES=$<TARGET_FILE_DIR:arcrt_release> STRESS=$<TARGET_FILE:stress_release>)
 endforeach()
 if(ARCRT_FULL_TESTS)
-  set_property(TEST attach.oracle attach.owners APPEND PROPERTY ENVIRONMENT
+  set_property(TEST attach.oracle attach.owners attach.holders APPEND PROPERTY ENVIRONMENT
                ORACLE=$<TARGET_OBJECTS:attach_oracle>
-               COMPILER=${CMAKE_C_COMPILER} "COMPILER_FLAGS=${CMAKE_C_FLAGS}"
+               "COMPILER_FLAGS=${CMAKE_C_FLAGS}"
                JEMALLOC=$<$<BOOL:${ARCRT_JEMALLOC}>:${ARCRT_JEMALLOC_LIBRARY}>)
 endif()

@@ -1,7 +1,7 @@
 """Links a program as a test chooses, and looks at it in every way.
 
-The program saves inside.arcsnap, prints its id, and ends when its input does. OTHER_GLIBC is a
-directory with another glibc's loader and libraries, for it to run on.
+The program saves inside.arcsnap, prints its id, and ends when its input does. The compiler is
+the gcc that PATH has, where newest-glibc puts one of its own.
 """
 import json
 import os
@@ -14,7 +14,6 @@ from attaching import CONFINE, LEAKS, LIBRARIES, Case
 
 HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parents[1] / "include"
-OTHER_GLIBC = os.environ.get("OTHER_GLIBC")
 
 
 class Linked(Case):
@@ -22,15 +21,9 @@ class Linked(Case):
 
     def link(self, profile, *flags):
         name = "arcrt-debug" if profile == "debug" else "arcrt"
-        command = [os.environ["COMPILER"], *os.environ["COMPILER_FLAGS"].split(),
+        command = ["gcc", *os.environ["COMPILER_FLAGS"].split(),
                    self.PROGRAM, f"-I{INCLUDE}", "-o", profile, "-pthread", "-Wl,-z,now",
                    f"-L{LIBRARIES}", f"-l{name}", *flags]
-        if OTHER_GLIBC and "-static" in flags:
-            command += [f"-B{OTHER_GLIBC}", f"-L{OTHER_GLIBC}"]
-        elif OTHER_GLIBC:
-            [loader] = [name for name in os.listdir(OTHER_GLIBC) if name.startswith("ld-linux")]
-            command += [f"-Wl,--dynamic-linker={OTHER_GLIBC}/{loader}",
-                        f"-Wl,--disable-new-dtags,-rpath,{OTHER_GLIBC}"]
         subprocess.run([*command, f"-Wl,-rpath,{LIBRARIES}"], cwd=self.here, check=True)
 
     def run_program(self, profile, steps, options="", filtered_as=None):

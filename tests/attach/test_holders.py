@@ -1,15 +1,23 @@
 """What holds an object in a running process."""
 from typing import Any
 
-from attaching import BUILT, LEAKS, Case
+from attaching import LEAKS
+from linking import HERE, Linked
 
 
-class Holders(Case):
+class Holders(Linked):
+    PROGRAM = str(HERE.parent / "diag/e2e/programs/holders.c")
+
+    def setUp(self) -> None:
+        super().setUp()
+        for profile in "release", "debug":
+            self.link(profile, "-O1")
+
     def reports(self, status: int, *steps: str) -> list[Any]:
         """One for each profile."""
         found = []
         for profile in "release", "debug":
-            process = self.start(str(BUILT / f"attach_holders_{profile}"), *steps, "await")
+            process = self.start(f"./{profile}", *steps, "await")
             self.until_asleep(process.pid)
             found.append(self.report(process.pid, status))
         return found
@@ -35,7 +43,7 @@ class Holders(Case):
                                  (100, waiting), steps)
 
     def test_a_collection_in_progress_hides_nothing(self) -> None:
-        process = self.start(str(BUILT / "attach_holders_release"), "lost-candidate", "collect")
+        process = self.start("./release", "lost-candidate", "collect")
         for _ in range(4):
             objects = self.report(process.pid, LEAKS)["objects"]
             self.assertEqual((objects["outstanding"], objects["unexamined"]), (1003, 0))

@@ -1,15 +1,13 @@
 #include "diag/os/control.h"
 
-#include "arc/os/linux/libc.h"
 #include "arc/os/stack.h"
 #include "arc/os/tools.h"
-#include "diag/os/inspect.h"
+#include "diag/os/freeze.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 
 void arc_os_once(arc_os_setup part, void (*set_up)(void)) {
     static pthread_once_t once[ARC_OS_SETUPS] = {PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT};
@@ -27,22 +25,11 @@ typedef struct job {
     void *context;
 } job;
 
-static bool exits_off_main; /* atomic */
-
-void arc_os_note_exit(void) {
-    __atomic_store_n(&exits_off_main, syscall(SYS_gettid) != getpid() && !arc_tools_watch_malloc(),
-                     __ATOMIC_RELAXED);
-}
-
 static void *run_unseen_by_tsan(void *argument) {
     const job *self = argument;
     arc_tools_hide_begin();
     self->work(self->context);
     arc_tools_hide_end();
-    /* If the last thread's end called exit, glibc would take this one for the last, and exit again.
-     */
-    if (!ARC_MUSL && __atomic_load_n(&exits_off_main, __ATOMIC_RELAXED))
-        syscall(SYS_exit, 0);
     return NULL;
 }
 
@@ -65,12 +52,21 @@ static bool run_on_new_thread(size_t size, job *self) {
     return started;
 }
 
-bool arc_os_run_with_stack(size_t size, void (*work)(void *), void *context) {
+static bool has_room(size_t size) {
     static ARC_THREAD_LOCAL arc_os_stack stack;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (arc_os_is_spare_stack(here) && arc_os_is_spare_stack(here - size))
+        return true;
     if (!stack.top)
         stack = arc_os_find_stack();
-    size_t used = stack.top - (uintptr_t)__builtin_frame_address(0);
-    if (stack.size && (used >= stack.size || stack.size - used <= size))
+    size_t used = stack.top - here;
+    return !stack.size || (used < stack.size && stack.size - used > size);
+}
+
+/* The last report runs on the spare stack, and so starts no thread. If the last thread's end had
+ * called exit, glibc would take the new one for the last, and exit again. */
+bool arc_os_run_with_stack(size_t size, void (*work)(void *), void *context) {
+    if (!has_room(size))
         return run_on_new_thread(size, &(job){work, context});
     work(context);
     return true;

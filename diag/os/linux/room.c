@@ -73,8 +73,9 @@ typedef struct spare_stack {
 
 static uintptr_t spare_start; /* atomic */
 
-bool arc_os_is_spare_stack(uintptr_t start) {
-    return start == __atomic_load_n(&spare_start, __ATOMIC_RELAXED);
+bool arc_os_is_spare_stack(uintptr_t address) {
+    uintptr_t start = __atomic_load_n(&spare_start, __ATOMIC_RELAXED);
+    return start && address - start < ROOM_STACK_SIZE;
 }
 
 static void run_work(void (*work)(void *), void *context) {

@@ -41,8 +41,6 @@ __attribute__((constructor(100))) static void take_last_place(void) {
     (void)atexit(call_exit_handler);
 }
 
-void arc_os_note_exit(void) {}
-
 bool arc_os_at_exit(void (*handler)(int, void *)) {
     exit_handler = handler;
     return true;

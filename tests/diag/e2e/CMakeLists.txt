@@ -68,7 +68,7 @@ else()
 endif()
 
 foreach(name IN ITEMS server generated names stacks baselines merge exit_report formats process arc_leaks
-        whole snapshots holders ${tools})
+        whole snapshots holders types ${tools})
   arcrt_add_python_test(diag ${name}
       SCENARIOS=$<TARGET_FILE_DIR:scenarios_debug> ARC_LEAKS=$<TARGET_FILE:arc-leaks>
       DEBUG_LIBRARY=$<TARGET_FILE:arcrt_debug>)

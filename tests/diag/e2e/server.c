@@ -227,6 +227,10 @@ static void fork_worker(void) {
         exit(await(child) != 0);
 }
 
+static void close_at_once(void) {
+    require(syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0);
+}
+
 static void run_true(void) {
     execlp("true", "true", (char *)NULL);
     abort();
@@ -443,6 +447,7 @@ static const struct {
              STEP(drop_root),
              STEP(close_all),
              STEP(close_others),
+             STEP(close_at_once),
              STEP(reuse_descriptors),
              STEP(adopt_orphans),
              STEP(expect_no_child),

@@ -48,6 +48,8 @@ class Threads(Server):
 
     def test_a_hook_that_hangs_or_crashes_costs_only_its_object(self):
         self.run_it(24, "thread", "bad_hooks")
+        alone = self.launch(SERVER, "thread", "bad_hooks", ARC_OPTIONS="exitcode=9")
+        self.assertEqual(alone.returncode, 24)
         self.assertEqual(self.run_it(23, "thread", "bad_hooks", "cycle")[CYCLE]["instances"], 1)
         self.assertEqual(self.whole["unread"], 5)
 
@@ -106,6 +108,11 @@ class Endings(Server):
     def test_a_signal_that_is_put_off_outlasts_exec(self):
         for _ in range(5):
             result = self.launch(SERVER, "cycle", "take_signal", "run_true")
+            self.assertEqual(result.returncode, -signal.SIGTERM, result.stderr)
+
+    def test_it_outlasts_close_range_too(self):
+        for _ in range(5):
+            result = self.launch(SERVER, "cycle", "take_signal", "close_at_once", "run_true")
             self.assertEqual(result.returncode, -signal.SIGTERM, result.stderr)
 
     def test_a_daemon_answers_for_what_it_inherited(self):

@@ -150,7 +150,7 @@ static void *outlive_main(void *main_thread) {
     return NULL;
 }
 
-/* The last thread's stack is too small for the report, which so starts a thread. */
+/* The last thread's stack is too small for the report. */
 STEP end_main_first(void) {
     static pthread_t main_thread;
     pthread_t thread;
