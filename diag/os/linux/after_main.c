@@ -1,6 +1,7 @@
 /* The frames of exit have slots that it never writes, where main has left pointers. */
 #include "diag/os/freeze.h"
 
+#include "diag/os/linux/loader.h"
 #include "diag/os/linux/musl_frames.h"
 #include "diag/os/linux/unwind_rule.h"
 #include "diag/os/modules.h"

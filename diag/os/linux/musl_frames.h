@@ -1,11 +1,11 @@
 /* musl is usually built with no descriptions of its frames, so a walk up the stack ends where it
  * enters musl. Its outermost functions can still be told by their code on x86-64: each calls the
- * program, moves the result into the first argument, and calls exit or pthread_exit. */
+ * program, moves the result into the first argument, and calls exit or pthread_exit. A match counts
+ * only if the call's target is that very function in this process. */
 #ifndef DIAG_OS_LINUX_MUSL_FRAMES_H
 #define DIAG_OS_LINUX_MUSL_FRAMES_H
 
 #include "arc/os/linux/libc.h"
-#include "diag/os/linux/loader.h"
 #include "diag/os/tracking.h"
 
 #include <stdlib.h>
@@ -54,38 +54,6 @@ static inline bool arc_musl_ends_handler(uintptr_t code) {
     (void)code;
     return false;
 #endif
-}
-
-static inline bool arc_points_to_exit(uintptr_t slot) {
-    return slot && arc_can_read(slot, sizeof slot) &&
-           memcmp((const void *)slot, &(uintptr_t){(uintptr_t)exit}, sizeof slot) == 0;
-}
-
-/* Whether a word is the return address of a call of exit: a direct one, one through the GOT, or one
- * through the PLT, whose entries may begin with ENDBR64. */
-static inline bool arc_returns_from_exit(uintptr_t word) {
-    arc_loaded module;
-    if (!arc_find_loaded(word - 1, &module))
-        return false;
-    uintptr_t callee = arc_operand_after(word - 5, "\xE8");
-    return callee == (uintptr_t)exit ||
-           arc_points_to_exit(arc_operand_after(word - 6, "\xFF\x15")) ||
-           arc_points_to_exit(arc_operand_after(callee, "\xFF\x25")) ||
-           arc_points_to_exit(arc_operand_after(callee, "\xF3\x0F\x1E\xFA\xFF\x25"));
-}
-
-/* For a walk that has ended at the stack pointer `sp`: whether `frame` lies below the call of exit.
- * exit never returns, so its return address cannot be stale. A call that is not found within reach
- * leaves the answer unknown. */
-static inline bool arc_musl_exit_is_above(uintptr_t sp, uintptr_t frame) {
-    const size_t reach = 4096;
-    if (!ARC_MUSL || frame >= sp + reach)
-        return false;
-    for (uintptr_t at = frame > sp ? frame : sp;
-         at < sp + reach && arc_os_is_readable((const void *)at); at += sizeof at)
-        if (arc_returns_from_exit(*(const uintptr_t *)at))
-            return true;
-    return false;
 }
 
 #endif

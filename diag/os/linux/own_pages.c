@@ -28,7 +28,7 @@ static uintptr_t add_resident_pages(arc_os_roots *list, const arc_os_mapping *ar
     uintptr_t at = area->start;
     if (strcmp(area->name, "/dev/zero (deleted)") != 0 || arc_count_filters())
         return at;
-    for (unsigned char resident[512]; at < area->end;) {
+    for (unsigned char resident[512] = {0}; at < area->end;) {
         size_t count = arc_min((area->end - at) / page, sizeof resident);
         if (ARC_SYSTEM(mincore, at, count * page, resident) != 0 || !is_swap_unused())
             break;

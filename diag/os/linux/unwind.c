@@ -414,9 +414,7 @@ ARC_NOINLINE arc_ancestry arc_find_frame(arc_unwinder *self, const void *frame,
             return ARC_ANCESTOR_FOUND;
         arc_rule rule;
         if (!step_quickly(&slow.at, slow.window, &rule) && !step_slowly(&slow))
-            return (slow.rule.kind == ARC_RULE_OUTERMOST && starts_a_thread(slow.at.pc)) ||
-                           (slow.rule.kind == ARC_RULE_UNREADABLE &&
-                            arc_musl_exit_is_above(slow.at.sp, (uintptr_t)ancestor))
+            return slow.rule.kind == ARC_RULE_OUTERMOST && starts_a_thread(slow.at.pc)
                        ? ARC_ANCESTOR_ABSENT
                        : ARC_ANCESTRY_UNKNOWN;
     }
