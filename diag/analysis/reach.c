@@ -165,8 +165,9 @@ void arc_dbg_count_unread(arc_dbg_analysis *self) {
         [ARC_DBG_UNKNOWN_MEMORY] =
             "their only pointers are in memory that may have been freed: malloc is not glibc's, "
             "musl's or jemalloc 5, or its heap was changing or damaged",
-        [ARC_DBG_NO_EPOLL] = "their only pointers may be in epoll's data, which a core file lacks "
-                             "(use --pid or arc_diag_snapshot), or which /proc did not give"};
+        [ARC_DBG_NO_EPOLL] =
+            "the kernel may have their only pointers: in requests that wait in io_uring, or in "
+            "epoll's data, which a core file lacks and /proc may refuse"};
     const arc_dbg_summary *summary = &self->snapshot->summary;
     for (uint32_t i = 0; i < self->graph.count; i++)
         self->report.unread +=

@@ -38,8 +38,11 @@ typedef struct arc_os_epoll_data {
     uint64_t *items;
     size_t count;
     size_t capacity;
-    bool unknown; /* some could not be read */
+    bool unknown; /* some could not be read, as that of a request which waits in io_uring cannot */
 } arc_os_epoll_data;
+
+/* Of the descriptor and the mappings of an io_uring. */
+#define ARC_OS_RING_NAME "anon_inode:[io_uring]"
 
 /* `process` is the directory in /proc of one of the process's threads. */
 arc_os_epoll_data arc_os_read_epoll_data(const char *process);

@@ -64,7 +64,7 @@ typedef enum arc_dbg_obstacle {
     ARC_DBG_HEAP_CHANGING,  /* a change that a thread was making hid some objects */
     ARC_DBG_MEMORY_MISSING, /* a core file lacks memory that may hold pointers */
     ARC_DBG_UNKNOWN_MEMORY, /* some objects were reached only through it, and have no holder */
-    ARC_DBG_NO_EPOLL,       /* the same, for epoll's data: it is not in a core, or /proc refused */
+    ARC_DBG_NO_EPOLL,       /* the same, for the data that the kernel keeps for epoll or io_uring */
     ARC_DBG_OBSTACLES
 } arc_dbg_obstacle;
 

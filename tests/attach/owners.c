@@ -2,12 +2,15 @@
  * snapshot, prints its id, and ends when its input does. */
 #include <arcrt.h>
 
+#include <linux/io_uring.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #ifdef USES_EPOLL
@@ -148,6 +151,28 @@ STEP register_with_epoll(void) {
 }
 #endif
 
+/* Only the kernel is left with the pointer, as it is once the request's entry has been used again.
+ */
+STEP wait_in_io_uring(void) {
+    struct io_uring_params about = {0};
+    int ends[2];
+    int ring = (int)syscall(SYS_io_uring_setup, 1, &about);
+    require(ring >= 0 && pipe(ends) == 0);
+    const int access = PROT_READ | PROT_WRITE;
+    char *queue =
+        mmap(NULL, about.sq_off.array + sizeof(int), access, MAP_SHARED, ring, IORING_OFF_SQ_RING);
+    struct io_uring_sqe *entry =
+        mmap(NULL, sizeof *entry, access, MAP_SHARED, ring, IORING_OFF_SQES);
+    require(queue != MAP_FAILED && entry != MAP_FAILED);
+    *entry = (struct io_uring_sqe){.opcode = IORING_OP_POLL_ADD,
+                                   .fd = ends[0],
+                                   .poll_events = POLLIN,
+                                   .user_data = (uintptr_t)arc_new(Owner)};
+    __atomic_store_n((unsigned *)(void *)(queue + about.sq_off.tail), 1, __ATOMIC_RELEASE);
+    require(syscall(SYS_io_uring_enter, ring, 1, 0, 0, NULL, 0) == 1);
+    entry->user_data = 0;
+}
+
 STEP collect(void) {
     for (int i = 0; i < MANY; i++)
         arc_collect(collector);
@@ -183,6 +208,7 @@ int main(int count, char **arguments) {
                  {"no-hook", own_with_no_hook},
                  {"hidden-cycle", make_hidden_cycle},
                  {"lose", lose},
+                 {"ring", wait_in_io_uring},
                  {"shared", hold_in_shared_memory},
                  {"unprivileged", give_up_root},
 #ifdef USES_EPOLL

@@ -1,4 +1,4 @@
-"""Holders that no table describes: waiting garbage, epoll in a core file, and shared memory."""
+"""Holders that no table describes: waiting garbage, the kernel, and shared memory."""
 import json
 import os
 
@@ -55,6 +55,11 @@ class Owners(Linked):
                                  (UNCHECKED, 1) if way == "--core" else (0, 0), (way, flags))
                 self.assertNotIn("(lost)", json.dumps(report))
                 self.assertEqual("epoll" in (report["why_unread"] or ""), way == "--core")
+
+    def test_nothing_judges_what_a_request_in_io_uring_may_hold(self):
+        for look, status, report in self.each_look(["ring", "global"]):
+            self.assertEqual((status, report["unread"]), (UNCHECKED, 1), look)
+            self.assertIn("io_uring", report["why_unread"])
 
     def test_it_judges_the_rest(self):
         self.link("debug", "-DUSES_EPOLL")

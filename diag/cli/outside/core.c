@@ -128,6 +128,7 @@ static const char *read_file_list(target *self, const arc_elf_note *note) {
             *found = listed;
         found->area.offset = (uint64_t)entry[2] * words[1];
         found->area.name = path;
+        self->frozen.epoll.unknown |= strcmp(path, ARC_OS_RING_NAME) == 0;
         path += strlen(path) + 1;
     }
     return NULL;

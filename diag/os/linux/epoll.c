@@ -1,6 +1,11 @@
 /* A descriptor's file in fdinfo has a line for each registration, if the descriptor is epoll's:
  *
- *   tfd:        5 events:       19 data:     7f3a5c0008c0  pos:0 ino:2b sdev:8 */
+ *   tfd:        5 events:       19 data:     7f3a5c0008c0  pos:0 ino:2b sdev:8
+ *
+ * If it is io_uring's, it has a line for each request that waits for a descriptor, but without the
+ * request's user_data:
+ *
+ *   op=27, task_works=0 */
 #include "diag/os/freeze.h"
 
 #include "diag/os/linux/procfs.h"
@@ -37,6 +42,7 @@ static void read_registrations(arc_os_epoll_data *self, long file) {
         char *line = text;
         for (char *end = NULL; (end = strchr(line, '\n')); line = end + 1) {
             *end = '\0';
+            self->unknown |= strstr(line, ", task_works=") != NULL;
             const char *data = strstr(line, " data:");
             if (!data)
                 continue;
@@ -53,6 +59,7 @@ static void read_registrations(arc_os_epoll_data *self, long file) {
 /* A descriptor that has been closed meanwhile holds nothing. */
 static void read_descriptor(arc_os_epoll_data *self, long process, long descriptors, int number) {
     static const char epoll[] = "anon_inode:[eventpoll]";
+    static const char ring[] = ARC_OS_RING_NAME;
     static const char folder[] = "fdinfo/";
     char path[32] = "";
     char *name = &path[sizeof path - 1];
@@ -62,7 +69,7 @@ static void read_descriptor(arc_os_epoll_data *self, long process, long descript
     char kind[sizeof epoll] = "";
     long length = ARC_SYSTEM(readlinkat, descriptors, name, kind, sizeof kind);
     self->unknown |= length < 0 && length != -ENOENT && length != -ENAMETOOLONG;
-    if (memcmp(kind, epoll, sizeof epoll) != 0)
+    if (memcmp(kind, epoll, sizeof epoll) != 0 && memcmp(kind, ring, sizeof ring) != 0)
         return;
     name = memcpy(name - (sizeof folder - 1), folder, sizeof folder - 1);
     long file = ARC_SYSTEM(openat, process, name, O_RDONLY | O_CLOEXEC);
