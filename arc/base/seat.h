@@ -40,7 +40,7 @@ typedef struct arc_seat_block {
 /* Atomic. Every block by its number. NULL until the first is made. */
 ARC_HIDDEN arc_seat_block **arc_seat_blocks;
 
-ARC_INLINE arc_seat_block *arc_block_of_seat(uint32_t number) {
+ARC_INLINE arc_seat_block *arc_block_of_seat(size_t number) {
     return __atomic_load_n(&arc_seat_blocks, __ATOMIC_ACQUIRE)[number / ARC_BLOCK_SEATS];
 }
 

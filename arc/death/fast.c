@@ -38,23 +38,6 @@ enum {
     LONGEST_DIRECT_RUN = 12 /* longer ones repay the plan of fast_values.c */
 };
 
-/* Steps 3 and 4 for a type whose one field is a short run of tagged words. */
-static ARC_NOINLINE void release_tagged_run(arc_header *object, uintptr_t limit, char *value,
-                                            size_t count) {
-    const arc_field *field = object->type->fields;
-    arc_tagged_run run = {value, count, field->target->size, field->target->fields};
-    for (; run.count > 0; run.count--, run.value += run.stride) {
-        arc_impl_slot *word = arc_tagged_word(&run);
-        if (word)
-            release_slot(word, limit);
-    }
-    field = object->type->fields;
-    if (arc_embeds_buffer(field)) {
-        arc_set_length(object, field, 0);
-        arc_free_field_block(arc_impl_take(arc_member(object, field->offset)));
-    }
-}
-
 /* Steps 3 and 4. This takes the fields that are words, arrays of them and buffers of them. */
 static ARC_NOINLINE void release_by_spans(arc_header *object, uintptr_t limit) {
     const arc_type *type = object->type;
@@ -83,19 +66,39 @@ static ARC_NOINLINE void release_by_spans(arc_header *object, uintptr_t limit) {
         arc_free_outer_buffers(object);
 }
 
+/* The same, sooner, for a type whose one field may be a short run of tagged words. */
+static ARC_NOINLINE void release_tagged_run(arc_header *object, uintptr_t limit) {
+    const arc_field *field = object->type->fields;
+    arc_tagged_run run;
+    if (object->type->free_buffer || !arc_tagged_run_of(object, field, &run) ||
+        run.count > LONGEST_DIRECT_RUN) {
+        release_by_spans(object, limit);
+        return;
+    }
+    for (; run.count > 0; run.count--, run.value += run.stride) {
+        arc_impl_slot *word = arc_tagged_word(&run);
+        if (word)
+            release_slot(word, limit);
+    }
+    if (arc_embeds_buffer(field)) {
+        arc_set_length(object, field, 0);
+        arc_free_field_block(arc_impl_take(arc_member(object, field->offset)));
+    }
+}
+
 /* Steps 3 and 4. A single tagged word needs no stack frame. */
 static ARC_NOINLINE void release_by_table(arc_header *object, uintptr_t limit) {
     const arc_type *type = object->type;
     arc_tagged_run run;
-    if (type->field_count != 1 || (uintptr_t)type->base | (uintptr_t)type->free_buffer ||
-        !arc_tagged_run_of(object, type->fields, &run) || run.count > LONGEST_DIRECT_RUN) {
-        release_by_spans(object, limit);
-    } else if (arc_embeds_one(type->fields)) {
+    bool is_alone = type->field_count == 1 && !type->base;
+    if (is_alone && arc_embeds_one(type->fields) && arc_tagged_run_of(object, type->fields, &run)) {
         arc_impl_slot *word = arc_tagged_word(&run);
         if (word)
             release_slot(word, limit);
+    } else if (is_alone && type->fields->kind > ARC_FIELD_EMBEDDED) {
+        release_tagged_run(object, limit);
     } else {
-        release_tagged_run(object, limit, run.value, run.count);
+        release_by_spans(object, limit);
     }
 }
 
@@ -363,26 +366,24 @@ void arc_kill_other(arc_header *object, uintptr_t limit) {
         info = arc_unseat(info);
         info |= (uint32_t)arc_page_of(object)->inline_class << ARC_IMPL_LIST_SHIFT;
         object->info = info;
-        if (!(info & ~(ARC_LEAF_INFO | ARC_SHORT_MASK))) {
-            arc_killers_by_mask[info & ARC_SHORT_MASK](object, limit);
-            return;
-        }
     }
-    if ((info & ~(ARC_LEAF_INFO | 3)) == ARC_IMPL_HOOKS && ARC_LIKELY(has_only_own_hooks(type))) {
-        if ((info & 3) == 0)
-            kill_hooked_0(object, limit, 0, 0);
-        else if ((info & 3) == 3)
-            kill_hooked_2(object, limit, 0, 1);
-        else
-            kill_hooked_1(object, limit, info >> 1 & 1, 0);
-    } else if (ARC_UNLIKELY(info >= ARC_IMPL_DYING)) {
+    uint32_t kind = info & ~ARC_LEAF_INFO;
+    if (ARC_LIKELY(kind == ARC_IMPL_HOOKS) && ARC_LIKELY(has_only_own_hooks(type))) {
+        kill_hooked_0(object, limit, 0, 0);
+    } else if (kind <= ARC_SHORT_MASK) {
+        arc_killers_by_mask[kind](object, limit);
+    } else if (ARC_UNLIKELY(kind >= ARC_IMPL_DYING)) {
         kill_observed(object, limit);
-    } else if (!(info & ARC_IMPL_HOOKS)) {
+    } else if (!(kind & ARC_IMPL_HOOKS)) {
         kill_rest(object, limit);
-    } else if (has_only_own_hooks(type)) {
-        kill_hooked_rest(object, limit, 0, 0);
-    } else {
+    } else if (!has_only_own_hooks(type)) {
         kill_any(object, limit);
+    } else if (kind > (ARC_IMPL_HOOKS | 3)) {
+        kill_hooked_rest(object, limit, 0, 0);
+    } else if (kind == (ARC_IMPL_HOOKS | 3)) {
+        kill_hooked_2(object, limit, 0, 1);
+    } else {
+        kill_hooked_1(object, limit, kind >> 1 & 1, 0);
     }
 }
 

@@ -20,7 +20,8 @@ static void note_disturbed(arc_header *member, void *unused) {
 }
 
 static inline void finalize_member(arc_header *member, void *unused) {
-    if (!(member->info & ARC_IMPL_HOOKS) || !(member->type->finalize || member->type->base))
+    if (ARC_LIKELY(!((uintptr_t)member->type->finalize | (uintptr_t)member->type->base)) ||
+        !(member->info & ARC_IMPL_HOOKS))
         return;
     note_disturbed(member, unused);
     arc_set_info(member, member->info | ARC_IMPL_COLLECTED);

@@ -50,25 +50,33 @@ ARC_INLINE bool arc_is_strong_tag(const arc_tagged_type *tagged, const char *hol
 void arc_list_own_table(arc_children *self, const arc_header *object);
 void arc_list_any(arc_children *self, const arc_header *object);
 
+ARC_INLINE void arc_list_masked(arc_children *self, arc_header *object, uint32_t shape) {
+    for (uint32_t mask = shape & ARC_IMPL_MASK; mask; mask &= mask - 1)
+        *self->lister.next++ = *arc_impl_masked_slot(object, mask);
+}
+
 /* As below, for an object that has no attachments. A weak map is told by its extra_size. */
 ARC_INLINE void arc_list_unattached(arc_children *self, arc_header *object, uint32_t shape) {
+    if (shape < ARC_IMPL_TABLE) {
+        arc_list_masked(self, object, shape);
+        return;
+    }
     const arc_type *type = object->type;
     if (type == self->last.type) {
         if (arc_is_strong_tag(&self->last, (const char *)object))
             *self->lister.next++ = *(arc_impl_slot *)arc_member(object, self->last.word);
-    } else if (shape >= ARC_IMPL_TABLE &&
-               ARC_UNLIKELY((uintptr_t)type->base | (uintptr_t)type->owner |
+    } else if (ARC_UNLIKELY((uintptr_t)type->base | (uintptr_t)type->owner |
                             (uintptr_t)type->extra_size)) {
         arc_list_any(self, object);
         return;
-    } else if (shape & (ARC_IMPL_TABLE | ARC_IMPL_MASK)) {
+    } else if (ARC_UNLIKELY(shape != ARC_IMPL_HOOKS)) {
         if (shape & ARC_IMPL_TABLE)
             arc_list_own_table(self, object);
         else
-            for (uint32_t mask = shape & ARC_IMPL_MASK; mask; mask &= mask - 1)
-                *self->lister.next++ = *arc_impl_masked_slot(object, mask);
+            arc_list_masked(self, object, shape);
+        type = object->type;
     }
-    if (shape >= ARC_IMPL_HOOKS && type->traverse)
+    if (type->traverse)
         type->traverse(object, (arc_visitor *)(void *)&self->lister);
 }
 

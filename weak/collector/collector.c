@@ -104,7 +104,7 @@ static bool add_under_lock(arc_collector *collector, arc_header *object) {
     }
     if (arc_seats_add(&collector->seats, nursery, object, 0) == ARC_NO_SEAT)
         return false;
-    collector->countdown--;
+    __atomic_store_n(&collector->countdown, collector->countdown - 1, __ATOMIC_RELAXED);
     return true;
 }
 
@@ -138,7 +138,7 @@ ARC_INLINE bool add_small_candidate(arc_collector *collector, arc_header *object
     if (ARC_UNLIKELY((arc_impl_count(collector) | arc_impl_count(object)) >= ARC_IMPL_CHECKED) ||
         ARC_UNLIKELY(object->info >= ARC_IMPL_DYING || !arc_list_has_room(&collector->nursery)))
         return false;
-    arc_seat_in(collector->nursery.last, object, 0);
+    arc_seat_in(collector->nursery.last, object, object->info, 0);
     collector->countdown--;
     return true;
 }
@@ -286,8 +286,9 @@ static ARC_NOINLINE size_t collect_what_is_due(arc_collector *collector) {
 
 size_t(arc_collect_if_due)(arc_collector *collector) {
     ARC_ENTRY();
-    if (!ARC_DEBUG && ARC_LIKELY(collector && arc_impl_is_plain(collector)) &&
-        ARC_LIKELY(collector->countdown > 0 && arc_usage_charged() < collector->due_bytes))
+    if (!ARC_DEBUG && ARC_LIKELY(collector) &&
+        ARC_LIKELY(__atomic_load_n(&collector->countdown, __ATOMIC_RELAXED) > 0) &&
+        ARC_LIKELY(arc_usage_charged() < collector->due_bytes))
         return 0;
     return collect_what_is_due(collector);
 }

@@ -25,7 +25,7 @@ struct arc_collector {
     arc_header arc;
     /* arc_collect_if_due has nothing to do until this many more candidates have been added, or the
      * heap has that many bytes. */
-    ptrdiff_t countdown;
+    ptrdiff_t countdown; /* atomic where other threads may be adding */
     size_t due_bytes;
     arc_seat_list nursery;
 

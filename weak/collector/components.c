@@ -48,7 +48,7 @@ bool arc_graph_free_searches(arc_graph *graph) {
 ARC_INLINE void order_cycle(arc_graph *graph, const arc_search *first, const arc_search *unused,
                             uint32_t flags) {
     const arc_search *member = first;
-    for (; member->above != unused; member = member->above, flags = ARC_ORDER_DONE)
+    for (; member->above != unused; member = member->above, flags &= ~ARC_ORDER_FIRST)
         member->node->tally = flags | member->above->number;
     member->node->tally = flags | graph->order;
     graph->order = first->number;
@@ -67,7 +67,18 @@ ARC_INLINE void visit_node(arc_search *search, arc_search *parent, const arc_sea
     search->number = number;
     search->edge = block->edges + arc_edges_start(node);
     search->end = block->edges + (node->end & ARC_NODE_END);
+    search->low = UINT32_MAX;
     node->tally = search->rank;
+}
+
+/* An edge to a node that is on the stack, or was taken for a source. */
+ARC_INLINE void meet_visited(arc_graph *graph, arc_search *search, arc_node *child) {
+    if (ARC_UNLIKELY(child->tally & ARC_ORDER_DONE)) {
+        child->tally |= ARC_ORDER_OWNED;
+        graph->owned_late |= (child->tally & ARC_ORDER_CYCLIC) != 0;
+    } else if (child->tally < search->low) {
+        search->low = child->tally;
+    }
 }
 
 /* Searches on until the path is empty, or `*visits` have been made. Returns the path. */
@@ -77,38 +88,39 @@ ARC_INLINE arc_search *search_on(arc_graph *graph, arc_search *search, uint32_t 
     arc_seat_block *const *blocks = __atomic_load_n(&arc_seat_blocks, __ATOMIC_ACQUIRE);
     arc_search *unused = graph->unused;
     const uint32_t *edge = search->edge;
-    for (uint32_t low = search->low;;) {
-        while (edge != search->end) {
-            uint32_t word = *edge++;
-            if (word >= ARC_EDGE_LEAVES)
+    for (;;) {
+        while (ARC_LIKELY(edge != search->end)) {
+            size_t word = *edge;
+            if (ARC_UNLIKELY(word >= ARC_EDGE_LEAVES)) {
+                edge++;
                 continue;
+            }
             const arc_seat_block *block = blocks[word / ARC_BLOCK_SEATS];
             arc_node *child = arc_node_in(block, word);
-            if (child->tally & ARC_ORDER_DONE) {
-                child->tally |= ARC_ORDER_OWNED;
+            if (child->tally & ARC_ORDER_OWNED) {
+                edge++;
             } else if (child->tally) {
-                low = child->tally < low ? child->tally : low;
+                meet_visited(graph, search, child);
+                edge++;
             } else if (child->end == child[-1].end) {
-                order_alone(graph, child, word, owned);
+                order_alone(graph, child, *edge++, owned);
             } else {
-                search->edge = edge;
-                search->low = low;
-                visit_node(unused, search, block, child, word);
+                search->edge = edge + 1;
+                visit_node(unused, search, block, child, *edge);
                 search = unused;
-                edge = search->edge;
-                low = UINT32_MAX;
-                if (ARC_UNLIKELY(!--*visits || !(unused = search->above))) {
-                    search->low = low;
-                    graph->unused = search->above;
+                unused = search->above;
+                if (ARC_UNLIKELY(!--*visits) || ARC_UNLIKELY(!unused)) {
+                    graph->unused = unused;
                     return search;
                 }
+                edge = search->edge;
             }
         }
         arc_search *parent = search->parent;
-        if (low < search->rank) {
-            low = parent->low < low ? parent->low : low;
+        if (search->low < search->rank) {
+            parent->low = parent->low < search->low ? parent->low : search->low;
         } else {
-            if (low == search->rank)
+            if (search->low == search->rank)
                 order_cycle(graph, search, unused, (parent ? owned : source) | ARC_ORDER_CYCLIC);
             else
                 order_alone(graph, search->node, search->number, parent ? owned : source);
@@ -117,7 +129,6 @@ ARC_INLINE arc_search *search_on(arc_graph *graph, arc_search *search, uint32_t 
                 graph->unused = unused;
                 return NULL;
             }
-            low = parent->low;
         }
         search = parent;
         edge = search->edge;
@@ -131,13 +142,12 @@ static ARC_NOINLINE uint32_t order_block(arc_graph *graph, const arc_seat_block 
     arc_node *node = block->nodes + graph->index;
     for (const arc_node *end = block->nodes + block->count; visits;) {
         if (!path) {
-            while (node != end && node->tally)
+            while (node->tally)
                 node++;
             if (node == end)
                 break;
             path = graph->unused;
             visit_node(path, NULL, block, node, block->first + (uint32_t)(node - block->nodes));
-            path->low = UINT32_MAX;
             graph->unused = path->above;
             visits--;
         } else if (ARC_UNLIKELY(!graph->unused) &&
@@ -165,4 +175,18 @@ size_t arc_graph_order(arc_graph *graph, size_t budget) {
         graph->index = 0;
     }
     return !graph->block;
+}
+
+void arc_graph_spread_owned(const arc_graph *graph) {
+    for (uint32_t first = graph->owned_late ? graph->order : ARC_NO_SEAT, end = 0; first; first = end) {
+        uint32_t flags = 0;
+        end = first;
+        do {
+            flags |= arc_node_at(end)->tally;
+            end = arc_node_at(end)->tally & ARC_ORDER_NEXT;
+        } while (end && !(arc_node_at(end)->tally & ARC_ORDER_FIRST));
+        for (uint32_t at = first; flags & ARC_ORDER_OWNED && at != end;
+             at = arc_node_at(at)->tally & ARC_ORDER_NEXT)
+            arc_node_at(at)->tally |= ARC_ORDER_OWNED;
+    }
 }

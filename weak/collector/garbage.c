@@ -23,29 +23,18 @@ static bool owns_a_member(const arc_garbage *garbage, uint32_t cycle) {
     return false;
 }
 
-/* Step 1 for the members, which are those of that cycle, or with 0 of the first ones. For want of
- * memory, it empties the set instead. */
-static void begin_set(arc_garbage *garbage, uint32_t cycle) {
-    arc_set *set = &garbage->set;
-    if (garbage->has_owners && owns_a_member(garbage, cycle) &&
-        !arc_set_rank(set, set->count, NULL))
-        set->count = 0;
-    uintptr_t hooks = 0;
-    for (arc_header **next = set->members, **end = next + set->count; next != end; next++) {
-        arc_header *member = *next;
-        const arc_type *type = member->type;
-        if (ARC_LIKELY(arc_info_is_seated(member->info))) {
-            member->count++;
-            member->info = arc_unseat(member->info) | ARC_IMPL_DYING;
-        } else {
-            __atomic_store_n(&member->count, arc_impl_count(member) + 1, __ATOMIC_RELAXED);
-            arc_death_begin(member);
-        }
-        hooks |= (uintptr_t)type->finalize | (uintptr_t)type->base;
-        if (ARC_UNLIKELY(type == &arc_weak_map_type))
-            arc_map_condemn((arc_weak_map *)member);
-    }
-    set->may_have_finalizers = hooks != 0;
+/* For the members of that cycle, or with 0 of the first ones. False for want of memory. */
+static bool rank_members(arc_garbage *garbage, uint32_t cycle) {
+    return !garbage->has_owners || !owns_a_member(garbage, cycle) ||
+           arc_set_rank(&garbage->set, garbage->set.count, NULL);
+}
+
+static ARC_NOINLINE arc_header *begin_member(arc_header *member) {
+    __atomic_store_n(&member->count, arc_impl_count(member) + 1, __ATOMIC_RELAXED);
+    arc_death_begin(member);
+    if (member->type == &arc_weak_map_type)
+        arc_map_condemn((arc_weak_map *)member);
+    return member;
 }
 
 /* ---- Taking it out of the graph ---- */
@@ -113,27 +102,32 @@ static void count_leaves(arc_garbage *garbage) {
             watch_leaves(garbage, arc_seat_object(block->seats[i], true));
 }
 
-/* Lists the cycles that no other garbage owns as members. */
-static void list_first_cycles(arc_garbage *garbage) {
-    arc_seat_block *const *blocks = __atomic_load_n(&arc_seat_blocks, __ATOMIC_ACQUIRE);
+/* Step 1 for the object in that seat, which it returns. */
+ARC_INLINE arc_header *begin_seat(arc_seat_block *block, size_t index) {
+    uint64_t seat = block->seats[index];
+    arc_header *member = (arc_header *)(uintptr_t)(seat & ARC_SEAT_ADDRESS);
+    if (ARC_UNLIKELY(seat & ARC_SEAT_OBSERVER) || ARC_UNLIKELY(member->type == &arc_weak_map_type))
+        return begin_member(arc_seat_object(seat, true));
+    block->seats[index] = 0;
+    block->vacated++;
+    member->count++;
+    member->info = (uint32_t)(seat >> ARC_SEAT_SHAPE_SHIFT) | ARC_IMPL_DYING;
+    return member;
+}
+
+/* Lists the cycles that no other garbage owns as members, and perhaps takes step 1 for them. */
+ARC_INLINE void list_first_cycles(arc_garbage *garbage, bool begin) {
     arc_header **member = garbage->set.members;
-    arc_header **first = NULL; /* of the component, while it is being listed */
-    for (uint32_t number = garbage->order, tally = 0; number; number = tally & ARC_ORDER_NEXT) {
-        const arc_seat_block *block = blocks[number / ARC_BLOCK_SEATS];
-        tally = arc_node_in(block, number)->tally;
-        if (tally & ARC_ORDER_FIRST) {
-            if (!(tally & ARC_ORDER_CYCLIC))
+    for (arc_seat_block *block = garbage->blocks.first; block; block = block->next) {
+        const arc_node *nodes = block->nodes;
+        for (size_t i = 0, count = block->count; i < count; i++) {
+            if (!(nodes[i].tally & ARC_ORDER_CYCLIC))
                 continue;
-            first = member;
-        } else if (!first) {
-            continue;
-        }
-        if (ARC_UNLIKELY(tally & ARC_ORDER_OWNED)) {
-            garbage->has_later_cycles = true;
-            member = first;
-            first = NULL;
-        } else {
-            *member++ = arc_seat_object(block->seats[number % ARC_BLOCK_SEATS], true);
+            if (ARC_UNLIKELY(nodes[i].tally & ARC_ORDER_OWNED)) {
+                garbage->has_later_cycles = true;
+                continue;
+            }
+            *member++ = begin ? begin_seat(block, i) : arc_seat_object(block->seats[i], true);
         }
     }
     garbage->set.count = (size_t)(member - garbage->set.members);
@@ -151,8 +145,13 @@ size_t arc_garbage_begin(arc_garbage *garbage, const arc_graph *graph, bool weig
     garbage->has_owners = graph->children.has_owners;
     if (graph->has_leaves)
         count_leaves(garbage);
-    list_first_cycles(garbage);
-    begin_set(garbage, 0);
+    arc_graph_spread_owned(graph);
+    if (garbage->has_owners)
+        list_first_cycles(garbage, false);
+    if (rank_members(garbage, 0))
+        list_first_cycles(garbage, true);
+    else
+        garbage->set.count = 0;
     return outside;
 }
 
@@ -219,8 +218,9 @@ static void kill_later_cycles(arc_garbage *garbage) {
             number = node->tally & ARC_ORDER_NEXT;
             node->tally = cycle;
         } while (number && !(arc_node_at(number)->tally & ARC_ORDER_FIRST));
-        if (set->count && is_still_garbage(garbage, cycle)) {
-            begin_set(garbage, cycle);
+        if (set->count && is_still_garbage(garbage, cycle) && rank_members(garbage, cycle)) {
+            for (size_t i = 0; i < set->count; i++)
+                begin_member(set->members[i]);
             arc_set_kill(set);
         }
     }
@@ -242,7 +242,7 @@ size_t arc_garbage_kill(arc_garbage *garbage) {
     arc_context *context = arc_here();
     arc_queue waiting = context->deferred;
     context->deferred.first = 0;
-    garbage->set.drains = true;
+    garbage->set.drains = garbage->set.may_have_finalizers = true;
     arc_set_kill(&garbage->set);
     if (garbage->has_later_cycles)
         kill_later_cycles(garbage);

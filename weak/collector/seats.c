@@ -203,7 +203,7 @@ uint32_t arc_seats_add(arc_seats *seats, arc_seat_list *list, arc_header *object
     block->mixed |= flag != 0;
     uint32_t info = __atomic_load_n(&object->info, __ATOMIC_ACQUIRE);
     if (arc_can_be_seated(object, info))
-        return arc_seat_in(block, object, flag);
+        return arc_seat_in(block, object, info, flag);
     if ((arc_info_is_seated(info) && !arc_seat_to_entry(object)) ||
         !observe_from_seat(block->first + block->count, object, flag))
         return ARC_NO_SEAT;

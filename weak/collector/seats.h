@@ -43,14 +43,16 @@ bool arc_list_extend(arc_seats *seats, arc_seat_list *list);
 
 /* Whether a live object can be seated, and so needs no registry entry. */
 ARC_INLINE bool arc_can_be_seated(const arc_header *object, uint32_t info) {
-    return info < ARC_IMPL_DYING && arc_impl_is_plain(object) && arc_fits_seat(object);
+    return ARC_LIKELY(info < ARC_IMPL_DYING) && ARC_LIKELY(arc_impl_is_plain(object)) &&
+           ARC_LIKELY(arc_fits_seat(object));
 }
 
-/* Seats such an object in a block that has room, and returns the number. */
-ARC_INLINE uint32_t arc_seat_in(arc_seat_block *block, arc_header *object, uint64_t flag) {
-    uint32_t index = block->count++;
-    uint32_t number = block->first + index;
-    block->seats[index] = (uintptr_t)object | flag | (uint64_t)object->info << ARC_SEAT_SHAPE_SHIFT;
+/* Seats such an object, whose info is `shape`, in a block that has room, and returns the number. */
+ARC_INLINE uint32_t arc_seat_in(arc_seat_block *block, arc_header *object, uint64_t shape, uint64_t flag) {
+    size_t index = block->count;
+    block->seats[index] = (uintptr_t)object | flag | shape << ARC_SEAT_SHAPE_SHIFT;
+    block->count++;
+    uint32_t number = block->first + (uint32_t)index;
     object->info = ARC_SEATED + number;
     return number;
 }

@@ -24,6 +24,8 @@ static bool add_nodes(arc_seat_block *block, const void *graph) {
         memset(nodes + i, 0, NODES_AT_ONCE * sizeof *nodes);
         __asm__("" : "+r"(i)); /* or gcc emits a slow string instruction */
     }
+    if (nodes)
+        nodes->tally = HELD;
     block->nodes = nodes ? nodes + 1 : NULL;
     block->node_zero = (uintptr_t)block->nodes - block->first * sizeof *nodes;
     block->graph = nodes ? graph : NULL;
@@ -63,10 +65,6 @@ ARC_INLINE void make_room_to_record(arc_graph *graph) {
         grow_record(graph);
 }
 
-ARC_INLINE bool has_room_for_found(const arc_graph *graph) {
-    return graph->found_block && graph->found_block->count < graph->found_limit;
-}
-
 static bool add_found_block(arc_graph *graph) {
     if (!graph->most_found)
         return false;
@@ -76,8 +74,8 @@ static bool add_found_block(arc_graph *graph) {
         return false;
     graph->found_block = graph->blocks.last;
     graph->found_block->mixed = true;
-    graph->found_limit = (uint32_t)arc_min(graph->most_found, ARC_BLOCK_SEATS);
-    graph->most_found -= graph->found_limit;
+    graph->found_room = arc_min(graph->most_found, ARC_BLOCK_SEATS);
+    graph->most_found -= graph->found_room;
     return true;
 }
 
@@ -90,11 +88,51 @@ static ARC_NOINLINE uint32_t find_any_node(arc_graph *graph, arc_header *object)
     if (arc_info_is_dying(info) || arc_info_storage(info) >= ARC_IMPL_STACK)
         return ARC_NO_SEAT;
     uint32_t number = arc_seat_of(graph->seats, info);
-    if (number != ARC_NO_SEAT || !(has_room_for_found(graph) || add_found_block(graph)))
+    if (number != ARC_NO_SEAT || !(graph->found_room || add_found_block(graph)))
         return arc_is_node(graph, number) ? number : ARC_NO_SEAT;
+    graph->found_room--;
     number = arc_seats_add(graph->seats, &graph->blocks, object, ARC_SEAT_FOUND);
     graph->failed |= number == ARC_NO_SEAT;
     return number;
+}
+
+/* Records an edge at `*used`, if that needs no call. */
+ARC_INLINE bool record_simply(arc_graph *graph, arc_header *child, uint32_t *words, size_t *used) {
+    if (ARC_UNLIKELY(!child) || ARC_UNLIKELY(!arc_impl_is_object(child)))
+        return true;
+    uint32_t info = arc_info(child);
+    size_t number = (uint32_t)(info - ARC_SEATED);
+    if (ARC_LIKELY(number < 0U - ARC_SEATED)) {
+        const arc_seat_block *block = arc_block_of_seat(number);
+        if (ARC_UNLIKELY(block->graph != graph))
+            return block->owner == graph->seats;
+        arc_node_in(block, number)->tally--;
+        words[(*used)++] = (uint32_t)number;
+    } else if (!(info & ~ARC_LEAF_INFO) && arc_impl_count(child) == 1) {
+        graph->leaves++;
+    } else if (ARC_LIKELY(graph->found_room && arc_can_be_seated(child, info))) {
+        arc_seat_block *block = graph->found_block;
+        graph->found_room--;
+        block->nodes[block->count].tally--;
+        words[(*used)++] = arc_seat_in(block, child, info, ARC_SEAT_FOUND);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static ARC_NOINLINE size_t record_from(arc_graph *graph, const void **word, const void **end,
+                                       size_t used) {
+    for (; word != end; word++) {
+        arc_header *child = arc_impl_header(*word);
+        uint32_t number =
+            record_simply(graph, child, graph->words, &used) ? ARC_NO_SEAT : find_any_node(graph, child);
+        if (number != ARC_NO_SEAT) {
+            arc_node_at(number)->tally--;
+            graph->words[used++] = number;
+        }
+    }
+    return used;
 }
 
 /* Records the children that have been listed, and empties that array. Returns the record's new
@@ -102,44 +140,23 @@ static ARC_NOINLINE uint32_t find_any_node(arc_graph *graph, arc_header *object)
 ARC_INLINE size_t record_children(arc_graph *graph) {
     const void **word = graph->children.words;
     const void **end = graph->children.lister.next;
+    size_t used = graph->used;
+    if (word == end)
+        return used;
     graph->children.lister.next = word;
     uint32_t *words = graph->words;
-    size_t used = graph->used;
-    for (; word != end; word++) {
-        arc_header *child = arc_impl_header(*word);
-        if (!arc_impl_is_object(child))
-            continue;
-        uint32_t info = arc_info(child);
-        uint32_t number = info - ARC_SEATED;
-        arc_seat_block *block = graph->found_block;
-        if (ARC_LIKELY(arc_info_is_seated(info))) {
-            block = arc_block_of_seat(number);
-            if (ARC_LIKELY(block->graph == graph)) {
-                arc_node_in(block, number)->tally--;
-                words[used++] = number;
-                continue;
-            }
-            if (block->owner == graph->seats)
-                continue;
-        } else if (!(info & ~ARC_LEAF_INFO) && arc_impl_count(child) == 1) {
-            graph->leaves++;
-            continue;
-        } else if (ARC_LIKELY(has_room_for_found(graph) && arc_can_be_seated(child, info))) {
-            block->nodes[block->count].tally--;
-            words[used++] = arc_seat_in(block, child, ARC_SEAT_FOUND);
-            continue;
-        }
-        if ((number = find_any_node(graph, child)) != ARC_NO_SEAT) {
-            arc_node_at(number)->tally--;
-            words[used++] = number;
-        }
-    }
+    do {
+        if (ARC_UNLIKELY(!record_simply(graph, arc_impl_header(*word), words, &used)))
+            return record_from(graph, word, end, used);
+    } while (++word != end);
     return used;
 }
 
 static void take_graph_children(arc_impl_lister *lister) {
     arc_graph *graph = (arc_graph *)lister;
-    graph->used = record_children(graph);
+    const void **end = lister->next;
+    lister->next = graph->children.words;
+    graph->used = record_from(graph, lister->next, end, graph->used);
     make_room_to_record(graph);
 }
 
@@ -183,14 +200,14 @@ static ARC_NOINLINE void list_observed(arc_graph *graph, arc_node *node, uint64_
 
 ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat) {
     arc_header *object = (arc_header *)(uintptr_t)(seat & ARC_SEAT_ADDRESS);
-    if (ARC_LIKELY(seat && !(seat & ARC_SEAT_OBSERVER))) {
+    if (ARC_LIKELY(object) && ARC_LIKELY(!(seat & ARC_SEAT_OBSERVER))) {
         node->tally += object->count;
         arc_list_unattached(&graph->children, object, (uint32_t)(seat >> ARC_SEAT_SHAPE_SHIFT));
     } else {
         list_observed(graph, node, seat);
     }
     size_t used = record_children(graph);
-    if (graph->leaves) {
+    if (ARC_UNLIKELY(graph->leaves)) {
         graph->words[used++] = ARC_EDGE_LEAVES | graph->leaves;
         graph->children.elements += graph->leaves;
         graph->leaves = 0;
@@ -258,9 +275,14 @@ static ARC_NOINLINE size_t mark_nodes(arc_graph *graph, size_t budget) {
             arc_seat_block *block = graph->block;
             graph->block = block->next;
             uint32_t count = block->live < block->count ? block->count : 0;
-            for (arc_node *first = block->nodes, *node = first + count; node-- != first;)
-                if (ARC_UNLIKELY(node->tally) && !(node->end & ARC_NODE_LIVE))
+            for (arc_node *first = block->nodes, *node = first + count;;) {
+                while (!(--node)->tally)
+                    continue;
+                if (node < first)
+                    break;
+                if (!(node->end & ARC_NODE_LIVE))
                     stack = mark_node(node, block->first + (uint32_t)(node - first), stack);
+            }
             left -= 1 + (ptrdiff_t)count / 4;
         }
         while (stack && left > 0) {
@@ -270,7 +292,7 @@ static ARC_NOINLINE size_t mark_nodes(arc_graph *graph, size_t budget) {
             const uint32_t *end = block->edges + (node->end & ARC_NODE_END);
             left -= 1 + (end - word);
             stack = node->tally;
-            node->tally = ARC_ORDER_DONE;
+            node->tally = ARC_ORDER_DONE | ARC_ORDER_OWNED;
             block->live++;
             for (; word != end; word++) {
                 if (ARC_UNLIKELY(*word >= ARC_EDGE_LEAVES)) {

@@ -35,8 +35,8 @@ typedef struct arc_node {
  * with these. */
 #define ARC_ORDER_DONE 0x80000000U
 #define ARC_ORDER_FIRST 0x40000000U  /* of its component */
-#define ARC_ORDER_CYCLIC 0x20000000U /* of the first: there is an edge within the component */
-#define ARC_ORDER_OWNED 0x10000000U  /* another component has an edge to this node */
+#define ARC_ORDER_CYCLIC 0x20000000U /* there is an edge within the component */
+#define ARC_ORDER_OWNED 0x10000000U  /* another component has an edge to the node's */
 #define ARC_ORDER_NEXT 0x0FFFFFFFU
 
 typedef enum arc_phase {
@@ -52,9 +52,9 @@ typedef struct arc_graph {
     arc_seats *seats;
     arc_seat_list blocks;        /* the candidates', and then the found objects' */
     arc_seat_block *found_block; /* the last, if it is for found objects */
-    size_t most_found;           /* beyond found_limit. More objects count as held from outside */
+    size_t most_found;           /* beyond found_room. More objects count as held from outside */
     arc_phase phase;
-    uint32_t found_limit; /* how many of that block's seats may be taken */
+    size_t found_room; /* how many more of its seats may be taken */
     bool failed;          /* for want of memory, so nothing is garbage */
 
     arc_seat_block *block; /* where the phase has got to */
@@ -65,6 +65,8 @@ typedef struct arc_graph {
     bool has_leaves;
     uint32_t stack;                                   /* of nodes to mark */
     struct arc_search *path, *unused, *search_chunks; /* see components.c */
+
+    bool owned_late; /* some node is OWNED, and perhaps not yet the rest of its component */
 
     size_t work;    /* nodes, edges and elements that were scanned */
     uint32_t order; /* the first node that is not live. A component precedes those it reaches */
@@ -79,6 +81,9 @@ bool arc_graph_advance(arc_graph *graph, size_t budget, bool shared_too);
 /* In components.c. Returns 0 unless it has finished. */
 size_t arc_graph_order(arc_graph *graph, size_t budget);
 
+/* Makes OWNED exact, once the graph is ordered. */
+void arc_graph_spread_owned(const arc_graph *graph);
+
 /* Frees some of the memory that ordering took. False if none was left. */
 bool arc_graph_free_searches(arc_graph *graph);
 
@@ -91,7 +96,7 @@ void arc_graph_free(arc_graph *graph, arc_seat_list *to);
 /* Scratch memory that a snapshot does not look in, or NULL. */
 void *arc_graph_scratch(size_t size);
 
-ARC_INLINE arc_node *arc_node_in(const arc_seat_block *block, uint32_t number) {
+ARC_INLINE arc_node *arc_node_in(const arc_seat_block *block, size_t number) {
     return (arc_node *)(block->node_zero + number * sizeof(arc_node));
 }
 
@@ -103,7 +108,7 @@ ARC_INLINE bool arc_is_node(const void *graph, uint32_t number) {
     return number != ARC_NO_SEAT && arc_block_of_seat(number)->graph == graph;
 }
 
-/* The array has a zeroed node in front of the first. */
+/* The array has sentinels. The one in front has a tally and no edges, and the one behind neither. */
 ARC_INLINE uint32_t arc_edges_start(const arc_node *node) {
     return node[-1].end & ARC_NODE_END;
 }
