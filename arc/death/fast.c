@@ -108,10 +108,10 @@ void arc_empty_by_recursion(arc_header *const *objects, size_t count, uintptr_t 
         uint32_t info = object->info;
         if (info & ARC_IMPL_TABLE)
             release_by_table(object, limit);
-        else
+        else if (ARC_UNLIKELY(info & ARC_IMPL_MASK))
             for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1)
                 release_slot(arc_impl_masked_slot(object, mask), limit);
-        if (info & ARC_IMPL_HOOKS)
+        if (ARC_LIKELY(info & ARC_IMPL_HOOKS))
             arc_call_levels(ARC_HOOK_CLEAR, object);
     }
 }
@@ -225,12 +225,12 @@ ARC_INLINE void release_masked_slot(arc_header *object, arc_impl_slot *slot, uin
 /* Every way through this file is a special case of this one. */
 ARC_INLINE void take_steps(arc_header *object, uint32_t info, uintptr_t limit, known_facts known,
                            stepper *inner) {
-    bool by_table = known.fields == ANY_FIELDS && info & ARC_IMPL_TABLE;
-    if (known.hooks == OWN_HOOKS || (known.hooks == NO_HOOKS && by_table))
+    if (known.hooks == OWN_HOOKS ||
+        (known.hooks == NO_HOOKS && known.fields == ANY_FIELDS && info & ARC_IMPL_TABLE))
         object->info = info | ARC_IMPL_DYING;
     call_known_hooks(ARC_HOOK_FINALIZE, object, known);
 
-    if (by_table) {
+    if (known.fields == ANY_FIELDS && object->info & ARC_IMPL_TABLE) {
         release_by_table(object, limit);
     } else if (known.fields == ANY_FIELDS) {
         for (uint32_t mask = info & ARC_IMPL_MASK; mask; mask &= mask - 1)

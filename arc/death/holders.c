@@ -56,7 +56,7 @@ static bool holds_scoped_object(uintptr_t entry) {
     /* One that is half way through waits for children that are ahead of it. */
     if (object->info & (ARC_FINALIZED | ARC_LEVEL_BITS))
         return false;
-    scoped_search search = {{note_scoped_child, NULL}, false};
+    scoped_search search = {{.strong = note_scoped_child}, false};
     if (arc_type_owner(object->type))
         note_scoped_child(&search.visitor, arc_type_owner(object->type), NULL);
     for (const arc_type *level = object->type; level; level = level->base)

@@ -54,9 +54,9 @@ static void visit_edges(arc_header *object, void *visitor) {
 /* An object that something outside the region refers to, or NULL. This takes the region's own edges
  * off the counts, looks at what is left, and puts them back. */
 static const arc_header *referenced_from_outside(const arc_region *region) {
-    for_each(region, visit_edges, &(discount){{discount_edge, NULL}, UINT32_MAX});
+    for_each(region, visit_edges, &(discount){{.strong = discount_edge}, UINT32_MAX});
     const arc_header *referenced = any_referenced(region);
-    for_each(region, visit_edges, &(discount){{discount_edge, NULL}, 1});
+    for_each(region, visit_edges, &(discount){{.strong = discount_edge}, 1});
     return referenced;
 }
 
@@ -97,7 +97,7 @@ static void check_edge(arc_visitor *visitor, arc_header *child, const char *name
 
 static void check_promise(arc_header *object, void *unused) {
     (void)unused;
-    arc_visit_paths(object, &(promise){{check_edge, NULL}, object}.visitor);
+    arc_visit_paths(object, &(promise){{.strong = check_edge}, object}.visitor);
 }
 
 typedef struct region_set {

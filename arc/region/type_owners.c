@@ -126,7 +126,7 @@ static const arc_header *choose_pins(owner_search *self, size_t first) {
 }
 
 arc_type_owners arc_type_owners_protect(arc_objects region_objects) {
-    owner_search self = {.visitor = {find_private, NULL}, .found = region_objects};
+    owner_search self = {.visitor = {.strong = find_private}, .found = region_objects};
     arc_objects *owners = &self.result.owners;
     arc_objects *pinned = &self.result.pinned;
     size_t first = region_objects.count;

@@ -255,6 +255,7 @@ ARC_INLINE size_t arc_strong_count(arc_span span) {
 struct arc_visitor {
     void (*strong)(arc_visitor *visitor, arc_header *child, const char *name);
     void (*observer)(arc_visitor *visitor, const uint64_t *slot, const char *name);
+    const void **next, **end; /* NULL, so that inline code takes it for a lister that is full */
 };
 
 /* Visits every edge of a live object: its spans, then what each traverse hook reports, and last the

@@ -40,7 +40,7 @@ void arc_each_edge(const void *object, void (*visit)(void *child, const char *na
         return;
     const arc_header *header = object;
     require_live(header);
-    caller self = {{report, NULL}, visit, context};
+    caller self = {{.strong = report}, visit, context};
     const arc_field *field = NULL;
     for (size_t index = 0; (field = arc_field_at(header->type, index)); index++)
         report_field(&self, header, field);

@@ -471,8 +471,9 @@ static int64_t hook_patience(arc_dbg_captured *self) {
 
 bool arc_dbg_read_live_set(arc_dbg_captured *self) {
     arc_dbg_snapshot *snapshot = &self->snapshot;
-    reader edges = {
-        .visitor = {visit_strong, capture_observer}, .captured = self, .snapshot = snapshot};
+    reader edges = {.visitor = {.strong = visit_strong, .observer = capture_observer},
+                    .captured = self,
+                    .snapshot = snapshot};
     arc_tools_peek_begin();
     snapshot->summary = self->options.summary;
     snapshot->failed |= !arc_dbg_list_objects(self);

@@ -113,7 +113,7 @@ static void check_observed(arc_visitor *visitor, const uint64_t *slot, const cha
 
 /* An element of a container lies in no object, so its store could not be checked. */
 void arc_debug_check_edges(const arc_header *object) {
-    edge_check check = {{check_strong, check_observed}, object};
+    edge_check check = {{.strong = check_strong, .observer = check_observed}, object};
     if (arc_shared(object) && arc_impl_is_single_threaded())
         object->type->traverse(object, &check.visitor);
 }

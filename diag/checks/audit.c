@@ -173,7 +173,7 @@ static void refuse_uncleared(arc_visitor *visitor, arc_header *child, const char
 
 static void traverse(arc_dbg_audit *self, const arc_type *level,
                      void (*strong)(arc_visitor *, arc_header *, const char *)) {
-    self->visitor.strong = strong;
+    self->visitor = (arc_visitor){.strong = strong};
     self->level = level;
     if (level->traverse)
         level->traverse(self->object, &self->visitor);

@@ -10,7 +10,7 @@
 #define MOST_EXTRA_BYTES ((size_t)1 << (sizeof(size_t) == 8 ? 36 : 28))
 
 void arc_children_init(arc_children *self, void (*take)(arc_impl_lister *), bool shared_too) {
-    self->lister = (arc_impl_lister){NULL, self->words, self->words + ARC_CHILDREN_ROOM, take};
+    self->lister = (arc_impl_lister){NULL, take, self->words, self->words + ARC_CHILDREN_ROOM};
     self->meet = NULL;
     self->last.type = NULL;
     self->shared_too = shared_too;

@@ -97,16 +97,16 @@ ARC_INLINE arc_search *search_on(arc_graph *graph, arc_search *search, uint32_t 
             }
             const arc_seat_block *block = blocks[word / ARC_BLOCK_SEATS];
             arc_node *child = arc_node_in(block, word);
-            if (child->tally & ARC_ORDER_OWNED) {
-                edge++;
-            } else if (child->tally) {
-                meet_visited(graph, search, child);
+            if (child->tally) {
+                if (!(child->tally & ARC_ORDER_OWNED))
+                    meet_visited(graph, search, child);
                 edge++;
             } else if (child->end == child[-1].end) {
-                order_alone(graph, child, *edge++, owned);
+                order_alone(graph, child, (uint32_t)word, owned);
+                edge++;
             } else {
                 search->edge = edge + 1;
-                visit_node(unused, search, block, child, *edge);
+                visit_node(unused, search, block, child, (uint32_t)word);
                 search = unused;
                 unused = search->above;
                 if (ARC_UNLIKELY(!--*visits) || ARC_UNLIKELY(!unused)) {
@@ -178,7 +178,8 @@ size_t arc_graph_order(arc_graph *graph, size_t budget) {
 }
 
 void arc_graph_spread_owned(const arc_graph *graph) {
-    for (uint32_t first = graph->owned_late ? graph->order : ARC_NO_SEAT, end = 0; first; first = end) {
+    for (uint32_t first = graph->owned_late ? graph->order : ARC_NO_SEAT, end = 0; first;
+         first = end) {
         uint32_t flags = 0;
         end = first;
         do {

@@ -120,6 +120,7 @@ ARC_INLINE void list_first_cycles(arc_garbage *garbage, bool begin) {
     arc_header **member = garbage->set.members;
     for (arc_seat_block *block = garbage->blocks.first; block; block = block->next) {
         const arc_node *nodes = block->nodes;
+#pragma GCC unroll 2
         for (size_t i = 0, count = block->count; i < count; i++) {
             if (!(nodes[i].tally & ARC_ORDER_CYCLIC))
                 continue;

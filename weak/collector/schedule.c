@@ -3,7 +3,7 @@
 #include "arc/heap/usage.h"
 
 enum {
-    LEAST_NURSERY = 2048,
+    LEAST_NURSERY = 1792,
     GREATEST_NURSERY = 16 << 10,
     GREATEST_INCREMENTAL_NURSERY = 8 << 10,
     FIRST_NURSERY = 16, /* until something is known of what a candidate weighs */

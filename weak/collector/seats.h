@@ -48,7 +48,8 @@ ARC_INLINE bool arc_can_be_seated(const arc_header *object, uint32_t info) {
 }
 
 /* Seats such an object, whose info is `shape`, in a block that has room, and returns the number. */
-ARC_INLINE uint32_t arc_seat_in(arc_seat_block *block, arc_header *object, uint64_t shape, uint64_t flag) {
+ARC_INLINE uint32_t arc_seat_in(arc_seat_block *block, arc_header *object, uint64_t shape,
+                                uint64_t flag) {
     size_t index = block->count;
     block->seats[index] = (uintptr_t)object | flag | shape << ARC_SEAT_SHAPE_SHIFT;
     block->count++;

@@ -5,10 +5,12 @@
 #include "arc/heap/large.h"
 
 enum {
-    NODES_AT_ONCE = 8,
+    NODES_AT_ONCE = 8,  /* are zeroed. The array has that many to spare, */
+    NODES_IN_FRONT = 4, /* so that marking can skip four at a time */
     FIRST_WORDS = 2048,
-    HELD = 1 << 30,                     /* the tally of a seat that has no object to judge */
-    WORDS_SLACK = ARC_CHILDREN_ROOM + 4 /* what is recorded between two checks for room */
+    HELD = 1 << 30,       /* the tally of a seat that has no object to judge */
+    NODES_PER_CHECK = 32, /* for room in the record, which is also checked at each full array */
+    WORDS_SLACK = (NODES_PER_CHECK + 1) * (ARC_CHILDREN_ROOM + 1)
 };
 
 void *arc_graph_scratch(size_t size) {
@@ -25,8 +27,8 @@ static bool add_nodes(arc_seat_block *block, const void *graph) {
         __asm__("" : "+r"(i)); /* or gcc emits a slow string instruction */
     }
     if (nodes)
-        nodes->tally = HELD;
-    block->nodes = nodes ? nodes + 1 : NULL;
+        nodes[NODES_IN_FRONT - 1].tally = HELD;
+    block->nodes = nodes ? nodes + NODES_IN_FRONT : NULL;
     block->node_zero = (uintptr_t)block->nodes - block->first * sizeof *nodes;
     block->graph = nodes ? graph : NULL;
     block->live = 0;
@@ -36,7 +38,7 @@ static bool add_nodes(arc_seat_block *block, const void *graph) {
 void arc_block_drop_nodes(arc_seat_block *block) {
     block->graph = NULL;
     if (block->nodes)
-        arc_scratch_free((arc_node *)arc_impl_take(&block->nodes) - 1);
+        arc_scratch_free((arc_node *)arc_impl_take(&block->nodes) - NODES_IN_FRONT);
     if (block->edges)
         arc_scratch_free(arc_impl_take(&block->edges));
 }
@@ -125,8 +127,9 @@ static ARC_NOINLINE size_t record_from(arc_graph *graph, const void **word, cons
                                        size_t used) {
     for (; word != end; word++) {
         arc_header *child = arc_impl_header(*word);
-        uint32_t number =
-            record_simply(graph, child, graph->words, &used) ? ARC_NO_SEAT : find_any_node(graph, child);
+        uint32_t number = record_simply(graph, child, graph->words, &used)
+                              ? ARC_NO_SEAT
+                              : find_any_node(graph, child);
         if (number != ARC_NO_SEAT) {
             arc_node_at(number)->tally--;
             graph->words[used++] = number;
@@ -207,7 +210,7 @@ ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat) {
         list_observed(graph, node, seat);
     }
     size_t used = record_children(graph);
-    if (ARC_UNLIKELY(graph->leaves)) {
+    if (ARC_UNLIKELY(graph->leaves != 0)) {
         graph->words[used++] = ARC_EDGE_LEAVES | graph->leaves;
         graph->children.elements += graph->leaves;
         graph->leaves = 0;
@@ -215,7 +218,6 @@ ARC_INLINE void scan_node(arc_graph *graph, arc_node *node, uint64_t seat) {
     }
     graph->used = used;
     node->end = ARC_NODE_SCANNED | (uint32_t)used;
-    make_room_to_record(graph);
 }
 
 /* Scans a few nodes, and returns the work that it took. */
@@ -223,8 +225,12 @@ static ARC_NOINLINE size_t scan_some(arc_graph *graph, arc_seat_block *block, si
     size_t before = graph->children.elements + graph->used;
     size_t count = arc_min(block->count - graph->index, most);
     const uint64_t *seat = block->seats + graph->index;
-    for (arc_node *node = block->nodes + graph->index, *end = node + count; node != end; node++)
-        scan_node(graph, node, *seat++);
+    for (arc_node *node = block->nodes + graph->index, *last = node + count; node != last;) {
+        make_room_to_record(graph);
+        for (arc_node *end = node + arc_min((size_t)(last - node), NODES_PER_CHECK); node != end;
+             node++)
+            scan_node(graph, node, *seat++);
+    }
     graph->index += (uint32_t)count;
     return count + arc_excess(graph->children.elements + graph->used, before);
 }
@@ -276,6 +282,8 @@ static ARC_NOINLINE size_t mark_nodes(arc_graph *graph, size_t budget) {
             graph->block = block->next;
             uint32_t count = block->live < block->count ? block->count : 0;
             for (arc_node *first = block->nodes, *node = first + count;;) {
+                while (!(node[-1].tally | node[-2].tally | node[-3].tally | node[-4].tally))
+                    node -= 4;
                 while (!(--node)->tally)
                     continue;
                 if (node < first)

@@ -55,7 +55,7 @@ typedef struct arc_graph {
     size_t most_found;           /* beyond found_room. More objects count as held from outside */
     arc_phase phase;
     size_t found_room; /* how many more of its seats may be taken */
-    bool failed;          /* for want of memory, so nothing is garbage */
+    bool failed;       /* for want of memory, so nothing is garbage */
 
     arc_seat_block *block; /* where the phase has got to */
     uint32_t index;
@@ -108,7 +108,8 @@ ARC_INLINE bool arc_is_node(const void *graph, uint32_t number) {
     return number != ARC_NO_SEAT && arc_block_of_seat(number)->graph == graph;
 }
 
-/* The array has sentinels. The one in front has a tally and no edges, and the one behind neither. */
+/* The array has sentinels. The one in front has a tally and no edges, and the one behind neither.
+ */
 ARC_INLINE uint32_t arc_edges_start(const arc_node *node) {
     return node[-1].end & ARC_NODE_END;
 }
