@@ -20,6 +20,7 @@ enum {
     GREATEST_LIMIT = 128 << 10,
     GREATEST_BATCH = 16 << 10,
     SHRINKING = 1 << 20, /* spilled with no block needed meanwhile */
+    MOST_NEIGHBOURS = 32,
     CHUNKS = 4
 };
 
@@ -336,6 +337,18 @@ static ARC_NOINLINE void give_unbatched(void *block) {
     arc_reserve_settle();
 }
 
+/* Makes room in a full list, if its newest blocks can join the open run. Otherwise two classes that
+ * are freed in turn would change runs at every block. */
+ARC_INLINE void spill_neighbours(arc_near_state *thread, unsigned size_class) {
+    void *ARC_IMPL_NEAR *list = &thread->inline_part.free[size_class];
+    for (unsigned i = 0; i < MOST_NEIGHBOURS && *list; i++) {
+        void *next = ((arc_free_block *)*list)->next;
+        if (!arc_block_join_run(thread, *list))
+            return;
+        *list = next;
+    }
+}
+
 void arc_block_give_slow(void *block) {
     const arc_page *page = arc_page_of(block);
     arc_near_state *thread = arc_near_thread();
@@ -347,6 +360,8 @@ void arc_block_give_slow(void *block) {
                    ? !arc_block_push(thread, block, size_class)
                    : !push(&cache->lists[size_class], block, cache->limits[size_class])) {
         open_run(thread, cache, block, page->block_size);
+        if (is_inline(size_class))
+            spill_neighbours(thread, size_class);
         if (must_flush(cache))
             flush_and_settle(cache);
     }
