@@ -70,6 +70,11 @@ arc_stack_room arc_stack_room_here(void) {
     return (arc_stack_room){is_short ? nest : NULL, arc_max(here - most, floor)};
 }
 
+bool arc_is_in_hook(void) {
+    const arc_nest *nest = nest_at(arc_here(), arc_stack_pointer());
+    return nest && nest->hooks;
+}
+
 arc_nest *arc_nest_with_work(void) {
     arc_nest *nest = arc_impl_self()->waiting ? nest_at(arc_here(), arc_stack_pointer()) : NULL;
     return nest && nest->waiting.first ? nest : NULL;

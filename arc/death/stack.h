@@ -35,6 +35,9 @@ typedef struct arc_stack_room {
 
 arc_stack_room arc_stack_room_here(void);
 
+/* Whether a hook is open on the caller's stack. */
+bool arc_is_in_hook(void);
+
 /* The nest of the caller's stack if it has deaths waiting, and otherwise NULL. */
 arc_nest *arc_nest_with_work(void);
 

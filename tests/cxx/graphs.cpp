@@ -104,6 +104,34 @@ START_TEST(teardown_and_the_collector_free_cycles_through_containers)
 }
 END_TEST
 
+struct Shelf : arc::local_object {
+    static inline arc_collector *collector;
+    static inline size_t freed;
+    std::map<int, arc::ref<Shelf>> items;
+    Tracer tracer;
+
+    ~Shelf() {
+        freed += arc_collect(collector);
+    }
+};
+ARC_CLASS(Shelf, items);
+
+START_TEST(a_destructor_may_collect_while_a_listed_container_changes)
+{
+    auto collector = arc::adopt<void>(arc_collector_new(0));
+    Shelf::collector = static_cast<arc_collector *>(collector.handle());
+    auto shelf = arc::make<Shelf>();
+    arc_collector_add(Shelf::collector, shelf.handle());
+    for (int i = 0; i < 100; i++)
+        shelf->items[i] = arc::make<Shelf>();
+    shelf->items.clear();
+    ck_assert(Tracer::live == 1 && Shelf::freed == 0);
+    shelf->items[0] = shelf;
+    shelf.reset();
+    ck_assert(arc_collect(Shelf::collector) == 1 && Tracer::live == 0);
+}
+END_TEST
+
 struct Log : arc::object {
     Log() : while_unfinished(extra_size_of(this)) {}
     static size_t extra_size_of(Log *log) {
@@ -250,6 +278,7 @@ END_TEST
 
 SUITE("cxx graphs", every_container_is_seen_and_named,
       teardown_and_the_collector_free_cycles_through_containers,
+      a_destructor_may_collect_while_a_listed_container_changes,
       listed_strings_and_containers_count_towards_an_objects_size,
       a_destructor_in_a_cycle_never_sees_a_destroyed_member, long_chains_die_in_constant_stack,
       a_c_finalizers_releases_complete_below_deep_destructors, destructors_wait_in_a_defer_scope)

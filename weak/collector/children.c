@@ -1,9 +1,11 @@
 #include "weak/collector/children.h"
 
+#include "arc/death/stack.h"
 #include "arc/heap/buffer.h"
 #include "arc/type/buffers.h"
 #include "arc/type/cursor.h"
 
+#include <arcrt/inline/cxx.h>
 #include <malloc.h>
 
 /* A hook that says more is mistaken, and must not make a sum wrap. */
@@ -135,16 +137,24 @@ static void meet_ephemerons(arc_children *self, const arc_header *object) {
     self->elements += at.next;
 }
 
+/* The hooks of a C++ class read its containers. Those release their elements half way through a
+ * change, so a destructor cannot trust any of them. What they hold counts as held from outside. */
+static bool may_call_hooks_of(const arc_type *type) {
+    return !(type->flags & ARC_IMPL_TYPE_CLASS) || !(type->traverse || type->extra_size) ||
+           !arc_is_in_hook();
+}
+
 void arc_list_any(arc_children *self, const arc_header *object) {
     if (self->meet)
         meet_ephemerons(self, object);
     if (object->type == &arc_weak_map_type)
         return;
     const arc_header *owner = arc_type_owner(object->type);
-    bool weighed = false;
+    bool hooks = may_call_hooks_of(object->type);
+    bool weighed = !hooks;
     for (const arc_type *level = object->type; level; level = level->base) {
         list_table(self, object, level, false);
-        if (level->traverse)
+        if (level->traverse && hooks)
             level->traverse(object, (arc_visitor *)(void *)&self->lister);
         if (level->extra_size && !weighed)
             self->outside += arc_min(level->extra_size(object), MOST_EXTRA_BYTES);
