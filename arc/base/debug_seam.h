@@ -99,6 +99,9 @@ void arc_debug_check_edges(const arc_header *object);
 /* A publication has ended, and this is one of the objects that it found. */
 void arc_debug_published(const arc_header *object);
 
+/* A collector is dying, and the shared object that this observer names was its candidate. */
+void arc_debug_candidate_left(uint64_t observer);
+
 /* An unowned reference has no target. Raises that fault, if Debug knows what the target was. */
 void arc_debug_dead_unowned(uint64_t observer, const char *file, int line);
 

@@ -6,6 +6,7 @@
 
 #include "arc/os/tools.h"
 #include "arc/type/cursor.h"
+#include "diag/capture/garbage.h"
 #include "diag/capture/owned.h"
 #include "diag/capture/pairs.h"
 #include "diag/capture/set.h"
@@ -430,7 +431,7 @@ void arc_dbg_add_object(arc_dbg_captured *self, arc_header *object, size_t size,
         uint32_t info = arc_info(object);
         if (arc_number(object) == 0 || arc_info_is_dying(info))
             flags |= ARC_DBG_IS_DOUBTFUL;
-        if (arc_shared(object) && arc_info_is_tracked(info))
+        if (arc_shared(object) && arc_dbg_was_candidate(info))
             flags |= ARC_DBG_IS_SHARED_CANDIDATE;
         if (arc_dbg_references_of(self, index) >= ARC_IMPL_BAND ||
             arc_info_storage(info) >= ARC_IMPL_STACK)

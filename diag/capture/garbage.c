@@ -1,6 +1,7 @@
 #include "diag/capture/garbage.h"
 
 #include "diag/capture/set.h"
+#include "diag/track/addresses.h"
 #include "weak/collector/collector.h"
 
 /* Sets a flag on an object and on all that it reaches. */
@@ -33,13 +34,36 @@ void arc_dbg_mark_all_but_garbage(arc_dbg_captured *self) {
     arc_dbg_arena_free(&self->snapshot.arena, queue.items);
 }
 
+/* ---- Shared candidates ---- */
+
+#if ARC_DEBUG
+/* The note has the entry's state, and so goes stale when the object dies. */
+void arc_debug_candidate_left(uint64_t observer) {
+    const arc_impl_entry *entry = arc_bits_entry(observer);
+    uint64_t state = observer >> 32 | ARC_SHARED_TARGET;
+    arc_dbg_note_remove(entry, ARC_DBG_CANDIDATE_NOTE);
+    arc_dbg_note_add(entry, ARC_DBG_CANDIDATE_NOTE, &state, sizeof state);
+}
+#endif
+
+bool arc_dbg_was_candidate(uint32_t info) {
+#if ARC_DEBUG
+    if (info & ARC_IMPL_OBSERVED) {
+        const arc_impl_entry *entry = arc_impl_entry_at(arc_info_index(info));
+        const uint64_t *noted = arc_dbg_note_find(entry, ARC_DBG_CANDIDATE_NOTE);
+        return noted && *noted == arc_impl_entry_state(entry);
+    }
+#endif
+    return arc_info_is_tracked(info);
+}
+
 /* ---- What collectors will free ---- */
 
 typedef struct collector_reader {
     arc_dbg_captured *captured;
     const arc_collector *collector;
     arc_dbg_queue queue;
-    bool frees_shared;
+    bool collects, frees_shared;
     uint32_t *holders; /* for each object: the edges to it that no collection is known to remove */
 } collector_reader;
 
@@ -51,11 +75,16 @@ static bool is_collector(arc_dbg_captured *self, uint32_t index) {
 }
 
 /* In place, another thread's collector may be changing. */
-static bool is_live_and_readable(const arc_dbg_captured *self, uint32_t index) {
-    unsigned flags = *arc_dbg_flags_of(self, index);
+static bool is_readable_collector(arc_dbg_captured *self, uint32_t index) {
+    return is_collector(self, index) &&
+           !(*arc_dbg_flags_of(self, index) &
+             (ARC_DBG_IS_DOUBTFUL | (self->progress ? 0 : ARC_DBG_IS_FOREIGN)));
+}
+
+static bool can_still_collect(const arc_dbg_captured *self, uint32_t collector) {
+    unsigned flags = *arc_dbg_flags_of(self, collector);
     return flags & ARC_DBG_IS_MARKED &&
-           !(flags & (ARC_DBG_IS_DOUBTFUL | (self->progress ? 0 : ARC_DBG_IS_FOREIGN))) &&
-           (flags & ARC_DBG_IS_REACHED || !self->knows_all_roots);
+           (flags & ARC_DBG_IS_REACHED || !self->snapshot.summary.scanned);
 }
 
 /* A collection does not look past a hidden edge, or a shared object that it may not free. */
@@ -82,7 +111,11 @@ static void claim_candidates(void *context) {
             const arc_header *object =
                 block->seats[i] & ARC_SEAT_FOUND ? NULL : arc_seat_object(block->seats[i], true);
             uint32_t index = object ? index_of_candidate(captured, object) : ARC_DBG_NONE;
-            if (index != ARC_DBG_NONE)
+            if (index == ARC_DBG_NONE)
+                continue;
+            if (!arc_seat_object(block->seats[i], false))
+                *arc_dbg_flags_of(captured, index) |= ARC_DBG_IS_SHARED_CANDIDATE;
+            if (self->collects)
                 claim(self, index);
         }
     }
@@ -92,6 +125,7 @@ static void claim_for(collector_reader *self, uint32_t collector) {
     arc_dbg_captured *captured = self->captured;
     const char *single_threaded = captured->runtime->single_threaded;
     self->collector = (const arc_collector *)arc_dbg_address_of(&captured->directory, collector);
+    self->collects = can_still_collect(captured, collector);
     self->frees_shared = self->collector->threads_stopped || (single_threaded && *single_threaded);
 #if ARC_OS_MAKES_COPIES
     if (captured->progress)
@@ -155,7 +189,7 @@ uint32_t arc_dbg_find_collectable(arc_dbg_captured *self) {
     }
     free_by_counting(&reader);
     for (uint32_t i = 0; i < count; i++)
-        if (is_collector(self, i) && is_live_and_readable(self, i))
+        if (is_readable_collector(self, i))
             claim_for(&reader, i);
     free_by_counting(&reader);
     /* Whatever has a holder even then stays, with all that it reaches. */

@@ -76,12 +76,13 @@ ARC_INLINE uint8_t *arc_dbg_mark_of(const void *address) {
 void arc_dbg_each_mark(void (*action)(void *address, void *context), void *context);
 
 typedef enum arc_dbg_note_kind {
-    ARC_DBG_RECORD_NOTE,  /* on an object in the program's own storage: live.h */
-    ARC_DBG_ROOT_NOTE,    /* on a slot: roots.h */
-    ARC_DBG_REF_NOTE,     /* on a slot: checks/assignments.c */
-    ARC_DBG_GIVEN_NOTE,   /* on a slot: unlisted.h */
-    ARC_DBG_HISTORY_NOTE, /* on a record: history.h */
-    ARC_DBG_MEMBER_NOTE   /* on a record: unlisted.h */
+    ARC_DBG_RECORD_NOTE,   /* on an object in the program's own storage: live.h */
+    ARC_DBG_ROOT_NOTE,     /* on a slot: roots.h */
+    ARC_DBG_REF_NOTE,      /* on a slot: checks/assignments.c */
+    ARC_DBG_GIVEN_NOTE,    /* on a slot: unlisted.h */
+    ARC_DBG_HISTORY_NOTE,  /* on a record: history.h */
+    ARC_DBG_MEMBER_NOTE,   /* on a record: unlisted.h */
+    ARC_DBG_CANDIDATE_NOTE /* on a registry entry: capture/garbage.c */
 } arc_dbg_note_kind;
 
 /* Each returns the note's data, or NULL if there is no note or no memory for one. The data stays

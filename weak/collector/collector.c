@@ -32,10 +32,24 @@ static void traverse_collector(const void *self, arc_visitor *visitor) {
     }
 }
 
+static bool is_shared_candidate(uint64_t seat) {
+    return !(seat & ARC_SEAT_FOUND) && arc_seat_is_taken(seat) && !arc_seat_object(seat, false);
+}
+
+/* So that the report at exit can still say why their cycles were kept. */
+static void note_shared_candidates(const arc_collector *collector) {
+    for (const arc_seat_block *block = collector->seats.newest; block; block = block->older)
+        for (uint32_t i = 0; i < block->count; i++)
+            if (is_shared_candidate(block->seats[i]))
+                ARC_DEBUG_CALL(candidate_left(block->seats[i]));
+}
+
 static void finalize_collector(void *self) {
     arc_collector *collector = self;
     __atomic_fetch_sub(&arc_short_pauses_wanted, collector->incremental, __ATOMIC_RELAXED);
     arc_pass_abandon(collector);
+    if (ARC_DEBUG)
+        note_shared_candidates(collector);
     arc_seats_free(&collector->seats);
     collector->nursery = (arc_seat_list){0};
 }
@@ -311,9 +325,8 @@ arc_collector_usage arc_collector_stats(const arc_collector *constant) {
         usage.candidates += block->mixed ? 0 : block->count - block->vacated;
         for (uint32_t i = 0; block->mixed && i < block->count; i++) {
             uint64_t seat = block->seats[i];
-            bool is_candidate = !(seat & ARC_SEAT_FOUND) && arc_seat_is_taken(seat);
-            usage.candidates += is_candidate;
-            usage.shared += is_candidate && !shared_too && !arc_seat_object(seat, false);
+            usage.candidates += !(seat & ARC_SEAT_FOUND) && arc_seat_is_taken(seat);
+            usage.shared += !shared_too && is_shared_candidate(seat);
         }
     }
     arc_collector_unlock(collector);

@@ -185,6 +185,45 @@ static APART void outside(bool in_table) {
     }
 }
 
+typedef struct Instance {
+    arc_header arc;
+    const char *class;
+    void **items;
+    size_t count;
+} Instance;
+
+static void name_class(const void *self, char *buffer, size_t size) {
+    (void)snprintf(buffer, size, "%s", ((const Instance *)self)->class);
+}
+
+static ARC_TYPE(Instance, ARC_FIELDS(ARC_STRONG_BUFFER(Instance, items, count)),
+                .class_name = name_class);
+
+static void *return_at_once(void *result) {
+    return result;
+}
+
+/* Instances that each hold themselves from a buffer of `number` bytes, and a shared candidate that
+ * is observed. A buffer that is in no field holds a Link. */
+static APART void script(void) {
+    const char *const classes[] = {"Point", "Point", "Line", ""};
+    arc_collector *collector = local = arc_publish(arc_collector_new(0));
+    for (size_t i = 0; i < 4; i++) {
+        Instance *made = arc_new(Instance);
+        made->class = classes[i];
+        made->items = memset(arc_buffer_alloc(number), 0, number);
+        made->items[made->count++] = made;
+        (void)arc_weak_make(made);
+        if (i == 2)
+            arc_collector_add(collector, made);
+    }
+    block = memset(arc_buffer_alloc(number), 0, number);
+    block[1] = arc_new(Link);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, return_at_once, NULL) != 0 || pthread_join(thread, NULL) != 0)
+        _exit(3);
+}
+
 static size_t kib_in_status(const char *label) {
     char text[4096] = "";
     FILE *status = fopen("/proc/self/status", "re");
@@ -231,6 +270,8 @@ int main(int argc, char **argv) {
         graph();
     else if (strcmp(scene, "places") == 0)
         places();
+    else if (strcmp(scene, "script") == 0)
+        script();
     else if (strcmp(scene, "unloaded") == 0)
         unloaded();
     else if (strcmp(scene, "table") == 0 || strcmp(scene, "missed") == 0)

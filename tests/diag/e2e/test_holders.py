@@ -40,10 +40,12 @@ class Holders(Built):
                          "arcrt: 100 objects are garbage that a collector will free\n")
 
     def test_a_report_says_that_a_candidates_cycle_is_shared(self):
-        for steps, shared in (["no-collector"], False), (["publish", "sleeper"], True):
-            text = self.text_of("candidates", *steps)
-            self.assertIn("strong cycle, 100 times", text)
-            self.assertEqual("this cycle is shared" in text, shared, text)
+        for first in "candidates", "observe candidates":
+            for then in ("no-collector", "end-collector", "publish sleeper",
+                         "publish no-collector", "publish end-collector"):
+                text = self.text_of(*first.split(), *then.split())
+                self.assertIn("strong cycle, 100 times", text)
+                self.assertEqual("this cycle is shared" in text, "publish" in then, (first, then))
 
     def test_leaked_counts_only_leaks(self):
         text = self.text_of("table", "lose", "term")

@@ -49,6 +49,19 @@ class Whole(Case):
         for field in ("left", "hidden", "pair.value", "items"):
             self.assertIn(f"Node.{field}", names)
 
+    def test_instances_have_their_class_names_and_their_buffers(self):
+        for profile in PROFILES:
+            for size in 200, 1500, 1 << 20:
+                report = self.take(profile, "script", size)
+                leaks = {each["signature"]: each for each in report["findings"] if each["leak"]}
+                self.assertEqual({name: (each["instances"], each["shared_candidate"])
+                                  for name, each in leaks.items()},
+                                 {"Point.items": (2, False), "Line.items": (1, True),
+                                  "Instance.items": (1, False)}, (profile, size))
+                self.assertTrue(size < leaks["Line.items"]["kept_bytes"] < 1.3 * size + 100,
+                                leaks["Line.items"])
+                self.assertIn("Link", {held for _, held in holders(report)}, (profile, size))
+
     def test_holders_are_named_and_only_the_ring_through_own_storage_leaks(self):
         for profile in (*PROFILES, "release_static"):
             report = self.take(profile, "places")

@@ -25,6 +25,7 @@ static ARC_TYPE(Conn, ARC_FIELDS(ARC_STRONG(Conn, peer)));
 static Conn *volatile table[MANY];
 static volatile uint64_t operands[MANY];
 static arc_collector *collector;
+static bool observes;
 
 STEP fill_table(void) {
     for (volatile int i = 0; i < MANY; i++)
@@ -70,7 +71,17 @@ STEP make_candidates(void) {
         ARC_AUTO Conn *conn = arc_new(Conn);
         arc_store(conn, peer, conn);
         arc_collector_add(collector, conn);
+        if (observes)
+            (void)arc_weak_make(conn);
     }
+}
+
+STEP observe_candidates(void) {
+    observes = true;
+}
+
+STEP release_collector(void) {
+    arc_release(arc_take(&collector));
 }
 
 STEP publish_collector(void) {
@@ -182,6 +193,8 @@ int main(int count, char **arguments) {
                  {"candidates", make_candidates},
                  {"publish", publish_collector},
                  {"no-collector", lose_collector},
+                 {"observe", observe_candidates},
+                 {"end-collector", release_collector},
                  {"sleeper", start_sleeper},
                  {"scope", exit_in_scope},
                  {"exit", exit_now},
