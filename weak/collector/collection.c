@@ -99,7 +99,10 @@ size_t arc_collect_fully(arc_collector *collector) {
     arc_pass_abandon(collector);
     arc_garbage garbage;
     arc_seat_list all = take_all_candidates(collector);
+    size_t seats = arc_list_length(&all);
+    arc_seats_sift(&all, &all);
     arc_findings seen = find_garbage(collector, &garbage, &all, SIZE_MAX, NULL);
+    seen.candidates = seats;
     collector->collections++;
     collector->full_collections++;
     arc_schedule_full(&collector->schedule, &seen, SIZE_MAX);

@@ -252,7 +252,8 @@ bool arc_seat_sift(arc_seat_block *block, uint32_t index, arc_seat_list *to) {
 
 /* When the list's last block is full, the block being read becomes the next. */
 void arc_seats_sift_block(arc_seat_block *block, arc_seat_list *to) {
-    if (!block->mixed && block->count - block->vacated >= DENSE) {
+    bool is_packed = block->count && !block->vacated && !arc_list_has_room(to);
+    if (!block->mixed && (is_packed || block->count - block->vacated >= DENSE)) {
         arc_list_append(to, block);
         return;
     }
