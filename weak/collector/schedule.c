@@ -5,7 +5,7 @@
 enum {
     LEAST_NURSERY = 1792,
     GREATEST_NURSERY = 16 << 10,
-    GREATEST_INCREMENTAL_NURSERY = 8 << 10,
+    GREATEST_INCREMENTAL_NURSERY = 4 << 10,
     FIRST_NURSERY = 16, /* until something is known of what a candidate weighs */
     MOST_SKIPS = 7,
     WORK_PER_CANDIDATE = 16,
