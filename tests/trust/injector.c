@@ -156,7 +156,9 @@ void fail_each_allocation_of(void (*scenario)(void)) {
     progress *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     ck_assert(shared != MAP_FAILED);
-    for (unsigned variant = 0; variant < 4; variant++) {
+    /* Under a sanitizer the last two would repeat the first: objects come from malloc anyway. */
+    unsigned variants = real_tools_watch_malloc() ? 2 : 4;
+    for (unsigned variant = 0; variant < variants; variant++) {
         plan.for_good = variant & 1;
         plan.from_malloc = variant & 2;
         memset(shared, 0, sizeof *shared);
