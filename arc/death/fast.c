@@ -350,41 +350,46 @@ static ARC_NOINLINE void kill_observed(arc_header *object, uintptr_t limit) {
 
 /* True if the type has no reclaim hook, and no base has a hook or an owner. */
 ARC_INLINE bool has_only_own_hooks(const arc_type *type) {
-    if (ARC_LIKELY(!((uintptr_t)type->base | (uintptr_t)type->reclaim)))
-        return true;
-    for (const arc_type *level = type->base; level; level = level->base)
+    for (const arc_type *level = type->base; ARC_UNLIKELY(level); level = level->base)
         if ((uintptr_t)level->finalize | (uintptr_t)level->clear | (uintptr_t)level->reclaim |
             (uintptr_t)level->owner)
             return false;
     return !type->reclaim;
 }
 
-void arc_kill_other(arc_header *object, uintptr_t limit) {
-    uint32_t info = object->info;
-    const arc_type *type = object->type;
-    if (arc_info_is_seated(info)) {
-        info = arc_unseat(info);
-        info |= (uint32_t)arc_page_of(object)->inline_class << ARC_IMPL_LIST_SHIFT;
-        object->info = info;
-    }
-    uint32_t kind = info & ~ARC_LEAF_INFO;
-    if (ARC_LIKELY(kind == ARC_IMPL_HOOKS) && ARC_LIKELY(has_only_own_hooks(type))) {
-        kill_hooked_0(object, limit, 0, 0);
-    } else if (kind <= ARC_SHORT_MASK) {
+/* `kind` is the info of an object that has no seat, less the bits that a leaf may have. */
+static ARC_NOINLINE void kill_by_kind(arc_header *object, uintptr_t limit, uint32_t kind) {
+    if (kind <= ARC_SHORT_MASK)
         arc_killers_by_mask[kind](object, limit);
-    } else if (ARC_UNLIKELY(kind >= ARC_IMPL_DYING)) {
+    else if (ARC_UNLIKELY(kind >= ARC_IMPL_DYING))
         kill_observed(object, limit);
-    } else if (!(kind & ARC_IMPL_HOOKS)) {
+    else if (!(kind & ARC_IMPL_HOOKS))
         kill_rest(object, limit);
-    } else if (!has_only_own_hooks(type)) {
+    else if (ARC_UNLIKELY(!has_only_own_hooks(object->type)))
         kill_any(object, limit);
-    } else if (kind > (ARC_IMPL_HOOKS | 3)) {
+    else if (kind > (ARC_IMPL_HOOKS | 3))
         kill_hooked_rest(object, limit, 0, 0);
-    } else if (kind == (ARC_IMPL_HOOKS | 3)) {
+    else if (kind == (ARC_IMPL_HOOKS | 3))
         kill_hooked_2(object, limit, 0, 1);
-    } else {
+    else if (kind == ARC_IMPL_HOOKS)
+        kill_hooked_0(object, limit, 0, 0);
+    else
         kill_hooked_1(object, limit, kind >> 1 & 1, 0);
+}
+
+/* An interpreter's objects mostly have hooks of their own and no table. */
+void arc_kill_other(arc_header *object, uintptr_t limit) {
+    uint32_t kind = arc_info(object) & ~ARC_LEAF_INFO;
+    if (kind != ARC_IMPL_HOOKS && arc_info_is_seated(kind)) {
+        uint32_t shape = arc_unseat(object->info);
+        object->info = shape | (uint32_t)arc_page_of(object)->inline_class << ARC_IMPL_LIST_SHIFT;
+        kind = shape & ~ARC_LEAF_INFO;
     }
+    if (ARC_LIKELY(kind == ARC_IMPL_HOOKS) &&
+        ARC_LIKELY(!((uintptr_t)object->type->base | (uintptr_t)object->type->reclaim)))
+        kill_hooked_0(object, limit, 0, 0);
+    else
+        kill_by_kind(object, limit, kind);
 }
 
 #endif
