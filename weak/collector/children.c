@@ -14,7 +14,7 @@
 void arc_children_init(arc_children *self, void (*take)(arc_impl_lister *), bool shared_too) {
     self->lister = (arc_impl_lister){NULL, take, self->words, self->words + ARC_CHILDREN_ROOM};
     self->meet = NULL;
-    self->last.type = NULL;
+    arc_children_forget_type(self);
     self->shared_too = shared_too;
     self->has_owners = false;
     self->elements = self->outside = 0;

@@ -23,7 +23,7 @@ typedef struct arc_children {
     arc_impl_lister lister;
     /* Called for each ephemeron, which is a weak map's pair, from its map and from its key. */
     void (*meet)(struct arc_children *self, const arc_pair *pair, bool from_key);
-    arc_tagged_type last; /* that embeds one value. Forget it whenever the program has run */
+    arc_tagged_type last; /* that was met, and embeds one value */
     bool shared_too;      /* shared objects may be read */
     bool has_owners;      /* some object's type had one */
     size_t elements;      /* of arrays and buffers that were read */
@@ -33,6 +33,11 @@ typedef struct arc_children {
 
 /* `take` judges the words so far and empties the array. It is called when that is full. */
 void arc_children_init(arc_children *self, void (*take)(arc_impl_lister *), bool shared_too);
+
+/* Call this whenever the program has run, since a descriptor's address may have been used again. */
+ARC_INLINE void arc_children_forget_type(arc_children *self) {
+    self->last.type = (const arc_type *)(void *)self; /* no object's */
+}
 
 ARC_INLINE void arc_children_add(arc_children *self, const void *word) {
     if (ARC_UNLIKELY(self->lister.next == self->lister.end))

@@ -367,7 +367,7 @@ bool arc_graph_advance(arc_graph *graph, size_t budget, bool shared_too) {
     bool at_once = budget == SIZE_MAX && graph->phase == ARC_PREPARE;
     budget = arc_min(budget, SIZE_MAX / 2);
     graph->children.shared_too = shared_too;
-    graph->children.last.type = NULL;
+    arc_children_forget_type(&graph->children);
     while (graph->phase != ARC_ORDERED && !graph->failed) {
         if (ARC_DEBUG && at_once && graph->phase == ARC_MARK)
             check_tallies(graph);

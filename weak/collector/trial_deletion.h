@@ -56,6 +56,7 @@ typedef struct arc_graph {
     arc_phase phase;
     size_t found_room; /* how many more of its seats may be taken */
     bool failed;       /* for want of memory, so nothing is garbage */
+    bool owned_late;   /* some node is OWNED, and perhaps not yet the rest of its component */
 
     arc_seat_block *block; /* where the phase has got to */
     uint32_t index;
@@ -65,8 +66,6 @@ typedef struct arc_graph {
     bool has_leaves;
     uint32_t stack;                                   /* of nodes to mark */
     struct arc_search *path, *unused, *search_chunks; /* see components.c */
-
-    bool owned_late; /* some node is OWNED, and perhaps not yet the rest of its component */
 
     size_t work;    /* nodes, edges and elements that were scanned */
     uint32_t order; /* the first node that is not live. A component precedes those it reaches */
