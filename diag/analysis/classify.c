@@ -203,7 +203,7 @@ static void search_from(search *self, uint32_t start) {
     }
 }
 
-void arc_dbg_find_components(arc_dbg_analysis *self) {
+static void find_components(arc_dbg_analysis *self) {
     arc_dbg_graph *graph = &self->graph;
     search tarjan = {graph, ARC_DBG_NEW(self, visit, graph->count), 0, 0};
     for (uint32_t i = 0; i < graph->count; i++)
@@ -213,4 +213,42 @@ void arc_dbg_find_components(arc_dbg_analysis *self) {
         graph->nodes[i].mark = ARC_DBG_NONE;
     ARC_ASSERT(tarjan.open == 0);
     arc_dbg_arena_free(&self->arena, tarjan.path);
+}
+
+/* A thread that is half way through a store can make one live cycle look unreachable, and need not
+ * have a pointer to it at hand. So cycles that other memory points to are in doubt, unless there
+ * are more of them than there were threads at work. Returns whether any is. */
+static bool doubt_cycles_pointed_at(arc_dbg_analysis *self) {
+    arc_dbg_graph *graph = &self->graph;
+    bool *pointed_at = ARC_DBG_NEW(self, bool, graph->components);
+    uint32_t cycles = 0;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const arc_dbg_node *node = &graph->nodes[i];
+        if (node->class != ARC_DBG_CYCLE ||
+            !(arc_dbg_object_at(graph, i)->flags & ARC_DBG_IS_POINTED_AT))
+            continue;
+        cycles += !pointed_at[node->component];
+        pointed_at[node->component] = true;
+    }
+    bool any = cycles > 0 && cycles <= graph->snapshot->summary.busy_threads;
+    for (uint32_t i = 0; any && i < graph->count; i++) {
+        arc_dbg_node *node = &graph->nodes[i];
+        if (node->class == ARC_DBG_CYCLE) {
+            node->doubtful = node->may_be_changing = pointed_at[node->component];
+            node->class = ARC_DBG_GARBAGE;
+        }
+        node->component = ARC_DBG_NONE;
+        node->leads = false;
+    }
+    arc_dbg_arena_free(&self->arena, pointed_at);
+    return any;
+}
+
+void arc_dbg_find_components(arc_dbg_analysis *self) {
+    find_components(self);
+    if (!doubt_cycles_pointed_at(self))
+        return;
+    spread(&self->graph, ARC_DBG_UNEXAMINED);
+    self->graph.components = 0;
+    find_components(self);
 }

@@ -23,7 +23,8 @@ typedef struct arc_dbg_node {
     bool root : 1;
     bool foreign : 1;
     bool doubtful : 1; /* as in the snapshot, or the target of more edges than it has references */
-    bool leads : 1;    /* paths into its unreachable cycle start here */
+    bool may_be_changing : 1; /* it is on a cycle that is leaked unless a thread is changing it */
+    bool leads : 1;           /* paths into its unreachable cycle start here */
 } arc_dbg_node;
 
 typedef struct arc_dbg_graph {

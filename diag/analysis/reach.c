@@ -60,7 +60,8 @@ static bool is_lost(const arc_dbg_analysis *self, uint32_t node) {
 /* A thread that is about to store an object has retained it, and has only one pointer yet. */
 static bool is_over_retained(const arc_dbg_analysis *self, const arc_dbg_holder_row *row) {
     const arc_dbg_object *object = arc_dbg_object_at(&self->graph, row->object);
-    bool in_transit = object->flags & ARC_DBG_IS_IN_USE && row->places & IN_HAND;
+    bool in_transit =
+        object->flags & (ARC_DBG_IS_IN_USE | ARC_DBG_IS_POINTED_AT) && row->places & IN_HAND;
     return object->references > (uint64_t)row->pointers + in_transit;
 }
 
@@ -133,7 +134,7 @@ static bool is_unjudged(const arc_dbg_analysis *self, uint32_t index) {
     /* The hidden edges of a rooted object make other objects unexamined, if they matter. */
     if (node->class == ARC_DBG_ROOTED)
         return false;
-    if (arc_dbg_object_at(&self->graph, index)->flags & ARC_DBG_IS_UNREAD)
+    if (node->may_be_changing || arc_dbg_object_at(&self->graph, index)->flags & ARC_DBG_IS_UNREAD)
         return true;
     if (!arc_dbg_held_from_outside(node) || node->doubtful)
         return false;
@@ -169,12 +170,29 @@ void arc_dbg_count_unread(arc_dbg_analysis *self) {
             "the kernel may have their only pointers: in requests that wait in io_uring, or in "
             "epoll's data, which a core file lacks and /proc may refuse"};
     const arc_dbg_summary *summary = &self->snapshot->summary;
-    for (uint32_t i = 0; i < self->graph.count; i++)
-        self->report.unread +=
-            arc_dbg_serial(&self->graph, i) >= self->request.since && is_unjudged(self, i);
-    if (self->report.unread)
-        self->report.why_unread =
-            summary->no_hooks && !summary->obstacle
-                ? "traverse hooks were not run, since no sandbox could be set up for them"
-                : obstacles[summary->obstacle];
+    size_t *of_site = ARC_DBG_NEW(self, size_t, self->snapshot->sites.count);
+    size_t most = 0;
+    uint32_t typical = 0;
+    bool only_changing = true;
+    for (uint32_t i = 0; i < self->graph.count; i++) {
+        if (arc_dbg_serial(&self->graph, i) < self->request.since || !is_unjudged(self, i))
+            continue;
+        self->report.unread++;
+        only_changing &= self->graph.nodes[i].may_be_changing;
+        if (++of_site[arc_dbg_object_at(&self->graph, i)->site] > most) {
+            most++;
+            typical = i;
+        }
+    }
+    if (!self->report.unread)
+        return;
+    const char *why = obstacles[summary->obstacle];
+    if (only_changing)
+        why = "they form a strong cycle that only plain pointers lead to, which is a leak unless a "
+              "running thread was changing it";
+    else if (summary->no_hooks && !summary->obstacle)
+        why = "traverse hooks were not run, since no sandbox could be set up for them";
+    self->report.why_unread =
+        arc_dbg_format(self, "%s; the commonest type is %s", why,
+                       arc_dbg_text_of(self, arc_dbg_type_name(self->snapshot, typical)));
 }

@@ -42,10 +42,10 @@ typedef struct arc_dbg_capture_options {
 
 /* Flags of an object that only the capture uses. */
 enum {
-    ARC_DBG_IS_DESCRIBABLE = 1 << 11, /* it has a describe hook that is safe to call */
-    ARC_DBG_HAS_SURPLUS = 1 << 12,    /* it has more references than edges to it */
-    ARC_DBG_HAS_DEFICIT = 1 << 13,    /* it has fewer */
-    ARC_DBG_IS_MARKED = 1 << 14,      /* for one search at a time */
+    ARC_DBG_IS_DESCRIBABLE = 1 << 12, /* it has a describe hook that is safe to call */
+    ARC_DBG_HAS_SURPLUS = 1 << 13,    /* it has more references than edges to it */
+    ARC_DBG_HAS_DEFICIT = 1 << 14,    /* it has fewer */
+    ARC_DBG_IS_MARKED = 1 << 15,      /* for one search at a time */
     ARC_DBG_STORED_FLAGS = ARC_DBG_IS_DESCRIBABLE - 1
 };
 

@@ -1,5 +1,7 @@
 #include "diag/capture/holder_rows.h"
 
+#include "arc/type/edges.h"
+
 enum {
     RECENT_HOLDERS = 4
 };
@@ -39,12 +41,21 @@ void arc_dbg_count_pointer(arc_dbg_captured *self, uint32_t index) {
         arc_dbg_set_holder(self, index, row);
 }
 
-/* An edge from an object that was reached has been counted as a word, unless a hook computes it. */
+/* The edge to a type's owner is no word of the instance. */
+static bool leads_to_owner(const arc_dbg_snapshot *snapshot, arc_dbg_edge edge) {
+    const char *field = arc_dbg_string_at(snapshot, snapshot->steps.items[edge.step].field);
+    return strcmp(field, ARC_OWNER_EDGE) == 0;
+}
+
+/* Any other edge from an object that was reached has been counted as a word, unless a hook computes
+ * it. */
 void arc_dbg_count_edges_as_pointers(arc_dbg_captured *self) {
     for (uint32_t i = 0; i < arc_dbg_object_count(self); i++) {
         ARC_DBG_EACH_EDGE_OF(edge, self, i) {
             uint32_t target = self->snapshot.edges.items[edge].target;
-            if (!(*arc_dbg_flags_of(self, i) & ARC_DBG_IS_REACHED) || target == i)
+            if (!(*arc_dbg_flags_of(self, i) & ARC_DBG_IS_REACHED) || target == i ||
+                (*arc_dbg_flags_of(self, target) & ARC_DBG_HAS_SURPLUS &&
+                 leads_to_owner(&self->snapshot, self->snapshot.edges.items[edge])))
                 arc_dbg_count_pointer(self, target);
         }
     }

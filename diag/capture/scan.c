@@ -85,11 +85,17 @@ static void reach_object(scanner *self, uint32_t index, task from, arc_dbg_place
     add_task(self, index, from);
 }
 
+static bool is_in_hand(const task *from) {
+    return from->place == ARC_DBG_IN_STACK || from->place == ARC_DBG_IN_REGISTER;
+}
+
 /* `pointers` is how many more words are known to point to the object. Only an object that is held
  * from outside has a holder. */
 static void note_holder(scanner *self, uint32_t index, const task *from, uint32_t pointers) {
     if (from->in_use)
-        *scan_flags(self, index) |= ARC_DBG_IS_IN_USE;
+        *scan_flags(self, index) |= is_in_hand(from) || !self->threads->complete
+                                        ? ARC_DBG_IS_IN_USE
+                                        : ARC_DBG_IS_POINTED_AT;
     reach_object(self, index, *from, ARC_DBG_IN_OBJECT);
     if (!(*scan_flags(self, index) & ARC_DBG_HAS_SURPLUS))
         return;
@@ -132,10 +138,6 @@ static uint32_t number_of_block(const scanner *self, const arc_os_extent *block)
     return (uint32_t)(self->roots->roots.count +
                       (is_record ? blocks->count + (size_t)(block - self->records.items)
                                  : (size_t)(block - blocks->items)));
-}
-
-static bool is_in_hand(const task *from) {
-    return from->place == ARC_DBG_IN_STACK || from->place == ARC_DBG_IN_REGISTER;
 }
 
 static void reach_block(scanner *self, arc_os_extent *block, uintptr_t pointer, task from) {
@@ -292,11 +294,11 @@ static bool is_busy_with_id(const arc_os_threads *threads, int id) {
     return is_busy(threads->caller);
 }
 
-static bool any_is_busy(const arc_os_threads *threads) {
-    bool any = !threads->complete || is_busy(threads->caller);
-    for (size_t i = 0; i < threads->other_count && !any; i++)
-        any = is_busy(&threads->others[i]);
-    return any;
+static uint32_t count_busy(const arc_os_threads *threads) {
+    uint32_t count = is_busy(threads->caller);
+    for (size_t i = 0; i < threads->other_count; i++)
+        count += is_busy(&threads->others[i]);
+    return count;
 }
 
 /* A thread that a signal has caught at work will never go on, so further looks would show nothing.
@@ -411,13 +413,15 @@ static bool prepare_scan(scanner *self, const arc_dbg_own_memory *own) {
 arc_dbg_scan_gaps arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots) {
     arc_dbg_snapshot *snapshot = &captured->snapshot;
     const arc_os_threads *threads = &roots->process->threads;
+    snapshot->summary.busy_threads = count_busy(threads);
     scanner self = {.captured = captured,
                     .snapshot = snapshot,
                     .options = &captured->options,
                     .directory = &captured->directory,
                     .threads = threads,
                     .roots = roots,
-                    .any_busy = captured->options.any_instant && any_is_busy(threads)};
+                    .any_busy = captured->options.any_instant &&
+                                (snapshot->summary.busy_threads || !threads->complete)};
     arc_dbg_own_memory own = {0};
     snapshot->failed |= !arc_dbg_list_own_memory(captured, &own);
     if (snapshot->failed || !prepare_scan(&self, &own))

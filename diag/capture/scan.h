@@ -11,7 +11,7 @@ typedef struct arc_dbg_scan_gaps {
     bool unknown; /* only unknown memory leads to some object that is held from outside */
 } arc_dbg_scan_gaps;
 
-/* Sets ARC_DBG_IS_REACHED and ARC_DBG_IS_IN_USE, adds the holders, and marks the snapshot as
+/* Sets ARC_DBG_IS_REACHED, IN_USE and POINTED_AT, adds the holders, and marks the snapshot as
  * scanned; or sets `failed`. Unknown memory is read last, and is no object's holder. Afterwards, no
  * unmarked block is in use by the program or the runtime. */
 arc_dbg_scan_gaps arc_dbg_scan(arc_dbg_captured *captured, arc_os_roots *roots);

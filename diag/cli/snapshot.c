@@ -80,7 +80,8 @@ static int analyse(const invocation *self, arc_dbg_snapshot *snapshot, arc_dbg_r
     }
     bool complete = deliver(self, report, &options);
     if (report->unread && (self->output || options.format != ARC_FORMAT_TEXT))
-        warnx("process %d was not fully checked: %s", report->pid, report->why_unread);
+        warnx("process %d was not fully checked: %zu object%s not judged: %s", report->pid,
+              report->unread, arc_dbg_plural(report->unread), report->why_unread);
     if (report->no_hooks && (self->output || options.format != ARC_FORMAT_TEXT))
         warnx(ARC_DBG_NO_HOOKS);
     int status = report->has_leaks || report->problems.count ? STATUS_LEAKS

@@ -88,7 +88,7 @@ static void put_notes(page *self, const arc_dbg_group *group, bool compared, boo
         end_line(self);
     }
     if (group->moved.bytes) {
-        (void)fprintf(self->out, "       other paths lost as much as %s of that",
+        (void)fprintf(self->out, "       up to %s of that may have moved here from other paths",
                       arc_dbg_format_bytes(group->moved.bytes, false).text);
         end_line(self);
     }

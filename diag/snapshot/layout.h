@@ -69,7 +69,8 @@ typedef struct arc_dbg_table_header {
     X(no_lines)                                                                                    \
     X(taken)                                                                                       \
     X(resident)                                                                                    \
-    X(no_hooks)
+    X(no_hooks)                                                                                    \
+    X(busy_threads)
 
 #define ARC_DBG_TALLY_WORDS(X, tally) X(stats.tally.objects) X(stats.tally.sites)
 

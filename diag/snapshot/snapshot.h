@@ -36,7 +36,9 @@ enum {
     ARC_DBG_IS_UNREAD = 128, /* a hook or a buffer of it hung, crashed or was not safe to read */
     ARC_DBG_IS_IN_USE = 256, /* a thread may have been moving a reference to it */
     ARC_DBG_IS_SHARED_CANDIDATE = 512, /* it is shared, and a collector has known it */
-    ARC_DBG_IS_COLLECTABLE = 1024      /* it is garbage that a live collector will free */
+    ARC_DBG_IS_COLLECTABLE = 1024,     /* it is garbage that a live collector will free */
+    /* A thread was at work, and memory other than its stack and registers points to the object. */
+    ARC_DBG_IS_POINTED_AT = 2048
 };
 
 typedef struct arc_dbg_object {
@@ -134,8 +136,9 @@ typedef struct arc_dbg_summary {
     uint64_t taken;       /* nanoseconds since 1970, or 0 if unknown */
     uint64_t resident;    /* bytes in RAM that belong to no file, or 0 if unknown */
     int32_t pid;
-    uint32_t subject; /* the object that the capture was asked about, or ARC_DBG_NONE */
-    bool release;     /* of the Release library: a serial is an address, and a site only a type */
+    uint32_t busy_threads; /* how many were at work, if ARC_DBG_IS_POINTED_AT is used */
+    uint32_t subject;      /* the object that the capture was asked about, or ARC_DBG_NONE */
+    bool release; /* of the Release library: a serial is an address, and a site only a type */
     bool has_stats;
     bool unread;      /* some hooks or buffers were not read, so edges are missing */
     bool scanned;     /* memory was scanned for pointers, so objects have ARC_DBG_IS_REACHED */

@@ -1,7 +1,7 @@
 """What holds an object in a running process."""
 from typing import Any
 
-from attaching import LEAKS
+from attaching import LEAKS, UNCHECKED
 from linking import HERE, Linked
 
 
@@ -31,6 +31,22 @@ class Holders(Linked):
     def test_a_sleeping_thread_hides_no_cycle(self) -> None:
         for report in self.reports(LEAKS, "sleeper", "listed"):
             self.assertEqual(report["objects"]["cycle"], 100)
+
+    def busy_report(self, status: int, *steps: str) -> Any:
+        process = self.start("./release", "spinner", "listed", *steps, "await")
+        return self.report(process.pid, status)
+
+    def test_a_busy_thread_does_not_hide_more_cycles_than_it_could_be_changing(self) -> None:
+        self.assertGreaterEqual(self.busy_report(LEAKS)["objects"]["cycle"], 99)
+
+    def test_one_cycle_that_a_busy_thread_could_be_changing_is_unknown(self) -> None:
+        report = self.busy_report(UNCHECKED, "one")
+        self.assertEqual((report["findings"], report["unread"]), ([], 1))
+        self.assertRegex(report["why_unread"], "strong cycle .* type is Conn$")
+
+    def test_a_class_that_its_instances_keep_is_not_over_retained(self) -> None:
+        for report in self.reports(0, "class"):
+            self.assertEqual((report["findings"], report["objects"]["live"]), ([], 101))
 
     def test_garbage_that_waits_is_no_leak(self) -> None:
         for report in self.reports(0, "candidates", "publish"):

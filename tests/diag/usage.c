@@ -239,7 +239,7 @@ START_TEST(what_moved_between_holders_is_no_growth)
     text = report_on(queues_of(20, 85, 10), since, ARC_FORMAT_TEXT);
     ck_assert_has(text, "most growth: log (global)");
     ck_assert_has(text, "running (global) → Job: +85 objects");
-    ck_assert_has(text, "other paths lost as much as 2560 bytes of that");
+    ck_assert_has(text, "up to 2560 bytes of that may have moved here from other paths");
 }
 
 START_TEST(cycles_of_one_shape_are_one_row)

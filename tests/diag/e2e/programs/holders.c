@@ -104,6 +104,43 @@ STEP start_sleeper(void) {
         abort();
 }
 
+static void *spin(void *started) {
+    for (;;)
+        __atomic_store_n((bool *)started, true, __ATOMIC_RELAXED);
+    return NULL;
+}
+
+STEP start_spinner(void) {
+    static bool started;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, spin, &started) != 0)
+        abort();
+    while (!__atomic_load_n(&started, __ATOMIC_RELAXED))
+        continue;
+}
+
+STEP unlist_all_but_one(void) {
+    for (int i = 1; i < MANY; i++) {
+        arc_teardown(table[i]);
+        table[i] = NULL;
+    }
+}
+
+/* A global holds a class, and each instance keeps it alive too. */
+STEP make_class(void) {
+    typedef struct Class {
+        arc_header arc;
+        arc_type type;
+    } Class;
+    static ARC_TYPE(Class);
+    static Class *volatile class;
+    Class *made = class = arc_new(Class);
+    made->type = (arc_type){.name = "Instance", .size = sizeof(Conn), .owner = made};
+    arc_type_prepare(&made->type);
+    for (int i = 0; i < MANY; i++)
+        table[i] = arc_alloc(&made->type, sizeof(Conn));
+}
+
 STEP exit_in_scope(void) {
     Conn *volatile conn = arc_new(Conn);
     conn->peer = arc_new(Conn);
@@ -196,6 +233,9 @@ int main(int count, char **arguments) {
                  {"observe", observe_candidates},
                  {"end-collector", release_collector},
                  {"sleeper", start_sleeper},
+                 {"spinner", start_spinner},
+                 {"one", unlist_all_but_one},
+                 {"class", make_class},
                  {"scope", exit_in_scope},
                  {"exit", exit_now},
                  {"term", terminate},
