@@ -106,8 +106,8 @@ ARC_INLINE void hold_owner(const arc_type *type, arc_header *owner) {
     note_owners_in_regions(type);
 }
 
-void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary summary,
-               arc_tier tier) {
+ARC_INLINE void *bear(arc_block block, size_t size, const arc_type *type, arc_summary summary,
+                      arc_tier tier) {
     arc_header *object = block.memory;
     uint32_t mode = summary.shared ? arc_shared_mode() : ARC_BORN_MODE;
     uint32_t references = tier == ARC_TIER_REGION ? 2 : 1;
@@ -122,13 +122,18 @@ void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary s
     return object;
 }
 
+void *arc_bear(arc_block block, size_t size, const arc_type *type, arc_summary summary,
+               arc_tier tier) {
+    return bear(block, size, type, summary, tier);
+}
+
 ARC_INLINE void *try_alloc(const arc_type *type, size_t size, bool unzeroed) {
     arc_summary summary = prepare(type, size);
     arc_block block =
         arc_storage_new(size, unzeroed && !(summary.shape & ARC_IMPL_TABLE) ? type->size : size);
     if (ARC_UNLIKELY(!block.memory))
         return NULL;
-    void *object = arc_bear(block, size, type, summary, ARC_TIER_HEAP);
+    void *object = bear(block, size, type, summary, ARC_TIER_HEAP);
     if (ARC_UNLIKELY(!object))
         arc_storage_free(block.memory, block.storage);
     return object;
@@ -139,7 +144,7 @@ void *(arc_try_alloc)(const arc_type *type, size_t size) {
     return try_alloc(type, size, false);
 }
 
-static ARC_NOINLINE __attribute__((flatten)) void *alloc_any(const arc_type *type, size_t size) {
+static ARC_NOINLINE void *alloc_any(const arc_type *type, size_t size) {
     void *object = try_alloc(type, size, false);
     if (ARC_UNLIKELY(!object))
         arc_raise_no_memory(type, size);
@@ -155,7 +160,7 @@ void *(arc_alloc)(const arc_type *type, size_t size) {
     return arc_impl_new_owned(type, arc_impl_read_cell(type), size, alloc_any);
 }
 
-__attribute__((flatten)) void *(arc_alloc_unzeroed)(const arc_type *type, size_t size) {
+void *(arc_alloc_unzeroed)(const arc_type *type, size_t size) {
     ARC_ENTRY();
     void *object = try_alloc(type, size, true);
     if (ARC_UNLIKELY(!object))
