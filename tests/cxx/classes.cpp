@@ -390,11 +390,11 @@ START_TEST(inline_births_match_the_librarys)
 }
 END_TEST
 
-START_TEST(a_class_with_no_list_is_named_as_the_compiler_spells_it)
+START_TEST(a_class_with_no_list_is_named_alike_by_every_compiler)
 {
     auto made = arc::make<Unlisted>();
     made->next = arc::make<Widget>();
-    ck_assert_contains(arc_type_of(made.handle())->name, "::Unlisted");
+    ck_assert_str_eq(arc_type_of(made.handle())->name, "Unlisted");
     ck_assert_str_eq(edges_of(made.handle()), "next ");
     ck_assert(arc_is_a(made.handle(), arc::family_of<Widget>()));
 }
@@ -466,6 +466,6 @@ SUITE("cxx classes", a_destructor_sees_its_members_which_then_go_in_reverse,
       a_moved_weak_reference_is_empty, a_template_may_list_a_member_that_turns_out_plain,
       a_cast_tells_apart_classes_of_one_name, an_instance_that_was_not_made_gives_no_reference,
       a_constructor_may_use_this_make_objects_and_throw, inline_births_match_the_librarys,
-      a_class_with_no_list_is_named_as_the_compiler_spells_it,
+      a_class_with_no_list_is_named_alike_by_every_compiler,
       a_cast_in_a_bases_constructor_does_as_dynamic_cast_does,
       an_interface_that_a_class_has_twice_is_a_fault, references_pass_to_and_from_c)

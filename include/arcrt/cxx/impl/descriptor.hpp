@@ -50,16 +50,23 @@ constexpr family_type make_family(const char *name, const arc_type *base, std::s
     return family;
 }
 
+// The text as a C string, without unnamed namespaces, which gcc and clang spell differently.
 template <size_t length>
-constexpr std::array<char, length + 1> terminated(std::string_view text) {
+constexpr std::array<char, length + 1> printable(std::string_view text) {
     std::array<char, length + 1> copy{};
-    for (size_t i = 0; i < length; i++)
-        copy[i] = text[i];
+    for (size_t end = 0; !text.empty();) {
+        size_t skipped = 0;
+        for (std::string_view unnamed : {"{anonymous}::", "(anonymous namespace)::"})
+            skipped += text.substr(0, unnamed.size()) == unnamed ? unnamed.size() : 0;
+        if (!skipped)
+            copy[end++] = text[0];
+        text.remove_prefix(skipped ? skipped : 1);
+    }
     return copy;
 }
 
 template <class T>
-ARC_IMPL_OWN inline constexpr auto printed_name = terminated<name_of<T>.size()>(name_of<T>);
+ARC_IMPL_OWN inline constexpr auto printed_name = printable<name_of<T>.size()>(name_of<T>);
 
 // For reports: as ARC_CLASS spells it, or else as the compiler does.
 template <class T>
