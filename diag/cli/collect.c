@@ -134,10 +134,11 @@ static void choose_first(process *all, int count, int program) {
 }
 
 static int is_foreign(const struct dirent *entry) {
-    return !strcmp(suffix_of(entry->d_name), ARC_DBG_FOREIGN);
+    const char *suffix = suffix_of(entry->d_name);
+    return !strcmp(suffix, ARC_DBG_FOREIGN) || !strcmp(suffix, ARC_DBG_OWN_COPY);
 }
 
-/* Names the processes of the other word size that ran with Release. Returns how many there were. */
+/* Names the processes that ran with Release. Returns how many there were. */
 static int warn_of_foreign(const char *directory) {
     struct dirent **entries = NULL;
     int count = scandir(directory, &entries, is_foreign, versionsort);
@@ -145,10 +146,17 @@ static int warn_of_foreign(const char *directory) {
     if (count < 0)
         err(STATUS_UNCHECKED, "cannot read the reports in %s", directory);
     for (int i = 0; i < count; i++) {
-        warnx(
-            "process %ld was not checked: it is a %d-bit program. Use a %d-bit arc-leaks, or link "
-            "it to arcrt-debug",
-            strtol(entries[i]->d_name, NULL, 10), bits, bits);
+        long pid = strtol(entries[i]->d_name, NULL, 10);
+        if (!strcmp(suffix_of(entries[i]->d_name), ARC_DBG_OWN_COPY))
+            warnx("process %ld used a Release that was not checked: it, or a plugin, is linked to "
+                  "it statically "
+                  "(then link that to arcrt-debug instead)",
+                  pid);
+        else
+            warnx("process %ld was not checked: it is a %d-bit program. Use a %d-bit arc-leaks, or "
+                  "link "
+                  "it to arcrt-debug",
+                  pid, bits, bits);
         free(entries[i]);
     }
     free(entries);

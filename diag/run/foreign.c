@@ -1,6 +1,7 @@
-/* arc-leaks cannot preload Debug into a program of another word size, so Release runs there
- * instead. This tells arc-leaks that the program was not checked. See diag/support/cli_protocol.h.
- */
+/* Tells arc-leaks that a process ran on Release, and so was not checked: it has another word size,
+ * or a copy of the runtime that the preloaded one does not replace. See
+ * diag/support/cli_protocol.h. */
+#include "arc/os/process.h"
 #include "diag/support/cli_protocol.h"
 
 #include <errno.h>
@@ -11,18 +12,30 @@
 #include <string.h>
 #include <unistd.h>
 
-__attribute__((constructor)) static void announce_other_word_size(void) {
-    const char *bits = secure_getenv(ARC_DBG_BITS_VARIABLE);
-    if (!bits || strcmp(bits, ARC_DBG_BITS) == 0)
-        return;
+static ARC_COLD void announce(const char *suffix) {
     const char *directory = secure_getenv(ARC_DBG_RUN_VARIABLE);
     char path[PATH_MAX];
-    if (!directory || (size_t)snprintf(path, sizeof path, "%s/%d" ARC_DBG_FOREIGN, directory,
-                                       (int)getpid()) >= sizeof path)
+    if (!directory || (size_t)snprintf(path, sizeof path, "%s/%d%s", directory, (int)getpid(),
+                                       suffix) >= sizeof path)
         return;
     int saved = errno;
     int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (file >= 0)
         close(file);
     errno = saved;
+}
+
+static bool has_other_word_size(void) {
+    const char *bits = secure_getenv(ARC_DBG_BITS_VARIABLE);
+    return bits && strcmp(bits, ARC_DBG_BITS) != 0;
+}
+
+__attribute__((constructor)) static void announce_other_word_size(void) {
+    if (has_other_word_size())
+        announce(ARC_DBG_FOREIGN);
+}
+
+__attribute__((destructor)) static void announce_own_copy(void) {
+    if (__atomic_load_n(&arc_os_in_use, __ATOMIC_RELAXED) && !has_other_word_size())
+        announce(ARC_DBG_OWN_COPY);
 }

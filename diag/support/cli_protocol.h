@@ -7,7 +7,8 @@
  * nothing to report.
  *
  * The Debug library cannot be preloaded into a program of another word size. So arc-leaks names its
- * own size in the environment too, and a Release of another size makes the file PID.foreign. */
+ * own size in the environment too, and a Release of another size makes the file PID.foreign.
+ * Any other Release that was used makes PID.own as it is unloaded. */
 #ifndef ARC_DBG_CLI_PROTOCOL_H
 #define ARC_DBG_CLI_PROTOCOL_H
 
@@ -15,6 +16,7 @@
 #define ARC_DBG_BITS_VARIABLE "ARC_LEAKS_BITS"
 #define ARC_DBG_BITS (sizeof(void *) == 8 ? "64" : "32")
 #define ARC_DBG_FOREIGN ".foreign"
+#define ARC_DBG_OWN_COPY ".own"
 #define ARC_DBG_STATE ".state"
 #define ARC_DBG_REPORT ".report"
 #define ARC_DBG_PICTURE ".dot"

@@ -69,6 +69,12 @@ exits 0 ./host local ./short.so ./long.so ./short-shared.so ./long-shared.so
 # The C++ library stays loaded, and would keep a plugin from which it had taken a definition.
 exits 0 env LD_PRELOAD="$(g++ -print-file-name=libstdc++.so)" ./unloader ./long.so
 
+echo "arc-leaks owns up to a plugin that it cannot check"
+exits 0 "$prefix/bin/arc-leaks" -- ./host local ./short-shared.so
+g++ -shared short.o "$libdir/libarcrt.a" -Wl,--exclude-libs,ALL -o apart.so
+exits 24 "$prefix/bin/arc-leaks" -- ./host local ./short-shared.so ./apart.so
+holds err 'a plugin, is linked to it statically'
+
 echo "a program gets only what it uses of the archive"
 cc "${strict[@]}" -I "$prefix/include" "$here/user/one_object.c" "$libdir/libarcrt.a" \
     -Wl,--gc-sections -o small
