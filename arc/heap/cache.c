@@ -63,7 +63,8 @@ typedef struct arc_cache {
     size_t run_bytes;           /* of all the others */
     size_t closed_count;
     arc_run parked[RUNS]; /* each at the place for its page; `newest` is NULL where there is none */
-    arc_run closed[2 * RUNS]; /* displaced from there, with room to gather the parked ones too */
+    arc_run
+        closed[2 * RUNS + 1]; /* displaced from there, with room to gather the parked ones too */
 } arc_cache;
 
 static bool is_inline(unsigned size_class) {
@@ -111,12 +112,15 @@ static ARC_NOINLINE void flush(arc_cache *cache) {
     for (size_t i = 0; i < RUNS; i++) {
         cache->closed[count] = cache->parked[i];
         count += cache->parked[i].newest != NULL;
-        cache->parked[i].newest = NULL;
+        cache->parked[i] = (arc_run){0};
     }
     for (size_t i = 0; i < count; i++)
         blocks += cache->closed[i].length;
     if (arc_arenas_give(cache->closed, count) > blocks / LAST_OF_PAGE + 2)
         cache->unbatched = UNBATCHED_RUN;
+    /* These blocks will be objects again, which a scan for leaks must not find held from here. */
+    memset(cache->closed, 0, (count + 1) * sizeof *cache->closed);
+    cache->run_oldest = arc_near_thread()->run ? cache->run_oldest : NULL;
     arc_heap_refund(cache->run_bytes);
     cache->spilled += cache->run_bytes;
     cache->closed_count = cache->run_bytes = 0;

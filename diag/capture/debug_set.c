@@ -90,6 +90,8 @@ static void add_root(const void *slot, void *context) {
     uint32_t index = arc_os_probe_read(&self->probe, &value, slot, sizeof value)
                          ? arc_dbg_index_of(self, value)
                          : ARC_DBG_NONE;
+    if (index == ARC_DBG_NONE)
+        index = arc_dbg_boxed_object(&self->directory, (uintptr_t)value);
     if (index != ARC_DBG_NONE)
         *arc_dbg_flags_of(self, index) |= ARC_DBG_IS_ROOT;
 }

@@ -12,7 +12,8 @@
 ARC_API bool arc_diag_enabled(void);
 
 /* Says that what the strong slot at this address holds, now or later, is no leak. The slot may be
- * a pointer variable or an arc_atomic. Unroot it before it goes away. Rooting twice is as once. */
+ * a pointer variable, an arc_atomic or a NaN-boxed word. Unroot it before it goes away. Rooting
+ * twice is as once. */
 ARC_API void arc_diag_root(const void *slot);
 ARC_API void arc_diag_unroot(const void *slot);
 

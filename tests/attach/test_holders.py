@@ -48,6 +48,11 @@ class Holders(Linked):
         for report in self.reports(0, "class"):
             self.assertEqual((report["findings"], report["objects"]["live"]), ([], 101))
 
+    def test_the_runtimes_caches_hold_nothing(self) -> None:
+        for report in self.reports(LEAKS, "recycled"):
+            self.assertEqual([group["holder"] for group in report["usage"]["groups"]
+                              if "malloc" in group["holder"]], [])
+
     def test_garbage_that_waits_is_no_leak(self) -> None:
         for report in self.reports(0, "candidates", "publish"):
             self.assertEqual(report["objects"]["collectable"], 100)

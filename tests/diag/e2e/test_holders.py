@@ -20,6 +20,9 @@ class Holders(Built):
                              (100, 0, place))
         self.assertEqual(self.status_of("epoll"), 0)
 
+    def test_a_boxed_word_can_be_a_root(self):
+        self.assertEqual((self.status_of("boxed"), self.status_of("boxed", "root")), (23, 0))
+
     def test_the_callers_of_exit_hold_objects_but_a_global_still_fails(self):
         self.assertEqual((self.status_of("scope"), self.text_of("scope")), (0, ""))
         self.assertEqual(self.status_of("table", "scope"), 23)

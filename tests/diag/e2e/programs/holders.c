@@ -119,6 +119,25 @@ STEP start_spinner(void) {
         continue;
 }
 
+/* The objects take blocks that the thread's cache has handled. */
+STEP lose_recycled(void) {
+    Conn *list = NULL;
+    for (int i = 0; i < 200 * MANY; i++) {
+        Conn *conn = arc_new(Conn);
+        conn->peer = list;
+        list = conn;
+    }
+    arc_release(list);
+    for (int i = 0; i < 200 * MANY; i++)
+        table[0] = arc_new(Conn);
+    table[0] = NULL;
+}
+
+STEP root_boxed(void) {
+    for (int i = 0; i < MANY; i++)
+        arc_diag_root((const void *)(uintptr_t)&operands[i]);
+}
+
 STEP unlist_all_but_one(void) {
     for (int i = 1; i < MANY; i++) {
         arc_teardown(table[i]);
@@ -236,6 +255,8 @@ int main(int count, char **arguments) {
                  {"spinner", start_spinner},
                  {"one", unlist_all_but_one},
                  {"class", make_class},
+                 {"recycled", lose_recycled},
+                 {"root", root_boxed},
                  {"scope", exit_in_scope},
                  {"exit", exit_now},
                  {"term", terminate},
