@@ -45,6 +45,23 @@ void *arc_heap_reallocate(void *memory, size_t size, size_t new_size) {
     return moved;
 }
 
+void *arc_limited_record_new(size_t size) {
+    if (arc_record_is_in_heap(size))
+        return arc_record_take(size, false);
+    if (!arc_charge(size, false))
+        return NULL;
+    void *record = malloc(size);
+    if (!record)
+        arc_refund(size);
+    return record;
+}
+
+void arc_limited_record_free(void *record, size_t size) {
+    if (!arc_record_is_in_heap(size))
+        arc_refund(size);
+    arc_record_free(record, size);
+}
+
 static arc_page *take_page(void) {
     bool untouched = false;
     if (!arc_heap_charge(ARC_PAGE_SIZE, false))

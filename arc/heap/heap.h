@@ -33,25 +33,35 @@ void arc_heap_deallocate(void *memory, size_t size);
 typedef uint64_t __attribute__((may_alias)) arc_record_mark;
 #define ARC_RECORD_MARK ((uintptr_t)1)
 
-/* A small, uninitialized record of the runtime's own, aligned to 8 bytes, or NULL for want of
- * memory. The limit does not apply, since releases need these. Debug's come from malloc, where its
- * scan for lost objects follows them. */
-ARC_INLINE void *arc_record_new(size_t size) {
-    if (ARC_DEBUG || !arc_heap_uses_pages(sizeof(arc_record_mark) + size))
-        return malloc(size);
-    arc_record_mark *mark = arc_block_take(sizeof *mark + size, true);
+ARC_INLINE bool arc_record_is_in_heap(size_t size) {
+    return !ARC_DEBUG && arc_heap_uses_pages(sizeof(arc_record_mark) + size);
+}
+
+ARC_INLINE void *arc_record_take(size_t size, bool forced) {
+    arc_record_mark *mark = arc_block_take(sizeof *mark + size, forced);
     if (!mark)
         return NULL;
     *mark = ARC_RECORD_MARK;
     return mark + 1;
 }
 
+/* A small, uninitialized record of the runtime's own, aligned to 8 bytes, or NULL for want of
+ * memory. The limit does not apply, since releases need these. Debug's come from malloc, where its
+ * scan for lost objects follows them. */
+ARC_INLINE void *arc_record_new(size_t size) {
+    return arc_record_is_in_heap(size) ? arc_record_take(size, true) : malloc(size);
+}
+
 ARC_INLINE void arc_record_free(void *record, size_t size) {
-    if (ARC_DEBUG || !arc_heap_uses_pages(sizeof(arc_record_mark) + size))
+    if (!arc_record_is_in_heap(size))
         free(record);
     else
         arc_block_give((arc_record_mark *)record - 1);
 }
+
+/* The same for a record that the program can make any number of, so that the limit does apply. */
+void *arc_limited_record_new(size_t size);
+void arc_limited_record_free(void *record, size_t size);
 
 /* A whole page, for a region, or NULL for want of memory. */
 arc_page *arc_heap_take_page(void);

@@ -74,7 +74,11 @@ ARC_HIDDEN unsigned arc_short_pauses_wanted;
 
 /* About where the limit stops those bytes, and how often it has. */
 size_t arc_usage_ceiling(void);
-size_t arc_usage_refusals(void);
+ARC_HIDDEN size_t arc_refusals;
+
+ARC_INLINE size_t arc_usage_refusals(void) {
+    return __atomic_load_n(&arc_refusals, __ATOMIC_RELAXED);
+}
 
 void arc_usage_set_limit(size_t bytes);
 

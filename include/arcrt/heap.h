@@ -8,7 +8,7 @@
  * and 4 MiB more among them all.
  * What the program takes from malloc is not counted. */
 typedef struct arc_heap_usage {
-    size_t live;     /* objects, regions and buffers (arcrt/buffer.h), rounded up to their blocks */
+    size_t live; /* objects, regions, buffers, notices and weak maps' entries, in whole blocks */
     size_t resident; /* that, free memory that is not back with the system, and the weak registry */
     size_t peak;     /* the most that `resident` has been */
     size_t reserved[5];

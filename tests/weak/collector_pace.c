@@ -178,7 +178,57 @@ START_TEST(a_huge_object_that_is_gone_leaves_no_threshold_raised)
 }
 END_TEST
 
-SUITE("collector_pace", garbage_is_bounded_wherever_its_bytes_are,
+START_TEST(a_refusal_makes_a_full_collection_due)
+{
+    ARC_AUTO arc_collector *collector = arc_collector_new(0);
+    Pair *large = arc_alloc(&Pair_arc_type, 5 << 20);
+    arc_collector_add(collector, large->first = arc_retain(large));
+    arc_heap_set_limit(arc_heap_stats().live + (3 << 20));
+    arc_collect(collector);
+    ck_assert_uint_eq(arc_collect_if_due(collector), 0);
+    arc_release(large);
+    ck_assert_ptr_null(arc_try_alloc(&Bytes_arc_type, 4 << 20));
+    ck_assert_uint_eq(arc_collect_if_due(collector), 1);
+    ARC_AUTO void *wanted = arc_try_alloc(&Bytes_arc_type, 4 << 20);
+    ck_assert_ptr_nonnull(wanted);
+    arc_heap_set_limit(0);
+}
+END_TEST
+
+static void ignore_death(void *context) {
+    (void)context;
+}
+
+START_TEST(notices_and_a_maps_entries_stop_at_the_limit)
+{
+    enum {
+        KEYS = 3000,
+        ROOM = 32 << 10
+    };
+    static Pair *keys[KEYS];
+    ARC_AUTO arc_weak_map *map = arc_weak_map_new();
+    for (size_t i = 0; i < KEYS; i++)
+        keys[i] = pair(NULL, NULL);
+    /* The table then has room for them all. */
+    for (size_t i = 0; i < KEYS * 5 / 6; i++)
+        arc_weak_map_set(map, keys[i], (void *)1);
+    arc_heap_trim();
+    arc_heap_set_limit(1);
+    ck_assert(!arc_weak_map_try_set(map, keys[KEYS - 1], (void *)1));
+    arc_heap_set_limit(arc_heap_stats().live + ROOM);
+    size_t notices = 0;
+    for (arc_notice notice;
+         notices < KEYS && arc_try_on_death(keys[0], ignore_death, NULL, &notice);)
+        notices++;
+    ck_assert(notices > 0 && notices < ROOM / 16);
+    arc_heap_set_limit(0);
+    for (size_t i = 0; i < KEYS; i++)
+        arc_release(keys[i]);
+}
+END_TEST
+
+SUITE("collector_pace", a_refusal_makes_a_full_collection_due,
+      notices_and_a_maps_entries_stop_at_the_limit, garbage_is_bounded_wherever_its_bytes_are,
       garbage_goes_before_the_limit_refuses_anything,
       a_huge_object_that_is_gone_leaves_no_threshold_raised,
       young_garbage_goes_promptly_and_old_candidates_cost_linear_work,

@@ -166,7 +166,7 @@ static void detach_pair(arc_pair *pair) {
 
 static void release_pair(arc_due *due) {
     const void *value = ((arc_pair *)due)->value;
-    arc_record_free(due, sizeof(arc_pair));
+    arc_limited_record_free(due, sizeof(arc_pair));
     arc_release_held(value);
 }
 
@@ -374,7 +374,7 @@ static arc_pair *make_room_for_pair(arc_weak_map *map) {
     size_t capacity = better_capacity(map);
     unlock_map(map);
     has_room |= capacity && rebuild_map_table(map, capacity, true);
-    return has_room ? arc_record_new(sizeof(arc_pair)) : NULL;
+    return has_room ? arc_limited_record_new(sizeof(arc_pair)) : NULL;
 }
 
 /* Stores a value that has been given its reference, and releases the one before. It takes `record`,
@@ -394,10 +394,10 @@ static bool store_pair(arc_pair wanted, arc_pair *record) {
         *record = wanted;
         if (insert_pair(record))
             return true;
-        arc_record_free(arc_impl_take(&record), sizeof *record);
+        arc_limited_record_free(arc_impl_take(&record), sizeof *record);
     }
     if (record)
-        arc_record_free(record, sizeof *record);
+        arc_limited_record_free(record, sizeof *record);
     arc_release_held(unwanted);
     return pair != NULL;
 }
@@ -428,7 +428,7 @@ bool arc_weak_map_try_set(arc_weak_map *map, const void *pointer, const void *va
         ((shared || (mortal && arc_shared(key))) && !arc_try_publish(value)) ||
         (shared && !arc_try_publish(key))) {
         if (record)
-            arc_record_free(record, sizeof *record);
+            arc_limited_record_free(record, sizeof *record);
         return false;
     }
     if (arc_impl_is_object(value))

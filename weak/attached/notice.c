@@ -25,7 +25,7 @@ static void call_notice(arc_due *due) {
         arc_entry_expire(entry);
     }
     arc_unlock_in_sight(&entry->lock);
-    arc_record_free(due, sizeof notice);
+    arc_limited_record_free(due, sizeof notice);
     if (wins) {
         arc_entry_recycle(arc_bits_index(notice.handle));
         notice.callback(notice.context);
@@ -38,14 +38,14 @@ static void call_at_once(arc_due *due) {
 
 /* The subject is observed last, since that cannot be undone. */
 static bool add_notice(arc_header *subject, notice_record wanted, arc_notice *notice) {
-    notice_record *record = arc_record_new(sizeof *record);
+    notice_record *record = arc_limited_record_new(sizeof *record);
     uint64_t handle = record ? arc_registry_reserve() : 0;
     uint64_t bits = handle ? arc_attachments_prepare(subject) : 0;
     if (!bits) {
         if (handle)
             arc_entry_recycle(arc_bits_index(handle));
         if (record)
-            arc_record_free(record, sizeof *record);
+            arc_limited_record_free(record, sizeof *record);
         return false;
     }
     /* LeakSanitizer does not look in the annex. */
@@ -108,7 +108,7 @@ bool arc_notice_cancel(arc_notice notice) {
     bool withdrawn = wins && withdraw_notice(record);
     arc_unlock_in_sight(&entry->lock);
     if (withdrawn)
-        arc_record_free(record, sizeof *record);
+        arc_limited_record_free(record, sizeof *record);
     if (wins)
         arc_entry_recycle(arc_bits_index(notice.bits));
     return wins;

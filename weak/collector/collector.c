@@ -64,17 +64,27 @@ static const arc_type collector_type = {.name = "arc_collector",
                                         .finalize = finalize_collector,
                                         .extra_size = collector_extra_size};
 
-arc_collector *(arc_collector_new)(unsigned flags) {
+arc_collector *(arc_collector_try_new)(unsigned flags) {
     ARC_ENTRY();
     unsigned unknown = flags & ~(ARC_COLLECTOR_THREADS_STOPPED | ARC_COLLECTOR_INCREMENTAL);
     if (unknown)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL, "arc_collector_new with the unknown flags %#x",
                   unknown);
-    arc_collector *collector = arc_alloc(&collector_type, sizeof *collector);
+    arc_collector *collector = arc_try_alloc(&collector_type, sizeof *collector);
+    if (!collector)
+        return NULL;
     collector->threads_stopped = flags & ARC_COLLECTOR_THREADS_STOPPED;
     collector->incremental = flags & ARC_COLLECTOR_INCREMENTAL;
     __atomic_fetch_add(&arc_short_pauses_wanted, collector->incremental, __ATOMIC_RELAXED);
     arc_schedule_init(&collector->schedule, collector->incremental);
+    return collector;
+}
+
+arc_collector *(arc_collector_new)(unsigned flags) {
+    ARC_ENTRY();
+    arc_collector *collector = arc_collector_try_new(flags);
+    if (!collector)
+        arc_raise(ARC_FAULT_OUT_OF_MEMORY, &collector_type, "out of memory for a collector");
     return collector;
 }
 
@@ -302,7 +312,8 @@ size_t(arc_collect_if_due)(arc_collector *collector) {
     ARC_ENTRY();
     if (!ARC_DEBUG && ARC_LIKELY(collector) &&
         ARC_LIKELY(__atomic_load_n(&collector->countdown, __ATOMIC_RELAXED) > 0) &&
-        ARC_LIKELY(arc_usage_charged() < collector->due_bytes))
+        ARC_LIKELY(arc_usage_charged() < collector->due_bytes) &&
+        ARC_LIKELY(arc_usage_refusals() == collector->schedule.refusals))
         return 0;
     return collect_what_is_due(collector);
 }

@@ -94,6 +94,7 @@ static void allocation(void) {
         counted(arc_try_alloc_unzeroed(&Leaf_arc_type, sizeof(Leaf))),
         arc_weak_map_new(),
         arc_weak_map_try_new(),
+        arc_collector_try_new(0),
         arc_collector_new(ARC_COLLECTOR_INCREMENTAL),
         arc_collector_new(ARC_COLLECTOR_THREADS_STOPPED),
     };
