@@ -95,7 +95,7 @@ static ARC_NOINLINE void release_by_table(arc_header *object, uintptr_t limit) {
         arc_impl_slot *word = arc_tagged_word(&run);
         if (word)
             release_slot(word, limit);
-    } else if (is_alone && type->fields->kind > ARC_FIELD_EMBEDDED) {
+    } else if (is_alone && arc_embeds_many(type->fields)) {
         release_tagged_run(object, limit);
     } else {
         release_by_spans(object, limit);

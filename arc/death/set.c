@@ -61,14 +61,17 @@ static ARC_NOINLINE void finish_any_member(arc_header *member) {
         arc_impl_destroy(owner);
 }
 
-ARC_INLINE void finish_member(arc_header *member, void *unused) {
-    (void)unused;
+/* `context` points to the thread's state, which a hook may change by coming back on another. */
+ARC_INLINE void finish_member(arc_header *member, void *context) {
+    arc_near_state **thread = context;
     const arc_type *type = member->type;
     if (member->info & ARC_IMPL_STORAGE || arc_impl_count(member) != 1 ||
-        (uintptr_t)type->base | (uintptr_t)type->reclaim | (uintptr_t)type->owner)
+        (uintptr_t)type->base | (uintptr_t)type->reclaim | (uintptr_t)type->owner) {
         finish_any_member(member);
-    else
-        arc_block_give(member);
+        *thread = arc_near_thread();
+    } else {
+        arc_block_give_by(*thread, member, arc_page_of(member)->inline_class);
+    }
 }
 
 /* ---- Waves ---- */
@@ -161,7 +164,8 @@ static void kill_members(arc_set *set) {
     if (!set->ranked) {
         if (!set->drains) /* a waiting death may hold a member, and read others */
             arc_set_each(set, check_member, NULL);
-        arc_set_each(set, finish_member, NULL);
+        arc_near_state *thread = arc_near_thread();
+        arc_set_each(set, finish_member, &thread);
         drain_for(set);
         return;
     }

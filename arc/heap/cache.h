@@ -57,11 +57,14 @@ ARC_INLINE bool arc_block_push(arc_near_state *thread, void *block, size_t size_
 
 /* Frees a block whose inline list the caller knows, or else says is 0. A page's header is seldom in
  * the processor's cache when a large heap is freed at random. */
-ARC_INLINE void arc_block_give_to(void *block, size_t size_class) {
-    arc_near_state *thread = arc_near_thread();
+ARC_INLINE void arc_block_give_by(arc_near_state *thread, void *block, size_t size_class) {
     if (ARC_UNLIKELY(!arc_block_push(thread, block, size_class)) &&
         !arc_block_join_run(thread, block))
         arc_block_give_slow(block);
+}
+
+ARC_INLINE void arc_block_give_to(void *block, size_t size_class) {
+    arc_block_give_by(arc_near_thread(), block, size_class);
 }
 
 ARC_INLINE void arc_block_give(void *block) {

@@ -83,6 +83,10 @@ ARC_INLINE bool arc_embeds_one(const arc_field *field) {
     return field->kind == ARC_FIELD_EMBEDDED;
 }
 
+ARC_INLINE bool arc_embeds_many(const arc_field *field) {
+    return field->kind > ARC_FIELD_EMBEDDED;
+}
+
 /* A field's `target` has two meanings, and is read only through the functions below. */
 
 /* The type that the field is declared to own, or NULL. */

@@ -2,6 +2,7 @@
 #include "arc/heap/heap.h"
 #include "diag/capture/each_block.h"
 #include "diag/capture/set.h"
+#include "diag/track/addresses.h"
 #include "diag/track/areas.h"
 #include "diag/track/history.h"
 #include "diag/track/modules.h"
@@ -10,6 +11,7 @@
 #include "diag/track/stats.h"
 #include "diag/track/threads.h"
 #include "diag/track/unlisted.h"
+#include "weak/registry/registry.h"
 
 /* The row for the site that tracking knows by `number`. */
 static uint32_t add_site(arc_dbg_captured *self, uint32_t number) {
@@ -154,6 +156,22 @@ bool arc_dbg_list_own_memory(arc_dbg_captured *self, arc_dbg_own_memory *memory)
     if (memory->areas.items)
         memory->areas.count = arc_dbg_list_areas(memory->areas.items);
     return memory->areas.items != NULL;
+}
+
+/* The note has the entry's state, and so goes stale when the object dies. */
+void arc_debug_candidate_left(uint64_t observer) {
+    const arc_impl_entry *entry = arc_bits_entry(observer);
+    uint64_t state = observer >> 32 | ARC_SHARED_TARGET;
+    arc_dbg_note_remove(entry, ARC_DBG_CANDIDATE_NOTE);
+    arc_dbg_note_add(entry, ARC_DBG_CANDIDATE_NOTE, &state, sizeof state);
+}
+
+bool arc_dbg_was_candidate(uint32_t info) {
+    if (!(info & ARC_IMPL_OBSERVED))
+        return arc_info_is_tracked(info);
+    const arc_impl_entry *entry = arc_impl_entry_at(arc_info_index(info));
+    const uint64_t *noted = arc_dbg_note_find(entry, ARC_DBG_CANDIDATE_NOTE);
+    return noted && *noted == arc_impl_entry_state(entry);
 }
 
 typedef struct historian {

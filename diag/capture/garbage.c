@@ -1,7 +1,6 @@
 #include "diag/capture/garbage.h"
 
 #include "diag/capture/set.h"
-#include "diag/track/addresses.h"
 #include "weak/collector/collector.h"
 
 /* Sets a flag on an object and on all that it reaches. */
@@ -32,29 +31,6 @@ void arc_dbg_mark_all_but_garbage(arc_dbg_captured *self) {
         if (*arc_dbg_flags_of(self, i) & starts)
             spread_flag(self, &queue, i, ARC_DBG_IS_MARKED);
     arc_dbg_arena_free(&self->snapshot.arena, queue.items);
-}
-
-/* ---- Shared candidates ---- */
-
-#if ARC_DEBUG
-/* The note has the entry's state, and so goes stale when the object dies. */
-void arc_debug_candidate_left(uint64_t observer) {
-    const arc_impl_entry *entry = arc_bits_entry(observer);
-    uint64_t state = observer >> 32 | ARC_SHARED_TARGET;
-    arc_dbg_note_remove(entry, ARC_DBG_CANDIDATE_NOTE);
-    arc_dbg_note_add(entry, ARC_DBG_CANDIDATE_NOTE, &state, sizeof state);
-}
-#endif
-
-bool arc_dbg_was_candidate(uint32_t info) {
-#if ARC_DEBUG
-    if (info & ARC_IMPL_OBSERVED) {
-        const arc_impl_entry *entry = arc_impl_entry_at(arc_info_index(info));
-        const uint64_t *noted = arc_dbg_note_find(entry, ARC_DBG_CANDIDATE_NOTE);
-        return noted && *noted == arc_impl_entry_state(entry);
-    }
-#endif
-    return arc_info_is_tracked(info);
 }
 
 /* ---- What collectors will free ---- */

@@ -12,9 +12,4 @@ void arc_dbg_mark_all_but_garbage(arc_dbg_captured *self);
  * it. Once hidden edges are added, each further call adds what one more collection would free. */
 uint32_t arc_dbg_find_collectable(arc_dbg_captured *self);
 
-/* Whether a shared object's info shows that a collector has known it. That of an observed object
- * does not, so arc_dbg_find_collectable flags those, and Debug remembers those of a dead collector.
- */
-bool arc_dbg_was_candidate(uint32_t info);
-
 #endif

@@ -223,6 +223,10 @@ bool arc_dbg_list_own_memory(arc_dbg_captured *self, arc_dbg_own_memory *memory)
     return !self->snapshot.failed;
 }
 
+bool arc_dbg_was_candidate(uint32_t info) {
+    return arc_info_is_tracked(info);
+}
+
 /* Without the order of births, a member that owns cannot be told from a pointer back. */
 void arc_dbg_add_unlisted(arc_dbg_captured *self, uint32_t index) {
     (void)self;

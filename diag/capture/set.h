@@ -27,6 +27,11 @@ uint32_t arc_dbg_site_of(arc_dbg_captured *self, uint32_t index);
 /* Adds the object's members that its table lacks, as far as the profile can tell. */
 void arc_dbg_add_unlisted(arc_dbg_captured *self, uint32_t index);
 
+/* Whether a shared object's info shows that a collector has known it. That of an observed object
+ * does not, so arc_dbg_find_collectable flags those, and Debug remembers those of a dead collector.
+ */
+bool arc_dbg_was_candidate(uint32_t info);
+
 /* The runtime's own memory. A scan reads nothing in the *areas* but objects and *records*, which
  * are blocks that the runtime uses as it would malloc's. */
 typedef struct arc_dbg_own_memory {

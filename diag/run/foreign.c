@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static ARC_COLD void announce(const char *suffix) {
+static ARC_COLD void tell_arc_leaks(const char *suffix) {
     const char *directory = secure_getenv(ARC_DBG_RUN_VARIABLE);
     char path[PATH_MAX];
     if (!directory || (size_t)snprintf(path, sizeof path, "%s/%d%s", directory, (int)getpid(),
@@ -32,10 +32,10 @@ static bool has_other_word_size(void) {
 
 __attribute__((constructor)) static void announce_other_word_size(void) {
     if (has_other_word_size())
-        announce(ARC_DBG_FOREIGN);
+        tell_arc_leaks(ARC_DBG_FOREIGN);
 }
 
 __attribute__((destructor)) static void announce_own_copy(void) {
     if (__atomic_load_n(&arc_os_in_use, __ATOMIC_RELAXED) && !has_other_word_size())
-        announce(ARC_DBG_OWN_COPY);
+        tell_arc_leaks(ARC_DBG_OWN_COPY);
 }

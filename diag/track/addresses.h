@@ -82,7 +82,7 @@ typedef enum arc_dbg_note_kind {
     ARC_DBG_GIVEN_NOTE,    /* on a slot: unlisted.h */
     ARC_DBG_HISTORY_NOTE,  /* on a record: history.h */
     ARC_DBG_MEMBER_NOTE,   /* on a record: unlisted.h */
-    ARC_DBG_CANDIDATE_NOTE /* on a registry entry: capture/garbage.c */
+    ARC_DBG_CANDIDATE_NOTE /* on a registry entry: capture/debug_set.c */
 } arc_dbg_note_kind;
 
 /* Each returns the note's data, or NULL if there is no note or no memory for one. The data stays
