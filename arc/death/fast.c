@@ -207,11 +207,11 @@ ARC_INLINE void release_masked_slot(arc_header *object, arc_impl_slot *slot, uin
     if (known.hooks == NO_HOOKS)
         object->info |= ARC_IMPL_DYING;
     /* The parent's info says that it is not observed, so an equal one shows a last reference even
-     * if the count is shared (see arc_is_last_shared). */
-    if (count != 1 && (!known.self || count != ARC_IMPL_SHARED + 1 || arc_info(child) != info)) {
+     * if the count is shared (see arc_is_last_shared), unless the child is of a C++ class. */
+    bool same_hooks = known.self && (known.hooks == NO_HOOKS || child->type == object->type);
+    if (count != 1 && (!same_hooks || count != ARC_IMPL_SHARED + 1 || arc_info(child) != info)) {
         arc_release_any_child(child, limit);
-    } else if (!known.self || ARC_UNLIKELY(child->info != info) ||
-               (known.hooks != NO_HOOKS && ARC_UNLIKELY(child->type != object->type))) {
+    } else if (ARC_UNLIKELY(!same_hooks) || ARC_UNLIKELY(child->info != info)) {
         arc_kill_by_call(child, limit);
     } else if (inner) {
         inner(child, info, limit, known);

@@ -154,7 +154,7 @@ static void kill_members(arc_set *set) {
     } else {
         if (set->may_have_finalizers)
             arc_set_each(set, finalize_member, NULL);
-        if (ARC_DEBUG && (set->may_have_finalizers || set->drains))
+        if (ARC_DEBUG && set->may_have_finalizers)
             arc_set_each(set, note_disturbed, NULL);
         empty_members(set);
     }

@@ -12,6 +12,8 @@
  * it has every stack treated as unsized, with more room for its larger frames. */
 #define TSAN_BYTES ((uintptr_t)128 << 10)
 
+unsigned arc_contexts_in_hooks;
+
 static uint32_t depth_until_short(size_t size) {
     return (uint32_t)(arc_min(size, MOST_COUNTED) / 4 * 3);
 }
@@ -68,11 +70,6 @@ arc_stack_room arc_stack_room_here(void) {
     bool is_short = nest->hooks && (nest->draining || here < floor);
     uintptr_t most = nest == &context->nest ? ARC_RECURSION_BYTES : ARC_FIBER_RECURSION_BYTES;
     return (arc_stack_room){is_short ? nest : NULL, arc_max(here - most, floor)};
-}
-
-bool arc_is_in_hook(void) {
-    const arc_nest *nest = nest_at(arc_here(), arc_stack_pointer());
-    return nest && nest->hooks;
 }
 
 arc_nest *arc_nest_with_work(void) {

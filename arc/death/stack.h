@@ -35,8 +35,18 @@ typedef struct arc_stack_room {
 
 arc_stack_room arc_stack_room_here(void);
 
-/* Whether a hook is open on the caller's stack. */
-bool arc_is_in_hook(void);
+ARC_INLINE bool arc_has_open_hook(const arc_context *context) {
+    return context->nest.hooks || context->fiber_nests;
+}
+
+/* Atomic: how many contexts were switched away from inside a hook. */
+ARC_HIDDEN unsigned arc_contexts_in_hooks;
+
+/* Whether a hook is open in the caller's context, or in a suspended one. */
+ARC_INLINE bool arc_is_any_hook_open(void) {
+    return arc_has_open_hook(arc_here()) ||
+           __atomic_load_n(&arc_contexts_in_hooks, __ATOMIC_RELAXED);
+}
 
 /* The nest of the caller's stack if it has deaths waiting, and otherwise NULL. */
 arc_nest *arc_nest_with_work(void);

@@ -39,4 +39,7 @@ bool arc_at_exit(void (*action)(void));
  * arc-leaks tells them apart by this. */
 ARC_HIDDEN bool arc_os_in_use;
 
+/* Calls `action` when that becomes true, or now if it is. It may be called twice. */
+void arc_os_at_first_use(void (*action)(void));
+
 #endif

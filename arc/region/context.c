@@ -22,6 +22,10 @@ static void require_idle(const arc_context *context, const char *call) {
 arc_context *arc_context_switch(arc_context *next) {
     if (next && next != arc_this_thread()->context)
         require_idle(next, "arc_context_switch");
+    int change =
+        arc_has_open_hook(arc_here()) - arc_has_open_hook(next ? next : &arc_this_thread()->own);
+    if (ARC_UNLIKELY(change))
+        __atomic_fetch_add(&arc_contexts_in_hooks, (unsigned)change, __ATOMIC_RELAXED);
     return arc_context_enter(next);
 }
 
@@ -31,7 +35,7 @@ void arc_context_set_stack(arc_context *context, const void *lowest, size_t size
                   "arc_context_set_stack needs a context, the stack's lowest address and its size");
     if (context != arc_here())
         require_idle(context, "arc_context_set_stack");
-    if (context->nest.hooks || context->fiber_nests)
+    if (arc_has_open_hook(context))
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
                   "arc_context_set_stack: the context's fiber is inside a hook");
     context->stack = arc_stack_of((uintptr_t)lowest + size, size);
@@ -43,7 +47,7 @@ void arc_context_free(arc_context *context) {
     if (!context)
         return;
     require_idle(context, "arc_context_free");
-    if (context->nest.hooks || context->fiber_nests || context->ending_region)
+    if (arc_has_open_hook(context) || context->ending_region)
         arc_raise(ARC_FAULT_BAD_ARGUMENT, NULL,
                   "arc_context_free: the context's fiber is inside a hook, which must return");
     arc_context *before = arc_context_enter(context);

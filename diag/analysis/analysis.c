@@ -71,7 +71,7 @@ static bool make_report(arc_dbg_analysis *self) {
     return true;
 }
 
-arc_dbg_report *arc_dbg_analyze(arc_dbg_snapshot *snapshot, arc_dbg_request request) {
+static arc_dbg_report *analyze_once(arc_dbg_snapshot *snapshot, arc_dbg_request request) {
     arc_dbg_analysis *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
@@ -83,6 +83,19 @@ arc_dbg_report *arc_dbg_analyze(arc_dbg_snapshot *snapshot, arc_dbg_request requ
         return &self->report;
     arc_dbg_report_free(&self->report);
     return NULL;
+}
+
+/* Whether a cycle in doubt is a leak does not matter if it would be excused. */
+arc_dbg_report *arc_dbg_analyze(arc_dbg_snapshot *snapshot, arc_dbg_request request) {
+    arc_dbg_report *report = analyze_once(snapshot, request);
+    if (!report || !report->unread || report->has_leaks || report->problems.count ||
+        !snapshot->summary.busy_threads || !(request.suppressions || request.baseline))
+        return report;
+    request.trusts_cycles = true;
+    arc_dbg_report *other = analyze_once(snapshot, request);
+    bool is_excused = other && !other->unread && !other->has_leaks;
+    arc_dbg_report_free(is_excused ? report : other);
+    return is_excused ? other : report;
 }
 
 void arc_dbg_report_free(arc_dbg_report *report) {

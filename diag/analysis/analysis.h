@@ -31,6 +31,7 @@ typedef struct arc_dbg_request {
     const arc_dbg_baseline *baseline;         /* or NULL */
     bool accept_all; /* a baseline is to be written from the report, so every leak is in it */
     arc_dbg_source *source; /* or NULL */
+    bool trusts_cycles;     /* no thread is taken to be changing one that only memory points to */
 
     int exiting_thread;  /* or 0: the thread that called exit before main returned */
     const char *command; /* or NULL: for the report */

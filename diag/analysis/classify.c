@@ -230,6 +230,18 @@ static bool doubt_cycles_pointed_at(arc_dbg_analysis *self) {
         cycles += !pointed_at[node->component];
         pointed_at[node->component] = true;
     }
+    /* A cycle that another owns is as live as that one. */
+    for (uint32_t i = 0; cycles && i < graph->count; i++) {
+        if (graph->nodes[i].class != ARC_DBG_CYCLE && graph->nodes[i].class != ARC_DBG_GARBAGE)
+            continue;
+        ARC_DBG_EACH_EDGE (edge, graph, i) {
+            uint32_t held = graph->nodes[edge->target].component;
+            if (held != ARC_DBG_NONE && held != graph->nodes[i].component && pointed_at[held]) {
+                pointed_at[held] = false;
+                cycles--;
+            }
+        }
+    }
     bool any = cycles > 0 && cycles <= graph->snapshot->summary.busy_threads;
     for (uint32_t i = 0; any && i < graph->count; i++) {
         arc_dbg_node *node = &graph->nodes[i];
@@ -246,7 +258,7 @@ static bool doubt_cycles_pointed_at(arc_dbg_analysis *self) {
 
 void arc_dbg_find_components(arc_dbg_analysis *self) {
     find_components(self);
-    if (!doubt_cycles_pointed_at(self))
+    if (self->request.trusts_cycles || !doubt_cycles_pointed_at(self))
         return;
     spread(&self->graph, ARC_DBG_UNEXAMINED);
     self->graph.components = 0;

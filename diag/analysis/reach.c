@@ -84,8 +84,8 @@ static bool may_be_lost(const arc_dbg_analysis *self, uint32_t index) {
     bool held_would_pass = rule == ARC_DBG_FAIL_LOST ||
                            (rule == ARC_DBG_FAIL_UNUSED &&
                             (obstacle == ARC_DBG_NO_EPOLL || self->graph.nodes[index].foreign));
-    return (obstacle == ARC_DBG_UNKNOWN_MEMORY || obstacle == ARC_DBG_NO_EPOLL) &&
-           held_would_pass && arc_dbg_object_at(&self->graph, index)->flags & ARC_DBG_IS_REACHED &&
+    return obstacle != ARC_DBG_NO_OBSTACLE && held_would_pass &&
+           arc_dbg_object_at(&self->graph, index)->flags & ARC_DBG_IS_REACHED &&
            !arc_dbg_holder_of(self->snapshot, index);
 }
 

@@ -85,7 +85,7 @@ static void check_for_private_edge(reader *self, uint32_t target, const char *fi
 
 /* Only the program's own code could tell for a C++ class, since each module describes it anew. */
 static bool may_be_a(const arc_dbg_type *type, const arc_type *wanted) {
-    while (type && type->original != wanted && !(type->is_class))
+    while (type && type->original != wanted && !type->is_class)
         type = type->base;
     return type != NULL;
 }

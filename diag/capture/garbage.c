@@ -59,8 +59,7 @@ static bool is_readable_collector(arc_dbg_captured *self, uint32_t index) {
 
 static bool can_still_collect(const arc_dbg_captured *self, uint32_t collector) {
     unsigned flags = *arc_dbg_flags_of(self, collector);
-    return flags & ARC_DBG_IS_MARKED &&
-           (flags & ARC_DBG_IS_REACHED || !self->snapshot.summary.scanned);
+    return flags & ARC_DBG_IS_MARKED && (flags & ARC_DBG_IS_REACHED || !self->knows_all_roots);
 }
 
 /* A collection does not look past a hidden edge, or a shared object that it may not free. */

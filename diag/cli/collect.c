@@ -148,14 +148,12 @@ static int warn_of_foreign(const char *directory) {
     for (int i = 0; i < count; i++) {
         long pid = strtol(entries[i]->d_name, NULL, 10);
         if (!strcmp(suffix_of(entries[i]->d_name), ARC_DBG_OWN_COPY))
-            warnx("process %ld used a Release that was not checked: it, or a plugin, is linked to "
-                  "it statically "
-                  "(then link that to arcrt-debug instead)",
+            warnx("process %ld used a Release that was not checked: it, or a plugin, is linked "
+                  "to it statically (then link that to arcrt-debug instead)",
                   pid);
         else
-            warnx("process %ld was not checked: it is a %d-bit program. Use a %d-bit arc-leaks, or "
-                  "link "
-                  "it to arcrt-debug",
+            warnx("process %ld was not checked: it is a %d-bit program. Use a %d-bit arc-leaks, "
+                  "or link it to arcrt-debug",
                   pid, bits, bits);
         free(entries[i]);
     }

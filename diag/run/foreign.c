@@ -25,17 +25,15 @@ static ARC_COLD void tell_arc_leaks(const char *suffix) {
     errno = saved;
 }
 
-static bool has_other_word_size(void) {
+static void announce_own_copy(void) {
+    tell_arc_leaks(ARC_DBG_OWN_COPY);
+}
+
+/* A copy that the preloaded one replaces is never used. */
+__attribute__((constructor)) static void look_for_arc_leaks(void) {
     const char *bits = secure_getenv(ARC_DBG_BITS_VARIABLE);
-    return bits && strcmp(bits, ARC_DBG_BITS) != 0;
-}
-
-__attribute__((constructor)) static void announce_other_word_size(void) {
-    if (has_other_word_size())
+    if (bits && strcmp(bits, ARC_DBG_BITS) != 0)
         tell_arc_leaks(ARC_DBG_FOREIGN);
-}
-
-__attribute__((destructor)) static void announce_own_copy(void) {
-    if (__atomic_load_n(&arc_os_in_use, __ATOMIC_RELAXED) && !has_other_word_size())
-        tell_arc_leaks(ARC_DBG_OWN_COPY);
+    else if (bits)
+        arc_os_at_first_use(announce_own_copy);
 }

@@ -8,7 +8,7 @@
  *
  * The Debug library cannot be preloaded into a program of another word size. So arc-leaks names its
  * own size in the environment too, and a Release of another size makes the file PID.foreign.
- * Any other Release that was used makes PID.own as it is unloaded. */
+ * Any other Release that was used makes PID.own. */
 #ifndef ARC_DBG_CLI_PROTOCOL_H
 #define ARC_DBG_CLI_PROTOCOL_H
 

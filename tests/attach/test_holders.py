@@ -32,9 +32,9 @@ class Holders(Linked):
         for report in self.reports(LEAKS, "sleeper", "listed"):
             self.assertEqual(report["objects"]["cycle"], 100)
 
-    def busy_report(self, status: int, *steps: str) -> Any:
+    def busy_report(self, status: int, *steps: str, options: tuple[str, ...] = ()) -> Any:
         process = self.start("./release", "spinner", "listed", *steps, "await")
-        return self.report(process.pid, status)
+        return self.report(process.pid, status, *options)
 
     def test_a_busy_thread_does_not_hide_more_cycles_than_it_could_be_changing(self) -> None:
         self.assertGreaterEqual(self.busy_report(LEAKS)["objects"]["cycle"], 99)
@@ -43,6 +43,13 @@ class Holders(Linked):
         report = self.busy_report(UNCHECKED, "one")
         self.assertEqual((report["findings"], report["unread"]), ([], 1))
         self.assertRegex(report["why_unread"], "strong cycle .* type is Conn$")
+
+    def test_that_cycle_may_own_others(self) -> None:
+        self.assertEqual(self.busy_report(UNCHECKED, "one", "owned")["findings"], [])
+
+    def test_it_is_no_matter_if_it_is_suppressed(self) -> None:
+        (self.here / "known").write_text("cycle:Conn.peer\n", encoding="utf-8")
+        self.busy_report(0, "one", options=("--suppressions", str(self.here / "known")))
 
     def test_a_class_that_its_instances_keep_is_not_over_retained(self) -> None:
         for report in self.reports(0, "class"):

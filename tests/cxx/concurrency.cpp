@@ -4,6 +4,7 @@
 #include <atomic>
 #include <list>
 #include <mutex>
+#include <thread>
 
 #ifdef __GLIBC__
 #include <ucontext.h>
@@ -88,6 +89,43 @@ START_TEST(only_a_local_objects_constructor_may_not_publish_it)
 }
 END_TEST
 
+uint64_t word_at_death;
+
+struct Pupil : arc::object {
+    arc::ref<Pupil> next;
+    long age = 0;
+    ~Pupil() {
+        word_at_death = *arc_impl_observer_of(this);
+    }
+};
+ARC_CLASS(Pupil, next);
+
+struct Guardian {
+    arc_header arc;
+    void *pupil;
+    long room[3];
+};
+void do_nothing(void * /*self*/) {}
+
+// Otherwise another thread's weak(this).lock() could succeed while the destructor runs.
+START_TEST(a_c_parent_of_the_same_shape_seals_its_childs_observers)
+{
+    static const arc_field field = ARC_STRONG(Guardian, pupil);
+    static arc_type type;
+    type.name = "Guardian";
+    type.size = sizeof(Guardian);
+    type.fields = &field;
+    type.field_count = 1;
+    type.finalize = do_nothing;
+    std::thread([] {}).join();
+    arc_impl_expect_unheld_observers();
+    auto *guardian = static_cast<Guardian *>(arc_alloc(&type, sizeof(Guardian)));
+    guardian->pupil = arc::make<Pupil>().detach();
+    arc_release(guardian);
+    ck_assert_uint_eq(word_at_death, ARC_IMPL_OBSERVER_SEALED);
+}
+END_TEST
+
 // The sanitizers would have to be told of each switch, and musl has no makecontext.
 #if defined(__GLIBC__) && !defined(TEST_INSTRUMENTED)
 ucontext_t scheduler, fiber;
@@ -135,6 +173,41 @@ START_TEST(a_deep_destructor_that_yields_holds_up_no_other_fiber)
 }
 END_TEST
 
+struct Roster : arc::object {
+    std::list<arc::ref<Yielding>> members;
+};
+ARC_CLASS(Roster, members);
+
+Roster *roster;
+
+void dismiss() {
+    roster->members.clear();
+    finished = true;
+}
+
+START_TEST(a_collection_keeps_out_of_a_container_whose_destructor_has_yielded)
+{
+    auto collector = arc::adopt<void>(arc_collector_new(0));
+    auto *handle = static_cast<arc_collector *>(collector.handle());
+    auto kept = arc::make<Roster>();
+    arc_collector_add(handle, kept.handle());
+    roster = kept.get();
+    for (arc_context *context : {arc_context_new(), static_cast<arc_context *>(nullptr)}) {
+        for (int i = 0; i < 20; i++)
+            roster->members.push_back(arc::make<Yielding>());
+        prepare_fiber(dismiss);
+        for (finished = false; !finished;) {
+            arc_context_switch(context);
+            swapcontext(&scheduler, &fiber);
+            arc_context_switch(nullptr);
+            ck_assert_uint_eq(arc_collect(handle), 0);
+        }
+        ck_assert_int_eq(Tracer::live, 0);
+        arc_context_free(context);
+    }
+}
+END_TEST
+
 int run_fiber() {
     return swapcontext(&scheduler, &fiber);
 }
@@ -174,12 +247,15 @@ START_TEST(births_on_two_fibers_may_interleave)
 }
 END_TEST
 #define FIBER_TESTS                                                                                \
-    , a_deep_destructor_that_yields_holds_up_no_other_fiber, births_on_two_fibers_may_interleave
+    , a_deep_destructor_that_yields_holds_up_no_other_fiber,                                       \
+        a_collection_keeps_out_of_a_container_whose_destructor_has_yielded,                        \
+        births_on_two_fibers_may_interleave
 #else
 #define FIBER_TESTS
 #endif
 
 } // namespace
 
-SUITE("cxx concurrency", neither_publication_nor_death_walks_a_container_that_a_worker_uses,
+SUITE("cxx concurrency", a_c_parent_of_the_same_shape_seals_its_childs_observers,
+      neither_publication_nor_death_walks_a_container_that_a_worker_uses,
       only_a_local_objects_constructor_may_not_publish_it FIBER_TESTS)

@@ -138,10 +138,11 @@ static void meet_ephemerons(arc_children *self, const arc_header *object) {
 }
 
 /* The hooks of a C++ class read its containers. Those release their elements half way through a
- * change, so a destructor cannot trust any of them. What they hold counts as held from outside. */
+ * change, so none can be trusted while a destructor is open. What they hold counts as held from
+ * outside. */
 static bool may_call_hooks_of(const arc_type *type) {
     return !(type->flags & ARC_IMPL_TYPE_CLASS) || !(type->traverse || type->extra_size) ||
-           !arc_is_in_hook();
+           !arc_is_any_hook_open();
 }
 
 void arc_list_any(arc_children *self, const arc_header *object) {

@@ -45,8 +45,21 @@ __attribute__((constructor(101))) static void start_early(void) {
     pthread_once(&once, start);
 }
 
+static void (*at_first_use)(void); /* atomic */
+
+void arc_os_at_first_use(void (*action)(void)) {
+    __atomic_store_n(&at_first_use, action, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&arc_os_in_use, __ATOMIC_SEQ_CST))
+        action();
+}
+
 ARC_COLD void arc_thread_attach_slow(void) {
-    __atomic_store_n(&arc_os_in_use, true, __ATOMIC_RELAXED);
+    if (!__atomic_load_n(&arc_os_in_use, __ATOMIC_RELAXED)) {
+        __atomic_store_n(&arc_os_in_use, true, __ATOMIC_SEQ_CST);
+        void (*action)(void) = __atomic_load_n(&at_first_use, __ATOMIC_SEQ_CST);
+        if (action)
+            action();
+    }
     arc_tools_hide_begin();
     pthread_once(&once, start);
     bool registered = __atomic_load_n(&has_key, __ATOMIC_RELAXED) &&

@@ -208,7 +208,7 @@ static void on_termination(int number, siginfo_t *cause, void *context) {
                    __atomic_add_fetch(&delays, 1, __ATOMIC_RELAXED) <= MOST_DELAYS &&
                    send_later(number, (arc_system_time){.fraction = DELAY_NANOSECONDS}, NULL);
     int first = __atomic_load_n(&ending_signal, __ATOMIC_RELAXED);
-    if (delayed && !will_send_at_exec(first))
+    if (!will_send_at_exec(first))
         send_at_exec(first);
     arc_os_thread thread = thread_of(context, waiting);
     if (!delayed) {

@@ -41,6 +41,7 @@ class Status(ArcLeaks):
 
     def test_what_was_not_checked_is_never_clean(self):
         self.expect(24, "linked to it statically", "--", STATIC_RELEASE, "cycles")
+        self.expect(24, "used a Release", "--", STATIC_RELEASE, "cycles", "_exit=0")
         self.expect(24, "does not use arcrt", "--", "true")
         self.expect(24, "was not checked", "--", RELEASE, "cycles", "_exit=0")
         self.expect(128 + 9, "killed by signal 9", "--", RELEASE, "cycles", "signal=9")

@@ -145,6 +145,21 @@ STEP unlist_all_but_one(void) {
     }
 }
 
+typedef struct Pair {
+    arc_header arc;
+    Conn *first, *second;
+} Pair;
+static ARC_TYPE(Pair, ARC_FIELDS(ARC_STRONG(Pair, first), ARC_STRONG(Pair, second)));
+
+/* The first in the table comes to own another cycle. */
+STEP own_a_cycle(void) {
+    Pair *pair = arc_new(Pair);
+    pair->first = table[0]->peer;
+    pair->second = arc_new(Conn);
+    arc_store(pair->second, peer, pair->second);
+    table[0]->peer = (Conn *)pair;
+}
+
 /* A global holds a class, and each instance keeps it alive too. */
 STEP make_class(void) {
     typedef struct Class {
@@ -255,6 +270,7 @@ int main(int count, char **arguments) {
                  {"spinner", start_spinner},
                  {"one", unlist_all_but_one},
                  {"class", make_class},
+                 {"owned", own_a_cycle},
                  {"recycled", lose_recycled},
                  {"root", root_boxed},
                  {"scope", exit_in_scope},
