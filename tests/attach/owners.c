@@ -122,9 +122,10 @@ STEP own_with_no_hook(void) {
     garbage->unlisted = arc_new(Owner);
 }
 
+/* The block is not small, since the loader keeps stale pointers to small ones. */
 STEP make_hidden_cycle(void) {
     ARC_AUTO Owner *owner = arc_new(Owner);
-    require((owner->block = calloc(4, sizeof(Owner *))));
+    require((owner->block = calloc(150, sizeof(Owner *))));
     arc_store_at(owner, &owner->block[3], owner);
 }
 

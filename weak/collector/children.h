@@ -36,7 +36,7 @@ void arc_children_init(arc_children *self, void (*take)(arc_impl_lister *), bool
 
 /* Call this whenever the program has run, since a descriptor's address may have been used again. */
 ARC_INLINE void arc_children_forget_type(arc_children *self) {
-    self->last.type = (const arc_type *)(void *)self; /* no object's */
+    self->last = (arc_tagged_type){.type = (const arc_type *)(void *)self}; /* no object's */
 }
 
 ARC_INLINE void arc_children_add(arc_children *self, const void *word) {
