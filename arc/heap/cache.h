@@ -8,6 +8,7 @@
 #ifndef ARC_HEAP_CACHE_H
 #define ARC_HEAP_CACHE_H
 
+#include "arc/base/compact.h"
 #include "arc/base/debug_seam.h"
 #include "arc/heap/page.h"
 
@@ -30,7 +31,7 @@ ARC_INLINE size_t arc_depth_over(const arc_free_block *next) {
 /* Adds a block to the open run, if that is of the same page. */
 ARC_INLINE bool arc_block_join_run(arc_near_state *thread, void *block) {
     void *run = thread->run;
-    if (((uintptr_t)block ^ (uintptr_t)run) >= ARC_PAGE_SIZE)
+    if (ARC_COMPACT || ((uintptr_t)block ^ (uintptr_t)run) >= ARC_PAGE_SIZE)
         return false;
     /* Runs are long when a large graph dies. That mostly lies in memory in the order that it dies
      * in, but too roughly for the processor's own prefetcher. */
