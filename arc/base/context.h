@@ -42,6 +42,7 @@ struct arc_context {
     uint32_t scopes;        /* how many defer scopes are open */
     bool shares_nest;       /* for want of memory, those fibers use `nest` too */
     bool scopes_abandoned;  /* the end of the thread or process ended its scopes */
+    bool left_in_hook;      /* it is one of arc_contexts_in_hooks */
     bool current; /* atomic: some thread has switched to it; never set in a thread's own */
 };
 

@@ -56,6 +56,9 @@ static void end_scopes_with_thread(void) {
 arc_context *arc_context_enter(arc_context *next) {
     arc_thread_state *thread = arc_this_thread();
     arc_context *before = thread->context == &thread->own ? NULL : thread->context;
+    arc_context *left = before ? before : &thread->own;
+    arc_note_left_in_hook(left, arc_has_open_hook(left));
+    arc_note_left_in_hook(next ? next : &thread->own, false);
     if (before)
         __atomic_store_n(&before->current, false, __ATOMIC_RELAXED);
     if (next)

@@ -42,6 +42,13 @@ ARC_INLINE bool arc_has_open_hook(const arc_context *context) {
 /* Atomic: how many contexts were switched away from inside a hook. */
 ARC_HIDDEN unsigned arc_contexts_in_hooks;
 
+ARC_INLINE void arc_note_left_in_hook(arc_context *context, bool left) {
+    if (ARC_LIKELY(context->left_in_hook == left))
+        return;
+    context->left_in_hook = left;
+    __atomic_fetch_add(&arc_contexts_in_hooks, left ? 1U : ~0U, __ATOMIC_RELAXED);
+}
+
 /* Whether a hook is open in the caller's context, or in a suspended one. */
 ARC_INLINE bool arc_is_any_hook_open(void) {
     return arc_has_open_hook(arc_here()) ||

@@ -22,10 +22,6 @@ static void require_idle(const arc_context *context, const char *call) {
 arc_context *arc_context_switch(arc_context *next) {
     if (next && next != arc_this_thread()->context)
         require_idle(next, "arc_context_switch");
-    int change =
-        arc_has_open_hook(arc_here()) - arc_has_open_hook(next ? next : &arc_this_thread()->own);
-    if (ARC_UNLIKELY(change))
-        __atomic_fetch_add(&arc_contexts_in_hooks, (unsigned)change, __ATOMIC_RELAXED);
     return arc_context_enter(next);
 }
 
@@ -55,6 +51,7 @@ void arc_context_free(arc_context *context) {
         arc_region_end(context->region);
     arc_queue deferred = arc_scopes_suspend().deferred;
     arc_context_enter(before);
+    arc_note_left_in_hook(context, false);
     ARC_DEBUG_CALL(context_ends(context));
     free(context);
     arc_defer_finish(deferred);

@@ -230,19 +230,21 @@ static bool doubt_cycles_pointed_at(arc_dbg_analysis *self) {
         cycles += !pointed_at[node->component];
         pointed_at[node->component] = true;
     }
-    /* A cycle that another owns is as live as that one. */
+    /* A cycle that another owns needs no thread of its own to be live. */
+    bool *owned = ARC_DBG_NEW(self, bool, graph->components);
+    uint32_t first_cycles = cycles;
     for (uint32_t i = 0; cycles && i < graph->count; i++) {
         if (graph->nodes[i].class != ARC_DBG_CYCLE && graph->nodes[i].class != ARC_DBG_GARBAGE)
             continue;
         ARC_DBG_EACH_EDGE (edge, graph, i) {
             uint32_t held = graph->nodes[edge->target].component;
             if (held != ARC_DBG_NONE && held != graph->nodes[i].component && pointed_at[held]) {
-                pointed_at[held] = false;
-                cycles--;
+                first_cycles -= !owned[held];
+                owned[held] = true;
             }
         }
     }
-    bool any = cycles > 0 && cycles <= graph->snapshot->summary.busy_threads;
+    bool any = cycles > 0 && first_cycles <= graph->snapshot->summary.busy_threads;
     for (uint32_t i = 0; any && i < graph->count; i++) {
         arc_dbg_node *node = &graph->nodes[i];
         if (node->class == ARC_DBG_CYCLE) {
@@ -252,6 +254,7 @@ static bool doubt_cycles_pointed_at(arc_dbg_analysis *self) {
         node->component = ARC_DBG_NONE;
         node->leads = false;
     }
+    arc_dbg_arena_free(&self->arena, owned);
     arc_dbg_arena_free(&self->arena, pointed_at);
     return any;
 }
