@@ -89,6 +89,11 @@ static bool is_in_hand(const task *from) {
     return from->place == ARC_DBG_IN_STACK || from->place == ARC_DBG_IN_REGISTER;
 }
 
+/* Places rank in their order, but the kernel's word counts for more than one in a mapping. */
+static unsigned rank_of(unsigned place) {
+    return place == ARC_DBG_IN_EPOLL ? 2 * ARC_DBG_IN_MAPPING - 1 : 2 * place;
+}
+
 /* `pointers` is how many more words are known to point to the object. Only an object that is held
  * from outside has a holder. */
 static void note_holder(scanner *self, uint32_t index, const task *from, uint32_t pointers) {
@@ -104,7 +109,7 @@ static void note_holder(scanner *self, uint32_t index, const task *from, uint32_
         self->gaps.unknown = true;
         return;
     }
-    if (!self->in_unknown && (!row.places || from->place < row.place)) {
+    if (!self->in_unknown && (!row.places || rank_of(from->place) < rank_of(row.place))) {
         row.address = from->global;
         row.thread = from->thread;
         row.place = from->place;

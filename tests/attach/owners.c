@@ -26,6 +26,10 @@ enum {
     SHARED_SIZE = 64 << 20
 };
 
+enum {
+    BLOCK_LENGTH = 150 /* not small, since the loader keeps stale pointers to small blocks */
+};
+
 /* Its finalizer releases `owned` and what `block` has. */
 typedef struct Owner {
     arc_header arc;
@@ -79,7 +83,7 @@ STEP own_by_member(void) {
 
 STEP own_by_block(void) {
     ARC_AUTO Owner *garbage = new_ring();
-    require((garbage->block = calloc(4, sizeof(Owner *))));
+    require((garbage->block = calloc(BLOCK_LENGTH, sizeof(Owner *))));
     garbage->block[2] = garbage->block[3] = arc_new(Owner);
 }
 
@@ -122,10 +126,9 @@ STEP own_with_no_hook(void) {
     garbage->unlisted = arc_new(Owner);
 }
 
-/* The block is not small, since the loader keeps stale pointers to small ones. */
 STEP make_hidden_cycle(void) {
     ARC_AUTO Owner *owner = arc_new(Owner);
-    require((owner->block = calloc(150, sizeof(Owner *))));
+    require((owner->block = calloc(BLOCK_LENGTH, sizeof(Owner *))));
     arc_store_at(owner, &owner->block[3], owner);
 }
 
