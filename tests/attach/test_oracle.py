@@ -5,7 +5,6 @@ SEEDS is how many programs each kind of link gets.
 import json
 import os
 import random
-from pathlib import Path
 
 from attaching import BUILT, LEAKS, UNCHECKED
 from linking import Linked
@@ -17,22 +16,13 @@ LEAKED = ("dropped", "cycle", "in_lost_block", "in_freed_block", "on_ended_threa
 SIZES = (40, 104, 520, 2000, 20000, 400000)
 SEEDS = int(os.environ.get("SEEDS", "2"))
 
-# With 32-bit pointers, some unrelated word often falls inside a large block, and so reaches it.
-IS_NARROW = Path(os.environ["ORACLE"]).read_bytes()[4] == 1  # the class of the ELF file
-LARGEST_LEAKED = 2000 if IS_NARROW else max(SIZES)
-
-
-def size_for(way, chance):
-    size = chance.choice(SIZES)
-    return min(size, LARGEST_LEAKED) if way in LEAKED else size
-
 
 def generate(seed):
     """Every way once, so that even one program has them all. An odd seed's program forks."""
     chance = random.Random(seed)
     ways = [*HELD, *LEAKED]
     chance.shuffle(ways)
-    steps = [f"{way}:{size_for(way, chance)}:{chance.randrange(way == 'stack', 3)}" for way in ways]
+    steps = [f"{way}:{chance.choice(SIZES)}:{chance.randrange(way == 'stack', 3)}" for way in ways]
     return ["fork"] * (seed % 2) + steps
 
 
