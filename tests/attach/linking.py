@@ -18,6 +18,7 @@ INCLUDE = HERE.parents[1] / "include"
 
 class Linked(Case):
     PROGRAM = ""  # a source or an object file
+    LAUNCHER = ()  # a command that runs it
 
     def link(self, profile, *flags):
         name = "arcrt-debug" if profile == "debug" else "arcrt"
@@ -29,8 +30,8 @@ class Linked(Case):
     def run_program(self, profile, steps, options="", filtered_as=None):
         before = [CONFINE, filtered_as] if filtered_as else []
         process = subprocess.Popen(
-            [*before, f"./{profile}", *steps], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-            bufsize=0, cwd=self.here, start_new_session=True,
+            [*self.LAUNCHER, *before, f"./{profile}", *steps], stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE, bufsize=0, cwd=self.here, start_new_session=True,
             env={**os.environ, "ARC_OPTIONS": f"lost_only=1:exitcode={LEAKS}:{options}"})
         self.addCleanup(process.__exit__, None, None, None)
         pid = int(self.line_from(process))

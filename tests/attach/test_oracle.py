@@ -5,6 +5,7 @@ SEEDS is how many programs each kind of link gets.
 import json
 import os
 import random
+from pathlib import Path
 
 from attaching import BUILT, LEAKS, UNCHECKED
 from linking import Linked
@@ -33,6 +34,9 @@ def types_of(steps, ways):
 
 class Oracle(Linked):
     PROGRAM = os.environ["ORACLE"]
+    # With 32-bit pointers, a word of the loader's or of jemalloc's points into a lost block in some
+    # layouts of memory. The scan is conservative, so there the layout is fixed, as the seed is.
+    LAUNCHER = ("setarch", "-R") if Path(PROGRAM).read_bytes()[4] == 1 else ()
 
     def assert_exact(self, first_seed, profiles, *flags):
         for profile in profiles:
